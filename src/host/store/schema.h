@@ -2,7 +2,7 @@
  * a way to open the older ones, and a recording of the new one in tests/recording/formats. */
 #pragma once
 
-#define HD_FORMAT_VERSION 1
+#define HD_FORMAT_VERSION 2
 #define HD_APPLICATION_ID 0x4844444c /* "HDDL" */
 
 extern const char hd_schema_tables[];
