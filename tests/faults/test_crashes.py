@@ -111,7 +111,7 @@ def test_freeze_holds_the_process_for_gdb():
         shown = execute(need("gdb", "gdb"), "-nx", "-batch", "-p", pid, "-ex", "bt").stdout
         assert "write_null" in shown and process.poll() is None
         os.kill(int(pid), signal.SIGTERM)
-        assert process.wait(30) == 139
+        assert process.wait(30) == -signal.SIGSEGV
     assert [finding["kind"] for finding in faults()] == ["crash"]
 
 

@@ -114,5 +114,5 @@ def test_a_lone_computation_goes_on_and_is_explained_once():
                                            stderr=errors) as process:
         wait_until(lambda: "heddle_progress()" in said.read_text())
         process.terminate()
-        assert process.wait(30) == 128 + signal.SIGTERM
+        assert process.wait(30) == -signal.SIGTERM
     assert said.read_text().count("takes for long work") == 1

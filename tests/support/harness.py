@@ -28,10 +28,14 @@ def unavailable(what):
 
 
 def execute(*command, status=0, timeout=60, env=None, **options):
-    """Runs a command under a time limit and checks its status, unless `status` is None."""
+    """Runs a command under a time limit and checks its status, unless `status` is None.
+
+    The status is as a shell shows it: 128 + N for a death by signal N."""
     limited = ["timeout", "--kill-after=5", str(timeout), *map(str, command)]
     result = subprocess.run(limited, capture_output=True, text=True, errors="replace",
                             env={**os.environ, **(env or {})}, **options)
+    if result.returncode < 0:
+        result.returncode = 128 - result.returncode
     assert status is None or result.returncode == status, (
         f"{command} gave {result.returncode}\n{result.stdout[-3000:]}\n{result.stderr[-3000:]}")
     return result

@@ -12,6 +12,8 @@ enum {
     HD_STATUS_NOT_STARTED = 125,
     HD_STATUS_NOT_EXECUTABLE = 126,
     HD_STATUS_NOT_FOUND = 127,
+    /* Plus a signal's number: heddle is to die of that signal. */
+    HD_STATUS_SIGNALLED = 256,
 };
 
 typedef struct {

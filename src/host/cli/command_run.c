@@ -194,7 +194,7 @@ static int run(const hd_arguments *arguments)
     }
     if (error)
         hd_say("%s", error->message);
-    return launch.status >= 0 ? launch.status : refusal;
+    return launch.status >= 0 ? hd_child_status(&launch) : refusal;
 }
 
 const hd_command hd_command_run = {

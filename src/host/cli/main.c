@@ -1,11 +1,14 @@
 /* Picks the command. */
 #include "host/cli/command.h"
+#include "host/cli/own_stack.h"
+#include "host/cli/system.h"
 #include "host/util/order.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define HD_ENTRY(name) extern const hd_command name;
 #include "registry/command.inc"
@@ -73,13 +76,32 @@ static void survive_file_size_limit(void)
         sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = do_nothing}, NULL);
 }
 
-int main(int argc, char **argv)
+/* A shell leaves its loop at Ctrl-C only if the command died of that signal. A core of heddle's
+ * could replace the program's. Returns only in a container's first process, which cannot die so. */
+static int die_of(int number)
 {
-    survive_file_size_limit();
+    hd_forbid_core_dump();
+    signal(number, SIG_DFL);
+    sigset_t fatal;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, number);
+    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    kill(getpid(), number);
+    return 128 + number;
+}
+
+static int run_to_the_end(int argc, char **argv)
+{
     int status = dispatch(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == HD_STATUS_OK) {
         hd_say("cannot write the output: %s.\nSend it somewhere with room.", g_strerror(errno));
         return HD_STATUS_FAILED;
     }
-    return status;
+    return status > HD_STATUS_SIGNALLED ? die_of(status - HD_STATUS_SIGNALLED) : status;
+}
+
+int main(int argc, char **argv)
+{
+    survive_file_size_limit();
+    return hd_run_on_own_stack(run_to_the_end, argc, argv);
 }

@@ -11,9 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const int forwarded[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
-                                SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
-
 typedef struct {
     sigset_t mask;
     struct sigaction on_child;
@@ -52,19 +49,80 @@ static void release_pipes(void)
     close(nothing);
 }
 
+static sigset_t set_of(int signal)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal);
+    return set;
+}
+
+/* A shell sees only heddle, so heddle stops when a signal that it was sent has stopped the child.
+ * It runs on when the child alone is stopped, since nobody would wake it again. */
+typedef struct {
+    int asked; /* the signal to stop, until SIGCONT comes */
+    bool was_passed_on, child_is_stopped;
+} suspension;
+
+static bool is_stop_signal(int signal)
+{
+    return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
+static void stop_with_child(suspension *stop)
+{
+    sigset_t pending, asked = set_of(stop->asked);
+    sigpending(&pending);
+    if (sigismember(&pending, SIGCONT))
+        return;
+    raise(stop->asked);
+    sigprocmask(SIG_UNBLOCK, &asked, NULL);
+    sigprocmask(SIG_BLOCK, &asked, NULL);
+    stop->asked = 0;
+}
+
+static void relay(pid_t child, const siginfo_t *info, const hd_witness *witness, suspension *stop)
+{
+    int signal = info->si_signo;
+    /* One of heddle's own writes has failed. */
+    if ((signal == SIGPIPE || signal == SIGXFSZ) && info->si_pid == getpid())
+        return;
+    /* A signal with a value cannot be sent to a group. */
+    bool passes = info->si_code == SI_QUEUE || !hd_witness_saw(witness, signal);
+    if (is_stop_signal(signal)) {
+        stop->asked = signal;
+        stop->was_passed_on |= passes;
+    } else if (signal == SIGCONT) {
+        /* The stop that heddle passed on may have come after the group's SIGCONT. */
+        passes |= stop->was_passed_on;
+        *stop = (suspension){0};
+    }
+    if (passes)
+        hd_pass_signal(child, info);
+}
+
+/* Returns the child's wait status. */
 static int wait_for_child(hd_launch *launch, const sigset_t *awaited, const hd_witness *witness)
 {
-    int status = 0;
-    while (waitpid(launch->child, &status, WNOHANG) == 0) {
-        int signal = hd_await_signal(awaited, HD_WATCH_INTERVAL_MS * 1000000L);
-        if (signal > 0 && signal != SIGCHLD && !hd_witness_saw(witness, signal))
-            kill(launch->child, signal);
+    suspension stop = {0};
+    for (;;) {
+        int status = 0;
+        if (waitpid(launch->child, &status, WNOHANG | WUNTRACED | WCONTINUED) != 0) {
+            if (WIFEXITED(status) || WIFSIGNALED(status))
+                return status;
+            stop.child_is_stopped = WIFSTOPPED(status);
+        }
+        if (stop.asked && stop.child_is_stopped)
+            stop_with_child(&stop);
+        siginfo_t info;
+        int signal = hd_await_signal(awaited, HD_WATCH_INTERVAL_MS * 1000000L, &info);
+        if (signal > 0 && signal != SIGCHLD)
+            relay(launch->child, &info, witness, &stop);
         for (const hd_step *const *step = hd_steps(); signal < 0 && *step; step++) {
             if ((*step)->watch)
                 (*step)->watch(launch);
         }
     }
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 static bool fail_to_start(hd_launch *launch, int cause, GError **error)
@@ -77,15 +135,24 @@ static bool fail_to_start(hd_launch *launch, int cause, GError **error)
                                    : "See whether it runs without heddle.");
 }
 
-/* The forwarded signals stay blocked afterwards: a scheduler that repeats its SIGTERM must not
- * cut the merge short. Only a key at the terminal may. */
+/* The other signals stay blocked: a scheduler that repeats its SIGTERM must not cut the merge
+ * short. */
+static void obey_the_terminal(void)
+{
+    static const int keys[] = {SIGINT, SIGTSTP, SIGTTIN, SIGTTOU};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        sigset_t key = set_of(keys[i]);
+        hd_await_signal(&key, 0, NULL); /* It was meant for the job. */
+        sigprocmask(SIG_UNBLOCK, &key, NULL);
+    }
+}
+
 bool hd_child_run(hd_launch *launch, GError **error)
 {
     sigset_t awaited;
-    sigemptyset(&awaited);
-    sigaddset(&awaited, SIGCHLD);
-    for (size_t i = 0; i < G_N_ELEMENTS(forwarded); i++)
-        sigaddset(&awaited, forwarded[i]);
+    sigfillset(&awaited);
+    sigdelset(&awaited, SIGKILL);
+    sigdelset(&awaited, SIGSTOP);
     inherited_signals inherited;
     sigprocmask(SIG_BLOCK, &awaited, &inherited.mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
@@ -101,13 +168,16 @@ bool hd_child_run(hd_launch *launch, GError **error)
     release_pipes();
     int status = wait_for_child(launch, &awaited, &witness);
     hd_witness_stop(&witness);
+    launch->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (launch->status < 0)
-        launch->status = status;
-
-    sigset_t interrupt;
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGINT);
-    hd_await_signal(&interrupt, 0); /* the one that ended the job */
-    sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+        launch->status = launch->fatal_signal ? 128 + launch->fatal_signal : WEXITSTATUS(status);
+    obey_the_terminal();
     return true;
+}
+
+int hd_child_status(const hd_launch *launch)
+{
+    return launch->fatal_signal && launch->status == 128 + launch->fatal_signal
+               ? HD_STATUS_SIGNALLED + launch->fatal_signal
+               : launch->status;
 }

@@ -7,3 +7,7 @@
 /* Returns false if the command could not be executed. Sets the launch's `status` either way,
  * unless a step has. */
 bool hd_child_run(hd_launch *launch, GError **error);
+
+/* The launch's `status` as a command returns it: heddle ends in the way that its child did, unless
+ * a step has chosen another status. */
+int hd_child_status(const hd_launch *launch);

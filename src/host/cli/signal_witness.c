@@ -21,7 +21,7 @@ static _Noreturn void answer_questions(int socket)
         sigset_t asked;
         sigemptyset(&asked);
         sigaddset(&asked, signal);
-        bool saw = hd_await_signal(&asked, PATIENCE_NS) == signal;
+        bool saw = hd_await_signal(&asked, PATIENCE_NS, NULL) == signal;
         send(STDIN_FILENO, &saw, sizeof saw, MSG_NOSIGNAL);
     }
     _exit(0);
@@ -48,11 +48,13 @@ bool hd_witness_saw(const hd_witness *witness, int signal)
     if (send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) < 0 ||
         read(witness->socket, &saw, sizeof saw) <= 0 || !saw)
         return false;
+    if (hd_signal_queues(signal))
+        return true;
     /* If heddle was sent it both by name and with the group, the job's one copy stands for both. */
     sigset_t same;
     sigemptyset(&same);
     sigaddset(&same, signal);
-    hd_await_signal(&same, 0);
+    hd_await_signal(&same, 0, NULL);
     return true;
 }
 

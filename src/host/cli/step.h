@@ -23,6 +23,7 @@ typedef struct {
 
     /* Set from `watch` on. */
     pid_t child;
+    int fatal_signal; /* that ended the child, or 0 */
     int status; /* the exit status of `heddle run`; negative until the job ends, or a step sets it
                  */
 } hd_launch;

@@ -19,9 +19,20 @@ typedef struct {
 } hd_system_ways;
 extern const hd_system_ways hd_system;
 
-/* Takes one of these blocked signals; negative if none comes in less than a second's `patience_ns`.
- */
-int hd_await_signal(const sigset_t *signals, long patience_ns);
+/* Takes one of these blocked signals; negative if none comes within `patience_ns`, which is under
+ * a second. `info` may be NULL. */
+int hd_await_signal(const sigset_t *signals, long patience_ns, siginfo_t *info);
+
+/* Sends a signal that was taken, with the value that it carried. */
+void hd_pass_signal(pid_t pid, const siginfo_t *info);
+
+/* Whether this signal is delivered as often as it is sent, even while it is blocked. */
+bool hd_signal_queues(int signal);
+
+void hd_forbid_core_dump(void);
+
+/* For threads that are started from now on with no size of their own. */
+void hd_set_thread_stack_size(size_t bytes);
 
 /* As execvp, with an environment. */
 void hd_exec(char **command, char **environment);

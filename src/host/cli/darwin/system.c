@@ -4,6 +4,7 @@
 #include <libproc.h>
 #include <string.h>
 #include <sys/event.h>
+#include <sys/resource.h>
 #include <sys/sysctl.h>
 #include <unistd.h>
 
@@ -25,7 +26,7 @@ static int take_pending(const sigset_t *signals)
 }
 
 /* There is no sigtimedwait. A queue also hears of SIGCHLD, which is dropped even while blocked. */
-int hd_await_signal(const sigset_t *signals, long patience_ns)
+int hd_await_signal(const sigset_t *signals, long patience_ns, siginfo_t *info)
 {
     int queue = kqueue();
     struct kevent event;
@@ -39,7 +40,31 @@ int hd_await_signal(const sigset_t *signals, long patience_ns)
         kevent(queue, NULL, 0, &event, 1, &(struct timespec){.tv_nsec = patience_ns}) > 0)
         taken = event.ident == SIGCHLD ? SIGCHLD : take_pending(signals);
     close(queue);
+    /* The sender is not told, so the signals of a failed write are taken for heddle's own. */
+    if (info)
+        *info = (siginfo_t){.si_signo = taken,
+                            .si_pid = taken == SIGPIPE || taken == SIGXFSZ ? getpid() : 0};
     return taken;
+}
+
+void hd_pass_signal(pid_t pid, const siginfo_t *info)
+{
+    kill(pid, info->si_signo);
+}
+
+bool hd_signal_queues(G_GNUC_UNUSED int signal)
+{
+    return false;
+}
+
+void hd_forbid_core_dump(void)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
+/* Threads have 512 kB here, whatever the limit on the stack is. */
+void hd_set_thread_stack_size(G_GNUC_UNUSED size_t bytes)
+{
 }
 
 void hd_exec(char **command, char **environment)

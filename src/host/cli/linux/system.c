@@ -2,7 +2,9 @@
 
 #include "host/cli/linux/first_death.h"
 
+#include <pthread.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 const hd_system_ways hd_system = {
@@ -15,9 +17,35 @@ const hd_system_ways hd_system = {
     .first_death = hd_first_death,
 };
 
-int hd_await_signal(const sigset_t *signals, long patience_ns)
+int hd_await_signal(const sigset_t *signals, long patience_ns, siginfo_t *info)
 {
-    return sigtimedwait(signals, NULL, &(struct timespec){.tv_nsec = patience_ns});
+    return sigtimedwait(signals, info, &(struct timespec){.tv_nsec = patience_ns});
+}
+
+void hd_pass_signal(pid_t pid, const siginfo_t *info)
+{
+    if (info->si_code != SI_QUEUE || sigqueue(pid, info->si_signo, info->si_value) != 0)
+        kill(pid, info->si_signo);
+}
+
+bool hd_signal_queues(int signal)
+{
+    return signal >= SIGRTMIN;
+}
+
+/* A core that is piped to a program, as by systemd, ignores RLIMIT_CORE. */
+void hd_forbid_core_dump(void)
+{
+    prctl(PR_SET_DUMPABLE, 0);
+}
+
+void hd_set_thread_stack_size(size_t bytes)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, bytes);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
 }
 
 void hd_exec(char **command, char **environment)
