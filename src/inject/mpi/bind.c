@@ -2,6 +2,7 @@
 #include "inject/mpi/entry.h"
 
 #include "core/format/mpi_records.h"
+#include "inject/mpi/hoist.h"
 #include "inject/mpi/stack.h"
 #include "inject/mpi/wrappers.h"
 #include "inject/runtime/linux/definitions.h"
@@ -12,6 +13,8 @@
 #include <errno.h>
 
 atomic_bool hd_mpi_bound;
+/* In place of the above. Only a program with a PMPI tool pays for the longer way to the stack. */
+static atomic_bool is_bound_below_tools;
 
 static int answer_no(int *flag)
 {
@@ -83,19 +86,18 @@ static bool bind_library(uintptr_t caller)
     hd_mpi_find_wrappers();
     if (hd_mpi_stack_build()) {
         route_unwanted_functions();
-        hd_mpi_bound = true;
+        *(hd_mpi_hoist_tools(scope) ? &is_bound_below_tools : &hd_mpi_bound) = true;
     }
     return true;
 }
 
-void *hd_mpi_resolve(uint32_t slot, uintptr_t caller)
+static void *bind_or_step_aside(uint32_t slot, uintptr_t caller)
 {
     static hd_mpi_lock lock;
     static bool settled;
     /* A tool may call MPI while it is being loaded. */
     static _Thread_local bool binding;
 
-    int saved_errno = errno;
     hd_start_once(); /* other libraries' constructors may run before heddle's */
     if (!binding) {
         binding = true;
@@ -105,7 +107,7 @@ void *hd_mpi_resolve(uint32_t slot, uintptr_t caller)
         binding = false;
     }
     void *target = NULL;
-    if (!hd_mpi_bound) {
+    if (!hd_mpi_bound && !is_bound_below_tools) {
         /* An unknown MPI, or the program's own stubs. */
         target = hd_definition_for(hd_mpi_slot_name(slot), caller, NULL);
         if (!binding)
@@ -113,6 +115,15 @@ void *hd_mpi_resolve(uint32_t slot, uintptr_t caller)
         if (!target)
             target = hd_mpi_absent(slot);
     }
+    return target;
+}
+
+void *hd_mpi_resolve(uint32_t slot, uintptr_t caller)
+{
+    int saved_errno = errno;
+    void *target = is_bound_below_tools ? NULL : bind_or_step_aside(slot, caller);
+    if (!target && is_bound_below_tools)
+        target = hd_mpi_hoist_route(slot, HD_MPI_RESOLVER_FRAME());
     errno = saved_errno;
     return target;
 }

@@ -3,6 +3,7 @@
 #include "inject/mpi/entry.h"
 
 #include "core/unwind/modules.h"
+#include "inject/mpi/hoist.h"
 #include "inject/mpi/python.h"
 #include "inject/mpi/stack.h"
 #include "inject/mpi/wrappers.h"
@@ -18,7 +19,7 @@ bool hd_mpi_is_bindings_type(heddle_mpi_handle datatype)
     return datatype && (datatype == bindings_types[0] || datatype == bindings_types[1]);
 }
 
-static void note_bindings_call(const heddle_mpi_call *call)
+void hd_mpi_note_bindings_call(const heddle_mpi_call *call)
 {
     if (call->function == HEDDLE_MPI_Type_commit) {
         bindings_types[1] = bindings_types[0];
@@ -38,8 +39,9 @@ bool hd_mpi_called_back(const hd_mpi_place *outer, uintptr_t caller)
     return hd_module_find(caller) != hd_module_find((uintptr_t)hd_mpi_targets[outer->entry]);
 }
 
-static bool same_operation(const heddle_mpi_description *a, const heddle_mpi_description *b)
+bool hd_mpi_same_operation(heddle_mpi_function one, heddle_mpi_function other)
 {
+    const heddle_mpi_description *a = &hd_mpi_descriptions[one], *b = &hd_mpi_descriptions[other];
     return a->base == b->base && (a->flags | HEDDLE_MPI_LARGE) == (b->flags | HEDDLE_MPI_LARGE);
 }
 
@@ -59,6 +61,8 @@ static int run_called_back(heddle_mpi_call *call, const uintptr_t *frame, hd_mpi
 
 static HD_NOINLINE int run_nested(heddle_mpi_call *call, const uintptr_t *frame)
 {
+    if (hd_mpi_here.level == HD_MPI_FROM_HOISTED)
+        return hd_mpi_run_from_hoisted(call);
     hd_mpi_place outer = hd_mpi_place_around(frame);
     bool by_pmpi = call->entry & 1;
     int level = HD_MPI_OUTSIDE;
@@ -68,7 +72,7 @@ static HD_NOINLINE int run_nested(heddle_mpi_call *call, const uintptr_t *frame)
         call->site = outer.site;
         level = outer.level;
     } else if (outer.level == HD_MPI_IN_BINDING &&
-               same_operation(call->description, &hd_mpi_descriptions[outer.entry / 2])) {
+               hd_mpi_same_operation(call->function, outer.entry / 2)) {
         call->site = outer.site;
         hd_mpi_here.entry = call->entry;
         outer.level = HD_MPI_AFTER_BINDING;
@@ -77,7 +81,7 @@ static HD_NOINLINE int run_nested(heddle_mpi_call *call, const uintptr_t *frame)
         return run_called_back(call, frame, outer);
     } else {
         if (outer.level == HD_MPI_IN_BINDING || outer.level == HD_MPI_AFTER_BINDING)
-            note_bindings_call(call);
+            hd_mpi_note_bindings_call(call);
         return hd_mpi_invoke(call, hd_mpi_targets[call->entry]);
     }
     hd_mpi_here.level = HD_MPI_IN_LIBRARY;

@@ -26,7 +26,7 @@ static hd_mpi_result invoke(void *target, const heddle_mpi_description *descript
                                                                  s[6], s[7], s[8], s[9])};
 }
 
-static void *target_of(uint32_t slot, uintptr_t caller)
+void *hd_mpi_fortran_target(uint32_t slot, uintptr_t caller)
 {
     void *target = atomic_load_explicit(&hd_mpi_fortran_targets[slot], memory_order_acquire);
     if (HD_UNLIKELY(!target))
@@ -42,7 +42,7 @@ hd_mpi_result hd_mpi_dispatch_fortran(uintptr_t a0, uintptr_t a1, uintptr_t a2, 
     uintptr_t site = frame[0];
     heddle_mpi_function function = hd_mpi_slot_function(slot);
     const heddle_mpi_description *description = &hd_mpi_descriptions[function];
-    void *target = target_of(slot, site);
+    void *target = hd_mpi_fortran_target(slot, site);
     hd_mpi_place outer = hd_mpi_place_around(frame);
     if (outer.level != HD_MPI_OUTSIDE &&
         (outer.level > HD_MPI_OUTSIDE || *hd_mpi_slot_name(slot) == 'p' ||

@@ -3,6 +3,7 @@
 #include "core/format/mpi_plan.h"
 #include "core/unwind/modules.h"
 #include "inject/mpi/adapter.h"
+#include "inject/mpi/hoist.h"
 #include "inject/runtime/linux/definitions.h"
 #include "inject/runtime/linux/probing.h"
 
@@ -34,15 +35,18 @@ bool hd_mpi_plugin_owns_code(uintptr_t address)
     return false;
 }
 
-/* What comes next after a tool on the stack is the rest of the stack. */
+/* What comes next after a tool on the stack is the rest of the stack. The PMPI_ name tells
+ * the tool's tail call from the program's next call. */
 static void *answer_for_a_tool(const hd_dlsym_question *question)
 {
     const char *name = question->name;
     bool wants_next =
         question->handle == RTLD_NEXT && strncmp(name + (*name == 'P'), "MPI_", 4) == 0;
-    return wants_next && (runs_constructors || hd_mpi_plugin_owns_code((uintptr_t)question->caller))
-               ? question->real_dlsym(RTLD_DEFAULT, name)
-               : NULL;
+    if (!wants_next || !(runs_constructors || hd_mpi_plugin_owns_code((uintptr_t)question->caller)))
+        return NULL;
+    char profiling_name[sizeof hd_mpi_descriptions->name + 1];
+    snprintf(profiling_name, sizeof profiling_name, "P%s", name + (*name == 'P'));
+    return question->real_dlsym(RTLD_DEFAULT, profiling_name);
 }
 
 static bool is_loaded(const void *handle)
@@ -85,13 +89,19 @@ static void *own_definition(void *handle, const char *name)
     return dladdr1(address, &info, &holder, RTLD_DL_LINKMAP) && holder == tool ? address : NULL;
 }
 
+static int call_pmpi_tool(heddle_mpi_call *call, void *wrapper)
+{
+    return hd_mpi_hoisted_past(call, call->next[-1].level) ? heddle_mpi_next(call)
+                                                           : hd_mpi_invoke(call, wrapper);
+}
+
 static bool adopt_pmpi_tool(void *handle, hd_mpi_layer *layer)
 {
     const void *code = NULL;
     for (size_t function = 0; function < HEDDLE_MPI_FUNCTIONS; function++) {
         void *definition = own_definition(handle, hd_mpi_descriptions[function].name);
         if (definition) {
-            layer->wrappers[function] = hd_mpi_invoke;
+            layer->wrappers[function] = call_pmpi_tool;
             code = layer->pmpi_functions[function] = definition;
         }
     }

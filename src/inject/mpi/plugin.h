@@ -7,6 +7,7 @@
 typedef struct {
     heddle_mpi_setup setup;
     bool foreign; /* not heddle's code, so it may call MPI's exported names */
+    bool judges;  /* see hd_mpi_tool */
     heddle_mpi_wrapper *wrappers[HEDDLE_MPI_FUNCTIONS];
     void *pmpi_functions[HEDDLE_MPI_FUNCTIONS]; /* in place of the state, for a PMPI tool */
 } hd_mpi_layer;

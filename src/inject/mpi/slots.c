@@ -11,6 +11,7 @@ static const struct {
 #include "mpi/entries.inc"
 };
 
+const uint32_t hd_mpi_slot_count = HD_COUNT(slots);
 void *_Atomic hd_mpi_routes[HD_COUNT(slots)];
 void *_Atomic hd_mpi_fortran_targets[HD_COUNT(slots)];
 

@@ -116,6 +116,21 @@ bool hd_mpi_stack_wants(heddle_mpi_function function)
     return hd_mpi_chains[function].first->level != INT_MAX;
 }
 
+bool hd_mpi_stack_top_tool(heddle_mpi_function function, void **wrapper, int *level)
+{
+    for (int index = 0; index < layer_count; index++) {
+        const hd_mpi_layer *layer = &stack->layers[index];
+        if (layer->pmpi_functions[function]) {
+            *wrapper = layer->pmpi_functions[function];
+            *level = index + 1;
+            break;
+        }
+        if (layer->wrappers[function] && (layer->foreign || layer->judges))
+            return false;
+    }
+    return hd_mpi.has(function);
+}
+
 static hd_mpi_layer *fresh_layer(int position)
 {
     hd_mpi_layer *layer = &stack->layers[layer_count];
@@ -128,7 +143,9 @@ static hd_mpi_layer *fresh_layer(int position)
 /* Each built-in tool starts once, and is then taken off the list. */
 static void start_built_in(const hd_mpi_tool **tool, int position)
 {
-    layer_count += (*tool)->start(&fresh_layer(position)->setup);
+    hd_mpi_layer *layer = fresh_layer(position);
+    layer->judges = (*tool)->judges;
+    layer_count += (*tool)->start(&layer->setup);
     *tool = NULL;
 }
 

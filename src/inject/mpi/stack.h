@@ -18,6 +18,10 @@ extern hd_mpi_chain hd_mpi_chains[HEDDLE_MPI_FUNCTIONS];
 bool hd_mpi_stack_build(void);
 bool hd_mpi_stack_wants(heddle_mpi_function function);
 
+/* Sets the wrapper and level of the outermost PMPI tool on the stack, if one wraps the function.
+ * False if a layer above that, or failing such a tool any layer, must see the call first. */
+bool hd_mpi_stack_top_tool(heddle_mpi_function function, void **wrapper, int *level);
+
 /* Runs a call through the tools below `level`. */
 int hd_mpi_stack_run(heddle_mpi_call *call, int level);
 void hd_mpi_stack_tell_fortran_only(heddle_mpi_call *call);

@@ -28,6 +28,8 @@ typedef struct {
     int order;
     /* Before the first MPI call, so before MPI_Init. Returns false to stay off the stack. */
     bool (*start)(heddle_mpi_setup *setup);
+    /* It finds faults in arguments, so no PMPI tool that may change them is hoisted above it. */
+    bool judges;
 } hd_mpi_tool;
 
 extern heddle_mpi_library hd_mpi;

@@ -265,4 +265,5 @@ static bool start(heddle_mpi_setup *setup)
     return true;
 }
 
-const hd_mpi_tool hd_tool_handles = {.name = "handles", .order = -95, .start = start};
+const hd_mpi_tool hd_tool_handles = {
+    .name = "handles", .order = -95, .start = start, .judges = true};
