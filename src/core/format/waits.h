@@ -3,12 +3,14 @@
 
 #include "core/format/profile.h"
 
+#include <stdbool.h>
+
 /* In place of a world rank or a tag. */
 #define HD_ANY (-1)
 
 typedef enum {
     HD_DOING_NOTHING, /* ended, or one of MPI's helpers */
-    HD_DOING_WORK,    /* running, or asleep for a limited time */
+    HD_DOING_WORK,    /* running, or ready to */
     HD_DOING_CHILD,   /* waiting for a child process */
     HD_DOING_DORMANT, /* asleep until another thread of its process wakes it */
     HD_DOING_INPUT,   /* asleep until something outside its process happens */
@@ -16,7 +18,14 @@ typedef enum {
     HD_DOING_JOIN,
     HD_DOING_POLL, /* little but MPI tests that fail */
     HD_DOING_MPI,
+    HD_DOING_SLEEP, /* for a limited time, or until a timer expires */
+    HD_DOING_COUNT
 } hd_doing;
+
+static inline bool hd_doing_is_mpi(hd_doing doing)
+{
+    return doing == HD_DOING_POLL || doing == HD_DOING_MPI;
+}
 
 /* One record for each thread. */
 #define HD_KIND_WAIT HD_KIND('W', 'A', 'I', 'T')
@@ -76,11 +85,12 @@ typedef struct {
 
 /* The content of a process's file in the run's folder "beats", rewritten while it lives. */
 enum {
-    HD_BEAT_BUSY = 1,
+    HD_BEAT_BUSY = 1,   /* a thread goes on by itself: it computes, or its sleep has a limit */
     HD_BEAT_IN_MPI = 2, /* blocked or polling */
     HD_BEAT_ASLEEP = 4, /* with no limit */
     HD_BEAT_LOCKED = 8, /* a thread waits for a mutex or for another's end */
     HD_BEAT_MARKS = 16, /* the program calls heddle_progress */
+    HD_BEAT_COMPUTES = 32,
 };
 typedef struct {
     uint64_t serial;

@@ -34,6 +34,7 @@ typedef struct {
     hd_sleep_kind kind;
     uintptr_t word;  /* of a futex wait with no limit, or 0 */
     int mutex_owner; /* if that word reads as a locked pthread mutex: the holder's thread id */
+    uint64_t call, arguments[6]; /* of an endless wait: the system call, for core/os/timers.h */
 } hd_sleep;
 
 /* Why a thread of this process sleeps. Opens a descriptor for a moment. */

@@ -16,7 +16,12 @@ typedef struct {
 
 static bool is_in_mpi(const hd_waiter *waiter)
 {
-    return waiter->doing >= HD_DOING_POLL;
+    return hd_doing_is_mpi(waiter->doing);
+}
+
+static bool goes_on_by_itself(const hd_waiter *waiter)
+{
+    return waiter->doing == HD_DOING_WORK || waiter->doing == HD_DOING_SLEEP;
 }
 
 static void note_waits(const hd_waiters *all, survey *found, GArray *starts)
@@ -76,9 +81,12 @@ static char *activity_of(const hd_waiter *waiter, const hd_scene *scene)
     g_autofree char *words = hd_wait_words(waiter);
     if (is_in_mpi(waiter))
         return g_strconcat(waiter->doing == HD_DOING_POLL ? "keeps " : "is in ", words, NULL);
-    return g_strdup(waiter->doing != HD_DOING_WORK ? "sleeps with no time limit"
-                    : scene->fate.mpi_phase        ? "is busy, and does not communicate"
-                                                   : "is busy");
+    if (waiter->doing == HD_DOING_CHILD)
+        return g_strdup("waits for a child process");
+    if (!goes_on_by_itself(waiter))
+        return g_strdup("sleeps with no time limit");
+    return g_strconcat(waiter->doing == HD_DOING_WORK ? "is busy" : "sleeps",
+                       scene->fate.mpi_phase ? ", and does not communicate" : "", NULL);
 }
 
 static hd_finding *explain_hang(const hd_stall *stall, const hd_waiters *all, const survey *found)
@@ -97,7 +105,7 @@ static hd_finding *explain_hang(const hd_stall *stall, const hd_waiters *all, co
     const char *role = worst->is_awaited  ? ", which others wait for,"
                        : scene->ranks > 1 ? ", which has come least far,"
                                           : "";
-    bool may_be_slow = culprit && (culprit->doing == HD_DOING_WORK || is_mpi_at_work);
+    bool may_be_slow = culprit && (goes_on_by_itself(culprit) || is_mpi_at_work);
     char *message = g_strdup_printf(
         "Hang: no progress for %s; %s%s %s.%s", stall->duration, name, role, activity,
         may_be_slow ? "\nIf it is only slow, raise --hang-after or call heddle_progress()." : "");

@@ -63,9 +63,10 @@ char *hd_comm_words(const hd_stall *stall, const hd_waiters *all, uint64_t comm)
 
 static int weight_of(const hd_waiter *waiter)
 {
-    return waiter->doing >= HD_DOING_POLL   ? 3
-           : waiter->doing == HD_DOING_WORK ? 2
-                                            : waiter->doing != HD_DOING_JOIN;
+    return hd_doing_is_mpi(waiter->doing)    ? 4
+           : waiter->doing == HD_DOING_WORK  ? 3
+           : waiter->doing == HD_DOING_SLEEP ? 2
+                                             : waiter->doing != HD_DOING_JOIN;
 }
 
 const hd_waiter *hd_waiter_of_rank(const hd_waiters *all, int32_t rank)
@@ -79,12 +80,46 @@ const hd_waiter *hd_waiter_of_rank(const hd_waiters *all, int32_t rank)
     return best;
 }
 
+static bool are_equal(const hd_named_stack *one, const hd_named_stack *other)
+{
+    bool equal = one->len == other->len;
+    for (guint i = 0; equal && i < one->len; i++) {
+        const hd_named_frame *a = &g_array_index(one, hd_named_frame, i);
+        const hd_named_frame *b = &g_array_index(other, hd_named_frame, i);
+        equal = a->line == b->line && g_strcmp0(a->function, b->function) == 0 &&
+                g_strcmp0(a->file, b->file) == 0;
+    }
+    return equal;
+}
+
+static hd_named_stack *shown_stack(const hd_stall *stall, hd_id path)
+{
+    g_autoptr(GArray) stack = hd_scene_stack(stall->paths, path);
+    return hd_stack_cut_at_mpi(stack);
+}
+
+/* Ranks that share a fault need not share a place. The others appear among the related entries. */
+static char *ranks_at(const hd_stall *stall, const hd_waiters *all, const hd_rank_set *ranks,
+                      const hd_named_stack *stack)
+{
+    g_autoptr(hd_rank_set) there = hd_rank_set_new();
+    for (guint i = 0; i < all->waiters->len; i++) {
+        const hd_waiter *waiter = HD_WAITER(all, i);
+        if (!hd_rank_set_contains(ranks, waiter->scene->rank))
+            continue;
+        g_autoptr(GArray) own = shown_stack(stall, waiter->thread->path);
+        if (are_equal(own, stack))
+            hd_rank_set_add(there, waiter->scene->rank);
+    }
+    return hd_rank_set_format(stack->len ? there : ranks);
+}
+
 hd_finding *hd_stall_finding(const hd_stall *stall, const hd_waiters *all, const char *kind,
                              const hd_rank_set *ranks, const hd_waiter *culprit, char *message)
 {
-    g_autofree char *list = hd_rank_set_format(ranks), *owned = message;
-    g_autoptr(GArray) stack = hd_scene_stack(stall->paths, culprit ? culprit->thread->path : 0);
-    hd_finding *finding = hd_finding_new(kind, list, owned, hd_stack_cut_at_mpi(stack));
+    hd_named_stack *stack = shown_stack(stall, culprit ? culprit->thread->path : 0);
+    g_autofree char *list = ranks_at(stall, all, ranks, stack), *owned = message;
+    hd_finding *finding = hd_finding_new(kind, list, owned, stack);
     hd_whereabouts *places = hd_whereabouts_new(stall->paths);
     guint peers = 0;
     for (guint i = 0; i < all->waiters->len; i++) {

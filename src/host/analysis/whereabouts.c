@@ -54,7 +54,7 @@ hd_named_stack *hd_scene_stack(const hd_paths *paths, hd_id path)
 const hd_scene_thread *hd_scene_leader(const hd_scene *scene)
 {
     for (guint i = 0; i < scene->threads->len; i++) {
-        if (hd_scene_thread_at(scene, i)->wait.doing >= HD_DOING_POLL)
+        if (hd_doing_is_mpi(hd_scene_thread_at(scene, i)->wait.doing))
             return hd_scene_thread_at(scene, i);
     }
     return scene->threads->len ? hd_scene_thread_at(scene, 0) : NULL;

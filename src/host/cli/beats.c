@@ -1,8 +1,11 @@
 #include "host/cli/beats.h"
 
 #include "core/base/attributes.h"
+#include "core/base/spelling.h"
 #include "core/format/roll_call.h"
 #include "core/os/clock.h"
+
+#include <string.h>
 
 /* A process whose beat is older than this many intervals and a second is stopped or gone. */
 #define SILENT_INTERVALS 3
@@ -11,12 +14,14 @@ typedef struct {
     hd_beat beat;
     uint64_t heard_ns, round;
     uint64_t starved_before_ns; /* as the stall began */
+    bool is_silent;
 } process;
 
 struct hd_beats {
     char *folder;
     GHashTable *processes; /* by file name */
     uint64_t interval_ns, changed_ns, busy_since_ns, round;
+    int64_t computing_lead; /* since `busy_since_ns`: readings of work, less those of sleep */
     bool was_suspect;
 };
 
@@ -98,8 +103,10 @@ hd_pulse hd_beats_read(hd_beats *beats)
     GHashTableIter each;
     g_hash_table_iter_init(&each, beats->processes);
     for (gpointer value; g_hash_table_iter_next(&each, NULL, &value);) {
-        const process *known = value;
-        if (now_ns - known->heard_ns > SILENT_INTERVALS * beats->interval_ns + HD_SECOND)
+        process *known = value;
+        known->is_silent =
+            now_ns - known->heard_ns > SILENT_INTERVALS * beats->interval_ns + HD_SECOND;
+        if (known->is_silent)
             continue;
         flags |= known->beat.flags;
         starved_ns = MAX(starved_ns, known->beat.starved_ns - known->starved_before_ns);
@@ -111,8 +118,29 @@ hd_pulse hd_beats_read(hd_beats *beats)
     beats->was_suspect = is_suspect;
     if (changed || is_suspect || !(flags & HD_BEAT_BUSY) || !beats->busy_since_ns)
         beats->busy_since_ns = now_ns;
+    beats->computing_lead = (beats->busy_since_ns == now_ns ? 0 : beats->computing_lead) +
+                            (flags & HD_BEAT_COMPUTES ? 1 : -1);
     uint64_t stalled_ns = now_ns - MIN(beats->changed_ns, now_ns);
     return (hd_pulse){(int32_t)g_hash_table_size(beats->processes),
                       stalled_ns - MIN(starved_ns, stalled_ns), now_ns - beats->busy_since_ns,
-                      is_suspect};
+                      is_suspect, beats->computing_lead > 0};
+}
+
+GArray *hd_beats_silent(const hd_beats *beats)
+{
+    GArray *silent = g_array_new(FALSE, FALSE, sizeof(hd_held));
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, beats->processes);
+    for (gpointer key, value; g_hash_table_iter_next(&each, &key, &value);) {
+        /* hd_note_name() gives the form of the name. */
+        const char *host = (const char *)key + strlen("on-"), *pid = strstr(key, "/@");
+        if (!((process *)value)->is_silent || !pid || !g_str_has_prefix(key, "on-"))
+            continue;
+        hd_held found = {0};
+        g_strlcpy(found.host, host, MIN(sizeof found.host, (size_t)(pid - host) + 1));
+        pid += strlen("/@");
+        found.pid = (int32_t)hd_read_number(&pid, 10);
+        g_array_append_val(silent, found);
+    }
+    return silent;
 }

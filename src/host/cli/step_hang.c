@@ -5,11 +5,13 @@
 #include "host/analysis/stall.h"
 #include "host/cli/beats.h"
 #include "host/cli/step.h"
+#include "host/cli/teardown.h"
 #include "host/merge/folder.h"
 #include "host/merge/scenes.h"
 #include "host/report/findings.h"
 
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #define STATUS_HUNG 124
@@ -18,17 +20,13 @@
 /* Work inside MPI gets this many times the limit, and this long at least. */
 #define OVERDUE_FACTOR 5
 #define OVERDUE_NS (20 * HD_SECOND)
-/* Between the verdict and each of the signals for a command that outlives its processes. */
-#define GRACE_NS (4 * HD_SECOND)
 #define SUSPENDED_NS (2 * HD_SECOND)
 
 static struct {
     hd_beats *beats;
     uint64_t limit_ns, watched_ns, read_ns;
     uint64_t judged_at_ns; /* the length of this stall when it was last let pass */
-    uint64_t signal_due_ns;
-    int signal;
-    bool has_explained;
+    bool has_explained, has_ended_job;
 } hang;
 
 static bool check(hd_launch *launch, GError **error)
@@ -76,6 +74,33 @@ static hd_finding *judge(const hd_launch *launch, hd_pulse pulse)
     return finding;
 }
 
+/* No signal of this heddle's reaches another host, so a process there that is deaf to calls may
+ * live on. */
+static void name_unreached(const GArray *silent)
+{
+    for (guint i = 0; i < silent->len; i++) {
+        const hd_held *process = &g_array_index(silent, hd_held, i);
+        if (strcmp(process->host, g_get_host_name()) != 0)
+            hd_say("process %d on %s does not answer, and may have survived the end of the job.\n"
+                   "If it is still there, end it with `kill -9 %d` on that host.",
+                   process->pid, process->host, process->pid);
+    }
+}
+
+/* Behind a launcher, the end of this rank makes the launcher kill the rest, so they hear first. */
+static void end_processes(const hd_launch *launch, int32_t processes)
+{
+    g_autoptr(GArray) silent = hd_beats_silent(hang.beats);
+    hd_teardown *teardown = hd_teardown_new(launch);
+    if (!launch->is_rank)
+        hd_teardown_spare_launchers(teardown);
+    /* Those that have just ended will not answer. */
+    call_roll(launch, HD_CALL_END, MIN(processes, hd_beats_read(hang.beats).processes));
+    hd_teardown_finish(teardown);
+    kill(launch->child, SIGKILL); /* Without /proc it was not found. */
+    name_unreached(silent);
+}
+
 static void end_job(hd_launch *launch, const hd_finding *finding, int32_t processes)
 {
     g_autofree char *path = g_build_filename(launch->folder, HD_FILE_VERDICT, NULL);
@@ -88,11 +113,8 @@ static void end_job(hd_launch *launch, const hd_finding *finding, int32_t proces
     launch->status = STATUS_HUNG;
     if (launch->is_rank)
         hd_folder_write_outcome(launch->folder, (hd_outcome){.exit_status = STATUS_HUNG});
-    call_roll(launch, HD_CALL_END, processes);
-    /* A script would go on to its next command. */
-    g_autofree char *name = g_path_get_basename(launch->command[0]);
-    hang.signal = SIGTERM;
-    hang.signal_due_ns = hd_os_now_ns() + (hd_program_is_launcher(name) ? GRACE_NS : 0);
+    hang.has_ended_job = true;
+    end_processes(launch, processes);
 }
 
 static bool is_held(const hd_launch *launch)
@@ -107,10 +129,10 @@ static void explain_patience(const hd_launch *launch, hd_pulse pulse)
     if (pulse.busy_ns < hang.limit_ns || hang.has_explained || launch->options[HD_OPTION_QUIET])
         return;
     hang.has_explained = true;
-    hd_say("the job computes with no sign of progress, which --hang-after takes for long work.\n"
+    hd_say("the job %s with no sign of progress, which --hang-after takes for long work.\n"
            "`heddle stacks %d` shows where it is. To have an endless loop ended too, call "
            "heddle_progress().",
-           (int)launch->child);
+           pulse.computes ? "computes" : "sleeps", (int)launch->child);
 }
 
 static void look(hd_launch *launch, uint64_t now_ns)
@@ -139,14 +161,9 @@ static void look(hd_launch *launch, uint64_t now_ns)
 
 static void watch(hd_launch *launch)
 {
-    if (hang.beats && !hang.signal)
+    if (hang.beats && !hang.has_ended_job)
         look(launch, hd_os_now_ns());
     hang.watched_ns = hd_os_now_ns();
-    if (hang.signal && hang.watched_ns >= hang.signal_due_ns) {
-        kill(launch->child, hang.signal);
-        hang.signal = SIGKILL;
-        hang.signal_due_ns = hang.watched_ns + GRACE_NS;
-    }
 }
 
 static void finish(hd_launch *launch)

@@ -62,7 +62,7 @@ static void read_threads(hd_scene *scene, hd_image *image, hd_naming *naming, hd
             thread.path = name_stack(naming, paths, stack);
         else if (record->last_path)
             thread.path = hd_naming_path(naming, record->last_path);
-        if (thread.wait.function >= HEDDLE_MPI_FUNCTIONS || thread.wait.doing > HD_DOING_MPI)
+        if (thread.wait.function >= HEDDLE_MPI_FUNCTIONS || thread.wait.doing >= HD_DOING_COUNT)
             thread.wait = (hd_wait_record){0};
         g_array_append_val(scene->threads, thread);
     }

@@ -41,6 +41,16 @@ bool hd_signal_is_claimed(int signal)
     return claim_of(signal);
 }
 
+hd_signal_handler hd_signal_handler_of(int signal)
+{
+    struct sigaction action = {.sa_handler = SIG_DFL};
+    if (claim_of(signal))
+        action = claims[signal].program;
+    else
+        next_sigaction()(signal, NULL, &action);
+    return action.sa_handler;
+}
+
 static bool is_handler(const struct sigaction *action)
 {
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;

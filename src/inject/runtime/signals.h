@@ -26,6 +26,9 @@ typedef void (*hd_signal_handler)(int signal);
 bool hd_signal_is_claimed(int signal);
 hd_signal_handler hd_signal_set_handler(int signal, hd_signal_handler handler, int flags);
 
+/* What the program has set for any signal: a function, SIG_DFL or SIG_IGN. */
+hd_signal_handler hd_signal_handler_of(int signal);
+
 /* Takes the clocks off HD_TICK_SIGNAL for good, and leaves that signal to the program.
  * Signal-safe, as are the rest. */
 void hd_signals_move_ticks(void);

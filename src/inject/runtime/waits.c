@@ -4,18 +4,29 @@
 #include "core/base/hash.h"
 #include "core/os/clock.h"
 #include "core/os/fate.h"
+#include "core/os/timers.h"
 #include "inject/runtime/process.h"
+#include "inject/runtime/signals.h"
 #include "inject/runtime/snapshot.h"
 
 /* glibc's thread descriptor, which holds the word that a join waits on, is at least this long. */
 #define DESCRIPTOR_BYTES 2048
 #define COSTLIEST_POLL_NS (50 * HD_MICROSECOND)
 #define SHORTEST_SPAN_NS (40 * HD_MILLISECOND)
+/* A thread that wakes often may be caught awake at this many looks in a row. */
+#define WAKEFUL_LOOKS 4
 
 /* A thread at the last beat. */
 typedef struct {
     uint64_t cpu_ns, polls, polling_ns;
+    uint32_t drowsy_looks; /* for which it still counts as one that sleeps */
 } reading;
+
+/* The signals that pending timers will send, by what the program does with them. */
+typedef struct {
+    bool is_read, calls_function;
+    uint64_t all, handled, fatal;
+} alarms;
 
 static hd_storage_key wait_key = {.size = sizeof(hd_own_record)};
 static hd_storage_key reading_key = {.size = sizeof(reading)};
@@ -49,6 +60,30 @@ void hd_waits_mark_progress(void)
         atomic_fetch_add_explicit(&marks, 1, memory_order_relaxed);
 }
 
+static void read_alarms(alarms *pending)
+{
+    hd_timers timers = hd_os_pending_timers();
+    *pending = (alarms){true, timers.calls_function, .all = timers.signals};
+    for (int signal = 1; signal <= 64; signal++) {
+        uint64_t bit = timers.signals & 1ULL << (signal - 1);
+        hd_signal_handler handler = bit ? hd_signal_handler_of(signal) : SIG_IGN;
+        if (handler != SIG_IGN)
+            *(handler == SIG_DFL ? &pending->fatal : &pending->handled) |= bit;
+    }
+}
+
+/* A handler may end any wait, in any thread. An alarm that kills is a watchdog, and excuses only
+ * a thread that waits for signals. */
+static bool timer_ends(int tid, const hd_sleep *sleep, alarms *pending)
+{
+    if (!pending->is_read)
+        read_alarms(pending);
+    hd_awaited awaited = hd_os_awaited_in(tid, sleep);
+    return awaited.watches_timer || pending->calls_function || awaited.taken & pending->all ||
+           (awaited.admitted ? awaited.admitted & (pending->handled | pending->fatal)
+                             : pending->handled);
+}
+
 static hd_doing doing_asleep(hd_sleep sleep, uint32_t *other_thread)
 {
     for (uint32_t number = 0; sleep.word && number < hd_thread_count(); number++) {
@@ -65,13 +100,14 @@ static hd_doing doing_asleep(hd_sleep sleep, uint32_t *other_thread)
     return sleep.kind == HD_SLEEP_INSIDE    ? HD_DOING_DORMANT
            : sleep.kind == HD_SLEEP_OUTSIDE ? HD_DOING_INPUT
            : sleep.kind == HD_SLEEP_CHILD   ? HD_DOING_CHILD
-                                            : HD_DOING_WORK;
+                                            : HD_DOING_SLEEP;
 }
 
 /* Returns how long a working thread waited for a processor during the last `span_ns`. */
-static uint64_t classify(hd_thread *thread, hd_wait_record *wait, reading *last, uint64_t span_ns)
+static uint64_t classify(hd_thread *thread, hd_wait_record *wait, reading *last, uint64_t span_ns,
+                         alarms *pending)
 {
-    reading now = {last->cpu_ns, wait->polls, wait->polling_ns};
+    reading now = {last->cpu_ns, wait->polls, wait->polling_ns, 0};
     hd_os_thread_cpu_ns(thread->tid, &now.cpu_ns);
     uint64_t used_ns = now.cpu_ns - HD_MIN(last->cpu_ns, now.cpu_ns);
     hd_sleep sleep = hd_os_thread_sleep(thread->tid);
@@ -82,24 +118,35 @@ static uint64_t classify(hd_thread *thread, hd_wait_record *wait, reading *last,
     bool dozes = count > 0 && sleep.kind == HD_SLEEP_PASSING && 2 * used_ns < span_ns;
     bool polls = spins || dozes;
     bool rests_between_polls = wait->doing == HD_DOING_POLL && used_ns == 0;
+    if (4 * used_ns < span_ns)
+        now.drowsy_looks =
+            sleep.kind != HD_SLEEP_NONE ? WAKEFUL_LOOKS : HD_MAX(last->drowsy_looks, 1) - 1;
     *last = now;
-    wait->doing = wait->blocked                  ? HD_DOING_MPI
-                  : polls || rests_between_polls ? HD_DOING_POLL
-                  : used_ns > 0                  ? HD_DOING_WORK
-                                                 : doing_asleep(sleep, &wait->other_thread);
-    bool is_runnable = wait->doing == HD_DOING_WORK && sleep.kind == HD_SLEEP_NONE;
+    hd_doing awake = now.drowsy_looks ? HD_DOING_SLEEP : HD_DOING_WORK;
+    hd_doing doing = wait->blocked                  ? HD_DOING_MPI
+                     : polls || rests_between_polls ? HD_DOING_POLL
+                     : used_ns > 0 || sleep.kind == HD_SLEEP_NONE
+                         ? awake
+                         : doing_asleep(sleep, &wait->other_thread);
+    bool is_endless = doing == HD_DOING_DORMANT || doing == HD_DOING_INPUT;
+    wait->doing = is_endless && timer_ends(thread->tid, &sleep, pending) ? HD_DOING_SLEEP : doing;
+    bool is_runnable = doing == awake && sleep.kind == HD_SLEEP_NONE;
     return is_runnable ? span_ns - HD_MIN(used_ns, span_ns) : 0;
 }
 
 /* Brings the beat up to date, and returns a hash of all that must not change in a deadlock. */
 static uint64_t look(uint64_t span_ns)
 {
-    static const uint64_t flags[] = {
-        [HD_DOING_WORK] = HD_BEAT_BUSY,    [HD_DOING_DORMANT] = HD_BEAT_ASLEEP,
-        [HD_DOING_INPUT] = HD_BEAT_ASLEEP, [HD_DOING_LOCK] = HD_BEAT_LOCKED,
-        [HD_DOING_JOIN] = HD_BEAT_LOCKED,  [HD_DOING_POLL] = HD_BEAT_IN_MPI,
-        [HD_DOING_MPI] = HD_BEAT_IN_MPI};
+    static const uint64_t flags[] = {[HD_DOING_WORK] = HD_BEAT_BUSY | HD_BEAT_COMPUTES,
+                                     [HD_DOING_SLEEP] = HD_BEAT_BUSY,
+                                     [HD_DOING_DORMANT] = HD_BEAT_ASLEEP,
+                                     [HD_DOING_INPUT] = HD_BEAT_ASLEEP,
+                                     [HD_DOING_LOCK] = HD_BEAT_LOCKED,
+                                     [HD_DOING_JOIN] = HD_BEAT_LOCKED,
+                                     [HD_DOING_POLL] = HD_BEAT_IN_MPI,
+                                     [HD_DOING_MPI] = HD_BEAT_IN_MPI};
     uint64_t state = 1, starved_ns = 0, progress = marks, entered = 0;
+    alarms pending = {0};
     beat.flags = progress ? HD_BEAT_MARKS : 0;
     for (uint32_t number = 0; number < hd_thread_count(); number++) {
         hd_thread *thread = hd_thread_at(number);
@@ -111,7 +158,7 @@ static uint64_t look(uint64_t span_ns)
         if (thread->phase != HD_THREAD_RUNNING || thread->record->flags & HD_THREAD_MPI_HELPER) {
             wait->doing = HD_DOING_NOTHING;
         } else {
-            uint64_t own_ns = classify(thread, wait, last, span_ns);
+            uint64_t own_ns = classify(thread, wait, last, span_ns, &pending);
             starved_ns = HD_MAX(starved_ns, own_ns);
         }
         beat.flags |= flags[wait->doing];

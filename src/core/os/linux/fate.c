@@ -76,8 +76,10 @@ static hd_sleep sleep_on_futex(const uint64_t *arguments)
 {
     if (arguments[3])
         return (hd_sleep){.kind = HD_SLEEP_PASSING};
-    return (hd_sleep){arguments[1] & FUTEX_PRIVATE_FLAG ? HD_SLEEP_INSIDE : HD_SLEEP_OUTSIDE,
-                      arguments[0], mutex_owner(arguments[0], (uint32_t)arguments[2])};
+    return (hd_sleep){.kind =
+                          arguments[1] & FUTEX_PRIVATE_FLAG ? HD_SLEEP_INSIDE : HD_SLEEP_OUTSIDE,
+                      .word = arguments[0],
+                      .mutex_owner = mutex_owner(arguments[0], (uint32_t)arguments[2])};
 }
 
 static hd_sleep_kind sleep_kind(uint64_t call, const uint64_t *arguments)
@@ -138,6 +140,9 @@ hd_sleep hd_os_thread_sleep(int tid)
         next++;
         arguments[i] = hd_read_number(&next, 16);
     }
-    return call == SYS_futex ? sleep_on_futex(arguments)
-                             : (hd_sleep){.kind = sleep_kind(call, arguments)};
+    hd_sleep sleep = call == SYS_futex ? sleep_on_futex(arguments)
+                                       : (hd_sleep){.kind = sleep_kind(call, arguments)};
+    sleep.call = call;
+    memcpy(sleep.arguments, arguments, sizeof arguments);
+    return sleep;
 }

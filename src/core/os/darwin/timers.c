@@ -1,0 +1,13 @@
+/* No sleep is taken to be endless on macOS, so no timer matters. */
+#include "core/os/timers.h"
+
+hd_timers hd_os_pending_timers(void)
+{
+    return (hd_timers){0};
+}
+
+hd_awaited hd_os_awaited_in(__attribute__((unused)) int tid,
+                            __attribute__((unused)) const hd_sleep *sleep)
+{
+    return (hd_awaited){0};
+}

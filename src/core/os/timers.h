@@ -1,0 +1,21 @@
+/* The timers of this process that could end a wait which has no limit of its own. Signal-safe.
+ * Each function opens descriptors for a moment. A set of signals has bit N - 1 for signal N. */
+#pragma once
+
+#include "core/os/fate.h"
+
+/* Those that are armed, and run while the process sleeps. */
+typedef struct {
+    uint64_t signals;
+    bool calls_function; /* one has SIGEV_THREAD */
+} hd_timers;
+
+hd_timers hd_os_pending_timers(void);
+
+typedef struct {
+    bool watches_timer; /* one of its descriptors is an armed timer */
+    uint64_t taken;     /* the signals that it waits to take, whatever their actions are */
+    uint64_t admitted;  /* in a wait for any signal: those that are not blocked */
+} hd_awaited;
+
+hd_awaited hd_os_awaited_in(int tid, const hd_sleep *sleep);
