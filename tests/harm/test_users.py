@@ -28,7 +28,10 @@ def test_a_folder_that_another_has_remade_is_left_alone(trap):
         as_stranger(f"mkdir -m 777 {folder.parent}; {trap.format(folder)}")
     assert "not yours" in heddle("merge", "job.heddle", status=None).stderr
     record("true", output="next.heddle")
-    assert is_untouched(folder) and not list(Path().glob("*.live"))
+    assert is_untouched(folder)
+    shutil.rmtree(folder.parent)
+    os.rename("moved", folder.parent)
+    assert report("job.heddle")["ranks"] == 1 and not list(Path().glob("*.live"))
 
 
 def test_a_folder_that_another_has_made_first_is_refused():

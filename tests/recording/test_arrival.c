@@ -18,7 +18,7 @@ UNIT_TEST(only_the_last_rank_merges)
             running[rank] = rank;
         for (int32_t left = ranks; left > 0; left--) {
             int32_t *ended = &running[g_rand_int_range(chance, 0, left)];
-            assert_int_equal(hd_folder_arrive(folder, *ended, ranks), left == 1);
+            assert_int_equal(hd_folder_arrive(folder, *ended, ranks, NULL), left == 1);
             *ended = running[left - 1];
         }
         hd_folder_remove(folder);

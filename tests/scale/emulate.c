@@ -51,6 +51,7 @@ static void start_recording(const char *path, const made_up_job *job)
     if (!hd_writer_finish(writer, false, &error) || !hd_folder_create(job->folder, &error))
         give_up(error->message);
     hd_folder_write_outcome(job->folder, (hd_outcome){job->terminated ? 128 + SIGTERM : 0, 0});
+    hd_folder_mark(job->folder, HD_MARK_OVER);
 }
 
 int main(int argc, char **argv)

@@ -133,7 +133,7 @@ def test_bad_checkpoints_cost_only_their_own_ranks_latest_data():
         flip(checkpoint(7, slot), 20000)
         checkpoint(10, slot).unlink()
     os.mkfifo(checkpoint(0, "y").with_name("pipe.y"))
-    assert merged_on_threads(1) == merged_on_threads(3) == merged_over(MPICH, 2)
+    assert merged_on_threads(1, "--force") == merged_on_threads(3, "--force") == merged_over(MPICH, 2, "--force")
     data = report(MERGED)
     assert (data["ranks"], data["wall_seconds"]) == (12, 60)
     assert sum(folded(MERGED).values()) == pytest.approx(60 * 10, rel=1e-6)
@@ -206,7 +206,7 @@ def test_only_the_merging_process_reads_debug_data_and_no_folder_has_a_file_for_
 
     for trace in Path().glob("trace.*"):
         trace.unlink()
-    files = opened_by_each(HEDDLE, "merge", "--threads", 3, "job.heddle")
+    files = opened_by_each(HEDDLE, "merge", "--force", "--threads", 3, "job.heddle")
     assert sum(any(name.endswith(".y") for name in names) for names in files) >= 3
     assert sum(str(program) in names for names in files) == 1
 

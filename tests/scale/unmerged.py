@@ -39,8 +39,8 @@ def rows_of(recording):
         return list(database.iterdump())
 
 
-def merged_on_threads(threads):
-    heddle("merge", "--threads", threads, recording := fresh_copy())
+def merged_on_threads(threads, *options):
+    heddle("merge", "--threads", threads, *options, recording := fresh_copy())
     return rows_of(recording)
 
 

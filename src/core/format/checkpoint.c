@@ -29,9 +29,10 @@ static int open_slot_in(int folder, const hd_segment_header *segment, hd_checkpo
     return hd_file_open_in(folder, path, HD_FILE_REWRITE);
 }
 
-static int open_slot(const hd_segment_header *segment, hd_checkpoint_slot slot, char *path)
+static int open_slot(const char *parts, const hd_segment_header *segment, hd_checkpoint_slot slot,
+                     char *path)
 {
-    int folder = hd_folder_open_own(segment->parts);
+    int folder = hd_folder_open_own(parts);
     if (folder < 0)
         return folder;
     int file = open_slot_in(folder, segment, slot, path);
@@ -67,13 +68,14 @@ static int write_pieces(int file, const hd_segment_header *segment, char *piece)
                             offsetof(hd_segment_header, checksum));
 }
 
-int hd_checkpoint_write(const hd_segment_header *segment, hd_checkpoint_slot slot)
+int hd_checkpoint_write_to(const char *folder, const hd_segment_header *segment,
+                           hd_checkpoint_slot slot)
 {
     /* The caller's stack may be small. */
     char *scratch = hd_os_map(PIECE_BYTES);
     if (!scratch)
         return -ENOMEM;
-    int file = open_slot(segment, slot, scratch), result = file;
+    int file = open_slot(folder, segment, slot, scratch), result = file;
     if (file >= 0) {
         result = write_pieces(file, segment, scratch);
         int closed = hd_file_close(file); /* NFS reports a full disk here */

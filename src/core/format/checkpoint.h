@@ -14,9 +14,15 @@ typedef enum {
     HD_SLOT_SALVAGED = 'z', /* by another process, from the live segment */
 } hd_checkpoint_slot;
 
-/* Returns 0 or a negative error number; -ENOENT means that the run has been merged or removed.
- * The segment may be changing meanwhile. */
-int hd_checkpoint_write(const hd_segment_header *segment, hd_checkpoint_slot slot);
+/* Returns 0 or a negative error number; -ENOENT means that the run's folder is not there: it may
+ * be merged, removed, moved or out of sight. The segment may be changing meanwhile. */
+int hd_checkpoint_write_to(const char *folder, const hd_segment_header *segment,
+                           hd_checkpoint_slot slot);
+
+static inline int hd_checkpoint_write(const hd_segment_header *segment, hd_checkpoint_slot slot)
+{
+    return hd_checkpoint_write_to(segment->parts, segment, slot);
+}
 
 /* Is this the start of a segment of this version, with its texts terminated? */
 bool hd_segment_header_is_valid(const hd_segment_header *header);

@@ -19,11 +19,29 @@ bool hd_live_path(const char *chosen, const hd_segment_header *identity, char *p
 /* Returns a new, locked file, or a negative error number. */
 int hd_live_create(const char *path);
 
-/* Calls `visit` with each segment of a run, mapped for the duration of the call.
- * If it returns true, the file is removed. */
-typedef bool hd_live_visitor(const hd_segment_header *segment, bool alive, void *context);
-void hd_live_each(const char *chosen, uint64_t run_id, hd_live_visitor *visit, void *context);
+typedef struct {
+    const hd_segment_header *header;
+    size_t size; /* of what is mapped; a living segment may have grown beyond it */
+    bool is_alive;
+} hd_live_segment;
+
+/* Where in the segment its lifeline is, or 0 unless the process holds that. */
+size_t hd_live_lifeline_offset(const hd_live_segment *segment);
+
+/* Calls `visit` with each segment of a run, mapped for the duration of the call. If it returns
+ * true, the file is removed. Returns 0, or a negative error number if a segment may be missed. */
+typedef bool hd_live_visitor(const hd_live_segment *segment, void *context);
+int hd_live_each(const char *chosen, uint64_t run_id, hd_live_visitor *visit, void *context);
 
 /* Turns the segments of dead processes, of any run, into checkpoints, and removes them. A segment
- * whose run has no folder any more is just removed, unless that is the caller's own run. */
-void hd_live_sweep(const char *chosen, uint64_t own_run_id);
+ * whose run's folder cannot be found is kept, unless that run's recording is seen to be finished,
+ * or the process has been dead for HD_LIVE_KEPT_DAYS. */
+void hd_live_sweep(const char *chosen);
+#define HD_LIVE_KEPT_DAYS 7
+
+/* A finished recording has this as SQLite's `schema_version`, where a sweep can read it without
+ * SQLite. */
+static inline uint32_t hd_finished_stamp(uint64_t run_id)
+{
+    return (uint32_t)(run_id % (1 << 29)) + (1 << 29);
+}

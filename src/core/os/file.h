@@ -43,6 +43,7 @@ typedef struct {
     bool has_name; /* not removed */
     uint64_t size;
     uint64_t stored; /* less than the size if the file has holes */
+    int error;       /* if it is not 0, nothing else is known */
 } hd_file_facts;
 hd_file_facts hd_file_describe(int file);
 
@@ -54,8 +55,8 @@ const void *hd_file_map_for_reading(int file, size_t size);
 /* Puts private zeroed pages in the place of a mapping. */
 void hd_file_replace_mapping(void *memory, size_t size);
 
-void hd_folder_each(const char *path, void (*visit)(const char *name, void *context),
-                    void *context);
+/* Returns 0 if it has visited every name. */
+int hd_folder_each(const char *path, void (*visit)(const char *name, void *context), void *context);
 
 /* Node-local memory that outlives a process. */
 extern const char hd_shared_memory_folder[];

@@ -9,20 +9,48 @@
 
 #define THREADS_MAX 256
 
+static void explain_refusal(const char *path, const hd_job_evidence *evidence)
+{
+    g_autofree char *sign = evidence->survivor
+                                ? g_strdup_printf(", as process %d", (int)evidence->survivor)
+                                : g_strdup("");
+    if (evidence->roster->state == HD_JOB_RUNNING)
+        hd_say("the job of %s is running still%s.\n"
+               "`heddle report` shows it so far. To go without the rest, add --force.",
+               path, sign);
+    else
+        hd_say("the job of %s may be running still: its end cannot be seen from this host.\n"
+               "`heddle report` shows it so far. If the job is over, add --force.",
+               path);
+}
+
+static void explain_kept_parts(const char *path)
+{
+    g_auto(hd_run) run = {0};
+    g_autofree char *folder = hd_run_read(path, &run, NULL) ? hd_folder_of(path, run.id) : NULL;
+    if (folder && hd_folder_has_mark(folder, HD_MARK_KEPT))
+        hd_say(
+            "%s.parts is kept, since other hosts may have more data; `heddle report` names them.\n"
+            "Run this command there too, or add --force to go without.",
+            path);
+}
+
 static int lead(const hd_arguments *arguments, const hd_staff *staff)
 {
     const char *path = arguments->operands[0];
     g_autoptr(GError) error = NULL;
-    switch (hd_finish_abandoned(path, hd_argument(arguments, "force"), staff, &error)) {
+    g_auto(hd_job_evidence) evidence = {0};
+    hd_finish_purpose purpose = hd_argument(arguments, "force") ? HD_TO_FORCE : HD_TO_MERGE;
+    switch (hd_finish_abandoned(path, purpose, staff, &evidence, &error)) {
     case HD_FINISH_FAILED:
         return hd_failed(error);
-    case HD_FINISH_RUNNING:
-        if (hd_argument(arguments, "force"))
-            hd_say("another heddle is running or merging %s.\nWait for it to end.", path);
-        else
-            hd_say("the job of %s, or a merge, seems to be running still, and will finish it.\n"
-                   "`heddle report` shows it so far. If the job is dead, add --force.",
-                   path);
+    case HD_FINISH_BUSY:
+        hd_say("the heddle of %s, or a merge, is running still, and will finish it.\n"
+               "Wait for it to end. `heddle report` shows the job so far.",
+               path);
+        return HD_STATUS_FAILED;
+    case HD_FINISH_DECLINED:
+        explain_refusal(path, &evidence);
         return HD_STATUS_FAILED;
     case HD_FINISH_NOT_NEEDED:
         hd_say("%s is merged already.", path);
@@ -32,6 +60,7 @@ static int lead(const hd_arguments *arguments, const hd_staff *staff)
             hd_say("merged %s on %d MPI processes.", path, staff->processes->size);
         else
             hd_say("merged %s.", path);
+        explain_kept_parts(path);
         return HD_STATUS_OK;
     }
 }
@@ -41,7 +70,7 @@ static int lead(const hd_arguments *arguments, const hd_staff *staff)
 static char *host_out_of_sight(hd_crew *crew, const char *recording)
 {
     g_auto(hd_run) run = {0};
-    g_autofree char *own = crew->member == 0 && hd_run_read(recording, &run, NULL) && !run.finished
+    g_autofree char *own = crew->member == 0 && hd_run_read(recording, &run, NULL)
                                ? hd_folder_of(recording, run.id)
                                : NULL;
     g_autoptr(GByteArray) told = g_byte_array_new(), hosts = g_byte_array_new();
@@ -105,7 +134,7 @@ const hd_command hd_command_merge = {
     .example = "heddle merge app.heddle\n  mpirun -n 64 heddle merge app.heddle",
     .options =
         (const hd_command_option[]){
-            {"force", 0, NULL, "merge even if another host wrote a checkpoint a moment ago"},
+            {"force", 0, NULL, "merge even if the job is not proved to be over"},
             {"threads", 0, "N", "without a launcher; by default one a processor, up to 8"},
             {"mpi", 0, "LIBRARY", "the MPI to merge over behind a launcher, or none"},
             {0}},

@@ -1,8 +1,14 @@
-/* How every command opens a recording. */
+/* Opens a recording for a command that reads it, whether or not its job has finished it. */
 #pragma once
 
+#include "host/merge/roster.h"
 #include "host/store/recording.h"
+#include "host/store/run.h"
 
-/* Like hd_recording_open, but first merges a recording whose job died before its merge.
- * Of a job that is still running it gives the data so far, and changes nothing. */
+/* Finishes the recording first if its job is proved over. Otherwise
+ * it gives a snapshot, and leaves the recording and its checkpoints as they are. */
 hd_recording *hd_open_recording(const char *path, GError **error);
+
+/* Merges the roster in a temporary folder. `notice` may be NULL. */
+hd_recording *hd_open_snapshot(const char *path, const hd_run *run, hd_roster *roster,
+                               const char *notice, GError **error);

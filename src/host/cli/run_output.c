@@ -4,11 +4,14 @@
 #include "core/base/spelling.h"
 #include "core/os/file.h"
 #include "host/cli/program.h"
+#include "host/cli/supervisor.h"
 #include "host/merge/folder.h"
 #include "host/store/writer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,6 +23,9 @@ typedef enum {
     TAKEN,
     FAILED
 } claim_result;
+
+/* Kept open, so that the folder can be found again if it is moved during the run. */
+static int followed_folder = -1;
 
 static char *replaced_path(const hd_launch *launch)
 {
@@ -43,10 +49,19 @@ static bool another_rank_has_claimed(const hd_launch *launch)
            found.id == launch->run.id && !found.finished && hd_folder_is_own(launch->folder);
 }
 
+static int32_t own_rank(const hd_launch *launch)
+{
+    return launch->is_rank ? launch->placement.rank : 0;
+}
+
 static claim_result join(const hd_launch *launch)
 {
-    return !launch->is_rank || hd_folder_join(launch->folder, launch->placement.rank) ? CLAIMED
-                                                                                      : TAKEN;
+    if (!hd_supervisor_join(launch->folder, own_rank(launch),
+                            launch->is_rank ? launch->placement.ranks : 1))
+        return TAKEN;
+    close(followed_folder);
+    followed_folder = open(launch->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return CLAIMED;
 }
 
 /* The folder comes first, so that a rank that finds the recording can join at once. It also holds
@@ -141,4 +156,94 @@ void hd_output_abandon(const hd_launch *launch)
     if (rename(replaced, launch->output) != 0)
         unlink(launch->output);
     hd_folder_remove(launch->folder);
+}
+
+bool hd_output_furnish(const hd_launch *launch, GError **error)
+{
+    for (const hd_step *const *step = hd_steps(); *step; step++) {
+        if ((*step)->furnish && !(*step)->furnish(launch, error))
+            return false;
+    }
+    return true;
+}
+
+bool hd_output_fail_as_taken(const hd_launch *launch, GError **error)
+{
+    return hd_fail(
+        error, "another run has taken %s, so this one is not recorded.\nGive each run its own -o.",
+        launch->output);
+}
+
+bool hd_output_is_in_place(const hd_launch *launch)
+{
+    return hd_folder_has_joined(launch->folder, own_rank(launch));
+}
+
+/* The path of the recording, if it has been moved together with its folder; or NULL. */
+static char *find_moved(const hd_launch *launch)
+{
+    g_autofree char *descriptor = g_strdup_printf("/dev/fd/%d", followed_folder);
+    g_autofree char *folder = realpath(descriptor, NULL);
+    g_autofree char *path = folder ? hd_recording_of(folder) : NULL;
+    g_auto(hd_run) run = {0};
+    return path && hd_run_read(path, &run, NULL) && run.id == launch->run.id && !run.finished &&
+                   hd_folder_has_joined(folder, own_rank(launch))
+               ? g_steal_pointer(&path)
+               : NULL;
+}
+
+static bool restore(const hd_launch *launch, GError **error)
+{
+    g_auto(hd_run) found = {0};
+    bool exists = hd_run_read(launch->output, &found, NULL);
+    if (exists && found.id != launch->run.id)
+        return hd_output_fail_as_taken(launch, error);
+    if (exists && found.finished)
+        return hd_fail(error,
+                       "%s was finished while the job ran, so it lacks the rest.\n"
+                       "Use `heddle merge --force` only on a job that is over.",
+                       launch->output);
+    g_autoptr(GError) cause = NULL;
+    bool is_there =
+        exists ? hd_folder_create(launch->folder, &cause)
+               : put_unfinished(launch, false, false, &cause) || another_rank_has_claimed(launch);
+    if (!is_there)
+        return hd_fail(
+            error,
+            "%s.parts was removed or replaced during the run, and cannot be made again: %s\n"
+            "Nothing is recorded. Point -o at a folder that the job leaves alone.",
+            launch->output, cause->message);
+    if (join(launch) == TAKEN) /* it was there after all, and only the look had failed */
+        return true;
+    /* A rank that had ended before the removal is awaited in vain, and then none merges. */
+    if (hd_folder_mark(launch->folder, HD_MARK_RESTORED) && launch->is_rank)
+        hd_say("%s.parts was removed during the run, and has been made again.\n"
+               "If the job ends without a summary, run `heddle merge --force %s`.",
+               launch->output, launch->output);
+    return hd_output_furnish(launch, error);
+}
+
+void hd_output_restore(const hd_launch *launch)
+{
+    g_autofree char *moved = find_moved(launch);
+    if (!moved)
+        restore(launch, NULL);
+}
+
+bool hd_output_recover(hd_launch *launch, GError **error)
+{
+    if (hd_output_is_in_place(launch) && hd_folder_is_own(launch->folder))
+        return true;
+    char *moved = find_moved(launch);
+    if (moved) {
+        g_free(launch->output);
+        g_free(launch->folder);
+        launch->output = moved;
+        launch->folder = hd_folder_of(moved, launch->run.id);
+        return true;
+    }
+    /* This waits for the job's end, since until then the job may want to make that folder. */
+    g_autofree char *parent = g_path_get_dirname(launch->output);
+    g_mkdir_with_parents(parent, 0777);
+    return restore(launch, error);
 }

@@ -38,6 +38,9 @@ typedef struct {
     /* Just before the job starts. The step of order 0 sets LD_PRELOAD and the HEDDLE_* variables.
      */
     bool (*prepare)(hd_launch *launch, GError **error);
+    /* Makes the step's files in the run's folder: after `prepare`, and again if the job has removed
+     * the folder. */
+    bool (*furnish)(const hd_launch *launch, GError **error);
     /* Every HD_WATCH_INTERVAL_MS while the job runs. */
     void (*watch)(hd_launch *launch);
     /* The job has ended, and is not merged yet. */

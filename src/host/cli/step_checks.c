@@ -57,13 +57,13 @@ static bool check(hd_launch *launch, GError **error)
     return true;
 }
 
-static bool prepare(hd_launch *launch, GError **error)
+static bool furnish(const hd_launch *launch, GError **error)
 {
-    g_autofree char *text = g_steal_pointer(&suppressions);
     g_autofree char *path = g_build_filename(launch->folder, HD_FILE_SUPPRESSIONS, NULL);
-    return !text || (launch->is_rank && launch->placement.rank != 0) ||
-           g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+    return !suppressions || (launch->is_rank && launch->placement.rank != 0) ||
+           g_file_set_contents_full(path, suppressions, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
+                                    error);
 }
 
 /* Before the steps that look at the checks. */
-const hd_step hd_step_checks = {.order = -10, .check = check, .prepare = prepare};
+const hd_step hd_step_checks = {.order = -10, .check = check, .furnish = furnish};

@@ -52,12 +52,17 @@ static bool make_in(const char *folder, const char *name, bool is_folder, GError
     return true;
 }
 
-static bool prepare(hd_launch *launch, GError **error)
+static bool prepare(hd_launch *launch, G_GNUC_UNUSED GError **error)
 {
     if (launch->is_rank && !launch->options[HD_OPTION_QUIET])
         launch->environment = g_environ_setenv(launch->environment, HD_VARIABLE_HOLD, "1", TRUE);
     else
         launch->environment = g_environ_unsetenv(launch->environment, HD_VARIABLE_HOLD);
+    return true;
+}
+
+static bool furnish(const hd_launch *launch, GError **error)
+{
     return make_in(launch->folder, HD_FILE_CALL, false, error) &&
            make_in(launch->folder, HD_FILE_HELD, false, error) &&
            make_in(launch->folder, HD_FOLDER_ANSWERS, true, error) &&
@@ -168,7 +173,7 @@ static void report_own_kill(const hd_launch *launch)
     hd_held killed = {.pid = launch->child, .rank = launch->placement.rank};
     g_strlcpy(killed.host, g_get_host_name(), sizeof killed.host);
     hd_note_write(launch->folder, HD_FILE_KILLED, &killed, sizeof killed);
-    hd_live_sweep(g_getenv(HD_VARIABLE_LIVE), launch->run.id);
+    hd_live_sweep(g_getenv(HD_VARIABLE_LIVE));
     hd_roll_call_make(launch->folder, HD_CALL_DEATH);
     /* Or the others would wait for the dead rank's answer when their own turn comes. */
     hd_note_write(launch->folder, HD_FOLDER_ANSWERS "/@killed", NULL, 0);
@@ -193,5 +198,9 @@ static void finish(hd_launch *launch)
         hd_note_write(launch->folder, HD_FILE_KILLED, &killed, sizeof killed);
 }
 
-const hd_step hd_step_on_error = {
-    .order = 60, .check = check, .prepare = prepare, .watch = watch, .finish = finish};
+const hd_step hd_step_on_error = {.order = 60,
+                                  .check = check,
+                                  .prepare = prepare,
+                                  .furnish = furnish,
+                                  .watch = watch,
+                                  .finish = finish};

@@ -3,6 +3,7 @@
 #include "core/os/file.h"
 #include "host/merge/listing.h"
 #include "host/util/absolute_path.h"
+#include "host/util/reading.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,12 +17,20 @@
 
 #define MARKS_PER_FOLDER 1024
 #define RUN_ID_DIGITS 16
+#define SUFFIX ".parts"
 #define DOOMED ".merged"
 
 char *hd_folder_of(const char *recording, uint64_t run_id)
 {
     g_autofree char *absolute = hd_absolute_path(recording);
-    return g_strdup_printf("%s.parts/%016" PRIx64, absolute, run_id);
+    return g_strdup_printf("%s" SUFFIX "/%016" PRIx64, absolute, run_id);
+}
+
+char *hd_recording_of(const char *folder)
+{
+    g_autofree char *parent = g_path_get_dirname(folder);
+    return g_str_has_suffix(parent, SUFFIX) ? g_strndup(parent, strlen(parent) - strlen(SUFFIX))
+                                            : NULL;
 }
 
 static bool make_private(const char *path)
@@ -49,14 +58,19 @@ static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *statu
     return 0;
 }
 
-static void remove_tree(const char *path, G_GNUC_UNUSED GByteArray *findings)
+void hd_remove_tree(const char *path)
 {
     nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
+static void remove_subfolder(const char *path, G_GNUC_UNUSED GByteArray *findings)
+{
+    hd_remove_tree(path);
+}
+
 static void help_remove(hd_crew *crew)
 {
-    hd_help_with_subfolders(crew, remove_tree);
+    hd_help_with_subfolders(crew, remove_subfolder);
 }
 
 const hd_task hd_task_remove = {"remove", help_remove};
@@ -68,9 +82,13 @@ static char *doomed_name(const char *folder)
 
 static void remove_shared(const hd_staff *staff, const char *folder)
 {
-    if (!g_file_test(folder, G_FILE_TEST_IS_SYMLINK))
-        g_byte_array_unref(hd_share_subfolders(staff, &hd_task_remove, folder, "", remove_tree));
-    remove_tree(folder, NULL);
+    GByteArray *findings =
+        g_file_test(folder, G_FILE_TEST_IS_SYMLINK)
+            ? NULL
+            : hd_share_subfolders(staff, &hd_task_remove, folder, "", remove_subfolder, NULL);
+    if (findings)
+        g_byte_array_unref(findings);
+    hd_remove_tree(folder);
 }
 
 void hd_folder_remove_by(const hd_staff *staff, const char *folder)
@@ -93,12 +111,13 @@ void hd_folder_remove(const char *folder)
 
 static bool is_unused(const char *folder)
 {
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+    g_autoptr(GPtrArray) names = hd_read_folder(folder, NULL);
+    for (guint i = 0; names && i < names->len; i++) {
+        const char *name = g_ptr_array_index(names, i);
         if (!g_str_has_prefix(name, HD_FILE_DRAFT) && strcmp(name, HD_FILE_REPLACED) != 0)
             return false;
     }
-    return entries != NULL;
+    return names != NULL;
 }
 
 void hd_folder_remove_strays(const char *folder)
@@ -110,7 +129,7 @@ void hd_folder_remove_strays(const char *folder)
         bool is_run = strspn(name, "0123456789abcdef") == RUN_ID_DIGITS;
         if (is_run && !g_str_has_prefix(path, folder) &&
             (g_str_has_suffix(name, DOOMED) || is_unused(path)))
-            remove_tree(path, NULL);
+            hd_remove_tree(path);
     }
 }
 
@@ -155,10 +174,11 @@ void hd_folder_write_outcome(const char *folder, hd_outcome outcome)
     close(file);
 }
 
-bool hd_folder_read_outcome(const char *folder, hd_outcome *outcome)
+bool hd_folder_read_outcome(const char *folder, hd_outcome *outcome, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, "outcome", NULL), *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL) || !g_str_has_suffix(text, "\n"))
+    g_autofree char *path = g_build_filename(folder, "outcome", NULL);
+    g_autofree char *text = hd_read_file_if_any(path, NULL, error);
+    if (!text || !g_str_has_suffix(text, "\n"))
         return false;
     char *rest;
     outcome->exit_status = (int)g_ascii_strtoll(text, &rest, 10);
@@ -172,38 +192,66 @@ static char *mark_name(const char *kind, int64_t number)
                            number);
 }
 
-/* True if the mark was there already. */
-static bool leave_mark(const char *folder, const char *kind, int64_t number)
+/* Returns 0, or a negative error number: -EEXIST if the mark was there already. */
+static int leave_mark(const char *folder, const char *name, const void *content, size_t size)
 {
-    g_autofree char *name = mark_name(kind, number);
     int mark = open_in(folder, name, O_WRONLY | O_CREAT | O_EXCL);
     if (mark < 0)
-        return mark == -EEXIST;
+        return mark;
+    hd_file_write_at(mark, content, size, 0);
     close(mark);
-    return false;
+    return 0;
 }
 
-bool hd_folder_join(const char *folder, int32_t rank)
+bool hd_folder_mark(const char *folder, const char *mark)
 {
-    return !leave_mark(folder, "joined", rank);
+    return leave_mark(folder, mark, NULL, 0) == 0;
+}
+
+bool hd_folder_has_mark(const char *folder, const char *mark)
+{
+    g_autofree char *path = g_build_filename(folder, mark, NULL);
+    return access(path, F_OK) == 0;
+}
+
+bool hd_folder_lacks_mark(const char *folder, const char *mark)
+{
+    g_autofree char *path = g_build_filename(folder, mark, NULL);
+    return access(path, F_OK) != 0 && errno == ENOENT;
+}
+
+bool hd_folder_join(const char *folder, int32_t rank, const void *record, size_t size)
+{
+    g_autofree char *name = mark_name("joined", rank);
+    return leave_mark(folder, name, record, size) != -EEXIST;
 }
 
 bool hd_folder_has_joined(const char *folder, int32_t rank)
 {
+    g_autofree char *name = mark_name("joined", rank);
+    return hd_folder_has_mark(folder, name);
+}
+
+void *hd_folder_read_joined(const char *folder, int32_t rank, gsize *size)
+{
     g_autofree char *name = mark_name("joined", rank), *path = g_build_filename(folder, name, NULL);
-    return access(path, F_OK) == 0;
+    return hd_read_file_if_any(path, size, NULL);
 }
 
 /* A knock-out: of each pair, the later goes on to the next round. That takes two exclusive creates
  * a rank on average, where counting the finished would take each rank a listing of them all. */
-bool hd_folder_arrive(const char *folder, int32_t rank, int32_t ranks)
+bool hd_folder_arrive(const char *folder, int32_t rank, int32_t ranks, GError **error)
 {
     int64_t place = rank;
     for (int64_t left = ranks, level = 0; left > 1; left = (left + 1) / 2, place /= 2, level++) {
         bool has_rival = (place ^ 1) < left;
         g_autofree char *round = g_strdup_printf("round%" PRId64, level);
-        if (has_rival && !leave_mark(folder, round, place / 2))
+        g_autofree char *name = mark_name(round, place / 2);
+        int result = has_rival ? leave_mark(folder, name, NULL, 0) : -EEXIST;
+        if (result == 0)
             return false;
+        if (result != -EEXIST)
+            return hd_fail(error, "cannot write in %s (%s)", folder, g_strerror(-result));
     }
     return true;
 }

@@ -10,7 +10,13 @@
 /* An absolute path. */
 char *hd_folder_of(const char *recording, uint64_t run_id);
 
+/* The reverse; NULL for a path that is no run's folder. */
+char *hd_recording_of(const char *folder);
+
 bool hd_folder_create(const char *folder, GError **error);
+
+/* Follows no links. */
+void hd_remove_tree(const char *path);
 
 /* Also removes REC.parts, if no other run uses it. */
 void hd_folder_remove(const char *folder);
@@ -25,7 +31,8 @@ void hd_folder_remove_strays(const char *folder);
 bool hd_folder_remains(const char *folder);
 
 /* Whoever runs or merges the job holds this lock, until it closes the returned descriptor.
- * Returns -1 if another process has it. Where the file system has no locks, everybody gets it. */
+ * Returns -1 if another process has it. Where the file system has no locks, everybody gets it,
+ * and it may not reach other hosts. So it spares work, but proves nothing. */
 int hd_folder_lock(const char *folder, bool wait);
 
 /* How the command ended. The first to be written stays. */
@@ -34,11 +41,25 @@ typedef struct {
     uint64_t wall_ns; /* 0 when no one process saw the whole job */
 } hd_outcome;
 void hd_folder_write_outcome(const char *folder, hd_outcome outcome);
-bool hd_folder_read_outcome(const char *folder, hd_outcome *outcome);
 
-/* Each rank that runs a heddle of its own joins as it starts. False if it has joined before. */
-bool hd_folder_join(const char *folder, int32_t rank);
+/* `error` is set only if there may be an outcome that could not be read. */
+bool hd_folder_read_outcome(const char *folder, hd_outcome *outcome, GError **error);
+
+#define HD_MARK_OVER "over"         /* the last supervisor's command has ended */
+#define HD_MARK_RESTORED "restored" /* the folder was removed during the run, and made again */
+#define HD_MARK_KEPT "kept" /* the recording is finished, but other hosts may have more for it */
+
+/* True for the first to leave that mark. */
+bool hd_folder_mark(const char *folder, const char *mark);
+
+/* Both are false if looking fails. */
+bool hd_folder_has_mark(const char *folder, const char *mark);
+bool hd_folder_lacks_mark(const char *folder, const char *mark);
+
+/* Each supervisor joins as it starts, with a record of itself. False if it has joined before. */
+bool hd_folder_join(const char *folder, int32_t rank, const void *record, size_t size);
 bool hd_folder_has_joined(const char *folder, int32_t rank);
+void *hd_folder_read_joined(const char *folder, int32_t rank, gsize *size);
 
-/* And calls this as it ends. True for the last of them. */
-bool hd_folder_arrive(const char *folder, int32_t rank, int32_t ranks);
+/* That of a rank calls this as it ends. True for the last of them. After an error, none will be. */
+bool hd_folder_arrive(const char *folder, int32_t rank, int32_t ranks, GError **error);

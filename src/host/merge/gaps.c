@@ -2,31 +2,61 @@
 
 #include "core/base/attributes.h"
 
-#define OUTSIDERS_NAMED 5
+#define MOST_NAMED 5
 #define OUTSIDER_WORTH_NAMING_NS (HD_SECOND / 2)
 
-hd_gaps hd_gaps_start(void)
+hd_gaps hd_gaps_start(const hd_roster *roster, uint64_t collapse_epoch_ns)
 {
-    return (hd_gaps){hd_rank_set_new(), hd_rank_set_new(), hd_rank_set_new(), hd_rank_set_new(),
+    return (hd_gaps){roster,
+                     collapse_epoch_ns,
+                     hd_rank_set_new(),
+                     hd_rank_set_new(),
+                     hd_rank_set_new(),
+                     hd_rank_set_new(),
+                     g_ptr_array_new(),
                      g_ptr_array_new()};
+}
+
+/* One more than can be named is kept, to show that there are others. */
+static void add_name(GPtrArray *names, const char *name)
+{
+    if (names->len <= MOST_NAMED && !g_ptr_array_find(names, name, NULL))
+        g_ptr_array_add(names, (gpointer)name);
+}
+
+static char *join_names(const GPtrArray *names)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < names->len; i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "",
+                               i < MOST_NAMED ? (const char *)names->pdata[i] : "and others");
+    return g_string_free(text, FALSE);
+}
+
+static void add_loss(hd_gaps *gaps, hd_rank_set *kind, const hd_process *process)
+{
+    hd_rank_set_add(kind, process->rank);
+    if (!gaps->roster->is_last_word &&
+        !g_hash_table_contains(gaps->roster->hosts_in_sight, process->host))
+        add_name(gaps->hosts_with_more, process->host);
 }
 
 void hd_gaps_add(hd_gaps *gaps, const hd_process *process, const hd_roster_entry *entry,
                  const hd_roster_source *source)
 {
     if (process->rank == HD_NO_RANK) {
-        if (entry->alive_ns >= OUTSIDER_WORTH_NAMING_NS && gaps->outsiders->len < OUTSIDERS_NAMED &&
-            !g_ptr_array_find(gaps->outsiders, process->program, NULL))
-            g_ptr_array_add(gaps->outsiders, (gpointer)process->program);
+        if (entry->alive_ns >= OUTSIDER_WORTH_NAMING_NS)
+            add_name(gaps->outsiders, process->program);
         return;
     }
     hd_rank_set_add(gaps->present, process->rank);
     if (entry->is_living && entry->ending == HD_ENDING_UNSEEN)
         hd_rank_set_add(gaps->living, process->rank);
     else if (!source || source->alive_ns < entry->alive_ns)
-        hd_rank_set_add(gaps->damaged, process->rank);
-    else if (source->slot < HD_SLOT_FINAL && entry->ending == HD_ENDING_UNSEEN)
-        hd_rank_set_add(gaps->stale, process->rank);
+        add_loss(gaps, gaps->damaged, process);
+    else if (source->slot < HD_SLOT_FINAL && entry->ending == HD_ENDING_UNSEEN &&
+             entry->start_epoch_ns + entry->alive_ns < gaps->collapse_epoch_ns)
+        add_loss(gaps, gaps->stale, process);
 }
 
 static hd_rank_set *absent_ranks(const hd_rank_set *present, int32_t ranks)
@@ -43,35 +73,34 @@ static hd_rank_set *absent_ranks(const hd_rank_set *present, int32_t ranks)
     return absent;
 }
 
-static void notice_ranks(hd_job *job, hd_rank_set *ranks, const char *text)
+static void notice_ranks(hd_job *job, const hd_rank_set *ranks, const char *text)
 {
     g_autofree char *list = hd_rank_set_format(ranks);
     if (ranks->len > 0)
         hd_job_notice(job, "rank%s %s: %s", hd_rank_set_size(ranks) > 1 ? "s" : "", list, text);
-    g_array_unref(ranks);
 }
 
-void hd_gaps_finish(hd_gaps *gaps, hd_job *job, uint32_t unreadable_files, bool explained)
+/* While a job may be running, data that is missing may be yet to come, or half written. */
+static void notice_so_far(const hd_gaps *gaps, hd_job *job, hd_rank_set *absent)
 {
-    if (gaps->present->len > 0)
-        notice_ranks(
-            job, absent_ranks(gaps->present, job->ranks),
-            "no data was found. heddle did not reach it, or it was killed early on another "
-            "host.\nEvery host must see heddle's library and the recording's folder.");
-    else if (!explained)
-        hd_job_notice(
-            job, "no process left any data: the job was killed early on other hosts, or its "
-                 "checkpoints are gone.\nKeep the .parts folder beside an unfinished recording.");
-    if (explained)
-        g_array_set_size(gaps->living, 0);
+    hd_rank_set_add_all(absent, gaps->damaged);
+    notice_ranks(job, absent, "not all data has been written so far.");
+    notice_ranks(job, gaps->stale, "the data is that of the latest checkpoint.");
+}
+
+static void notice_losses(const hd_gaps *gaps, hd_job *job, const hd_rank_set *absent)
+{
+    uint32_t unreadable_files = gaps->roster->unreadable;
+    notice_ranks(job, absent,
+                 "no data was found. heddle did not reach it, or it was killed early on another "
+                 "host.\nEvery host must see heddle's library and the recording's folder.");
     notice_ranks(
         job, gaps->living,
         "a process was still running when the command ended, and the rest of its time is missing.\n"
         "Have the command wait for its background jobs.");
-    notice_ranks(
-        job, gaps->stale,
-        "the time after the last checkpoint is missing, since it was killed where no heddle "
-        "command survived.\nA shorter --checkpoint loses less.");
+    notice_ranks(job, gaps->stale,
+                 "the time after the last checkpoint is missing, since the process wrote no final "
+                 "one and its live data was out of reach.\nA shorter --checkpoint loses less.");
     notice_ranks(job, gaps->damaged,
                  "the newest checkpoint is cut or damaged, so the latest data is missing.\n"
                  "See that the recording's disk has room.");
@@ -80,14 +109,39 @@ void hd_gaps_finish(hd_gaps *gaps, hd_job *job, uint32_t unreadable_files, bool 
                       "%u checkpoint file%s could not be read at all.\n"
                       "See that the recording's disk has room.",
                       unreadable_files, unreadable_files > 1 ? "s" : "");
+    g_autofree char *hosts = join_names(gaps->hosts_with_more);
+    if (*hosts)
+        hd_job_notice(
+            job,
+            "the missing data may still be on %s, so the recording's .parts folder is kept.\n"
+            "`heddle merge` there adds it. Remove the folder to go without.",
+            hosts);
+}
+
+bool hd_gaps_finish(hd_gaps *gaps, hd_job *job, bool explained)
+{
+    g_autoptr(hd_rank_set) absent =
+        absent_ranks(gaps->present, gaps->present->len ? job->ranks : 0);
+    if (gaps->present->len == 0 && !explained)
+        hd_job_notice(
+            job, "no process left any data: the job was killed early on other hosts, or its "
+                 "checkpoints are gone.\nKeep the .parts folder beside an unfinished recording.");
+    if (gaps->roster->state == HD_JOB_OVER)
+        notice_losses(gaps, job, absent);
+    else
+        notice_so_far(gaps, job, absent);
     if (gaps->outsiders->len > 0) {
-        g_ptr_array_add(gaps->outsiders, NULL);
-        g_autofree char *names = g_strjoinv(", ", (char **)gaps->outsiders->pdata);
+        g_autofree char *names = join_names(gaps->outsiders);
         hd_job_notice(job,
                       "only the ranks are counted, and not what ran beside them: %s.\n"
                       "Give such a step a `heddle run` of its own.",
                       names);
     }
     g_array_unref(gaps->present);
+    g_array_unref(gaps->stale);
+    g_array_unref(gaps->damaged);
+    g_array_unref(gaps->living);
     g_ptr_array_unref(gaps->outsiders);
+    g_autoptr(GPtrArray) hosts_with_more = gaps->hosts_with_more;
+    return hosts_with_more->len > 0;
 }

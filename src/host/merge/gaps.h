@@ -7,16 +7,21 @@
 #include "host/model/rank_set.h"
 
 typedef struct {
+    const hd_roster *roster;
+    uint64_t collapse_epoch_ns;
     hd_rank_set *present, *stale, *damaged, *living;
-    GPtrArray *outsiders; /* program names */
+    GPtrArray *outsiders;       /* program names */
+    GPtrArray *hosts_with_more; /* their live segments may hold what is missing */
 } hd_gaps;
 
-hd_gaps hd_gaps_start(void);
+/* A process that saved its data after `collapse_epoch_ns`, when a crash or a verdict had ended the
+ * job, lacks nothing. That is UINT64_MAX if the job ended otherwise. */
+hd_gaps hd_gaps_start(const hd_roster *roster, uint64_t collapse_epoch_ns);
 
 /* `source` is where the process's data came from, or NULL if it gave none. */
 void hd_gaps_add(hd_gaps *gaps, const hd_process *process, const hd_roster_entry *entry,
                  const hd_roster_source *source);
 
-/* Adds the notices and frees `gaps`. `explained` says that a job that is empty or still
- * running has its notice already. */
-void hd_gaps_finish(hd_gaps *gaps, hd_job *job, uint32_t unreadable_files, bool explained);
+/* Adds the notices and frees `gaps`. `explained` says that an empty job has its notice already.
+ * Returns whether a later merge could add data from other hosts. */
+bool hd_gaps_finish(hd_gaps *gaps, hd_job *job, bool explained);

@@ -7,6 +7,7 @@
 #include "core/format/quantities.h"
 #include "core/format/waits.h"
 #include "host/model/id_map.h"
+#include "host/util/reading.h"
 
 #include <string.h>
 
@@ -71,23 +72,25 @@ static bool is_proven(const void *bytes, size_t size, uint64_t proven)
            hd_segment_header_is_valid(header);
 }
 
-hd_image *hd_image_read(const char *path, uint64_t proven)
+hd_image *hd_image_read(const char *path, uint64_t proven, GError **error)
 {
-    g_autofree char *bytes = NULL;
     gsize size;
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
-        !g_file_get_contents(path, &bytes, &size, NULL) ||
-        !(is_proven(bytes, size, proven) || hd_checkpoint_is_whole(bytes, size)))
+    g_autofree char *bytes = hd_read_file(path, &size, error);
+    if (!bytes || !(is_proven(bytes, size, proven) || hd_checkpoint_is_whole(bytes, size)))
         return NULL;
     return adopt((hd_segment_header *)g_steal_pointer(&bytes));
 }
 
+hd_image *hd_image_copy_start(const hd_segment_header *segment, size_t size)
+{
+    hd_segment_header *header = g_memdup2(segment, size);
+    header->used = size;
+    return adopt(header);
+}
+
 hd_image *hd_image_copy(const hd_segment_header *segment)
 {
-    uint64_t used = segment->used;
-    hd_segment_header *header = g_memdup2(segment, used);
-    header->used = used;
-    return adopt(header);
+    return hd_image_copy_start(segment, segment->used);
 }
 
 void hd_image_free(hd_image *image)

@@ -8,12 +8,14 @@
 
 typedef struct hd_image hd_image;
 
-/* NULL unless the file is a whole checkpoint. One that has the checksum `proven`, which an earlier
- * reading found right, is not summed again; 0 is for none. */
-hd_image *hd_image_read(const char *path, uint64_t proven);
+/* NULL unless the file is a whole checkpoint; `error` is set only if it could not be read. One that
+ * has the checksum `proven`, which an earlier reading found right, is not summed again; 0 is for
+ * none. */
+hd_image *hd_image_read(const char *path, uint64_t proven, GError **error);
 
-/* Of a live segment, as it is now. */
+/* Of a segment in memory, as it is now: the whole, or the blocks in its first `size` bytes. */
 hd_image *hd_image_copy(const hd_segment_header *segment);
+hd_image *hd_image_copy_start(const hd_segment_header *segment, size_t size);
 
 void hd_image_free(hd_image *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_image, hd_image_free)

@@ -1,10 +1,9 @@
 #include "host/merge/listing.h"
 
 #include "core/format/checkpoint.h"
+#include "host/util/reading.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #define FOLDERS_WORTH_A_THREAD 4
 #define HEADER_FACTS offsetof(hd_segment_header, parts)
@@ -24,12 +23,15 @@ static GByteArray *work_on_share(hd_crew *crew, GByteArray *paths, hd_subfolder_
 }
 
 GByteArray *hd_share_subfolders(const hd_staff *staff, const hd_task *task, const char *folder,
-                                const char *prefix, hd_subfolder_work *work)
+                                const char *prefix, hd_subfolder_work *work, GError **error)
 {
+    g_autoptr(GPtrArray) names = hd_read_folder(folder, error);
+    if (!names)
+        return NULL;
     g_autoptr(GByteArray) paths = g_byte_array_new();
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     size_t count = 0;
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = g_ptr_array_index(names, i);
         if (!g_str_has_prefix(name, prefix))
             continue;
         g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -45,24 +47,22 @@ void hd_help_with_subfolders(hd_crew *crew, hd_subfolder_work *work)
     g_byte_array_unref(work_on_share(crew, NULL, work));
 }
 
-static bool read_header(const char *path, hd_segment_header *header)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
-    if (file < 0)
-        return false;
-    bool is_read = pread(file, header, sizeof *header, 0) == sizeof *header;
-    close(file);
-    return is_read && hd_checkpoint_header_is_whole(header);
-}
-
+/* A finding is a checkpoint's path and its header's facts, or an empty path and a failure. */
 static void list_host(const char *folder, GByteArray *findings)
 {
-    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
-    for (const char *name; files && (name = g_dir_read_name(files));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) names = hd_read_folder(folder, &error);
+    for (guint i = 0; !error && i < names->len; i++) {
+        g_autofree char *path = g_build_filename(folder, g_ptr_array_index(names, i), NULL);
         hd_segment_header header;
+        bool is_whole = hd_read_start(path, &header, sizeof header, &error) == sizeof header &&
+                        hd_checkpoint_header_is_whole(&header);
         hd_parcel_put_text(findings, path);
-        hd_parcel_put_block(findings, &header, read_header(path, &header) ? HEADER_FACTS : 0);
+        hd_parcel_put_block(findings, &header, is_whole ? HEADER_FACTS : 0);
+    }
+    if (error) {
+        hd_parcel_put_text(findings, "");
+        hd_parcel_put_text(findings, error->message);
     }
 }
 
@@ -73,16 +73,21 @@ static void help_list(hd_crew *crew)
 
 const hd_task hd_task_list = {"list", help_list};
 
-void hd_list_checkpoints(const hd_staff *staff, const char *folder, hd_checkpoint_visitor *visit,
-                         void *context)
+bool hd_list_checkpoints(const hd_staff *staff, const char *folder, hd_checkpoint_visitor *visit,
+                         void *context, GError **error)
 {
     g_autoptr(GByteArray) findings =
-        hd_share_subfolders(staff, &hd_task_list, folder, "@", list_host);
+        hd_share_subfolders(staff, &hd_task_list, folder, "@", list_host, error);
+    if (!findings)
+        return false;
     hd_segment_header header = {0};
     for (hd_parcel left = hd_parcel_open(findings); hd_parcel_size(&left);) {
         const char *path = hd_parcel_take_text(&left);
+        if (!*path)
+            return hd_fail(error, "%s", hd_parcel_take_text(&left));
         hd_parcel facts = hd_parcel_take_block(&left);
         memcpy(&header, facts.next, hd_parcel_size(&facts));
         visit(path, hd_parcel_size(&facts) ? &header : NULL, context);
     }
+    return true;
 }

@@ -4,10 +4,12 @@
 #include "host/merge/roster.h"
 #include "host/store/run.h"
 
-/* Writes the recording to `path`, replacing what is there only on success. `notice`, which may be
+/* Writes the recording to `path`, replacing what is there only on success. It fails rather than
+ * leave out what it could not read. `notice`, which may be
  * NULL, becomes the job's first. The checkpoints stay as they are. The roster's staff does the
- * work, and the result does not depend on who that is. */
+ * work, and the result does not depend on who that is. `awaits_more` is set if other hosts may have
+ * data that a later merge could add. */
 bool hd_merge_write(const hd_run *run, const char *folder, const hd_roster *roster,
-                    const char *notice, const char *path, GError **error);
+                    const char *notice, const char *path, bool *awaits_more, GError **error);
 
 extern const hd_task hd_task_merge;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "host/merge/naming.h"
+#include "host/merge/roster.h"
 #include "host/store/writer.h"
 
 typedef struct {
@@ -19,7 +20,12 @@ typedef struct {
     hd_writer *writer;
     unsigned blind_checks; /* those that were on, but saw nothing of what they check */
     hd_id shared_paths;    /* after the survey: all members have the paths with lesser ids */
+    hd_job_state state;    /* a job that is not over has had no ending to explain */
+    GError *failure;       /* something could not be read, so no recording may be written */
 } hd_merge;
+
+/* A file of the run's folder, or NULL if there is none. If it cannot be read, the merge fails. */
+char *hd_merge_read_file(hd_merge *merge, const char *name, gsize *size);
 
 typedef struct {
     uint32_t index; /* in the job's processes */

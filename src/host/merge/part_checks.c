@@ -172,11 +172,9 @@ static int by_gravity(gconstpointer a, gconstpointer b)
 /* Returns how many findings went. */
 static guint drop_suppressed(hd_merge *merge)
 {
-    g_autofree char *path = g_build_filename(merge->folder, HD_FILE_SUPPRESSIONS, NULL),
-                    *text = NULL;
-    g_autoptr(GPtrArray) suppressions = g_file_get_contents(path, &text, NULL, NULL)
-                                            ? hd_suppressions_parse(path, text, NULL)
-                                            : NULL;
+    g_autofree char *text = hd_merge_read_file(merge, HD_FILE_SUPPRESSIONS, NULL);
+    g_autoptr(GPtrArray) suppressions =
+        text ? hd_suppressions_parse(HD_FILE_SUPPRESSIONS, text, NULL) : NULL;
     GPtrArray *findings = merge->job->findings;
     guint before = findings->len;
     for (guint i = before; suppressions && i-- > 0;) {

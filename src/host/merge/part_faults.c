@@ -25,16 +25,34 @@ static hd_finding *entry_from(const json_t *object)
                           text_in(object, "message"), stack);
 }
 
-static hd_finding *read_verdict(const char *folder)
+static hd_finding *read_verdict(hd_merge *merge)
 {
-    g_autofree char *path = g_build_filename(folder, HD_FILE_VERDICT, NULL);
-    json_t *object = json_load_file(path, 0, NULL);
+    g_autofree char *text = hd_merge_read_file(merge, HD_FILE_VERDICT, NULL);
+    json_t *object = text ? json_loads(text, 0, NULL) : NULL;
     hd_finding *finding = text_in(object, "kind") ? entry_from(object) : NULL;
     const json_t *related = json_object_get(object, "related");
     for (size_t i = 0; finding && i < json_array_size(related); i++)
         g_ptr_array_add(finding->related, entry_from(json_array_get(related, i)));
     json_decref(object);
     return finding;
+}
+
+static hd_held read_killed(hd_merge *merge)
+{
+    gsize size = 0;
+    g_autofree hd_held *killed = (hd_held *)hd_merge_read_file(merge, HD_FILE_KILLED, &size);
+    return killed && size == sizeof *killed ? *killed : (hd_held){0};
+}
+
+/* A signal that ended one process is not the end of a job in which another may be running. */
+static bool may_go_on(const hd_merge *merge, const GPtrArray *scenes)
+{
+    for (guint i = 0; merge->state == HD_JOB_UNKNOWN && i < scenes->len; i++) {
+        const hd_scene *scene = g_ptr_array_index(scenes, i);
+        if (scene->ending == HD_ENDING_UNSEEN && !scene->was_killed)
+            return true;
+    }
+    return merge->state == HD_JOB_RUNNING;
 }
 
 static void *begin(G_GNUC_UNUSED hd_merge *merge)
@@ -89,11 +107,11 @@ static void discard(void *scenes)
 static void end(void *state, hd_merge *merge)
 {
     g_autoptr(GPtrArray) scenes = state;
-    hd_finding *verdict = read_verdict(merge->folder);
-    hd_held killed = {0};
-    hd_note_read(merge->folder, HD_FILE_KILLED, &killed, sizeof killed);
-    hd_deaths deaths = {merge->job->paths, scenes, merge->job->exit_status, killed};
-    hd_finding *death = verdict ? hd_explain_crash(&deaths) : hd_explain_death(&deaths);
+    hd_finding *verdict = read_verdict(merge);
+    hd_deaths deaths = {merge->job->paths, scenes, merge->job->exit_status, read_killed(merge)};
+    bool has_ended = merge->job->exit_status != HD_EXIT_UNKNOWN || !may_go_on(merge, scenes);
+    hd_finding *death =
+        verdict || !has_ended ? hd_explain_crash(&deaths) : hd_explain_death(&deaths);
     if (verdict)
         g_ptr_array_insert(merge->job->findings, 0, verdict);
     if (death)

@@ -45,13 +45,15 @@ static const hd_roster_entry *entry_at(const member *self, uint32_t index)
     return g_ptr_array_index(self->plan->entries, index);
 }
 
-/* NULL for a process that is not counted, or that has no whole checkpoint. */
+/* NULL for a process that is not counted, or that has no whole checkpoint. After a failure nothing
+ * more is read, so that the second pass meets no image that the first has missed. */
 static hd_image *read_image(const member *self, uint32_t index, uint32_t *source_number)
 {
     const hd_roster_entry *entry = entry_at(self, index);
     const hd_roster_source *source;
-    hd_image *image =
-        self->frame->has_ranks && entry->rank == HD_NO_RANK ? NULL : hd_roster_read(entry, &source);
+    bool is_wanted =
+        !self->merge->failure && !(self->frame->has_ranks && entry->rank == HD_NO_RANK);
+    hd_image *image = is_wanted ? hd_roster_read(entry, &source, &self->merge->failure) : NULL;
     if (source_number)
         *source_number =
             image ? (uint32_t)(source - (hd_roster_source *)entry->sources->data) : NO_SOURCE;
@@ -126,6 +128,16 @@ static void agree_on_unshared(member *self)
     hd_crew_gather(self->crew, votes);
     g_autoptr(GByteArray) all = hd_crew_broadcast(self->crew, votes);
     self->needs_unshared = all->len > 0;
+}
+
+static void gather_failures(member *self)
+{
+    g_autoptr(GByteArray) messages = g_byte_array_new();
+    if (self->merge->failure)
+        hd_parcel_put_text(messages, self->merge->failure->message);
+    hd_crew_gather(self->crew, messages);
+    if (leads(self) && !self->merge->failure && messages->len)
+        hd_fail(&self->merge->failure, "%s", (const char *)messages->data);
 }
 
 static void sum_costs(member *self, const hd_merged_process *merged)
@@ -235,10 +247,12 @@ static void run_passes(member *self)
     hd_parts_pool(self->parts, self->crew, HD_PASS_SURVEY);
     self->merge->shared_paths = self->merge->job->paths->paths->len;
     agree_on_unshared(self);
+    gather_failures(self);
     if (self->needs_unshared && leads(self))
         add_alone(self);
     for (uint32_t turn = 0; !self->needs_unshared && turn < self->plan->turns; turn++)
         add_hand(self, hands[turn]);
+    gather_failures(self);
     hd_parts_pool(self->parts, self->crew, HD_PASS_ADD);
     hd_crew_reduce(self->crew, hand_over_costs, take_over_costs, self->costs);
     hd_cost_sums_sort(self->costs);

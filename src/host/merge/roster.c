@@ -1,17 +1,17 @@
 #include "host/merge/roster.h"
 
-#include "core/base/attributes.h"
+#include "core/base/spelling.h"
 #include "core/format/live.h"
+#include "core/os/file.h"
 #include "host/merge/listing.h"
 #include "host/merge/spawns.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
-/* Three default intervals between checkpoints. */
-#define SILENCE_OF_THE_DEAD_NS (90 * HD_SECOND)
 #define DYING_TRIES 15
 #define DYING_PAUSE_US 20000
 
@@ -19,7 +19,9 @@ typedef struct {
     hd_roster *roster;
     uint64_t run_id;
     const char *folder;
-    GHashTable *by_identity;
+    const char *const *live_folders;
+    GHashTable *by_identity; /* the path of a process's checkpoints, without their slot */
+    GPtrArray *junk;         /* files that do not start as a checkpoint of the run */
 } gathering;
 
 static void clear_source(gpointer element)
@@ -89,7 +91,8 @@ hd_roster_entry *hd_roster_entry_take(hd_parcel *parcel)
 static hd_roster_entry *entry_for(gathering *state, const hd_segment_header *header)
 {
     g_autofree char *identity =
-        g_strdup_printf("%s/%d/%" PRIu64, header->host, header->pid, header->start_monotonic_ns);
+        g_strdup_printf("%s/@%s/%d-%" PRIx64, state->folder, hd_file_name(header->host),
+                        header->pid, header->start_monotonic_ns);
     hd_roster_entry *entry = g_hash_table_lookup(state->by_identity, identity);
     if (entry)
         return entry;
@@ -107,10 +110,20 @@ static hd_roster_entry *entry_for(gathering *state, const hd_segment_header *hea
     return entry;
 }
 
+/* What was salvaged is the segment at its process's death, whatever time it shows. */
 static bool is_newer(const hd_roster_source *first, const hd_roster_source *second)
 {
-    return first->alive_ns != second->alive_ns ? first->alive_ns > second->alive_ns
-                                               : first->slot > second->slot;
+    bool by_slot = first->alive_ns == second->alive_ns || first->slot == HD_SLOT_SALVAGED ||
+                   second->slot == HD_SLOT_SALVAGED;
+    return by_slot ? first->slot > second->slot : first->alive_ns > second->alive_ns;
+}
+
+static void note_progress(hd_roster_entry *entry, const hd_segment_header *header)
+{
+    entry->alive_ns = header->alive_ns;
+    entry->bytes = header->used;
+    entry->ending = header->ending <= HD_ENDING_SIGNAL ? header->ending : HD_ENDING_UNSEEN;
+    entry->ending_signal = header->ending_signal;
 }
 
 static void add_source(gathering *state, const hd_segment_header *header, hd_roster_source source)
@@ -126,30 +139,35 @@ static void add_source(gathering *state, const hd_segment_header *header, hd_ros
         return;
     entry->rank = header->rank >= 0 && header->rank < HD_RANKS_MAX ? header->rank : HD_NO_RANK;
     entry->ranks = header->ranks > 0 && header->ranks <= HD_RANKS_MAX ? header->ranks : 0;
-    entry->alive_ns = source.alive_ns;
-    entry->bytes = header->used;
-    entry->ending = header->ending <= HD_ENDING_SIGNAL ? header->ending : HD_ENDING_UNSEEN;
-    entry->ending_signal = header->ending_signal;
+    note_progress(entry, header);
 }
 
-/* A segment names the folder that it was started with, which may have been moved since. */
-static bool save_if_dead(const hd_segment_header *segment, bool alive, void *context)
+/* A segment names the folder that it was started with. This one may be a copy, and that one then
+ * needs the segment as well. */
+static bool save_if_dead(const hd_live_segment *segment, void *context)
 {
     gathering *state = context;
-    state->roster->has_living |= alive;
-    return !alive && strcmp(segment->parts, state->folder) == 0 &&
-           hd_checkpoint_write(segment, HD_SLOT_SALVAGED) == 0;
+    const hd_segment_header *header = segment->header;
+    state->roster->has_living |= segment->is_alive;
+    if (segment->is_alive || hd_checkpoint_write_to(state->folder, header, HD_SLOT_SALVAGED) != 0)
+        return false;
+    int result = strcmp(header->parts, state->folder) == 0
+                     ? 0
+                     : hd_checkpoint_write(header, HD_SLOT_SALVAGED);
+    return result == 0 || result == -ENOENT;
 }
 
-static bool save_or_copy(const hd_segment_header *segment, bool alive, void *context)
+static bool save_or_copy(const hd_live_segment *segment, void *context)
 {
     gathering *state = context;
-    if (save_if_dead(segment, alive, state))
+    if (save_if_dead(segment, state))
         return true;
-    if (alive)
-        entry_for(state, segment)->is_living = true;
-    add_source(state, segment,
-               (hd_roster_source){.copy = hd_image_copy(segment), .slot = HD_SLOT_SALVAGED});
+    hd_image *copy = hd_image_copy_start(segment->header, segment->size);
+    entry_for(state, hd_image_header(copy))->is_living = segment->is_alive;
+    state->roster->has_unsaved |= !segment->is_alive;
+    add_source(state, hd_image_header(copy),
+               (hd_roster_source){.copy = copy,
+                                  .slot = segment->is_alive ? HD_SLOT_ODD : HD_SLOT_SALVAGED});
     return false;
 }
 
@@ -160,7 +178,19 @@ static void add_checkpoint(const char *path, const hd_segment_header *header, vo
         add_source(state, header,
                    (hd_roster_source){.path = g_strdup(path), .slot = path[strlen(path) - 1]});
     else
-        state->roster->unreadable++;
+        g_ptr_array_add(state->junk, g_strdup(path));
+}
+
+/* A checkpoint that a full disk has cut is no loss, if the live segment has been read. */
+static void count_unreadable(gathering *state)
+{
+    for (guint i = 0; i < state->junk->len; i++) {
+        const char *path = g_ptr_array_index(state->junk, i);
+        g_autofree char *identity = g_strndup(path, strlen(path) - strlen(".a"));
+        const hd_roster_entry *entry = g_hash_table_lookup(state->by_identity, identity);
+        state->roster->unreadable +=
+            !entry || g_array_index(entry->sources, hd_roster_source, 0).slot != HD_SLOT_SALVAGED;
+    }
 }
 
 static int by_rank_and_start(gconstpointer a, gconstpointer b)
@@ -179,7 +209,8 @@ static int by_rank_and_start(gconstpointer a, gconstpointer b)
 static void wait_for_dying(gathering *state)
 {
     for (int tries = 0; tries < DYING_TRIES; tries++) {
-        hd_live_each(g_getenv(HD_VARIABLE_LIVE), state->run_id, save_if_dead, state);
+        for (const char *const *live = state->live_folders; *live; live++)
+            hd_live_each(*live, state->run_id, save_if_dead, state);
         if (!state->roster->has_living)
             return;
         state->roster->has_living = false;
@@ -187,46 +218,112 @@ static void wait_for_dying(gathering *state)
     }
 }
 
-hd_roster *hd_roster_gather(const char *folder, uint64_t run_id)
+static bool add_segments(gathering *state, GError **error)
 {
-    return hd_roster_gather_by(NULL, folder, run_id);
+    for (const char *const *live = state->live_folders; *live; live++) {
+        int result = hd_live_each(*live, state->run_id, save_or_copy, state);
+        if (result < 0)
+            return hd_fail(error, "cannot read the live data in %s: %s.", *live,
+                           g_strerror(-result));
+    }
+    return true;
 }
 
-hd_roster *hd_roster_gather_by(const hd_staff *staff, const char *folder, uint64_t run_id)
+hd_roster *hd_roster_gather(const char *folder, uint64_t run_id)
+{
+    const char *own[] = {hd_live_folder(g_getenv(HD_VARIABLE_LIVE)), NULL};
+    return hd_roster_gather_by(NULL, folder, run_id, own);
+}
+
+hd_roster *hd_roster_gather_by(const hd_staff *staff, const char *folder, uint64_t run_id,
+                               const char *const *live_folders)
 {
     hd_roster *roster = g_new(hd_roster, 1);
-    *roster = (hd_roster){.entries = hd_roster_entries_new(), .staff = staff};
+    *roster =
+        (hd_roster){.entries = hd_roster_entries_new(),
+                    .staff = staff,
+                    .hosts_in_sight = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    g_hash_table_add(roster->hosts_in_sight, g_strdup(g_get_host_name()));
     g_autoptr(GHashTable) by_identity =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    gathering state = {roster, run_id, folder, by_identity};
+    g_autoptr(GPtrArray) junk = g_ptr_array_new_with_free_func(g_free);
+    gathering state = {roster, run_id, folder, live_folders, by_identity, junk};
     wait_for_dying(&state);
     /* In this order a process that ends meanwhile is found in one place or the other. */
-    hd_live_each(g_getenv(HD_VARIABLE_LIVE), run_id, save_or_copy, &state);
-    hd_list_checkpoints(staff, folder, add_checkpoint, &state);
+    if (add_segments(&state, &roster->failure))
+        hd_list_checkpoints(staff, folder, add_checkpoint, &state, &roster->failure);
+    count_unreadable(&state);
     hd_number_spawned(roster->entries);
     g_ptr_array_sort(roster->entries, by_rank_and_start);
     return roster;
 }
 
+void hd_roster_save(const char *folder, uint64_t run_id)
+{
+    hd_roster unused = {0};
+    hd_live_each(g_getenv(HD_VARIABLE_LIVE), run_id, save_if_dead,
+                 &(gathering){.roster = &unused, .folder = folder});
+}
+
 void hd_roster_free(hd_roster *roster)
 {
     g_ptr_array_unref(roster->entries);
+    g_hash_table_unref(roster->hosts_in_sight);
+    g_clear_error(&roster->failure);
     g_free(roster);
 }
 
-hd_image *hd_roster_read(const hd_roster_entry *entry, const hd_roster_source **source)
+hd_image *hd_roster_read(const hd_roster_entry *entry, const hd_roster_source **source,
+                         GError **error)
 {
-    for (guint i = 0; i < entry->sources->len; i++) {
+    g_autoptr(GError) failure = NULL;
+    for (guint i = 0; i < entry->sources->len && !failure; i++) {
         hd_roster_source *next = &g_array_index(entry->sources, hd_roster_source, i);
         hd_image *image = next->copy ? hd_image_copy(hd_image_header(next->copy))
-                                     : hd_image_read(next->path, next->proven);
+                                     : hd_image_read(next->path, next->proven, &failure);
         if (image && next->slot == HD_SLOT_FINAL)
             next->proven = hd_image_header(image)->checksum;
         *source = next;
         if (image)
             return image;
     }
+    if (failure)
+        g_propagate_error(error, g_steal_pointer(&failure));
     return NULL;
+}
+
+static bool pin(hd_roster_entry *entry, const char *copy_path, GError **error)
+{
+    const hd_roster_source *found;
+    g_autoptr(hd_image) image = hd_roster_read(entry, &found, error);
+    if (!image) {
+        g_array_set_size(entry->sources, 0);
+        return !*error;
+    }
+    guint place = (guint)(found - (const hd_roster_source *)entry->sources->data);
+    g_array_set_size(entry->sources, place + 1);
+    g_array_remove_range(entry->sources, 0, place);
+    hd_roster_source *source = &g_array_index(entry->sources, hd_roster_source, 0);
+    const hd_segment_header *header = hd_image_header(image);
+    source->alive_ns = header->alive_ns;
+    note_progress(entry, header);
+    if (source->copy || source->slot >= HD_SLOT_FINAL)
+        return true;
+    g_free(source->path);
+    source->path = g_strdup(copy_path);
+    return g_file_set_contents_full(copy_path, (const char *)header, (gssize)header->used,
+                                    G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+bool hd_roster_pin(hd_roster *roster, const char *scratch, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    for (guint i = 0; i < roster->entries->len; i++) {
+        g_autofree char *copy_path = g_strdup_printf("%s/%u", scratch, i);
+        if (!pin(g_ptr_array_index(roster->entries, i), copy_path, &failure))
+            return hd_fail(error, "%s", failure->message);
+    }
+    return true;
 }
 
 void hd_roster_read_ahead(const hd_roster_entry *entry)
@@ -242,25 +339,13 @@ void hd_roster_read_ahead(const hd_roster_entry *entry)
     close(file);
 }
 
-bool hd_roster_may_be_running(const hd_roster *roster)
+/* The folder that a segment names may be there still, if the one that was removed was a copy. */
+static bool has_no_folder(const hd_live_segment *segment, G_GNUC_UNUSED void *context)
 {
-    uint64_t now_ns = (uint64_t)g_get_real_time() * HD_MICROSECOND;
-    for (guint i = 0; i < roster->entries->len; i++) {
-        const hd_roster_entry *entry = g_ptr_array_index(roster->entries, i);
-        if (entry->ending == HD_ENDING_UNSEEN && strcmp(entry->host, g_get_host_name()) != 0 &&
-            entry->start_epoch_ns + entry->alive_ns + SILENCE_OF_THE_DEAD_NS > now_ns)
-            return true;
-    }
-    return roster->has_living;
+    return !hd_folder_is_own(segment->header->parts);
 }
 
-static bool let_go(G_GNUC_UNUSED const hd_segment_header *segment, G_GNUC_UNUSED bool alive,
-                   G_GNUC_UNUSED void *context)
+void hd_roster_release(const char *live_folder, uint64_t run_id)
 {
-    return true;
-}
-
-void hd_roster_release(uint64_t run_id)
-{
-    hd_live_each(g_getenv(HD_VARIABLE_LIVE), run_id, let_go, NULL);
+    hd_live_each(live_folder, run_id, has_no_folder, NULL);
 }

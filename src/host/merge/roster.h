@@ -28,17 +28,36 @@ typedef struct {
     GArray *sources; /* hd_roster_source, newest first */
 } hd_roster_entry;
 
+typedef enum {
+    HD_JOB_OVER,
+    HD_JOB_RUNNING,
+    HD_JOB_UNKNOWN, /* nothing shows that it runs, and nothing proves that it is over */
+} hd_job_state;
+
 typedef struct {
     GPtrArray *entries;    /* hd_roster_entry, by rising rank and start; those with no rank last */
     uint32_t unreadable;   /* files that do not even say whose they are */
     bool has_living;       /* a process of the run is alive on this host */
+    bool has_unsaved;      /* a dead process's data is in its live segment alone */
     const hd_staff *staff; /* who gathered it, and will merge it */
+    GError *failure;       /* something could not be read, so the entries may be incomplete */
+
+    /* The caller may know better than these defaults: a job that is over, and this host alone. */
+    hd_job_state state;
+    GHashTable *hosts_in_sight; /* a set of those whose live segments have been looked for */
+    bool is_last_word;          /* no later merge will add what the other hosts have */
 } hd_roster;
 
-/* First saves the run's live segments on this host into `folder`. It waits a moment for processes
- * that are still alive, since a launcher can return before the ranks that it killed are gone. */
+/* First saves the run's dead segments on this host into `folder`. It waits a moment for processes
+ * that are still alive, since a launcher can return before the ranks that it killed are gone.
+ * `live_folders` ends with NULL; hd_roster_gather looks in this process's own. */
 hd_roster *hd_roster_gather(const char *folder, uint64_t run_id);
-hd_roster *hd_roster_gather_by(const hd_staff *staff, const char *folder, uint64_t run_id);
+hd_roster *hd_roster_gather_by(const hd_staff *staff, const char *folder, uint64_t run_id,
+                               const char *const *live_folders);
+
+/* Only saves those segments. */
+void hd_roster_save(const char *folder, uint64_t run_id);
+
 void hd_roster_free(hd_roster *roster);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_roster, hd_roster_free)
 
@@ -48,15 +67,18 @@ GPtrArray *hd_roster_entries_new(void);
 void hd_roster_entry_put(const hd_roster_entry *entry, GByteArray *bytes);
 hd_roster_entry *hd_roster_entry_take(hd_parcel *parcel);
 
-/* The newest whole image, to be freed, and the source that it came from. NULL if there is none. */
-hd_image *hd_roster_read(const hd_roster_entry *entry, const hd_roster_source **source);
+/* The newest whole image, to be freed, and the source that it came from. NULL if there is none, and
+ * also, with `error` set, if a newer one could not be read. */
+hd_image *hd_roster_read(const hd_roster_entry *entry, const hd_roster_source **source,
+                         GError **error);
+
+/* A running process rewrites its checkpoints, but both passes of a merge must read the same. This
+ * gives each entry one source that stays as it is, with copies in the folder `scratch`. */
+bool hd_roster_pin(hd_roster *roster, const char *scratch, GError **error);
 
 /* Has the system start reading the newest checkpoint, so that a disk works while the caller does.
  */
 void hd_roster_read_ahead(const hd_roster_entry *entry);
 
-/* Could a process still be running, here or on a host that wrote a checkpoint a moment ago? */
-bool hd_roster_may_be_running(const hd_roster *roster);
-
-/* Removes the run's live segments from this host. */
-void hd_roster_release(uint64_t run_id);
+/* Removes the live segments on this host of a run whose folder has been removed. */
+void hd_roster_release(const char *live_folder, uint64_t run_id);

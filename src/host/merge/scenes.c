@@ -178,7 +178,7 @@ GPtrArray *hd_scenes_gather(const char *folder, uint64_t run_id, hd_job *job)
         const hd_roster_source *source;
         has_ranks |= entry->rank != HD_NO_RANK;
         g_autoptr(hd_image) image =
-            has_ranks && entry->rank == HD_NO_RANK ? NULL : hd_roster_read(entry, &source);
+            has_ranks && entry->rank == HD_NO_RANK ? NULL : hd_roster_read(entry, &source, NULL);
         if (!image)
             continue;
         hd_naming_use(naming, image);

@@ -1,8 +1,9 @@
 #include "host/symbols/elf_file.h"
 
+#include "host/util/reading.h"
 #include <elfutils/libdwelf.h>
+
 #include <errno.h>
-#include <fcntl.h>
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -37,7 +38,7 @@ static Elf *read_descriptor(int descriptor, GError **error)
 
 Elf *hd_elf_open(const char *path, GError **error)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int descriptor = hd_open_to_read(path);
     if (descriptor < 0) {
         hd_fail(error, "%s", errno == ENOENT ? "it is gone" : g_strerror(errno));
         return NULL;

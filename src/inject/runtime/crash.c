@@ -125,8 +125,7 @@ static void call_others(void)
     hd_note_read(header->parts, HD_FILE_CALL, &call, sizeof call);
     if (header->ranks < 2 || call.reason == HD_CALL_END)
         return;
-    hd_live_sweep(settings.live_folder,
-                  hd_process_header()->run_id); /* a neighbour may have been killed */
+    hd_live_sweep(settings.live_folder); /* a neighbour may have been killed */
     hd_snapshot_answer(hd_roll_call_make(header->parts, HD_CALL_DEATH));
     /* The wait is heddle's, and no part of the program's profile. */
     bool was_paused = atomic_exchange(&hd_process_paused, true);
@@ -291,7 +290,7 @@ static void answer(hd_roll_call call)
     }
     if (call.reason == HD_CALL_DEATH) {
         heard_death_ns = hd_os_now_ns();
-        hd_live_sweep(settings.live_folder, hd_process_header()->run_id);
+        hd_live_sweep(settings.live_folder);
     }
     hd_snapshot_answer(call);
     if (call.reason == HD_CALL_END) {

@@ -12,6 +12,8 @@
 #include "inject/runtime/sampler.h"
 
 #define CHORES_INTERVAL_NS HD_SECOND
+#define FIRST_CHECKPOINT_NS (1500 * HD_MILLISECOND)
+#define YOUNG_INTERVAL_FACTOR 3
 #define ENDING_PATIENCE_MS 1000
 
 typedef enum {
@@ -27,11 +29,14 @@ static struct {
     _Atomic stage stage;
 } keeper;
 
-/* Spread out, so that the ranks of a large job do not all write at once. */
-static uint64_t jittered_interval_ns(void)
+/* A young process writes more often, so that other hosts soon have something to show. The intervals
+ * are spread out, so that the ranks of a large job do not all write at once. */
+static uint64_t jittered_interval_ns(uint64_t elapsed_ns)
 {
+    uint64_t longest_ns =
+        HD_MIN(HD_MAX(YOUNG_INTERVAL_FACTOR * elapsed_ns, FIRST_CHECKPOINT_NS), keeper.interval_ns);
     uint64_t draw = hd_hash_pair(hd_process_header()->start_epoch_ns, keeper.checkpoints);
-    return keeper.interval_ns - draw % (keeper.interval_ns / 3 + 1);
+    return longest_ns - draw % (longest_ns / 3 + 1);
 }
 
 void hd_keeper_start(const char *live_folder, uint64_t checkpoint_interval_ns)
@@ -39,7 +44,7 @@ void hd_keeper_start(const char *live_folder, uint64_t checkpoint_interval_ns)
     keeper.live_folder = live_folder;
     keeper.interval_ns = checkpoint_interval_ns;
     keeper.checkpoints = 0;
-    keeper.checkpoint_due_ns = jittered_interval_ns();
+    keeper.checkpoint_due_ns = jittered_interval_ns(0);
     keeper.chores_due_ns = 0;
     keeper.stage = RUNNING;
 }
@@ -69,17 +74,18 @@ void hd_keeper_tick(uint64_t elapsed_ns)
     if (keeper.stage != RUNNING)
         return;
     hd_segment_header *header = hd_process_header();
-    header->alive_ns = elapsed_ns;
+    /* A checkpoint that answered a roll call in this same tick has a later time already. */
+    header->alive_ns = HD_MAX(header->alive_ns, elapsed_ns);
     if (elapsed_ns >= keeper.chores_due_ns) {
         header->resident_bytes = hd_os_resident_bytes();
         /* On a host where no `heddle` command runs, nobody else clears up after killed jobs. */
         if (keeper.chores_due_ns > 0 && keeper.chores_due_ns < 2 * CHORES_INTERVAL_NS)
-            hd_live_sweep(keeper.live_folder, header->run_id);
+            hd_live_sweep(keeper.live_folder);
         keeper.chores_due_ns = elapsed_ns + CHORES_INTERVAL_NS;
     }
     if (elapsed_ns >= keeper.checkpoint_due_ns) {
         write_in_turn();
-        keeper.checkpoint_due_ns = elapsed_ns + jittered_interval_ns();
+        keeper.checkpoint_due_ns = elapsed_ns + jittered_interval_ns(elapsed_ns);
     }
 }
 

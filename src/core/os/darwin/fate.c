@@ -48,7 +48,13 @@ hd_sleep hd_os_thread_sleep(int tid)
                           status.exists && !status.is_runnable ? HD_SLEEP_PASSING : HD_SLEEP_NONE};
 }
 
-/* No process here holds one, but a checkpoint from Linux may show the mark that its kernel left. */
+/* No process here holds one. */
+bool hd_lifeline_is_held(__attribute__((unused)) const void *mutex)
+{
+    return false;
+}
+
+/* A checkpoint from Linux may show the mark that its kernel left. */
 bool hd_lifeline_is_cut(const void *mutex)
 {
     enum {

@@ -101,7 +101,7 @@ hd_file_facts hd_file_describe(int file)
     HD_KEEP_ERRNO;
     struct stat status;
     if (fstat(file, &status) != 0)
-        return (hd_file_facts){0};
+        return (hd_file_facts){.error = -errno};
     return (hd_file_facts){.mine = S_ISREG(status.st_mode) && status.st_uid == geteuid(),
                            .has_name = status.st_nlink > 0,
                            .size = (uint64_t)status.st_size,
@@ -139,7 +139,7 @@ void hd_file_replace_mapping(void *memory, size_t size)
 }
 
 /* opendir would allocate. */
-void hd_folder_each(const char *path, void (*visit)(const char *name, void *context), void *context)
+int hd_folder_each(const char *path, void (*visit)(const char *name, void *context), void *context)
 {
     typedef struct {
         uint32_t size;
@@ -149,16 +149,19 @@ void hd_folder_each(const char *path, void (*visit)(const char *name, void *cont
     HD_KEEP_ERRNO;
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
-        return;
+        return -errno;
     struct attrlist wanted = {.bitmapcount = ATTR_BIT_MAP_COUNT,
                               .commonattr = ATTR_CMN_RETURNED_ATTRS | ATTR_CMN_NAME};
     _Alignas(8) char entries[4096];
-    for (int count; (count = getattrlistbulk(folder, &wanted, entries, sizeof entries, 0)) > 0;) {
+    int count;
+    while ((count = getattrlistbulk(folder, &wanted, entries, sizeof entries, 0)) > 0) {
         for (const char *at = entries; count > 0; count--, at += ((const entry *)at)->size) {
             const entry *found = (const entry *)at;
             if (found->given.commonattr & ATTR_CMN_NAME)
                 visit((const char *)&found->name + found->name.attr_dataoffset, context);
         }
     }
+    int result = hd_result(count);
     close(folder);
+    return result;
 }

@@ -108,11 +108,12 @@ bool hd_file_lock(int file, bool wait)
 hd_file_facts hd_file_describe(int file)
 {
     struct stat status = {0};
-    if (HD_SYSCALL(fstat, file, &status) < 0)
-        return (hd_file_facts){0};
+    long result = HD_SYSCALL(fstat, file, &status);
+    if (result < 0)
+        return (hd_file_facts){.error = (int)result};
     return (hd_file_facts){S_ISREG(status.st_mode) && status.st_uid == (uid_t)HD_SYSCALL(geteuid),
                            status.st_nlink > 0, (uint64_t)status.st_size,
-                           (uint64_t)status.st_blocks * S_BLKSIZE};
+                           (uint64_t)status.st_blocks * S_BLKSIZE, 0};
 }
 
 int hd_file_map_new(int file, size_t *size, void **memory)
@@ -142,13 +143,14 @@ void hd_file_replace_mapping(void *memory, size_t size)
                MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
-void hd_folder_each(const char *path, void (*visit)(const char *name, void *context), void *context)
+int hd_folder_each(const char *path, void (*visit)(const char *name, void *context), void *context)
 {
     long folder = HD_SYSCALL(openat, AT_FDCWD, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
-        return;
+        return (int)folder;
     _Alignas(struct dirent64) char entries[4096] = {0};
-    for (long size; (size = HD_SYSCALL(getdents64, folder, entries, sizeof entries)) > 0;) {
+    long size;
+    while ((size = HD_SYSCALL(getdents64, folder, entries, sizeof entries)) > 0) {
         for (long offset = 0; offset < size;) {
             const struct dirent64 *entry = (const struct dirent64 *)(entries + offset);
             visit(entry->d_name, context);
@@ -156,4 +158,5 @@ void hd_folder_each(const char *path, void (*visit)(const char *name, void *cont
         }
     }
     hd_file_close((int)folder);
+    return (int)size;
 }

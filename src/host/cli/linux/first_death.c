@@ -1,6 +1,5 @@
 #include "host/cli/linux/first_death.h"
 
-#include "core/format/crash.h"
 #include "core/format/live.h"
 #include "core/os/fate.h"
 #include "core/os/file.h"
@@ -63,23 +62,6 @@ static void *await_death(void *argument)
     return NULL;
 }
 
-/* 0 until the process holds it. */
-static size_t lifeline_offset(const hd_segment_header *segment)
-{
-    uint64_t used = segment->used;
-    for (uint64_t at = sizeof *segment;
-         at + sizeof(hd_block_header) + sizeof(hd_fate_record) <= used;) {
-        const hd_block_header *block = (const hd_block_header *)((const char *)segment + at);
-        size_t offset = at + sizeof *block + offsetof(hd_fate_record, lifeline);
-        if (block->kind == HD_KIND_FATE)
-            return hd_lifeline_is_held((const char *)segment + offset) ? offset : 0;
-        if (block->size == 0 || block->size > used)
-            break;
-        at += block->size;
-    }
-    return 0;
-}
-
 static void start_watcher(const char *path, size_t lifeline_at)
 {
     size_t size = lifeline_at + sizeof(pthread_mutex_t);
@@ -108,15 +90,16 @@ static void start_watcher(const char *path, size_t lifeline_at)
     pthread_attr_destroy(&small);
 }
 
-static bool visit(const hd_segment_header *segment, bool alive, G_GNUC_UNUSED void *context)
+static bool visit(const hd_live_segment *live, G_GNUC_UNUSED void *context)
 {
+    const hd_segment_header *segment = live->header;
     static GHashTable *known;
     known = known ? known : g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     char path[PATH_MAX];
-    if (!alive || segment->ranks < 2 || watchers >= WATCHERS_MAX ||
+    if (!live->is_alive || segment->ranks < 2 || watchers >= WATCHERS_MAX ||
         !hd_live_path(g_getenv(HD_VARIABLE_LIVE), segment, path, sizeof path))
         return false;
-    size_t lifeline_at = lifeline_offset(segment);
+    size_t lifeline_at = hd_live_lifeline_offset(live);
     if (lifeline_at && g_hash_table_add(known, g_strdup(path)))
         start_watcher(path, lifeline_at);
     return false;

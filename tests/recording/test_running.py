@@ -1,0 +1,240 @@
+"""Looking at a job changes nothing, and its recording is finished only once it is proved to be over."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from recording.journal import assert_has_all_time, await_age, journal_of, journal_program, marked, send
+from support.harness import HEDDLE, build, each_mpi, execute, heddle, need, record, report
+from support.other_host import as_rank, in_shell, line, on_host, without_locks
+from support.waiting import wait_until
+
+pytestmark = pytest.mark.usefixtures("live")
+RUN = [HEDDLE, "run", "-q", "-o", "job.heddle"]
+IS_SANITIZED = b"libasan" in HEDDLE.read_bytes() if HEDDLE.exists() else False
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts commands in the background. All that they start is marked with the test's folder."""
+    started = []
+
+    def start_one(*command):
+        started.append(subprocess.Popen(list(map(str, command)), env={**os.environ, "TEST_MARK": str(tmp_path)},
+                                        stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True))
+        return started[-1]
+    yield start_one
+    wait_until(lambda: not send(left := marked(tmp_path)) and not left)
+    for process in started:
+        process.communicate()
+
+
+def own(*programs):
+    return marked(Path.cwd(), *programs)
+
+
+def kill(*programs):
+    send(own(*programs))
+    wait_until(lambda: not own(*programs))
+
+
+def finish(*runs):
+    Path("go").touch()
+    said = "".join(run.communicate(timeout=60)[1] for run in runs)
+    assert [run.returncode for run in runs] == [0] * len(runs), said
+    return said
+
+
+def contents():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*") if "job.heddle" in str(path)}
+
+
+def look(*prefix):
+    """Every command that opens a recording. Returns the report."""
+    data = json.loads(execute(*prefix, HEDDLE, "report", "job.heddle", "--json").stdout)
+    execute(*prefix, HEDDLE, "export", "job.heddle", "--format", "folded")
+    execute(*prefix, HEDDLE, "diff", "job.heddle", "job.heddle")
+    assert "running still" in execute(*prefix, HEDDLE, "merge", "job.heddle", status=1).stderr
+    assert "running still" in data["notices"][0] and data["findings"] == [] and data["exit"] is None
+    assert "killed" not in str(data["notices"])
+    return data
+
+
+def login_node():
+    return [*on_host("login"), *without_locks()]
+
+
+def start_ranks(start, *options):
+    return [start(*as_rank(rank, 2), *RUN, *options, journal_program()) for rank in range(2)]
+
+
+def test_a_young_job_has_data_for_another_host_and_keeps_all_of_it(start):
+    runs = start_ranks(start, "--checkpoint", "10m")
+    await_age(0, ranks=2)
+    look(*login_node())
+    await_age(2, ranks=2)
+    data = look(*login_node())
+    assert data["ranks"] == 2 and data["total_seconds"] > 1.5
+    assert finish(*runs) == ""
+    assert_has_all_time("job.heddle", ranks=2)
+    assert report("job.heddle")["notices"] == [] and not Path("job.heddle.parts").exists()
+
+
+@pytest.mark.parametrize("has_ranks", [False, True], ids=["one heddle", "one for each rank"])
+def test_no_reader_changes_a_stopped_job(start, live, has_ranks):
+    runs = start_ranks(start) if has_ranks else [start(*RUN, journal_program())]
+    await_age(0.1, len(runs))
+    send(own(), signal.SIGSTOP)
+    wait_until(lambda: all("\tT" in task.read_text() for pid in own() for task in Path(f"/proc/{pid}/task").glob("*/status")))
+    before = contents()
+    look(*login_node())
+    look(*login_node(), "env", f"HEDDLE_LIVE_DIR={live}")
+    look(*login_node(), need("faketime", "faketime"), "-f", "+1y", "env", "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0")
+    for setting in ["export HEDDLE_LIVE_DIR=/no/such/folder", *["ulimit -v 400000"] * (not IS_SANITIZED)]:
+        assert look(*in_shell(setting))["total_seconds"] > 0.05 * len(runs)
+    assert contents() == before
+    send(own(), signal.SIGCONT)
+    assert finish(*runs) == ""
+    assert_has_all_time("job.heddle", len(runs))
+
+
+def test_a_script_whose_heddle_was_killed_may_start_more(start):
+    """Between its programs, nothing of such a job has a segment or a lock."""
+    os.mkfifo("gate")
+    start(*RUN, "sh", "-c", f"/bin/true; echo >waiting; read word <gate; {line(journal_program())}")
+    wait_until(Path("waiting").exists)
+    kill("heddle")
+    look()
+    Path("gate").write_text("on\n")
+    await_age(0.2)
+    kill()
+    assert_has_all_time("job.heddle")
+    assert not Path("job.heddle.parts").exists()
+
+
+def test_a_signal_to_one_process_is_not_the_end_of_a_running_job(start):
+    run = start(*RUN, "sh", "-c", f"{line(build('run/programs/ends.c'), 'raises', 15)}; {line(journal_program())}")
+    wait_until(lambda: len(list(Path().glob("job.heddle.parts/*/@*/*"))) >= 2)
+    look()
+    look(*login_node())
+    finish(run)
+
+
+def test_checkpoints_that_are_rewritten_all_the_time_give_whole_snapshots(start):
+    runs = start_ranks(start, "--checkpoint", "5ms")
+    await_age(0.2, ranks=2)
+    script = f"for i in $(seq 20); do {line(HEDDLE, 'report', 'job.heddle', '--json')} >$i.json; done"
+    execute(*on_host("login"), "sh", "-ec", script)
+    for path in Path().glob("*.json"):
+        data = json.loads(path.read_text())
+        assert data["total_seconds"] <= 2 * data["wall_seconds"] and "damaged" not in str(data["notices"])
+    finish(*runs)
+
+
+def test_a_dead_job_is_finished_where_it_ran_and_elsewhere_only_by_force(start, live):
+    start_ranks(start)
+    await_age(0.3, ranks=2)
+    kill("heddle")
+    kill()
+    look(*login_node())
+    execute("cp", "-r", "job.heddle", "job.heddle.parts", os.mkdir("copy") or "copy")
+    execute(*login_node(), HEDDLE, "merge", "--force", "copy/job.heddle")
+    assert os.listdir("copy") == ["job.heddle"]
+    heddle("report", "job.heddle", env={"HEDDLE_LIVE_DIR": "/no/such/folder"})
+    assert not Path("job.heddle.parts").exists() and os.listdir(live) == []
+    assert_has_all_time("job.heddle", ranks=2)
+
+
+def test_a_job_that_was_finished_by_force_says_so(start):
+    run = start(*RUN, journal_program())
+    await_age(0)
+    assert "Wait for it" in heddle("merge", "--force", "job.heddle", status=1).stderr
+    execute(*login_node(), HEDDLE, "merge", "--force", "job.heddle")
+    assert "was finished while the job ran" in finish(run)
+
+
+def test_what_a_kill_left_on_another_host_is_added_later(start):
+    """That host outlives the job, and then merges."""
+    os.mkfifo("gate")
+    there = f"""{line(*as_rank(0, 1), journal_program())} || :; echo >died
+                read word <gate; env -i {line(HEDDLE, 'merge', 'job.heddle')}; echo >merged"""
+    run = start(*RUN, "sh", "-c", f"{line(*on_host('node1'), 'sh', '-c', there)} 2>/dev/null & read word <gate.here")
+    os.mkfifo("gate.here")
+    await_age(2.2)
+    kill("journal")
+    wait_until(Path("died").exists)
+    Path("gate.here").write_text("on\n")
+    assert "may still be on node1" in finish(run)
+    assert 0.9 < report("job.heddle")["total_seconds"] < journal_of(0)[0] - 0.5
+    assert "is kept" in heddle("merge", "job.heddle").stderr
+    Path("gate").write_text("on\n")
+    wait_until(Path("merged").exists)
+    assert not Path("job.heddle.parts").exists() and "missing" not in str(report("job.heddle")["notices"])
+    assert_has_all_time("job.heddle")
+
+
+@each_mpi
+@pytest.mark.parametrize("side", ["outside", "inside"])
+def test_a_crash_on_one_host_loses_nothing_and_claims_no_loss(mpi, side):
+    run, launcher = [HEDDLE, "run", "-o", "job.heddle"], mpi.launcher(3)
+    command = [*run, *launcher] if side == "outside" else [*launcher, *run]
+    said = execute(*command, mpi.build("run/programs/uneven.c"), int(signal.SIGSEGV), status=None).stderr
+    assert "is missing" not in said and "is missing" not in str(report("job.heddle")["notices"])
+    assert os.listdir() == ["job.heddle"]
+
+
+def leave_killed_job(start):
+    os.mkdir("first")
+    start(*in_shell("cd first"), *RUN, journal_program())
+    await_age(0.4, folder="first")
+    kill("heddle")
+    kill()
+
+
+@pytest.mark.parametrize("hide", ["renamed", "renamed and made again", "unseen from a container"])
+def test_live_data_outlasts_a_sweep_that_cannot_find_its_folder(start, live, hide):
+    leave_killed_job(start)
+    folder, container = "first", []
+    if "renamed" in hide:
+        os.rename("first", folder := "second")
+    if "again" in hide:
+        os.mkdir("first")
+        record("true", output="first/job.heddle")
+    if "container" in hide:
+        on_host("any")  # skips without the right to make namespaces
+        container = ["unshare", "--mount", *in_shell("mount -t tmpfs none first")]
+    execute(*container, *RUN, "true")
+    assert len(os.listdir(live)) == 1
+    assert_has_all_time(f"{folder}/job.heddle", folder=folder)
+    assert os.listdir(live) == []
+
+
+def test_a_copy_can_be_finished_without_robbing_the_original(start):
+    leave_killed_job(start)
+    execute("cp", "-r", "first", "second")
+    for folder in ("second", "first"):
+        assert_has_all_time(f"{folder}/job.heddle", folder=folder)
+
+
+def test_live_data_goes_once_its_recording_is_finished(start, live):
+    leave_killed_job(start)
+    execute(*on_host("login"), HEDDLE, "merge", "--force", "first/job.heddle")
+    assert len(os.listdir(live)) == 1
+    record("true")
+    assert os.listdir(live) == []
+
+
+def test_live_data_without_a_folder_is_kept_for_a_week(start, live):
+    leave_killed_job(start)
+    os.rename("first", "second")
+    [segment] = live.iterdir()
+    for days, is_kept in (6, True), (2, False):
+        with segment.open("r+b") as file:
+            start_epoch_ns = int.from_bytes(os.pread(file.fileno(), 8, 40), "little")
+            os.pwrite(file.fileno(), (start_epoch_ns - days * 86400 * 10**9).to_bytes(8, "little"), 40)
+        record("true", options=["--force"])
+        assert segment.exists() == is_kept
