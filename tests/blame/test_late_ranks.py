@@ -172,5 +172,6 @@ def test_efficiency_follows_the_filters_and_refuses_a_damaged_table():
     assert period["load_balance"] == pytest.approx(whole["load_balance"], abs=0.05)
 
     with sqlite3.connect(RECORDING) as database:
+        database.execute("DELETE FROM checksums")
         database.execute("UPDATE loads SET process = 999999 WHERE process = 0")
     assert "damaged" in heddle("report", RECORDING, status=1).stderr

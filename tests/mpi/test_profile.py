@@ -184,5 +184,5 @@ def test_sql_views_and_damaged_tables():
                          ("UPDATE mpi_calls SET tally = substr(tally, 1, 12)", "mpi"),
                          ("UPDATE mpi_calls SET ranks = 'all'", "summary")]:
         shutil.copy(recording, "damaged.heddle")
-        sqlite3.connect("damaged.heddle").executescript(damage)
+        sqlite3.connect("damaged.heddle").executescript(f"DELETE FROM checksums; {damage}")
         assert "is damaged" in heddle("report", "damaged.heddle", "--view", view, status=1).stderr

@@ -36,12 +36,34 @@ static bool cannot_write(const char *path, GError **error)
         path, g_strerror(errno));
 }
 
-static bool write_and_close(const hd_report *report, const hd_format *format, FILE *stream,
-                            const char *path, GError **error)
+static bool keep_private(hd_audience audience, int file, const char *name, GError **error)
 {
+    return hd_audience_impose(audience, file) ||
+           hd_fail(error,
+                   "cannot keep %s from those who may not read the recording: %s.\n"
+                   "Export to a file of your own, or make the recording readable with chmod.",
+                   name, g_strerror(errno));
+}
+
+static bool write_export(const hd_report *report, const hd_format *format, FILE *stream,
+                         GError **error)
+{
+    return format->write(report, stream, error) &&
+           hd_recording_was_intact(report->recording, error);
+}
+
+/* A plain file is emptied only once it is known to be private enough. */
+static bool write_and_close(const hd_report *report, const hd_format *format, int file,
+                            hd_audience audience, const char *path, GError **error)
+{
+    FILE *stream = file < 0 ? NULL : fdopen(file, "w");
     if (!stream)
         return cannot_write(path, error);
-    bool made = format->write(report, stream, error);
+    struct stat status;
+    bool is_plain = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+    bool made = keep_private(audience, file, path, error) &&
+                (!is_plain || ftruncate(file, 0) == 0 || cannot_write(path, error)) &&
+                write_export(report, format, stream, error);
     bool written = !ferror(stream);
     written &= fclose(stream) == 0;
     return made && (written || cannot_write(path, error));
@@ -56,27 +78,62 @@ static bool is_planted(const char *path, uid_t owner)
            owner != status.st_uid;
 }
 
-/* A plain file is replaced only by a whole export. A link, pipe or device is written through. */
+static bool write_through(const hd_report *report, const hd_format *format, const char *path,
+                          uid_t owner, GError **error)
+{
+    if (is_planted(path, owner))
+        return hd_fail(
+            error, "cannot write %s: another user has put it there.\nChoose another name with -o.",
+            path);
+    hd_audience audience = report->recording->audience;
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC,
+                    audience.reach == HD_AUDIENCE_EVERYONE ? 0666 : 0600);
+    return write_and_close(report, format, file, audience, path, error);
+}
+
+/* The draft lies in a private folder, so nobody opens it before its permissions are settled. */
+static bool write_and_rename(const hd_report *report, const hd_format *format, const char *path,
+                             hd_audience audience, GError **error)
+{
+    g_autofree char *folder = g_strconcat(path, ".XXXXXX", NULL);
+    if (!g_mkdtemp(folder))
+        return cannot_write(path, error);
+    g_autofree char *draft = g_build_filename(folder, "draft", NULL);
+    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool ok = write_and_close(report, format, file, audience, path, error) &&
+              (rename(draft, path) == 0 || cannot_write(path, error));
+    unlink(draft);
+    rmdir(folder);
+    return ok;
+}
+
+/* A plain file is replaced only by a whole export, which gains no reader that the file lacked.
+ * A link, pipe or device is written through. */
 static bool export_to(const hd_report *report, const hd_format *format, const char *path,
                       GError **error)
 {
+    hd_audience audience = report->recording->audience;
     struct stat status;
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return is_planted(path, status.st_uid)
-                   ? hd_fail(error,
-                             "cannot write %s: another user has put it there.\nChoose another name "
-                             "with -o.",
-                             path)
-                   : write_and_close(report, format, fopen(path, "we"), path, error);
-    g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
-    int file = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
-    if (file < 0)
-        return cannot_write(path, error);
-    bool ok = write_and_close(report, format, fdopen(file, "w"), path, error) &&
-              (rename(temporary, path) == 0 || cannot_write(path, error));
-    if (!ok)
-        unlink(temporary);
-    return ok;
+    if (lstat(path, &status) == 0) {
+        if (!S_ISREG(status.st_mode))
+            return write_through(report, format, path, status.st_uid, error);
+        audience = hd_audience_shared(audience, hd_audience_of_file(path));
+    }
+    return write_and_rename(report, format, path, audience, error);
+}
+
+static bool export_to_stdout(const hd_report *report, const hd_format *format, GError **error)
+{
+    return keep_private(report->recording->audience, STDOUT_FILENO, "the output", error) &&
+           write_export(report, format, stdout, error);
+}
+
+static void say_what_it_holds(hd_recording *recording, const hd_format *format, const char *name)
+{
+    bool has_source = format->holds_source && hd_recording_has_source(recording);
+    if (format->holds_command)
+        hd_say("%s includes %sthe job's command line.", name,
+               has_source ? "lines of the program's source and " : "");
 }
 
 static int run_export(const hd_arguments *arguments)
@@ -102,8 +159,11 @@ static int run_export(const hd_arguments *arguments)
     if (status != HD_STATUS_OK)
         return status;
     bool ok = to_file ? export_to(opened.report, format, output, &error)
-                      : format->write(opened.report, stdout, &error);
-    return ok ? HD_STATUS_OK : hd_failed(error);
+                      : export_to_stdout(opened.report, format, &error);
+    if (!ok)
+        return hd_failed(error);
+    say_what_it_holds(opened.recording, format, to_file ? output : "the export");
+    return HD_STATUS_OK;
 }
 
 static const hd_command_option options[] = {

@@ -30,7 +30,10 @@ static int show(const hd_arguments *arguments, const hd_report *report, const hd
                                                                              : hd_failed(error);
     if (!hd_argument(arguments, "json")) {
         hd_text text = hd_text_for(stdout);
-        return view->text(report, &text, &error) ? HD_STATUS_OK : hd_failed(error);
+        return view->text(report, &text, &error) &&
+                       hd_recording_was_intact(report->recording, &error)
+                   ? HD_STATUS_OK
+                   : hd_failed(error);
     }
     g_autoptr(json_t) root = hd_report_json(report, view, &error);
     if (!root)

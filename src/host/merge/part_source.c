@@ -1,4 +1,5 @@
 /* The source lines around every site, so that the recording can be read anywhere. */
+#include "host/analysis/own_lines.h"
 #include "host/merge/part.h"
 #include "host/merge/source_file.h"
 #include "host/store/recording.h"
@@ -37,11 +38,15 @@ static void write_lines(hd_writer *writer, const char *text, size_t size, const 
 static void add_file(hd_merge *merge, const hd_site *sites, const hd_site *sites_end)
 {
     const char *path = hd_paths_file(merge->job->paths, sites->file);
+    /* The system's packages were built elsewhere, so a file of that name here is another one. */
+    if (!g_path_is_absolute(path) && !hd_is_users_file(path))
+        return;
     struct stat source, module;
     size_t size;
     g_autofree char *text = hd_source_file_read(path, &size, &source);
     if (!text)
         return;
+    hd_writer_restrict(merge->writer, hd_audience_of_path(path));
     write_lines(merge->writer, text, size, sites, sites_end);
 
     const char *built = hd_paths_function(merge->job->paths, sites->function)->module;

@@ -110,5 +110,5 @@ json_t *hd_report_json(const hd_report *report, const hd_view *view, GError **er
     }
     if (view && view->json && !view->json(report, root, error))
         return NULL;
-    return g_steal_pointer(&root);
+    return hd_recording_was_intact(report->recording, error) ? g_steal_pointer(&root) : NULL;
 }

@@ -70,6 +70,7 @@ typedef struct {
     const char *name;
     int order;
     bool binary; /* not to be written to a terminal */
+    bool holds_command, holds_source;
     bool (*write)(const hd_report *report, FILE *stream, GError **error);
 } hd_format;
 

@@ -12,9 +12,10 @@ static bool print_section(const hd_section *section, const hd_report *report, co
     buffered.stream = open_memstream(&buffer, &size);
     if (!buffered.stream)
         return hd_fail(error, "out of memory for the summary.\nClose other programs.");
-    bool ok = section->text(report, &buffered, error);
+    bool ok = section->text(report, &buffered, error) &&
+              hd_recording_was_intact(report->recording, error);
     fclose(buffered.stream);
-    if (size)
+    if (ok && size)
         fprintf(text->stream, "%s%s", *first ? "" : "\n", buffer);
     *first &= !size;
     free(buffer);

@@ -1,6 +1,8 @@
 #include "host/store/database.h"
 
+#include "host/store/page_checksums.h"
 #include "host/store/schema.h"
+#include "host/store/table_checksums.h"
 #include "host/util/absolute_path.h"
 
 #include <errno.h>
@@ -64,17 +66,13 @@ static bool check_file(const char *path, GError **error)
     return true;
 }
 
-sqlite3 *hd_database_open(const char *path, GError **error)
+static sqlite3 *open_guarded(const char *path)
 {
-    if (!check_file(path, error))
-        return NULL;
     /* An absolute path cannot be taken for a URI. */
     g_autofree char *absolute = hd_absolute_path(path);
     g_autoptr(sqlite3) database = NULL;
-    if (sqlite3_open_v2(absolute, &database, SQLITE_OPEN_READONLY, HD_DATABASE_VFS) != SQLITE_OK) {
-        hd_database_damaged(path, error);
+    if (sqlite3_open_v2(absolute, &database, SQLITE_OPEN_READONLY, HD_DATABASE_VFS) != SQLITE_OK)
         return NULL;
-    }
     sqlite3_db_config(database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
@@ -83,10 +81,36 @@ sqlite3 *hd_database_open(const char *path, GError **error)
     return g_steal_pointer(&database);
 }
 
+static bool start_verifying(sqlite3 *database, const char *path)
+{
+    if (hd_page_checksums_verify(database))
+        return true;
+    if (!hd_database_has_table(database, HD_TABLE_CHECKSUMS))
+        return !hd_page_checksums_were_written(database); /* Format 1 had neither kind. */
+    sqlite3 *checker = open_guarded(path);
+    return checker && hd_table_checksums_verify(database, checker);
+}
+
+sqlite3 *hd_database_open(const char *path, GError **error)
+{
+    if (!check_file(path, error))
+        return NULL;
+    g_autoptr(sqlite3) database = open_guarded(path);
+    if (database && start_verifying(database, path))
+        return g_steal_pointer(&database);
+    hd_database_damaged(path, error);
+    return NULL;
+}
+
+bool hd_database_was_intact(sqlite3 *database)
+{
+    return !hd_page_checksums_failed(database) && !hd_table_checksums_failed(database);
+}
+
 bool hd_database_damaged(const char *path, GError **error)
 {
     return hd_fail(error,
-                   "%s is damaged: its tables cannot be read as a recording.\n"
+                   "%s is damaged: its tables do not hold what heddle wrote.\n"
                    "Copy it again, or record anew with `heddle run`.",
                    path);
 }

@@ -13,8 +13,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
  * missing on cluster file systems. */
 #define HD_DATABASE_VFS "unix-none"
 
-/* Opens a recording read-only, with its views and triggers off, or says why it is none. */
+/* Opens a recording read-only, with its views and triggers off, or says why it is none. A query
+ * fails if what it reads does not match the file's checksums. */
 sqlite3 *hd_database_open(const char *path, GError **error);
+
+/* False once any query has failed for that reason. */
+bool hd_database_was_intact(sqlite3 *database);
 
 /* Sets the error for a recording whose contents make no sense, and returns false. */
 bool hd_database_damaged(const char *path, GError **error);

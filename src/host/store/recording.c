@@ -7,7 +7,8 @@
 hd_recording *hd_recording_open(const char *path, GError **error)
 {
     g_autoptr(hd_recording) recording = g_new(hd_recording, 1);
-    *recording = (hd_recording){g_strdup(path), hd_job_new(), hd_database_open(path, error)};
+    *recording = (hd_recording){g_strdup(path), hd_job_new(), hd_database_open(path, error),
+                                hd_audience_of_file(path)};
     if (!recording->database)
         return NULL;
     hd_run run;
@@ -19,7 +20,13 @@ hd_recording *hd_recording_open(const char *path, GError **error)
     g_strfreev(recording->job->command);
     recording->job->command = run.command;
     recording->job->start_epoch_ns = run.start_epoch_ns;
-    return g_steal_pointer(&recording);
+    return hd_recording_was_intact(recording, error) ? g_steal_pointer(&recording) : NULL;
+}
+
+bool hd_recording_was_intact(hd_recording *recording, GError **error)
+{
+    return hd_database_was_intact(recording->database) ||
+           hd_database_damaged(recording->path, error);
 }
 
 void hd_recording_close(hd_recording *recording)
@@ -43,6 +50,12 @@ GArray *hd_recording_threads(hd_recording *recording, uint32_t process, GError *
     if (!threads)
         hd_database_damaged(recording->path, error);
     return threads;
+}
+
+bool hd_recording_has_source(hd_recording *recording)
+{
+    g_autoptr(sqlite3_stmt) row = hd_find_row(recording->database, "SELECT 1 FROM source", 0, 0);
+    return row != NULL;
 }
 
 char *hd_recording_source_line(hd_recording *recording, hd_id file, uint32_t line)

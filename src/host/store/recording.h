@@ -2,12 +2,14 @@
 #pragma once
 
 #include "host/model/job.h"
+#include "host/util/audience.h"
 #include "host/util/error.h"
 
 typedef struct {
     char *path;
     hd_job *job;
     struct sqlite3 *database; /* for features that keep tables of their own */
+    hd_audience audience;     /* of the file, and so of whatever is exported from it */
 } hd_recording;
 
 /* Checks every id in the file, so that users of the job need not. */
@@ -15,8 +17,14 @@ hd_recording *hd_recording_open(const char *path, GError **error);
 void hd_recording_close(hd_recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_recording, hd_recording_close)
 
+/* Fails if anything that was read so far was damaged. A damaged row can look like a missing one,
+ * so a command asks this before it succeeds. */
+bool hd_recording_was_intact(hd_recording *recording, GError **error);
+
 /* The hd_thread_profile array of the job's process at index `process`. */
 GArray *hd_recording_threads(hd_recording *recording, uint32_t process, GError **error);
+
+bool hd_recording_has_source(hd_recording *recording);
 
 /* The text of a source line, to be freed, or NULL if the recording does not hold it.
  * It holds every line that is on a path, and HD_SOURCE_CONTEXT lines before and after each. */

@@ -1,7 +1,9 @@
 #include "host/store/writer.h"
 
 #include "host/store/database.h"
+#include "host/store/page_checksums.h"
 #include "host/store/schema.h"
+#include "host/store/table_checksums.h"
 #include "host/util/absolute_path.h"
 
 #include <errno.h>
@@ -12,6 +14,7 @@
 struct hd_writer {
     char *path;
     char *temporary;
+    int file; /* open if there is a temporary file */
     sqlite3 *database;
     GHashTable *inserts; /* table name to sqlite3_stmt */
     char *failure;
@@ -48,15 +51,16 @@ hd_writer *hd_writer_new_via(const char *path, const char *draft)
     writer->inserts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, finalize);
     g_autofree char *absolute = hd_absolute_path(draft);
     g_autofree char *temporary = g_strconcat(absolute, ".XXXXXX", NULL);
-    int file = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, 0666);
-    if (file < 0) {
+    writer->file = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, 0666);
+    if (writer->file < 0) {
         fail(writer, g_strerror(errno));
         return writer;
     }
-    close(file);
     writer->temporary = g_steal_pointer(&temporary);
     check(writer, sqlite3_open_v2(writer->temporary, &writer->database, SQLITE_OPEN_READWRITE,
                                   HD_DATABASE_VFS));
+    if (!writer->failure)
+        check(writer, hd_page_checksums_write(writer->database));
     g_autofree char *settings =
         g_strdup_printf("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
                         "PRAGMA application_id = %d; PRAGMA user_version = %d;",
@@ -76,8 +80,10 @@ static void close_database(hd_writer *writer)
 void hd_writer_free(hd_writer *writer)
 {
     close_database(writer);
-    if (writer->temporary)
+    if (writer->temporary) {
+        close(writer->file);
         unlink(writer->temporary);
+    }
     g_hash_table_unref(writer->inserts);
     g_free(writer->path);
     g_free(writer->temporary);
@@ -132,6 +138,14 @@ void hd_writer_row(hd_writer *writer, const char *table, const hd_cell *cells, s
     sqlite3_reset(statement);
 }
 
+/* A file system that has no permissions refuses this, which must not cost the recording. */
+void hd_writer_restrict(hd_writer *writer, hd_audience audience)
+{
+    if (!writer->failure && !hd_audience_impose(audience, writer->file) && errno != EPERM &&
+        errno != ENOTSUP && errno != ENOSYS)
+        fail(writer, g_strerror(errno));
+}
+
 /* link() is the one way to create without replacing that NFS and Lustre both have. */
 static bool put_in_place(hd_writer *writer, bool replace)
 {
@@ -144,8 +158,12 @@ static bool put_in_place(hd_writer *writer, bool replace)
 
 bool hd_writer_finish(hd_writer *writer, bool replace, GError **error)
 {
+    if (!writer->failure)
+        check(writer, hd_table_checksums_write(writer->database));
     hd_writer_execute(writer, "COMMIT");
     close_database(writer);
+    if (!writer->failure && fsync(writer->file) != 0 && errno != EINVAL && errno != ENOTSUP)
+        fail(writer, g_strerror(errno));
     if (!writer->failure && put_in_place(writer, replace))
         return true;
     return hd_fail(error, "cannot write the recording %s: %s.", writer->path,

@@ -5,6 +5,7 @@
 
 #include "host/model/job.h"
 #include "host/store/run.h"
+#include "host/util/audience.h"
 
 typedef struct hd_writer hd_writer;
 
@@ -47,5 +48,10 @@ void hd_writer_add_threads(hd_writer *writer, uint32_t process, const void *pack
 /* Writes the run and the job, whose command and start are the run's. */
 void hd_writer_add_job(hd_writer *writer, const hd_run *run, const hd_job *job);
 
-/* Without `replace`, fails if the path is taken. */
+/* Keeps the recording from everyone else. Whoever has opened the temporary file could still read
+ * it, so write a recording that may need this inside a private folder. */
+void hd_writer_restrict(hd_writer *writer, hd_audience audience);
+
+/* The file is on the disk before it gets its name. Without `replace`, fails if the path is taken.
+ */
 bool hd_writer_finish(hd_writer *writer, bool replace, GError **error);

@@ -94,4 +94,5 @@ static bool write_firefox(const hd_report *report, FILE *stream, GError **error)
     return true;
 }
 
-const hd_format hd_format_firefox = {.name = "firefox", .order = 20, .write = write_firefox};
+const hd_format hd_format_firefox = {
+    .name = "firefox", .order = 20, .holds_command = true, .write = write_firefox};

@@ -54,4 +54,5 @@ static bool write_html(const hd_report *report, FILE *stream, GError **error)
     return true;
 }
 
-const hd_format hd_format_html = {.name = "html", .order = 30, .write = write_html};
+const hd_format hd_format_html = {
+    .name = "html", .order = 30, .holds_command = true, .holds_source = true, .write = write_html};
