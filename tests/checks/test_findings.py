@@ -63,10 +63,18 @@ def test_patterns(line, matches):
     heddle(*CHECKED, "--suppress", "/dev/null", "--suppress", "known", untidy(), status=0 if matches else 42)
 
 
+@pytest.mark.parametrize("text", [
+    "*: ...; main # known; see the wiki", "*: ...; main\t#known", "*: ...; main# known", "# old\r\r*: ...; main\r",
+    "leak: a\r*: ...; main", "\ufeff*: ...; main\r\n", "*:\u00a0\u2026;\u00a0main\u200b \t\n", "*: ...; [#m]ain"], ids=ascii)
+def test_a_file_as_people_save_it(text):
+    Path("known").write_bytes(text.encode())
+    heddle(*CHECKED, "--suppress", "/dev/null", "--suppress", "known", untidy())
+
+
 @pytest.mark.parametrize("text, words", [
     ("\nleak main", "known:2: there is no colon"), ("leaks: main", "known:1: the kind 'leaks' is not known"),
-    ("leak:", "known:1: a frame is empty"), ("leak: a;; b", "a frame is empty"), ("leak: " + 5000 * "a", "4096"),
-    ("\0", "not text"), (600000 * "#\n", "1 MiB"), (None, "No such file")], ids=range(8))
+    ("# a\r\n\rleak: # b", "known:3: a frame is empty"), ("leak:", "known:1: a frame is empty"), ("leak: a;; b", "a frame is empty"), ("leak: " + 5000 * "a", "4096"),
+    ("\0", "not text"), (600000 * "#\n", "1 MiB"), (None, "No such file")], ids=range(9))
 def test_a_bad_file_stops_the_run(text, words):
     if text:
         Path("known").write_text(text)

@@ -54,14 +54,50 @@ static bool parse_line(hd_suppressions *list, const char *place, const char *lin
     return true;
 }
 
+/* A # inside a word belongs to it, as in {lambda#2}. */
+static bool starts_comment(const char *line, const char *at)
+{
+    return *at == '#' && (at == line || g_ascii_isspace(at[-1]) || at[-1] == ';' || !at[1] ||
+                          g_ascii_isspace(at[1]));
+}
+
+static void cut_comment(char *line)
+{
+    for (char *at = line; *at; at++) {
+        if (*at == '\\' && at[1]) {
+            at++;
+        } else if (starts_comment(line, at)) {
+            *at = '\0';
+            return;
+        }
+    }
+}
+
+/* Undoes what editors and web pages do to text: other line ends, a byte order mark, spaces that do
+ * not break or have no width, and an ellipsis for three dots. */
+static char **plain_lines(const char *text)
+{
+    static const char *const spellings[][2] = {{"\r\n", "\n"},  {"\r", "\n"},
+                                               {"\ufeff", ""},  {"\u200b", ""},
+                                               {"\u00a0", " "}, {"\u2026", ANY_FRAMES}};
+    g_autofree char *plain = g_strdup(text);
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        g_auto(GStrv) pieces = g_strsplit(plain, spellings[i][0], -1);
+        g_free(plain);
+        plain = g_strjoinv(spellings[i][1], pieces);
+    }
+    return g_strsplit(plain, "\n", -1);
+}
+
 hd_suppressions *hd_suppressions_parse(const char *source, const char *text, GError **error)
 {
     g_autoptr(GPtrArray) list = g_ptr_array_new_with_free_func(free_suppression);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_auto(GStrv) lines = plain_lines(text);
     for (guint i = 0; lines[i]; i++) {
+        cut_comment(lines[i]);
         const char *line = g_strstrip(lines[i]);
         g_autofree char *place = g_strdup_printf("%s:%u", source, i + 1);
-        if (*line && *line != '#' && !parse_line(list, place, line, error))
+        if (*line && !parse_line(list, place, line, error))
             return NULL;
     }
     return g_steal_pointer(&list);
@@ -126,8 +162,8 @@ bool hd_suppressions_match(const hd_suppressions *suppressions, const hd_finding
 static void append_pattern(GString *line, const char *name)
 {
     size_t start = line->len;
-    for (; *name && line->len - start < NAME_BYTES_MAX; name++) {
-        if (strchr("*?[\\", *name))
+    for (const char *whole = name; *name && line->len - start < NAME_BYTES_MAX; name++) {
+        if (strchr("*?[\\", *name) || starts_comment(whole, name))
             g_string_append_c(line, '\\');
         if (g_ascii_isprint(*name) && *name != ';')
             g_string_append_c(line, *name);
