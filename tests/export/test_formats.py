@@ -16,6 +16,25 @@ def test_firefox_weights_add_up_by_thread():
     assert [sum(thread["samples"]["weight"]) for thread in profile["threads"]] == approx([2500, 2500])
 
 
+def firefox_samples(thread):
+    """Triples of a path, a time in milliseconds and a weight."""
+    def path(stack):
+        if stack is None:
+            return ()
+        function = thread["frameTable"]["func"][thread["stackTable"]["frame"][stack]]
+        return (*path(thread["stackTable"]["prefix"][stack]), thread["stringArray"][thread["funcTable"]["name"][function]])
+    samples = thread["samples"]
+    return list(zip(map(path, samples["stack"]), samples["time"], samples["weight"]))
+
+
+def test_firefox_invents_no_moment():
+    recording = Known().process(0, [Spell("main brief", 0.002), Spell("main long", 1), Spell("main short", 0.003)]).write()
+    [thread] = json.loads(heddle("export", recording, "--format", "firefox").stdout)["threads"]
+    assert firefox_samples(thread) == [
+        *[(("main", "long"), 100 * bin, approx(100)) for bin in range(10)],
+        (("[moment unknown]", "main", "brief"), 1005, 2), (("[moment unknown]", "main", "short"), 1005, 3)]
+
+
 def test_firefox_refuses_what_its_reader_cannot_show():
     large = Known().process(0, [Spell("main", 1)], copies=1025).write("large")
     assert "--ranks" in heddle("export", large, "--format", "firefox", "-o", "out", status=1).stderr

@@ -53,7 +53,47 @@ static uint64_t part_of(uint64_t amount, const binned_time *time)
                               : 0;
 }
 
-static void cut_to_window(hd_thread_profile *thread, const hd_filter *filter)
+/* The binned time at and below each path that has any, and first that of the whole thread. */
+static GArray *sum_by_caller(const hd_paths *paths, const GArray *costs, const binned_time *times,
+                             hd_id_map *positions)
+{
+    GArray *sums = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(binned_time)), 1);
+    for (guint i = 0; i < costs->len; i++) {
+        if (times[i].whole_ns <= 0)
+            continue;
+        for (hd_id path = g_array_index(costs, hd_cost, i).path;;
+             path = hd_paths_path(paths, path)->parent) {
+            guint position = path ? hd_id_map_add(positions, path, 0, sums->len) : 0;
+            g_array_set_size(sums, MAX(sums->len, position + 1));
+            g_array_index(sums, binned_time, position).whole_ns += times[i].whole_ns;
+            g_array_index(sums, binned_time, position).inside_ns += times[i].inside_ns;
+            if (!path)
+                break;
+        }
+    }
+    return sums;
+}
+
+/* A cost that no bin drew arose while its callers ran, so the nearest one with bins places it. */
+static void cut_unbinned(const hd_paths *paths, GArray *costs, const binned_time *times)
+{
+    g_autoptr(hd_id_map) positions = hd_id_map_new();
+    g_autoptr(GArray) sums = NULL;
+    for (guint i = 0; i < costs->len; i++) {
+        hd_cost *cost = &g_array_index(costs, hd_cost, i);
+        if (times[i].whole_ns > 0 || !cost->idle_ns)
+            continue;
+        if (!sums)
+            sums = sum_by_caller(paths, costs, times, positions);
+        hd_id path = cost->path;
+        while (path && !hd_id_map_find(positions, path, 0))
+            path = hd_paths_path(paths, path)->parent;
+        cost->idle_ns = part_of(
+            cost->idle_ns, &g_array_index(sums, binned_time, hd_id_map_find(positions, path, 0)));
+    }
+}
+
+static void cut_to_window(const hd_paths *paths, hd_thread_profile *thread, const hd_filter *filter)
 {
     g_autofree binned_time *times = g_new0(binned_time, thread->costs->len + 1);
     binned_time all = {0};
@@ -72,13 +112,13 @@ static void cut_to_window(hd_thread_profile *thread, const hd_filter *filter)
     }
     for (guint i = 0; i < thread->costs->len; i++) {
         hd_cost *cost = &g_array_index(thread->costs, hd_cost, i);
-        /* A cost that no bin drew has no known moment, so it is spread like the whole thread. */
-        const binned_time *spread = times[i].whole_ns > 0 ? &times[i] : &all;
+        bool is_binned = times[i].whole_ns > 0;
         cost->time_ns = (uint64_t)llround(times[i].inside_ns);
         cost->cpu_ns = (uint64_t)llround(times[i].cpu_ns);
-        cost->idle_ns = part_of(cost->idle_ns, spread);
-        cost->samples = part_of(cost->samples, spread);
+        cost->idle_ns = is_binned ? part_of(cost->idle_ns, &times[i]) : cost->idle_ns;
+        cost->samples = part_of(cost->samples, is_binned ? &times[i] : &all);
     }
+    cut_unbinned(paths, thread->costs, times);
 }
 
 bool hd_visit_processes(hd_recording *recording, const hd_filter *filter, hd_process_visitor *visit,
@@ -97,7 +137,8 @@ bool hd_visit_processes(hd_recording *recording, const hd_filter *filter, hd_pro
                 : hd_recording_threads(recording, i, error);
         ok = threads != NULL;
         for (guint t = 0; ok && hd_filter_has_window(filter) && t < threads->len; t++)
-            cut_to_window(&g_array_index(threads, hd_thread_profile, t), filter);
+            cut_to_window(recording->job->paths, &g_array_index(threads, hd_thread_profile, t),
+                          filter);
         if (ok)
             visit(process, threads, context);
     }

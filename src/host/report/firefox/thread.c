@@ -2,12 +2,16 @@
 
 #include "host/model/id_map.h"
 
-/* Each of the format's tables is an object of columns, with a length. */
+#define UNTIMED_NAME "[moment unknown]"
+
+/* Each of the format's tables is an object of columns, with a length. Rows count from 1 here, and
+ * from 0 in the file. */
 typedef struct {
     const hd_paths *paths;
     json_t *texts, *functions, *frames, *stacks, *samples;
-    hd_id_map *function_rows, *frame_rows, *stack_rows; /* counted from 1 */
-    double cpu_ns;                                      /* used since the last sample */
+    hd_id_map *function_rows, *frame_rows, *stack_rows;
+    uint32_t untimed_root; /* a row of `stacks`, or 0 until needed */
+    double cpu_ns;         /* used since the last sample */
 } tables;
 
 static json_t *table_new(const char *columns)
@@ -45,67 +49,89 @@ static json_t *text_index(tables *all, const char *text)
     return json_integer((json_int_t)json_array_size(all->texts) - 1);
 }
 
-static int function_row(tables *all, hd_id id)
+static uint32_t append_function(tables *all, const char *name, const char *file)
+{
+    return append_row(all->functions, json_pack("{so so sb sb si}", "name", text_index(all, name),
+                                                "fileName", text_index(all, file), "isJS", false,
+                                                "relevantForJS", false, "resource", -1));
+}
+
+static uint32_t append_frame(tables *all, uint32_t function, uint32_t line, hd_state state)
+{
+    return append_row(all->frames,
+                      json_pack("{si si si si si so}", "func", (int)function - 1, "category", state,
+                                "subcategory", 0, "address", -1, "inlineDepth", 0, "line",
+                                line ? json_integer(line) : json_null()));
+}
+
+static uint32_t append_stack(tables *all, uint32_t prefix, uint32_t frame, hd_state state)
+{
+    return append_row(all->stacks, json_pack("{si so si si}", "frame", (int)frame - 1, "prefix",
+                                             prefix ? json_integer(prefix - 1) : json_null(),
+                                             "category", state, "subcategory", 0));
+}
+
+static uint32_t function_row(tables *all, hd_id id)
 {
     const hd_site *site = hd_paths_site(all->paths, id);
     uint32_t row = hd_id_map_find(all->function_rows, site->function, 0);
-    if (!row) {
-        row = append_row(all->functions,
-                         json_pack("{so so sb sb si}", "name",
-                                   text_index(all, hd_site_name(all->paths, id)), "fileName",
-                                   text_index(all, hd_paths_file(all->paths, site->file)), "isJS",
-                                   false, "relevantForJS", false, "resource", -1));
-        hd_id_map_add(all->function_rows, site->function, 0, row);
-    }
-    return (int)row - 1;
+    return row ? row
+               : hd_id_map_add(all->function_rows, site->function, 0,
+                               append_function(all, hd_site_name(all->paths, id),
+                                               hd_paths_file(all->paths, site->file)));
 }
 
-static int frame_row(tables *all, hd_id site, hd_state state)
+static uint32_t frame_row(tables *all, hd_id site, hd_state state)
 {
     uint32_t row = hd_id_map_find(all->frame_rows, site, state);
-    if (!row) {
-        uint32_t line = hd_paths_site(all->paths, site)->line;
-        row = append_row(all->frames, json_pack("{si si si si si so}", "func",
-                                                function_row(all, site), "category", state,
-                                                "subcategory", 0, "address", -1, "inlineDepth", 0,
-                                                "line", line ? json_integer(line) : json_null()));
-        hd_id_map_add(all->frame_rows, site, state, row);
-    }
-    return (int)row - 1;
+    return row ? row
+               : hd_id_map_add(all->frame_rows, site, state,
+                               append_frame(all, function_row(all, site),
+                                            hd_paths_site(all->paths, site)->line, state));
 }
 
-static int stack_row(tables *all, hd_id path, hd_state state)
+static uint32_t untimed_root(tables *all)
+{
+    if (!all->untimed_root) {
+        uint32_t frame =
+            append_frame(all, append_function(all, UNTIMED_NAME, NULL), 0, HD_STATE_WORK);
+        all->untimed_root = append_stack(all, 0, frame, HD_STATE_WORK);
+    }
+    return all->untimed_root;
+}
+
+/* `root` is the row that the path stands on, or 0. */
+static uint32_t stack_row(tables *all, uint32_t root, hd_id path, hd_state state)
 {
     g_autoptr(GArray) missing = g_array_new(FALSE, FALSE, sizeof(hd_id));
+    uint64_t kind = (uint64_t)root << 32 | state;
     uint32_t row;
-    while (!(row = hd_id_map_find(all->stack_rows, path, state))) {
+    while (!(row = hd_id_map_find(all->stack_rows, path, kind))) {
         g_array_append_val(missing, path);
         if (!(path = hd_paths_path(all->paths, path)->parent))
             break;
     }
     for (guint i = missing->len; i-- > 0;) {
         path = g_array_index(missing, hd_id, i);
-        row = append_row(all->stacks,
-                         json_pack("{si so si si}", "frame",
-                                   frame_row(all, hd_paths_path(all->paths, path)->site, state),
-                                   "prefix", row ? json_integer(row - 1) : json_null(), "category",
-                                   state, "subcategory", 0));
-        hd_id_map_add(all->stack_rows, path, state, row);
+        row = append_stack(all, row ? row : root,
+                           frame_row(all, hd_paths_path(all->paths, path)->site, state), state);
+        hd_id_map_add(all->stack_rows, path, kind, row);
     }
-    return (int)row - 1;
+    return row;
 }
 
-static void add_sample(tables *all, const hd_filter *filter, const hd_cost *cost, double time_ns,
-                       double part)
+static void add_sample(tables *all, const hd_filter *filter, const hd_cost *cost, bool is_timed,
+                       double time_ns, double part)
 {
     if (!hd_cost_value(cost, filter))
         return;
     double scale = hd_metric_about(filter->metric)->unit == HD_UNIT_NANOSECONDS ? 1e6 : 1;
-    append_row(all->samples, json_pack("{si sf sf sI}", "stack",
-                                       stack_row(all, hd_cost_path(cost, filter), cost->state),
-                                       "time", time_ns / 1e6, "weight",
-                                       (double)hd_cost_value(cost, filter) * part / scale,
-                                       "threadCPUDelta", (json_int_t)(all->cpu_ns / 1e3)));
+    uint32_t stack =
+        stack_row(all, is_timed ? 0 : untimed_root(all), hd_cost_path(cost, filter), cost->state);
+    append_row(all->samples,
+               json_pack("{si sf sf sI}", "stack", (int)stack - 1, "time", time_ns / 1e6, "weight",
+                         (double)hd_cost_value(cost, filter) * part / scale, "threadCPUDelta",
+                         (json_int_t)(all->cpu_ns / 1e3)));
     all->cpu_ns = 0;
 }
 
@@ -122,11 +148,12 @@ static guint run_length(const hd_thread_profile *thread, const GArray *bins, gui
     return length;
 }
 
-/* Each cost is shared among its bins, so the totals are exact. The rare costs that no bin drew
- * have no known moment: they are dealt out evenly, and last no time on the timeline. */
-static void add_samples(tables *all, const hd_filter *filter, const hd_thread_profile *thread,
+/* Each cost is shared among its bins, so the totals are exact. A cost that no bin drew has no known
+ * moment. The format needs one, so it gets the job's end, which no period of the run holds. */
+static void add_samples(tables *all, const hd_report *report, const hd_thread_profile *thread,
                         guint joined_bins)
 {
+    const hd_filter *filter = &report->filter;
     uint64_t to_ns = filter->to_ns ? filter->to_ns : UINT64_MAX;
     g_autofree double *binned_ns = g_new0(double, thread->costs->len + 1);
     g_autoptr(GArray) bins = g_array_new(FALSE, FALSE, sizeof(guint));
@@ -137,17 +164,11 @@ static void add_samples(tables *all, const hd_filter *filter, const hd_thread_pr
             g_array_append_val(bins, bin);
         }
     }
-    guint steps = MAX(bins->len, 1), dealt = 0;
-    for (guint i = 0; i < steps;) {
-        guint length = bins->len ? run_length(thread, bins, i, joined_bins) : 1;
-        guint bin = bins->len ? g_array_index(bins, guint, i) : 0;
+    double end_ns = (double)report->job->wall_ns;
+    for (guint i = 0; i < bins->len;) {
+        guint length = run_length(thread, bins, i, joined_bins),
+              bin = g_array_index(bins, guint, i);
         double start_ns = (double)thread->origin_ns + (double)thread->bin_ns * bin;
-        for (; dealt < (uint64_t)thread->costs->len * (i + length) / steps; dealt++) {
-            if (binned_ns[dealt] == 0)
-                add_sample(all, filter, &g_array_index(thread->costs, hd_cost, dealt), start_ns, 1);
-        }
-        if (!bins->len)
-            break;
         const hd_bin_record *drawn = &g_array_index(thread->bins, hd_bin_record, bin);
         double time_ns = 0, cpu_ns = 0;
         for (guint j = 0; j < length; j++, i++) {
@@ -155,9 +176,14 @@ static void add_samples(tables *all, const hd_filter *filter, const hd_thread_pr
             time_ns += bin_ns;
             cpu_ns += bin_ns * drawn[j].on_cpu / HD_BIN_FULL;
         }
-        add_sample(all, filter, &g_array_index(thread->costs, hd_cost, drawn->total), start_ns,
-                   time_ns / binned_ns[drawn->total]);
+        add_sample(all, filter, &g_array_index(thread->costs, hd_cost, drawn->total), true,
+                   start_ns, time_ns / binned_ns[drawn->total]);
         all->cpu_ns += cpu_ns;
+        end_ns = MAX(end_ns, start_ns + (double)thread->bin_ns * length);
+    }
+    for (guint i = 0; i < thread->costs->len; i++) {
+        if (binned_ns[i] == 0)
+            add_sample(all, filter, &g_array_index(thread->costs, hd_cost, i), false, end_ns, 1);
     }
 }
 
@@ -178,8 +204,9 @@ json_t *hd_firefox_thread(const hd_report *report, const hd_process *process,
         function_rows,
         frame_rows,
         stack_rows,
+        0,
         0};
-    add_samples(&all, &report->filter, thread, joined_bins);
+    add_samples(&all, report, thread, joined_bins);
     static const char *const weights[] = {[HD_UNIT_NANOSECONDS] = "tracing-ms",
                                           [HD_UNIT_BYTES] = "bytes",
                                           [HD_UNIT_COUNT] = "samples"};
