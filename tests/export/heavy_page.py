@@ -170,6 +170,16 @@ def test_nothing_measured(page):
     assert page.text("h1") == "Nothing was measured here."
 
 
+def test_a_caller_is_shown_at_its_call(page):
+    page.open(Known().process(0, [Spell("main@m.c:1 smooth@m.c:20", 1), Spell("main@m.c:1 setup@m.c:10", 2),
+                                  Spell("main@m.c:2 smooth@m.c:20", 1.5)]).write())
+    page.one("#bottom-up").click()
+    page.all("#tree .name")[0].click()
+    page.all("#tree .name")[1].click()
+    assert page.text(CHOSEN_CALL) == "2.50 s 55.6% main m.c:2"
+    assert page.text('#source [aria-selected="true"]').endswith("2 (in main)")
+
+
 def test_a_path_100000_deep(page):
     page.open(Known().process(0, [Spell(["even", "odd"] * 50000, 1)]).write())
     page.one("#bottom-up").click()

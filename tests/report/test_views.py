@@ -110,6 +110,26 @@ def test_callers_name_the_calling_line():
     assert by_path(report(recording, "--function", "LEA")["callers"])["leaf"] == approx(4)
 
 
+def test_a_caller_is_shown_at_its_call_and_not_at_its_hottest_line():
+    recording = Known().process(0, [
+        Spell("main@m.c:1 step@m.c:10 smooth@m.c:20", 5), Spell("main@m.c:2 step@m.c:11 send@m.c:30", 1),
+        Spell("main@m.c:3 step@m.c:12 step@m.c:13 send@m.c:31", 0.8), Spell("main@m.c:4 step@m.c:13 send@m.c:31", 0.7),
+        Spell("main@m.c:5 step@m.c:14", 0.1)]).write()
+    for options in ["--view", "callers"], ["--function", "send"]:
+        lines = by_path(report(recording, *options)["callers"], "line")
+        assert [lines[path] for path in ["send", "send step", "send step main"]] == [31, 13, 2]
+        assert has_row(text(recording, *options), "< main", "m.c:2")
+    lines = by_path(report(recording, "--view", "callers")["callers"], "line")
+    assert (lines["step"], lines["step main"]) == (14, 5)
+
+
+def test_idleness_too_brief_for_a_bin_stays_in_its_callers_period():
+    recording = Known().process(0, [Spell("main@m.c:1 first@m.c:10", 1), Spell("main@m.c:1 first@m.c:11 unlock", 0.001, idle=3),
+                                    Spell("main@m.c:2 second@m.c:20", 2)]).write()
+    assert folded(recording, "--metric", "idle", "--to", "1") == {("main", "first", "unlock"): approx(3)}
+    assert folded(recording, "--metric", "idle", "--from", "1") == {}
+
+
 def test_lines_annotate_the_source():
     output = text(solver(), "--view", "lines")
     assert has_row(output, "3.20 s", "40.0%", "40.0%", "8", "u[i] = f(i);")

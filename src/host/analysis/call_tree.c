@@ -64,14 +64,29 @@ static void add_nodes(builder *build)
     }
 }
 
-/* Finds the site with the most votes for each node. */
-typedef struct {
+struct hd_site_poll {
     hd_id_map *positions;
     GArray *votes;
     uint64_t *most;
-} election;
+};
 
-static bool takes_lead(election *poll, hd_id race, hd_id site, uint64_t votes)
+hd_site_poll *hd_site_poll_new(size_t races)
+{
+    hd_site_poll *poll = g_new(hd_site_poll, 1);
+    *poll = (hd_site_poll){hd_id_map_new(), g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+                           g_new0(uint64_t, races)};
+    return poll;
+}
+
+void hd_site_poll_free(hd_site_poll *poll)
+{
+    hd_id_map_free(poll->positions);
+    g_array_unref(poll->votes);
+    g_free(poll->most);
+    g_free(poll);
+}
+
+bool hd_site_takes_lead(hd_site_poll *poll, hd_id race, hd_id site, uint64_t votes)
 {
     hd_id position = hd_id_map_add(poll->positions, race, site, poll->votes->len + 1);
     g_array_set_size(poll->votes, MAX(position, poll->votes->len));
@@ -82,13 +97,18 @@ static bool takes_lead(election *poll, hd_id race, hd_id site, uint64_t votes)
     return true;
 }
 
+/* A region has no line, so a call inside one is made by the code around it. */
+static hd_id calling_site(const hd_paths *paths, hd_id path)
+{
+    while (hd_site_function(paths, hd_paths_path(paths, path)->site)->kind == HD_FUNCTION_REGION)
+        path = hd_paths_path(paths, path)->parent;
+    return hd_paths_path(paths, path)->site;
+}
+
 static void choose_sites(const builder *build)
 {
     const hd_call_tree *tree = build->tree;
-    g_autoptr(hd_id_map) positions = hd_id_map_new();
-    g_autoptr(GArray) votes = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    g_autofree uint64_t *most = g_new0(uint64_t, 2 * tree->nodes->len);
-    election poll = {positions, votes, most};
+    g_autoptr(hd_site_poll) poll = hd_site_poll_new(2 * (size_t)tree->nodes->len);
     for (hd_id id = 1; id < tree->paths->paths->len; id++) {
         const hd_path *path = hd_paths_path(tree->paths, id);
         hd_id own = tree->node_of_path[id], above = tree->node_of_path[path->parent];
@@ -96,11 +116,11 @@ static void choose_sites(const builder *build)
             continue;
         hd_call_node *node = hd_call_tree_node(tree, own);
         uint64_t weight = node->recursive ? build->self_ns[id] : build->total_ns[id];
-        if (takes_lead(&poll, 2 * own, path->site, weight))
+        if (hd_site_takes_lead(poll, 2 * own, path->site, weight))
             node->site = path->site;
-        hd_id call_site = hd_paths_path(tree->paths, path->parent)->site;
+        hd_id call_site = calling_site(tree->paths, path->parent);
         if (above && above == node->parent &&
-            takes_lead(&poll, 2 * own + 1, call_site, build->total_ns[id]))
+            hd_site_takes_lead(poll, 2 * own + 1, call_site, build->total_ns[id]))
             node->call_site = call_site;
     }
 }
@@ -139,7 +159,7 @@ hd_call_tree *hd_call_tree_new(const hd_paths *paths, const GArray *costs, const
                                hd_tree_shape shape)
 {
     guint count = paths->paths->len;
-    g_autofree uint64_t *self_ns = g_new0(uint64_t, count);
+    uint64_t *self_ns = g_new0(uint64_t, count);
     for (guint i = 0; i < costs->len; i++) {
         const hd_cost *cost = &g_array_index(costs, hd_cost, i);
         self_ns[hd_cost_path(cost, filter)] += hd_cost_value(cost, filter);
@@ -151,7 +171,7 @@ hd_call_tree *hd_call_tree_new(const hd_paths *paths, const GArray *costs, const
     hd_call_tree *tree = g_new(hd_call_tree, 1);
     *tree =
         (hd_call_tree){paths, g_array_set_size(g_array_new(FALSE, TRUE, sizeof(hd_call_node)), 1),
-                       1, g_new0(hd_id, count)};
+                       1, g_new0(hd_id, count), self_ns};
     g_autoptr(hd_id_map) keys = hd_id_map_new();
     g_autoptr(hd_id_map) children = hd_id_map_new();
     g_autofree hd_id *key_of_site = g_new0(hd_id, paths->sites->len);
@@ -167,6 +187,7 @@ void hd_call_tree_free(hd_call_tree *tree)
 {
     g_array_unref(tree->nodes);
     g_free(tree->node_of_path);
+    g_free(tree->self_of_path);
     g_free(tree);
 }
 

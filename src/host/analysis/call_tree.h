@@ -30,9 +30,10 @@ typedef struct {
 
 typedef struct {
     const hd_paths *paths;
-    GArray *nodes;       /* hd_call_node; only paths that cost something have one */
-    hd_id key_count;     /* keys run from 1 to key_count - 1 */
-    hd_id *node_of_path; /* the node that a path's own cost went to; NULL in a tree of callers */
+    GArray *nodes;          /* hd_call_node; only paths that cost something have one */
+    hd_id key_count;        /* keys run from 1 to key_count - 1 */
+    hd_id *node_of_path;    /* the node that a path's own cost went to; NULL in a tree of callers */
+    uint64_t *self_of_path; /* that cost; NULL likewise */
 } hd_call_tree;
 
 hd_call_tree *hd_call_tree_new(const hd_paths *paths, const GArray *costs, const hd_filter *filter,
@@ -48,6 +49,15 @@ void hd_call_tree_link(hd_call_tree *tree);
 
 /* The node after `node` in depth-first order, or 0. `depth` follows the move. */
 hd_id hd_call_tree_next(const hd_call_tree *tree, hd_id node, uint32_t *depth);
+
+/* Chooses among the sites that each of several races, numbered from 0, may stand for. */
+typedef struct hd_site_poll hd_site_poll;
+hd_site_poll *hd_site_poll_new(size_t races);
+void hd_site_poll_free(hd_site_poll *poll);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_site_poll, hd_site_poll_free)
+
+/* Adds the votes, and returns whether the site now has more than any other in its race. */
+bool hd_site_takes_lead(hd_site_poll *poll, hd_id race, hd_id site, uint64_t votes);
 
 bool hd_is_mpi_call(const hd_call_tree *tree, hd_id id);
 

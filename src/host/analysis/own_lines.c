@@ -1,11 +1,15 @@
 #include "host/analysis/own_lines.h"
 
-/* Distributions build from relative paths, and their headers lie in system folders. */
+/* Only files of the system's modules keep a leading dot: see hd_relative_source_name. */
 bool hd_is_users_file(const char *file)
 {
-    return file && !g_str_has_prefix(file, "/usr/include/") &&
-           !g_str_has_prefix(file, "/usr/lib/") && !g_str_has_prefix(file, "./") &&
-           !g_str_has_prefix(file, "../");
+    static const char *const systems[] = {"/usr/include/",   "/usr/lib/", "/usr/lib64/",
+                                          "/usr/src/debug/", "./",        "../"};
+    for (size_t i = 0; file && i < G_N_ELEMENTS(systems); i++) {
+        if (g_str_has_prefix(file, systems[i]))
+            return false;
+    }
+    return file != NULL;
 }
 
 GArray *hd_own_line_totals(const hd_paths *paths, const GArray *costs, const hd_filter *filter)

@@ -1,19 +1,9 @@
 #include "host/merge/helper_programs.h"
 
 #include "core/base/spelling.h"
+#include "host/util/system_paths.h"
 
 #include <string.h>
-
-static bool is_systems(const char *path)
-{
-    static const char *const starts[] = {"/usr/bin/", "/usr/sbin/", "/usr/lib", "/bin/",
-                                         "/sbin/",    "/lib/",      "/lib64/"};
-    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
-        if (g_str_has_prefix(path, starts[i]))
-            return true;
-    }
-    return false;
-}
 
 static const char *executable_of(const hd_merged_process *merged)
 {
@@ -46,7 +36,7 @@ const char *hd_job_subject(const hd_job *job, char **command)
 bool hd_process_is_helper(const hd_merged_process *merged, const char *subject)
 {
     return g_strcmp0(subject, merged->process->program) != 0 && !hd_image_mpi(merged->image) &&
-           is_systems(executable_of(merged));
+           hd_is_systems_module(executable_of(merged));
 }
 
 bool hd_path_is_all_systems(const hd_paths *paths, hd_id path)
@@ -54,7 +44,7 @@ bool hd_path_is_all_systems(const hd_paths *paths, hd_id path)
     for (; path; path = hd_paths_path(paths, path)->parent) {
         const hd_site *site = hd_paths_site(paths, hd_paths_path(paths, path)->site);
         const char *module = hd_paths_function(paths, site->function)->module;
-        if (*module == '/' && !is_systems(module))
+        if (*module == '/' && !hd_is_systems_module(module))
             return false;
     }
     return true;

@@ -143,7 +143,7 @@ static void hear_news(hd_lexicon *lexicon, hd_parcel news)
         hd_function function = {.name = hd_parcel_take_text(&news)};
         function.module = hd_parcel_take_text(&news);
         function.kind = (hd_function_kind)hd_parcel_take_number(&news);
-        hd_paths_add_function(paths, function);
+        hd_paths_add_distinct_function(paths, function, paths->functions->len);
     }
     for (uint64_t count = hd_parcel_take_number(&news); paths->sites->len < count;)
         hd_paths_add_site(paths, *HD_PARCEL_TAKE(&news, hd_site));

@@ -9,6 +9,7 @@ struct hd_spots {
     GArray *locations;
     hd_id_map *chain_starts; /* symbol file and address, to an index into `chains` */
     GArray *chains;          /* lists of site ids, each ended by 0 */
+    hd_id_map *split_sites;  /* the sites in second parts of split functions, to 1 */
 };
 
 hd_spots *hd_spots_new(hd_job *job)
@@ -17,6 +18,7 @@ hd_spots *hd_spots_new(hd_job *job)
     *spots = (hd_spots){.job = job,
                         .symbols = hd_symbols_new(),
                         .locations = g_array_new(FALSE, FALSE, sizeof(hd_location)),
+                        .split_sites = hd_id_map_new(),
                         .chain_starts = hd_id_map_new(),
                         .chains = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(hd_id)), 1)};
     return spots;
@@ -27,6 +29,7 @@ void hd_spots_free(hd_spots *spots)
     hd_symbols_free(spots->symbols);
     g_array_unref(spots->locations);
     hd_id_map_free(spots->chain_starts);
+    hd_id_map_free(spots->split_sites);
     g_array_unref(spots->chains);
     g_free(spots);
 }
@@ -69,10 +72,12 @@ static void add_chain(hd_spots *spots, hd_symbol_file *file, const hd_spot *spot
         const hd_location *at = &g_array_index(spots->locations, hd_location, i);
         hd_function function = {at->function, spot->module,
                                 at->named ? HD_FUNCTION_CODE : HD_FUNCTION_UNNAMED};
-        hd_id site = hd_paths_add_site(paths, (hd_site){hd_paths_add_function(paths, function),
-                                                        hd_paths_add_file(paths, at->file),
-                                                        at->line, at->inlined});
+        hd_id site = hd_paths_add_site(
+            paths, (hd_site){hd_paths_add_distinct_function(paths, function, at->identity),
+                             hd_paths_add_file(paths, at->file), at->line, at->inlined});
         g_array_append_val(spots->chains, site);
+        if (at->split_part)
+            hd_id_map_add(spots->split_sites, site, 0, 1);
     }
     g_array_set_size(spots->chains, spots->chains->len + 1);
 }
@@ -120,6 +125,16 @@ static hd_id extend_by_region(hd_spots *spots, hd_id parent, const hd_spot *spot
     return parent;
 }
 
+/* gcc splits a function in two, and the first part calls the second. That is one call in the
+ * source, and no recursion. */
+static bool continues_call(const hd_spots *spots, hd_id parent, hd_id site)
+{
+    const hd_paths *paths = spots->job->paths;
+    return hd_id_map_find(spots->split_sites, site, 0) &&
+           !hd_id_map_find(spots->split_sites, hd_paths_path(paths, parent)->site, 0) &&
+           last_site(paths, parent)->function == hd_paths_site(paths, site)->function;
+}
+
 hd_id hd_spots_extend(hd_spots *spots, hd_id parent, const hd_spot *spot)
 {
     hd_paths *paths = spots->job->paths;
@@ -132,6 +147,8 @@ hd_id hd_spots_extend(hd_spots *spots, hd_id parent, const hd_spot *spot)
     const hd_id *site = chain_of(spots, spot);
     if (!*site)
         return extend_by_name(paths, parent, "[code of no module]", HD_FUNCTION_MARKER);
+    if (continues_call(spots, parent, *site))
+        parent = hd_paths_path(paths, parent)->parent;
     for (; *site; site++)
         parent = hd_paths_add_path(paths, parent, *site);
     return parent;

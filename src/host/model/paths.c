@@ -1,5 +1,6 @@
 #include "host/model/paths.h"
 
+#include "core/base/hash.h"
 #include "host/model/id_map.h"
 
 /* Texts are interned, so their addresses serve as keys. */
@@ -70,12 +71,18 @@ hd_id hd_paths_add_file(hd_paths *paths, const char *file)
     return id;
 }
 
-hd_id hd_paths_add_function(hd_paths *paths, hd_function function)
+hd_id hd_paths_add_distinct_function(hd_paths *paths, hd_function function, uint64_t identity)
 {
     function.name = g_string_chunk_insert_const(paths->index->texts, function.name);
     function.module = g_string_chunk_insert_const(paths->index->texts, function.module);
     return add_once(paths->functions, paths->index->functions[function.kind],
-                    (uintptr_t)function.name, (uintptr_t)function.module, &function);
+                    (uintptr_t)function.name, hd_hash_pair((uintptr_t)function.module, identity),
+                    &function);
+}
+
+hd_id hd_paths_add_function(hd_paths *paths, hd_function function)
+{
+    return hd_paths_add_distinct_function(paths, function, 0);
 }
 
 hd_id hd_paths_add_site(hd_paths *paths, hd_site site)

@@ -54,6 +54,10 @@ hd_id hd_paths_add_function(hd_paths *paths, hd_function function);
 hd_id hd_paths_add_site(hd_paths *paths, hd_site site);
 hd_id hd_paths_add_path(hd_paths *paths, hd_id parent, hd_id site);
 
+/* Keeps apart functions that share a name and a module, such as overloads. Only equality of
+ * `identity` matters, so whoever copies a list of functions can give each one's id. */
+hd_id hd_paths_add_distinct_function(hd_paths *paths, hd_function function, uint64_t identity);
+
 /* The frames of `path`, innermost first. */
 hd_named_stack *hd_paths_stack(const hd_paths *paths, hd_id path);
 

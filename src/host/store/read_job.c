@@ -40,7 +40,8 @@ static bool load_function(sqlite3_stmt *row, void *context)
     if (!read_id(row, 3, HD_FUNCTION_MARKER + 1, &kind))
         return false;
     hd_function function = {hd_column_text(row, 1), hd_column_text(row, 2), kind};
-    return hd_paths_add_function(paths, function) == hd_column_count(row, 0);
+    uint64_t id = hd_column_count(row, 0);
+    return hd_paths_add_distinct_function(paths, function, id) == id;
 }
 
 static bool load_site(sqlite3_stmt *row, void *context)

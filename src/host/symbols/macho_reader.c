@@ -91,6 +91,7 @@ static void locate(hd_symbol_file *common, uint64_t address, GArray *locations)
         return;
     g_array_index(locations, hd_location, 0).function =
         hd_symbol_file_keep(common, hd_spell_symbol(hd_range_name(symbol), file->uses_fortran));
+    g_array_index(locations, hd_location, 0).identity = hd_symbol_identity(hd_range_name(symbol));
     if (file->lines)
         hd_dsym_lines_locate(file->lines, address, locations);
 }

@@ -16,6 +16,7 @@ struct hd_symbol_file {
     const struct hd_file_reader *reader;
     char *path, *problem;
     GStringChunk *texts;
+    GHashTable *source_names; /* by the address of a relative path from the debug data */
 };
 
 typedef struct hd_file_reader {

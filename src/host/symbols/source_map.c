@@ -1,5 +1,6 @@
 #include "host/symbols/source_map.h"
 
+#include "core/base/hash.h"
 #include "host/symbols/code_ranges.h"
 #include "host/symbols/die_name.h"
 #include "host/symbols/spelling.h"
@@ -124,13 +125,49 @@ static const char *name_of(hd_source_map *map, Dwarf_Die *function)
     return kept;
 }
 
-static char *full_path(source_unit *unit, const char *file)
+static char *full_path(Dwarf_Die *unit, const char *file)
 {
     Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     if (folder && g_path_is_absolute(folder))
         return g_canonicalize_filename(file, folder);
     return g_path_is_absolute(file) ? g_canonicalize_filename(file, "/") : g_strdup(file);
+}
+
+static uint64_t hash_of_declaring_file(source_unit *unit, Dwarf_Die *function)
+{
+    /* The number counts in the unit that holds the attribute: with LTO or dwz, another one. */
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    Dwarf_Die holder = unit->die;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &number) !=
+            0 ||
+        (attribute.cu != unit->content.cu &&
+         !dwarf_cu_die(attribute.cu, &holder, NULL, NULL, NULL, NULL, NULL, NULL)) ||
+        dwarf_getsrcfiles(&holder, &files, NULL) != 0)
+        return 0;
+    const char *file = dwarf_filesrc(files, number, NULL, NULL);
+    g_autofree char *path = file ? full_path(&holder, file) : NULL;
+    return path ? hd_hash_bytes(0, path, strlen(path)) : 0;
+}
+
+/* The linker keeps public functions apart. Others are known by where they are written, so that one
+ * in a header is the same function in every file that includes it. */
+static uint64_t identity_of(source_unit *unit, Dwarf_Die *function)
+{
+    Dwarf_Attribute attribute;
+    const char *symbol =
+        dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+    if (!symbol)
+        symbol =
+            dwarf_formstring(dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute));
+    uint64_t identity = symbol ? hd_symbol_identity(symbol) : 0;
+    if (dwarf_hasattr_integrate(function, DW_AT_external))
+        return identity;
+    uint64_t place =
+        hd_die_number(function, DW_AT_decl_line) << 32 | hd_die_number(function, DW_AT_decl_column);
+    return hd_hash_pair(hash_of_declaring_file(unit, function), identity + place);
 }
 
 static void set_line(hd_source_map *map, source_unit *unit, const char *file, uint64_t line,
@@ -140,7 +177,7 @@ static void set_line(hd_source_map *map, source_unit *unit, const char *file, ui
         return;
     char *path = g_hash_table_lookup(map->paths, file);
     if (!path) {
-        g_autofree char *full = full_path(unit, file);
+        g_autofree char *full = full_path(&unit->die, file);
         path = g_string_chunk_insert_const(map->texts, full);
         g_hash_table_insert(map->paths, (gpointer)file, path);
     }
@@ -177,13 +214,18 @@ static bool is_rejoined_part(Dwarf_Die *caller, Dwarf_Die *call)
 static void add_functions(hd_source_map *map, source_unit *unit, Dwarf_Die scope, uint64_t address,
                           GArray *locations)
 {
-    g_array_index(locations, hd_location, 0).function = name_of(map, &scope);
+    hd_location *outermost = &g_array_index(locations, hd_location, 0);
+    outermost->function = name_of(map, &scope);
+    outermost->identity = identity_of(unit, &scope);
+    const hd_range *symbol = hd_ranges_find(map->functions, address);
+    outermost->split_part = symbol && hd_symbol_is_split_part(hd_range_name(symbol));
     Dwarf_Files *files = NULL;
     dwarf_getsrcfiles(&unit->die, &files, NULL);
     for (Dwarf_Die call; find_inlined(&scope, address, 0, &call); scope = call) {
         hd_location inlined = {.function = name_of(map, &call), .named = true, .inlined = true};
         if (!inlined.function || is_rejoined_part(&scope, &call))
             continue;
+        inlined.identity = identity_of(unit, &call);
         if (dwarf_hasattr(&call, DW_AT_call_file))
             set_line(map, unit,
                      dwarf_filesrc(files, hd_die_number(&call, DW_AT_call_file), NULL, NULL),

@@ -1,5 +1,6 @@
 #include "host/symbols/spelling.h"
 
+#include "core/base/hash.h"
 #include "host/symbols/demangle.h"
 
 #include <glib.h>
@@ -51,6 +52,16 @@ static char *spell_plain(char *symbol, bool fortran)
     bool external = fortran && g_ascii_islower(symbol[0]) && symbol[length - 1] == '_' &&
                     strspn(symbol, LOWER_CASE DIGITS "_") == length;
     return g_strndup(symbol, length - external);
+}
+
+uint64_t hd_symbol_identity(const char *symbol)
+{
+    return g_str_has_prefix(symbol, "_Z") ? hd_hash_bytes(0, symbol, strcspn(symbol, ".@")) : 0;
+}
+
+bool hd_symbol_is_split_part(const char *symbol)
+{
+    return strstr(symbol, ".part.") != NULL;
 }
 
 char *hd_spell_symbol(const char *symbol, bool fortran)

@@ -2,6 +2,7 @@
 
 #include "host/symbols/build_id.h"
 #include "host/symbols/macho_reader.h"
+#include "host/symbols/relative_source.h"
 #include "host/symbols/spelling.h"
 
 #include <inttypes.h>
@@ -15,6 +16,7 @@ static void free_file(void *data)
 {
     hd_symbol_file *file = data;
     file->reader->clear(file);
+    g_hash_table_unref(file->source_names);
     g_string_chunk_free(file->texts);
     g_free(file->path);
     g_free(file->problem);
@@ -40,8 +42,10 @@ void hd_symbols_free(hd_symbols *symbols)
 
 hd_symbol_file hd_symbol_file_start(const hd_file_reader *reader, const hd_file_request *request)
 {
-    return (hd_symbol_file){
-        .reader = reader, .path = g_strdup(request->path), .texts = request->texts};
+    return (hd_symbol_file){.reader = reader,
+                            .path = g_strdup(request->path),
+                            .texts = request->texts,
+                            .source_names = g_hash_table_new(NULL, NULL)};
 }
 
 void hd_symbol_file_give_up(hd_symbol_file *file, const char *cause)
@@ -94,6 +98,18 @@ static const char *offset_name(hd_symbol_file *file, uint64_t address)
                                                      file->reader->function_start(file, address)));
 }
 
+static const char *source_name(hd_symbol_file *file, const char *source)
+{
+    if (!source || g_path_is_absolute(source))
+        return source;
+    const char *name = g_hash_table_lookup(file->source_names, source);
+    if (!name) {
+        name = hd_symbol_file_keep(file, hd_relative_source_name(file->path, source));
+        g_hash_table_insert(file->source_names, (gpointer)source, (gpointer)name);
+    }
+    return name;
+}
+
 void hd_symbol_file_locate(hd_symbol_file *file, uint64_t address, GArray *locations)
 {
     g_array_set_size(locations, 0);
@@ -104,6 +120,8 @@ void hd_symbol_file_locate(hd_symbol_file *file, uint64_t address, GArray *locat
     all->named = all->function != NULL;
     if (!all->named)
         all->function = offset_name(file, address);
-    for (guint i = 0; i < locations->len; i++)
+    for (guint i = 0; i < locations->len; i++) {
         all[i].outlined = all[i].named && hd_outlined_mark(all[i].function);
+        all[i].file = source_name(file, all[i].file);
+    }
 }

@@ -15,6 +15,8 @@ typedef struct {
     bool named;           /* false for module+0xoffset */
     bool inlined;         /* into the location before it */
     bool outlined;        /* the body of an OpenMP construct, as in solve._omp_fn.0 */
+    bool split_part;      /* the second part of a function that gcc has split; needs DWARF */
+    uint64_t identity;    /* differs between a module's functions of one name, such as overloads */
 } hd_location;
 
 hd_symbols *hd_symbols_new(void);

@@ -23,6 +23,7 @@ typedef struct {
     bool uses_fortran;
     hd_ranges *functions, *stubs, *frames; /* NULL until needed */
     GHashTable *spellings;                 /* by the address of the symbol's text */
+    GHashTable *first_copies;              /* a symbol, to the first function met that has it */
 } elf_module;
 
 static void clear(hd_symbol_file *common)
@@ -33,6 +34,7 @@ static void clear(hd_symbol_file *common)
     g_clear_pointer(&file->stubs, g_array_unref);
     g_clear_pointer(&file->frames, g_array_unref);
     g_hash_table_unref(file->spellings);
+    g_hash_table_unref(file->first_copies);
     dwarf_end(file->dwarf);
     dwarf_end(file->shared_dwarf);
     g_clear_pointer(&file->inflated, hd_inflated_free);
@@ -122,11 +124,21 @@ static const char *spelling_of(elf_module *file, const hd_range *range)
     return name;
 }
 
-static const char *symbol_name(elf_module *file, uint64_t address)
+/* Without DWARF, only their addresses tell apart the static functions of different files, and
+ * nothing tells a call of a split function's second part from recursion. */
+static uint64_t identity_of(elf_module *file, const hd_range *function)
 {
-    const hd_range *function = hd_ranges_find(file->functions, address);
-    if (function)
-        return spelling_of(file, function);
+    const char *symbol = hd_range_name(function);
+    const hd_range *first = g_hash_table_lookup(file->first_copies, symbol);
+    if (!first)
+        g_hash_table_insert(file->first_copies, (gpointer)symbol, (gpointer)function);
+    return (first && first->start != function->start) || hd_symbol_is_split_part(symbol)
+               ? function->start
+               : hd_symbol_identity(symbol);
+}
+
+static const char *stub_name(elf_module *file, uint64_t address)
+{
     if (!hd_may_be_stub(file->elf, address))
         return NULL;
     if (!file->stubs)
@@ -154,8 +166,11 @@ static void locate(hd_symbol_file *common, uint64_t address, GArray *locations)
     if (file->sources)
         hd_source_map_locate(file->sources, address, locations);
     hd_location *outermost = (hd_location *)locations->data;
-    if (!outermost->function)
-        outermost->function = symbol_name(file, address);
+    if (outermost->function)
+        return;
+    const hd_range *function = hd_ranges_find(file->functions, address);
+    outermost->function = function ? spelling_of(file, function) : stub_name(file, address);
+    outermost->identity = function ? identity_of(file, function) : 0;
 }
 
 static uint64_t prepare(hd_symbol_file *common)
@@ -177,7 +192,8 @@ hd_symbol_file *hd_system_file_open(const hd_file_request *request)
     *file = (elf_module){.common = hd_symbol_file_start(&reader, request),
                          .servers = request->servers,
                          .build_id = g_strdup(request->build_id),
-                         .spellings = g_hash_table_new(NULL, NULL)};
+                         .spellings = g_hash_table_new(NULL, NULL),
+                         .first_copies = g_hash_table_new(g_str_hash, g_str_equal)};
     g_autoptr(GError) error = NULL;
     if (open_module(file, request->readable_path, &error))
         return &file->common;

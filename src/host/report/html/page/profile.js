@@ -26,6 +26,7 @@ function addSites() {
   for (const [above, fn, file, line] of data.nodes) {
     const parent = sites[above];
     const site = {parent, call: callBelow(parent.call, functions[fn]), file: data.files[file], line, children: []};
+    site.caller = site.call === parent.call ? parent.caller : parent;
     parent.children.push(site);
     site.call.sites.push(site);
     sites.push(site);
@@ -74,10 +75,10 @@ const shareOf = units => percent(units, root.total);
 const most = (list, valueOf) => list.reduce((best, item) => valueOf(item) > valueOf(best) ? item : best, list[0]);
 const mainState = call => data.states[call.states.indexOf(Math.max(...call.states))];
 const hottestSite = call => most(call.sites, site => site.total);
+const lineKey = site => `${site.file?.path}:${site.line}`;
 const isMatch = fn => choice.search !== "" && fn !== root.fn && fn.name.toLowerCase().includes(choice.search);
 
-function placeOfCall(call) {
-  const site = hottestSite(call);
+function placeOfCall(call, site = hottestSite(call)) {
   return site?.file ? placeOf({file: site.file.path, line: site.line}) : call.fn.module;
 }
 
@@ -106,4 +107,4 @@ function choiceForFrame(frame) {
 }
 
 addSites();
-markOutermost(sites[0], site => `${site.file?.path}:${site.line}`);
+markOutermost(sites[0], lineKey);

@@ -11,27 +11,34 @@ function downBranch(call, parent) {
           grow(branch) { return below().map(child => downBranch(child, branch)); }};
 }
 
-/** Groups pairs of a call and a cost by the call's function. */
-function upBranches(parts, parent) {
+const sumOfParts = parts => parts.reduce((sum, [, cost]) => sum + cost, 0);
+
+function groupParts(parts, keyOf) {
   const groups = new Map();
-  for (const part of parts.filter(([call, cost]) => call !== root && cost)) {
-    if (!groups.has(part[0].fn)) groups.set(part[0].fn, []);
-    groups.get(part[0].fn).push(part);
+  for (const part of parts) {
+    const key = keyOf(part[0]);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(part);
   }
-  return [...groups.values()].map(group => ({
-    call: most(group, ([, cost]) => cost)[0],
-    parent,
-    total: group.reduce((sum, [, cost]) => sum + cost, 0),
-    leaf: group.every(([call]) => call.parent === root),
-    grow: branch => upBranches(group.map(([call, cost]) => [call.parent, cost]), branch),
-  })).sort((a, b) => b.total - a.total);
+  return [...groups.values()];
+}
+
+/** Groups pairs of a site and a cost by function. A branch stands at the line with most of its cost. */
+function upBranches(parts, parent) {
+  const charged = parts.filter(([site, cost]) => site.call !== root && cost);
+  return groupParts(charged, site => site.call.fn).map(group => {
+    const [site] = most(most(groupParts(group, lineKey), sumOfParts), ([, cost]) => cost);
+    return {call: site.call, site, parent, total: sumOfParts(group),
+            leaf: group.every(([{call}]) => call.parent === root),
+            grow: branch => upBranches(group.map(([{caller}, cost]) => [caller, cost]), branch)};
+  }).sort((a, b) => b.total - a.total);
 }
 
 const branchesBelow = branch => branch.children ??= branch.grow(branch);
 
 function plantTree() {
   tree.current = null;
-  tree.tops = tree.bottomUp ? upBranches(calls.map(call => [call, call.self]), null) : downBranch(root).grow(null);
+  tree.tops = tree.bottomUp ? upBranches(sites.map(site => [site, site.self]), null) : downBranch(root).grow(null);
 }
 
 /** Unfolds the tree down to the chosen call, as far as it has any cost. */
@@ -64,7 +71,7 @@ function pickBranch(branch, open = branch?.open) {
   if (!branch) return;
   branch.open = open && !branch.leaf;
   tree.current = branch;
-  choose({call: branch.call, site: null});
+  choose({call: branch.call, site: branch.site ?? null});
 }
 
 /** Deep down, the tree slides left so that the current name stays in sight. */
@@ -83,7 +90,7 @@ function treeRow(branch) {
     html("td", {class: "wide", title: fn.name, style: `padding-left: ${indentOf(branch)}px`},
          html("span", {class: "twist", "aria-hidden": true}, branch.leaf ? "" : branch.open ? "▾" : "▸"),
          html("span", {class: isMatch(fn) ? "name match" : "name"}, fn.short)),
-    html("td", {class: "place"}, placeOfCall(branch.call)));
+    html("td", {class: "place"}, placeOfCall(branch.call, branch.site)));
 }
 
 function drawTree() {

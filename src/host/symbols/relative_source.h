@@ -1,0 +1,6 @@
+/* Source files that debug data names by a relative path, as after -ffile-prefix-map=$PWD=. */
+#pragma once
+
+/* The name under which heddle knows a source file of `module`, to be freed. For the user's code it
+ * is absolute if the file is found. It starts with ./ or ../ only for the system's code. */
+char *hd_relative_source_name(const char *module, const char *file);
