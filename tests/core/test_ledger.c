@@ -22,13 +22,13 @@ typedef struct {
 
 static struct {
     hd_ledger ledger;
-    uint64_t wall_ns, cpu_ns, sleeps, looked_ns, look_due_ns;
+    uint64_t wall_ns, cpu_ns, sleeps, preemptions, looked_ns, look_due_ns;
     GRand *chance;
 } thread;
 
-static uint64_t sleep_count(void)
+static hd_switches switches(void)
 {
-    return thread.sleeps;
+    return (hd_switches){thread.sleeps, thread.preemptions};
 }
 
 static void read_clocks(void)
@@ -46,11 +46,11 @@ static uint64_t step(activity kind)
     if (kind == USER && thread.cpu_ns % PERIOD_NS == 0) {
         if (!hd_ledger_advance_by_tick(ledger, thread.wall_ns, PERIOD_NS))
             read_clocks();
-        charged += hd_ledger_claim_user(ledger, PERIOD_NS, sleep_count).time_ns;
+        charged += hd_ledger_claim_user(ledger, PERIOD_NS, switches).time_ns;
     }
     if (kind == KERNEL && thread.wall_ns % KERNEL_TICK_NS == 0) {
         read_clocks();
-        charged += hd_ledger_claim_kernel(ledger, PERIOD_NS, sleep_count).time_ns;
+        charged += hd_ledger_claim_kernel(ledger, PERIOD_NS, switches).time_ns;
     }
     if (kind == USER && thread.wall_ns % KERNEL_TICK_NS == 0)
         hd_ledger_note_no_kernel(ledger);
@@ -84,7 +84,7 @@ static void expect_fair(const phase *phases, size_t count)
         sum += charged[i];
     }
     read_clocks();
-    sum += hd_ledger_claim_all_cpu(&thread.ledger).time_ns;
+    sum += hd_ledger_claim_all_running(&thread.ledger).time_ns;
     assert_int_equal(sum + hd_ledger_claim_all_blocked(&thread.ledger).time_ns, thread.wall_ns);
 }
 
@@ -122,7 +122,7 @@ UNIT_TEST(time_that_punctual_ticks_took_for_work_is_given_back)
         if (!is_punctual || tick % between_looks == 0)
             hd_ledger_advance(&ledger, wall_ns, cpu_ns);
         punctual += is_punctual;
-        hd_weight weight = hd_ledger_claim_user(&ledger, PERIOD_NS, sleep_count);
+        hd_weight weight = hd_ledger_claim_user(&ledger, PERIOD_NS, switches);
         sum = (hd_weight){sum.time_ns + weight.time_ns, sum.cpu_ns + weight.cpu_ns};
     }
     uint64_t worked_ns = ticks * (PERIOD_NS - taken_each_ns);
@@ -131,11 +131,37 @@ UNIT_TEST(time_that_punctual_ticks_took_for_work_is_given_back)
     assert_in_range(punctual, ticks * 9 / 10, ticks);
 }
 
+/* The thread sleeps and is preempted between any two ticks, so no tick can tell the two apart. */
+UNIT_TEST(waiting_for_a_processor_is_no_sleep)
+{
+    const uint64_t period_ns = 10 * HD_MILLISECOND, nap_ns = 100 * HD_MICROSECOND, ticks = 1000;
+    memset(&thread, 0, sizeof thread);
+    hd_ledger *ledger = &thread.ledger;
+    uint64_t queued_ns = 0, running_ns = 0;
+    for (uint64_t tick = 1; tick <= ticks; tick++) {
+        uint64_t preemptions = 1 + tick % 7, waited_ns = preemptions * 3 * HD_MILLISECOND;
+        thread.sleeps++;
+        thread.preemptions += preemptions;
+        queued_ns += waited_ns;
+        thread.cpu_ns += period_ns;
+        thread.wall_ns += period_ns + waited_ns + nap_ns;
+        read_clocks();
+        running_ns += hd_ledger_claim_user(ledger, period_ns, switches).time_ns;
+        if (hd_ledger_note_queued(ledger, queued_ns))
+            hd_ledger_explain_queued(ledger, switches(), true);
+    }
+    running_ns += hd_ledger_claim_all_running(ledger).time_ns;
+    assert_in_range(running_ns, (thread.cpu_ns + queued_ns) * 9 / 10, thread.cpu_ns + queued_ns);
+    assert_in_range(hd_ledger_claim_all_blocked(ledger).time_ns, ticks * nap_ns,
+                    2 * ticks * nap_ns);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_sleep_beside_a_long_one_keeps_its_share),
         cmocka_unit_test(sleeps_far_shorter_than_a_tick),
+        cmocka_unit_test(waiting_for_a_processor_is_no_sleep),
         cmocka_unit_test(brief_and_long_system_calls),
         cmocka_unit_test(time_that_punctual_ticks_took_for_work_is_given_back)};
     return cmocka_run_group_tests(tests, NULL, NULL);

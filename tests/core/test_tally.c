@@ -112,7 +112,8 @@ UNIT_TEST(a_long_timeline_stays_small_and_fair)
     hd_bins_init(&timeline, &world->segment, 0, &thread, 0);
     for (uint64_t second = 0; second < 86400; second++) {
         bool is_afternoon = second >= 43200;
-        hd_bins_add(&timeline, is_afternoon ? 2 : second % 4 == 0, HD_SECOND, 0);
+        hd_bins_add(&timeline, is_afternoon ? 2 : second % 4 == 0, HD_SECOND, 0,
+                    (second + 1) * HD_SECOND);
     }
     assert_in_range(world->segment.header->used, 0, 40 << 10);
 
@@ -128,6 +129,24 @@ UNIT_TEST(a_long_timeline_stays_small_and_fair)
     assert_float_equal(share[0] + share[1] + share[2], 1, 0.001);
     assert_float_equal(share[1], 0.125, 0.02);
     assert_float_equal(share[2], 0.5, 0.001);
+}
+
+UNIT_TEST(time_that_is_charged_late_fills_its_gap_and_shifts_nothing)
+{
+    hd_thread_record thread = {0};
+    hd_bins timeline;
+    hd_bins_init(&timeline, &world->segment, 0, &thread, 0);
+    for (uint64_t ms = 1; ms <= 300; ms++) {
+        if (ms <= 100 || ms > 200)
+            hd_bins_add(&timeline, ms > 200 ? 3 : 1, HD_MILLISECOND, 0, ms * HD_MILLISECOND);
+    }
+    for (int half = 0; half < 2; half++)
+        hd_bins_add(&timeline, 2, 50 * HD_MILLISECOND, 0, 300 * HD_MILLISECOND);
+    for (uint32_t i = 0; i < 300; i++) {
+        const hd_bin_record *bin = hd_table_at(&timeline.records, i);
+        assert_int_equal(bin->total, i / 100 + 1);
+        assert_int_equal(bin->filled, HD_BIN_FULL);
+    }
 }
 
 UNIT_TEST(a_garbled_image_is_read_within_bounds)
@@ -156,11 +175,13 @@ UNIT_TEST(a_garbled_image_is_read_within_bounds)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {IN_WORLD(racing_threads_agree_on_every_path),
-                                       IN_WORLD(a_full_tree_gives_the_other_child),
-                                       IN_WORLD(full_totals_keep_time_under_an_ancestor),
-                                       IN_WORLD(texts_are_stored_once_and_whole),
-                                       IN_WORLD(a_long_timeline_stays_small_and_fair),
-                                       IN_WORLD(a_garbled_image_is_read_within_bounds)};
+    const struct CMUnitTest tests[] = {
+        IN_WORLD(racing_threads_agree_on_every_path),
+        IN_WORLD(a_full_tree_gives_the_other_child),
+        IN_WORLD(full_totals_keep_time_under_an_ancestor),
+        IN_WORLD(texts_are_stored_once_and_whole),
+        IN_WORLD(a_long_timeline_stays_small_and_fair),
+        IN_WORLD(time_that_is_charged_late_fills_its_gap_and_shifts_nothing),
+        IN_WORLD(a_garbled_image_is_read_within_bounds)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

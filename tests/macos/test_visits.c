@@ -50,7 +50,7 @@ static void expect_fair(const phase phases[3])
                 charged[i] += hd_ledger_claim_blocked(&ledger, look_ns).time_ns;
         }
     }
-    uint64_t sum = hd_ledger_claim_all_cpu(&ledger).time_ns;
+    uint64_t sum = hd_ledger_claim_all_running(&ledger).time_ns;
     for (size_t i = 0; i < 3; i++) {
         assert_float_equal((double)charged[i] / RUN_NS, (double)truth[i] / RUN_NS, 0.02);
         sum += charged[i];

@@ -7,19 +7,20 @@ import pytest
 from support.harness import build, execute, folded, heddle, record, report, seconds_under
 
 SPLIT = "runtime/programs/split.c"
+OLD_KERNEL = ("setarch", "--uname-2.6")
 
 
-def run_timed(program, scenario, env=None):
+def run_timed(program, scenario, env=None, wrapper=()):
     """The seconds that each function took by the program's own clock."""
-    printed = heddle("run", "-q", "-o", "job.heddle", program, scenario, env=env).stdout
+    printed = heddle("run", "-q", "-o", "job.heddle", *wrapper, program, scenario, env=env).stdout
     truth = Counter()
     for function, seconds in map(str.split, printed.splitlines()):
         truth[function] += float(seconds)
     return truth
 
 
-def assert_shares_match(program, scenario, points=3, env=None):
-    truth = run_timed(program, scenario, env)
+def assert_shares_match(program, scenario, points=3, env=None, wrapper=()):
+    truth = run_timed(program, scenario, env, wrapper)
     paths = folded("job.heddle")
     total = sum(paths.values())
     assert total == pytest.approx(truth.total(), rel=0.03)
@@ -56,6 +57,34 @@ def test_system_calls_are_not_charged_to_the_work_after_them():
 
 def test_page_faults_are_not_charged_to_system_calls():
     assert_shares_match(build(SPLIT), "page_faults", points=7)
+
+
+def test_an_old_kernel_shows_where_reads_spend_their_time():
+    assert_shares_match(build(SPLIT), "system_calls", wrapper=OLD_KERNEL)
+    assert seconds_under(folded("job.heddle"), "in_kernel", "read") > 0.4
+
+
+def test_an_old_kernel_gives_its_other_time_to_no_code():
+    run_timed(build(SPLIT), "page_faults", wrapper=OLD_KERNEL)
+    paths = folded("job.heddle", "--metric", "cpu")
+    large, reads = seconds_under(paths, "large"), seconds_under(paths, "in_kernel")
+    assert large / reads == pytest.approx(3 / 2, rel=0.15)
+    assert seconds_under(paths, "[not sampled]", "[kernel]") > seconds_under(paths, "first_touch")
+    assert sum(paths.values()) == pytest.approx(2, rel=0.03)
+
+
+def test_an_old_kernels_timer_signals_only_in_user_code():
+    run_timed(build(SPLIT), "system_calls", {"HEDDLE_CLOCK": "timer"}, OLD_KERNEL)
+    paths = folded("job.heddle", "--metric", "cpu")
+    assert seconds_under(paths, "in_kernel") < 0.05
+    assert [seconds_under(paths, "large"), seconds_under(paths, "[kernel]")] == pytest.approx([0.5, 0.5], abs=0.1)
+
+
+def test_time_with_signals_blocked_is_given_to_no_code():
+    run_timed(build(SPLIT), "blocked_signals")
+    paths = folded("job.heddle", "--metric", "cpu")
+    assert seconds_under(paths, "[not sampled]") == pytest.approx(0.4, abs=0.05)
+    assert seconds_under(paths, "small") == pytest.approx(0.1, abs=0.03)
 
 
 def test_stretches_between_pauses_add_up():

@@ -25,6 +25,11 @@ def test_same_as_bare(scenario):
     assert_measured(record(build(TOUCHY), scenario, options=["--rate", "4000"]))
 
 
+@pytest.mark.parametrize("scenario", ["never_retries", "keeps_errno", "nearly_full_stack", "small_signal_stack"])
+def test_same_as_bare_on_an_old_kernel(scenario):
+    assert_measured(record("setarch", "--uname-2.6", build(TOUCHY), scenario, options=["--rate", "4000"]))
+
+
 @pytest.mark.parametrize("scenario", ["dies_in_ppoll", "killed_by_its_thread"])
 def test_a_fatal_signal_ends_the_program_at_once(scenario):
     for _ in range(5):

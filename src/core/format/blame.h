@@ -25,6 +25,10 @@
 /* Time in heddle's own wrappers. It is in HD_STATE_OVERHEAD too, but no fault of the program. */
 #define HD_MARKER_OWN "[heddle]"
 
+/* Time whose place is unknown, and below that the part known to have been spent in the kernel. */
+#define HD_MARKER_UNSAMPLED "[not sampled]"
+#define HD_MARKER_KERNEL "[kernel]"
+
 /* The first frame of a sample that kept its physical path, because it caught a runtime between two
  * states. */
 #define HD_MARKER_UNRESOLVED "[unresolved]"

@@ -16,8 +16,13 @@ void hd_os_name_thread(const char *name);
 /* Sends a signal to a thread of this process; signal 0 only asks whether it exists. */
 bool hd_os_signal_thread(int tid, int signal);
 
-/* How often the calling thread has gone to sleep of its own accord. */
-uint64_t hd_os_sleep_count(void);
+/* How often a thread has left its processor. A yield counts as a preemption. */
+typedef struct {
+    uint64_t sleeps, preemptions;
+} hd_switches;
+
+/* Of the calling thread. */
+hd_switches hd_os_switches(void);
 uint64_t hd_os_fault_count(void);
 
 /* Does a filter, such as seccomp's, watch the calling thread's system calls? */
@@ -34,7 +39,7 @@ void hd_os_wake(_Atomic uint32_t *word);
  * close what it opens. False if the kernel refuses; the table then stays shared. */
 bool hd_os_leave_descriptors(void);
 
-/* These two open a descriptor for a moment. */
+/* The rest open a descriptor for a moment. */
 typedef enum {
     HD_TASK_RUNNABLE,
     HD_TASK_ASLEEP,
@@ -42,3 +47,8 @@ typedef enum {
 } hd_task_state;
 hd_task_state hd_os_thread_position(int tid, uintptr_t *pc, uintptr_t *sp);
 uint64_t hd_os_resident_bytes(void);
+
+/* How long a thread has waited for a processor, leaving out a wait that has not ended. These two
+ * are false where the system does not say. */
+bool hd_os_thread_queued_ns(int tid, uint64_t *queued_ns);
+bool hd_os_thread_switches(int tid, hd_switches *switches);

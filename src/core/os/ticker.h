@@ -29,8 +29,9 @@ int hd_coarse_clock_open(int tid, uint64_t period_ns);
 void hd_coarse_clock_set(int clock, uint64_t period_ns);
 void hd_coarse_clock_close(int clock);
 
-/* Older kernels raise the coarse clock's signal inside a system call, which can cut it short. */
-bool hd_coarse_clock_spares_system_calls(void);
+/* Older kernels would raise the coarse clock's signal inside a system call, which can cut it short.
+ * There the clock counts only the kernel's ticks in user code, and so signals only at those. */
+bool hd_coarse_clock_sees_kernel(void);
 
 typedef enum {
     HD_TICK_FOREIGN,

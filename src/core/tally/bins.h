@@ -7,17 +7,17 @@
 
 typedef struct {
     hd_table records;
-    hd_thread_record *thread; /* holds the origin and the width */
-    uint64_t end_ns;          /* of the last charge, from the origin */
-    uint64_t open_ns;         /* charged to the bin that holds end_ns */
+    hd_thread_record *thread;    /* holds the origin and the width */
+    uint64_t end_ns;             /* the moment of the latest charge, from the origin */
+    uint64_t open_ns;            /* charged to the bin that holds end_ns */
+    uint32_t full_from, full_to; /* a run of bins that have no room, which a search can skip */
     uint64_t draws;
 } hd_bins;
 
 void hd_bins_init(hd_bins *timeline, hd_segment *segment, uint32_t number, hd_thread_record *thread,
                   uint64_t now_ns);
 
-/* Charges are laid end to end. */
-void hd_bins_add(hd_bins *timeline, uint32_t total, uint64_t time_ns, uint64_t cpu_ns);
-
-/* Leaves a gap, unless the last charge reaches `now_ns` already. */
-void hd_bins_skip_to(hd_bins *timeline, uint64_t now_ns);
+/* A charge takes the latest time before `now_ns` that no other has taken. So time that is still
+ * owed is a gap where it passed, and shifts nothing that came after it. */
+void hd_bins_add(hd_bins *timeline, uint32_t total, uint64_t time_ns, uint64_t cpu_ns,
+                 uint64_t now_ns);

@@ -36,7 +36,7 @@ static unsigned roles_of_marker(const char *name)
         return HD_ROLE_LOCK_HELD;
     if (strcmp(name, HD_MARKER_LOCK_WAIT) == 0)
         return HD_ROLE_LOCK_WAIT;
-    if (strcmp(name, "[not sampled]") == 0)
+    if (strcmp(name, HD_MARKER_UNSAMPLED) == 0)
         return HD_ROLE_UNSAMPLED;
     return strcmp(name, HD_MARKER_IDLE) == 0 ? HD_ROLE_POOL_IDLE : 0;
 }

@@ -136,7 +136,9 @@ static hd_account *account_for(const hd_activity *activity, hd_wait wait)
 static void drop_idleness(hd_charge *charge)
 {
     hd_place *place = &charge->place;
-    place->state = charge->cpu_ns ? HD_STATE_OVERHEAD : HD_STATE_BLOCKED;
+    place->state = charge->cpu_ns  ? HD_STATE_OVERHEAD
+                   : charge->woken ? HD_STATE_WORK
+                                   : HD_STATE_BLOCKED;
     if (place->path & HD_NODE_OTHER)
         return;
     hd_node_id parent = hd_tree_node(hd_process_tree(), place->path)->parent;
@@ -214,7 +216,7 @@ void hd_idleness_charge(hd_thread *thread, hd_charge *charge)
 
 static hd_node_id unknown_worker(void)
 {
-    return hd_path_marker(HD_NODE_ROOT, "[not sampled]");
+    return hd_path_marker(HD_NODE_ROOT, HD_MARKER_UNSAMPLED);
 }
 
 static hd_node_id unknown_holder(void)

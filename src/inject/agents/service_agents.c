@@ -54,6 +54,13 @@ static bool is_followed(const hd_module *module, uintptr_t routine)
     return agent && !obstacle;
 }
 
+/* Such a thread works long after the call that started it, so its time is not that call's. */
+static bool serves_mpi(const hd_thread *child)
+{
+    return child->record->flags & HD_THREAD_MPI_HELPER ||
+           (hd_thread_self && hd_thread_self->in_timed_call);
+}
+
 static void thread_create(hd_thread *child)
 {
     hd_activity *activity = hd_activity_provide(child), *creator = hd_activity_self;
@@ -66,7 +73,7 @@ static void thread_create(hd_thread *child)
     activity->team = activity->is_worker && creator ? creator->team : &activity->own_team;
     if (activity->is_worker)
         activity->team->has_workers = true;
-    else if (!module || !hd_agents_disowned(module))
+    else if (!serves_mpi(child) && (!module || !hd_agents_disowned(module)))
         activity->creator = hd_origin_here();
     if (creator)
         hd_idleness_thread_made(creator);

@@ -28,6 +28,7 @@ static hd_mpi_tallies *start_tallies(void)
     hd_mpi_tallies *own = self ? hd_thread_storage(self, &key) : NULL;
     if (own && !own->sites.segment) {
         own->site_index = own->peer_index = (hd_mpi_map)HD_MPI_MAP_OF(void *);
+        own->shortfalls = (hd_mpi_map)HD_MPI_MAP_OF(int64_t);
         hd_table_init(&own->sites, hd_process_segment(), HD_KIND_MPI_SITE, self->number,
                       sizeof(hd_mpi_site_record), SITES_MAX);
         hd_table_init(&own->peers, hd_process_segment(), HD_KIND_MPI_PEER, self->number,
@@ -71,20 +72,52 @@ static uint64_t read_clock(clockid_t clock)
     return (uint64_t)now.tv_sec * HD_SECOND + (uint64_t)now.tv_nsec;
 }
 
+/* Gives the call tree the time that was measured for a long call. Ticks give one call too much and
+ * the next too little, so the site's difference is carried on. Returns where that is kept. */
+static int64_t *complete_samples(hd_mpi_tallies *own, const hd_mpi_site_record *record,
+                                 uint64_t call_ns)
+{
+    int64_t *shortfall_ns = hd_mpi_map_reach(&own->shortfalls, (uintptr_t)record);
+    int64_t lacking_ns =
+        (shortfall_ns ? *shortfall_ns : 0) + (int64_t)call_ns - (int64_t)record->unfinished_ns;
+    hd_sampler_complete_call((uint64_t)HD_MAX(lacking_ns, 0));
+    return shortfall_ns;
+}
+
+void hd_mpi_tally_catch_up(uint64_t call_ns)
+{
+    hd_mpi_tallies *own = hd_mpi_own_tallies;
+    if (call_ns >= HD_LONG_CALL_NS && own && own->timed && !own->sampled)
+        complete_samples(own, own->timed, call_ns);
+    else
+        hd_sampler_leave_call(call_ns);
+}
+
 /* Samples are kept beside the clock's reading, for a call that hangs or in which the job dies. */
 static int pass_timed(heddle_mpi_call *call, hd_mpi_passer *pass, hd_mpi_site_record *record,
                       clockid_t clock)
 {
     hd_mpi_tallies *own = hd_mpi_own_tallies;
     hd_mpi_site_record *outer = own->timed;
+    hd_thread *self = hd_thread_self;
+    bool misses_kernel = hd_sampler_misses_kernel();
+    if (misses_kernel)
+        hd_sampler_enter_kernel();
     record->unfinished_ns = 0;
     record->in_timed_call = true;
     atomic_store_explicit(&own->timed, record, memory_order_release);
+    atomic_store_explicit(&self->in_timed_call, true, memory_order_relaxed);
     uint64_t start_ns = read_clock(clock);
     int error = pass(call);
     uint64_t taken_ns = read_clock(clock) - start_ns;
     record->timed_ns += taken_ns;
-    hd_sampler_leave_call(taken_ns);
+    if (misses_kernel)
+        hd_sampler_leave_kernel(0);
+    int64_t *shortfall_ns =
+        taken_ns >= HD_LONG_CALL_NS ? complete_samples(own, record, taken_ns) : NULL;
+    if (shortfall_ns)
+        *shortfall_ns += (int64_t)taken_ns - (int64_t)record->unfinished_ns;
+    atomic_store_explicit(&self->in_timed_call, outer != NULL, memory_order_relaxed);
     record->in_timed_call = false;
     atomic_store_explicit(&own->timed, outer, memory_order_relaxed);
     return error;

@@ -23,6 +23,7 @@ typedef struct {
     hd_mpi_peer_record *last_peer;
     hd_mpi_recent_site recent[HD_MPI_RECENT_SITES];
     hd_mpi_map site_index, peer_index; /* to pointers to records */
+    hd_mpi_map shortfalls; /* from a record to the time that the samples of its long calls lack */
     hd_table sites, peers;
 } hd_mpi_tallies;
 
@@ -50,6 +51,10 @@ static inline hd_mpi_recent_site *hd_mpi_recent(hd_mpi_tallies *own, uintptr_t s
 {
     return &own->recent[(site ^ site >> 7) % HD_MPI_RECENT_SITES];
 }
+
+/* For a tool inside the profile, whose call has taken `call_ns` and is about to end. The time that
+ * the call's samples lack is charged now, and not after the tool has returned. */
+void hd_mpi_tally_catch_up(uint64_t call_ns);
 
 /* The record is NULL if there is nothing more to charge, as after an error. */
 typedef struct {

@@ -6,7 +6,7 @@
 #include "inject/mpi/comms.h"
 #include "inject/mpi/lead_up.h"
 #include "inject/mpi/map.h"
-#include "inject/runtime/linux/ticks.h"
+#include "inject/mpi/tally.h"
 #include "inject/runtime/process.h"
 
 /* The collectives of one communicator. */
@@ -89,7 +89,7 @@ static visit enter(hd_thread *self, const hd_mpi_comm *comm, bool finalizes)
 static void leave(hd_thread *self, const hd_mpi_comm *comm, const visit *entry)
 {
     uint64_t now_ns = hd_os_now_ns();
-    hd_sampler_leave_call(now_ns - entry->entered_ns); /* or it would count for the next round */
+    hd_mpi_tally_catch_up(now_ns - entry->entered_ns); /* or it would count for the next round */
     hd_mpi_acquire(&lock);
     series *own = series_of(comm);
     if (own) {

@@ -19,8 +19,14 @@ bool hd_sampler_read_clocks(hd_thread *thread, uint64_t now_ns);
 void hd_sampler_charge_running(hd_thread *thread, hd_tracer *tracer, const hd_registers *registers,
                                hd_weight weight);
 
-/* On the thread itself, with its lock held: charges the wrapped call that it is leaving. */
-void hd_sampler_charge_leaving(hd_thread *self, hd_tracer *tracer, hd_weight weight);
+/* On the thread itself, with its lock held: charges the wrapped call that it is leaving. `callee`
+ * is the function that the wrapper called, or 0 if a service names the call. */
+void hd_sampler_charge_leaving(hd_thread *self, hd_tracer *tracer, uintptr_t callee,
+                               hd_weight weight);
+
+/* With the lock held and the clocks read: if no tick can find the thread in the kernel, charges the
+ * ticks that were dropped there to a marker, and so to no code. `ticked` is the ledger's. */
+void hd_sampler_charge_dropped(hd_thread *thread, bool ticked);
 
 /* On the monitor, which last looked `interval_ns` ago: charges the thread if it is asleep.
  * True if that sleep had not been seen before. */

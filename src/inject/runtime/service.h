@@ -9,6 +9,7 @@ typedef struct {
     hd_place place;
     uint64_t time_ns, cpu_ns, idle_ns;
     uint32_t samples; /* 0 for time that follows an earlier sample, as a long sleep's does */
+    bool woken;       /* the thread was where it had slept, but wanted only a processor */
 } hd_charge;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/base/attributes.h"
+#include "core/os/clock.h"
 #include "core/tally/bins.h"
 #include "core/tally/ledger.h"
 #include "core/tally/totals.h"
@@ -34,15 +35,20 @@ struct hd_thread {
     bool tick_seems_blocked;
     hd_tracer *call_tracer;
     volatile bool call_tracer_lent;
-    _Atomic uint64_t period_ns; /* of its precise clock; 0 if it has none */
+    _Atomic uint64_t period_ns;    /* of its precise clock; 0 if it has none */
+    _Atomic bool misses_kernel;    /* no tick can find it in the kernel */
+    _Atomic bool passed_over_tick; /* so the time of that tick is owed to the next one */
+    _Atomic bool in_timed_call;    /* which will claim what its samples lack, as it ends */
 
     /* Held by whoever charges time: the thread's handler, the monitor, or an ending. */
     atomic_flag lock;
     hd_tracer *sample_tracer;
     hd_ledger ledger;
     hd_place last_running, last_blocked; /* with path HD_NODE_ROOT until there is one */
-    uint64_t blocked_at_cpu_ns;
+    uint64_t blocked_at_cpu_ns, blocked_at_ns;
     uint64_t fault_count;
+    hd_ticked_time ticked; /* at the last reading, which was made at ticked_at_cpu_ns */
+    uint64_t ticked_at_cpu_ns;
     hd_bins timeline;
     hd_totals totals;
 };

@@ -5,7 +5,9 @@
 #include <fcntl.h>
 #include <heddle/heddle.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define TIMED(function, ...)                                  \
@@ -122,6 +124,21 @@ DEFINE_SCENARIO(system_calls)
     }
 }
 
+KEPT static void unheard(double seconds)
+{
+    unsigned long all = ~0UL, before;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &before, sizeof all);
+    leaf(seconds);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof all);
+}
+
+DEFINE_SCENARIO(blocked_signals)
+{
+    TIMED(large, 0.1);
+    TIMED(unheard, 0.4);
+    TIMED(small, 0.1);
+}
+
 KEPT static void *worker(void *unused)
 {
     small(0.2);
@@ -192,4 +209,4 @@ DEFINE_SCENARIO(pauses)
 
 SCENARIOS(SCENARIO(page_faults), SCENARIO(brief_resumes), SCENARIO(phases), SCENARIO(brief_sleeps),
           SCENARIO(system_calls), SCENARIO(serial_then_parallel), SCENARIO(steady), SCENARIO(deep),
-          SCENARIO(regions), SCENARIO(pauses), SCENARIO(one_sleep))
+          SCENARIO(regions), SCENARIO(pauses), SCENARIO(one_sleep), SCENARIO(blocked_signals))

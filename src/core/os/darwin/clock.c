@@ -37,3 +37,9 @@ void hd_os_sleep(uint64_t duration_ns)
         &(struct timespec){(time_t)(duration_ns / HD_SECOND), (long)(duration_ns % HD_SECOND)},
         NULL);
 }
+
+bool hd_os_thread_ticked_time(__attribute__((unused)) int tid,
+                              __attribute__((unused)) hd_ticked_time *time)
+{
+    return false;
+}

@@ -82,3 +82,15 @@ uint64_t hd_os_resident_bytes(void)
         task_info(mach_task_self(), MACH_TASK_BASIC_INFO, (task_info_t)&info, &count);
     return result == KERN_SUCCESS ? info.resident_size : 0;
 }
+
+bool hd_os_thread_queued_ns(__attribute__((unused)) int tid,
+                            __attribute__((unused)) uint64_t *queued_ns)
+{
+    return false;
+}
+
+bool hd_os_thread_switches(__attribute__((unused)) int tid,
+                           __attribute__((unused)) hd_switches *switches)
+{
+    return false;
+}

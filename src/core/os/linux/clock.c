@@ -25,12 +25,27 @@ uint64_t hd_os_epoch_ns(void)
     return read_clock(CLOCK_REALTIME);
 }
 
-bool hd_os_thread_cpu_ns(int tid, uint64_t *cpu_ns)
+static bool read_thread_clock(int tid, hd_thread_time kind, uint64_t *time_ns)
 {
     struct timespec time = {0};
-    if (HD_SYSCALL(clock_gettime, hd_thread_clock(tid), &time) < 0)
+    if (HD_SYSCALL(clock_gettime, hd_thread_clock(tid, kind), &time) < 0)
         return false;
-    *cpu_ns = nanoseconds(time);
+    *time_ns = nanoseconds(time);
+    return true;
+}
+
+bool hd_os_thread_cpu_ns(int tid, uint64_t *cpu_ns)
+{
+    return read_thread_clock(tid, HD_SCHEDULER_TIME, cpu_ns);
+}
+
+bool hd_os_thread_ticked_time(int tid, hd_ticked_time *time)
+{
+    uint64_t user_ns, all_ns;
+    if (!read_thread_clock(tid, HD_TICKED_USER_TIME, &user_ns) ||
+        !read_thread_clock(tid, HD_TICKED_TIME, &all_ns))
+        return false;
+    *time = (hd_ticked_time){user_ns, all_ns - user_ns};
     return true;
 }
 

@@ -62,9 +62,10 @@ static struct rusage thread_usage(void)
     return usage;
 }
 
-uint64_t hd_os_sleep_count(void)
+hd_switches hd_os_switches(void)
 {
-    return (uint64_t)thread_usage().ru_nvcsw;
+    struct rusage usage = thread_usage();
+    return (hd_switches){(uint64_t)usage.ru_nvcsw, (uint64_t)usage.ru_nivcsw};
 }
 
 uint64_t hd_os_fault_count(void)
@@ -96,18 +97,22 @@ void hd_os_wake(_Atomic uint32_t *word)
     HD_SYSCALL(futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
-/* The number after `label` in this process's status file, or 0. */
-static uint64_t status_value(const char *label)
+/* The number after `label` in the text of a status file, or 0. */
+static uint64_t value_after(const char *text, const char *label)
 {
-    char text[4096];
-    const char *next = NULL;
-    if (hd_file_read_text("/proc/self/status", text, sizeof text) > 0)
-        next = strstr(text, label);
+    const char *next = strstr(text, label);
     if (!next)
         return 0;
     next += strlen(label);
     next += strspn(next, " \t");
     return hd_read_number(&next, 10);
+}
+
+static uint64_t status_value(const char *label)
+{
+    char text[4096];
+    return hd_file_read_text("/proc/self/status", text, sizeof text) > 0 ? value_after(text, label)
+                                                                         : 0;
 }
 
 bool hd_os_leave_descriptors(void)
@@ -124,15 +129,21 @@ bool hd_os_leave_descriptors(void)
     return true;
 }
 
-/* The file holds "running", or a system call's number and arguments, and then sp and pc. */
-hd_task_state hd_os_thread_position(int tid, uintptr_t *pc, uintptr_t *sp)
+static bool read_thread_file(int tid, const char *name, char *text, size_t capacity)
 {
-    char path[64], text[256];
+    char path[64];
     hd_spelling spelling = hd_spelling_start(path, sizeof path);
     hd_spell(&spelling, "/proc/self/task/");
     hd_spell_decimal(&spelling, (uint64_t)tid);
-    hd_spell(&spelling, "/syscall");
-    if (hd_file_read_text(path, text, sizeof text) <= 0)
+    hd_spell(&spelling, name);
+    return hd_file_read_text(path, text, capacity) > 0;
+}
+
+/* The file holds "running", or a system call's number and arguments, and then sp and pc. */
+hd_task_state hd_os_thread_position(int tid, uintptr_t *pc, uintptr_t *sp)
+{
+    char text[256];
+    if (!read_thread_file(tid, "/syscall", text, sizeof text))
         return HD_TASK_HIDDEN;
     if (text[0] == 'r')
         return HD_TASK_RUNNABLE;
@@ -151,4 +162,24 @@ hd_task_state hd_os_thread_position(int tid, uintptr_t *pc, uintptr_t *sp)
 uint64_t hd_os_resident_bytes(void)
 {
     return status_value("VmRSS:") * 1024;
+}
+
+/* The file holds the time on a processor, the time in its queue, and the number of turns. */
+bool hd_os_thread_queued_ns(int tid, uint64_t *queued_ns)
+{
+    char text[96];
+    if (!read_thread_file(tid, "/schedstat", text, sizeof text))
+        return false;
+    *queued_ns = value_after(text, " ");
+    return true;
+}
+
+bool hd_os_thread_switches(int tid, hd_switches *switches)
+{
+    char text[16384]; /* the counts come last, after masks that grow with the machine */
+    if (!read_thread_file(tid, "/status", text, sizeof text) || !strstr(text, "\nnonvoluntary"))
+        return false;
+    *switches = (hd_switches){value_after(text, "\nvoluntary_ctxt_switches:"),
+                              value_after(text, "\nnonvoluntary_ctxt_switches:")};
+    return true;
 }

@@ -61,7 +61,8 @@ int hd_coarse_clock_open(int tid, uint64_t period_ns)
                              .sigev_value.sival_int = COARSE_MARK,
                              ._sigev_un._tid = tid};
     int clock = -1;
-    long result = HD_SYSCALL(timer_create, hd_thread_clock(tid), &event, &clock);
+    hd_thread_time time = hd_coarse_clock_sees_kernel() ? HD_SCHEDULER_TIME : HD_TICKED_USER_TIME;
+    long result = HD_SYSCALL(timer_create, hd_thread_clock(tid, time), &event, &clock);
     if (result < 0)
         return (int)result;
     hd_coarse_clock_set(clock, period_ns);
@@ -79,7 +80,7 @@ void hd_coarse_clock_close(int clock)
     HD_SYSCALL(timer_delete, clock);
 }
 
-bool hd_coarse_clock_spares_system_calls(void)
+static bool defers_timers(void)
 {
     struct utsname system = {0};
     HD_SYSCALL(uname, &system);
@@ -87,6 +88,14 @@ bool hd_coarse_clock_spares_system_calls(void)
     uint64_t major = hd_read_number(&release, 10);
     release++;
     return major > 5 || (major == 5 && hd_read_number(&release, 10) >= DEFERRING_RELEASE);
+}
+
+bool hd_coarse_clock_sees_kernel(void)
+{
+    static _Atomic int answer; /* 0 until it is known */
+    if (!answer)
+        answer = defers_timers() ? 1 : -1;
+    return answer > 0;
 }
 
 hd_tick_source hd_tick_source_of(const siginfo_t *info)

@@ -42,9 +42,10 @@ void hd_add_sampling_facts(hd_info *info)
     else
         hd_info_line(
             info, "sampling", "perf events are allowed, so any rate works.%s",
-            hd_coarse_clock_spares_system_calls()
+            hd_coarse_clock_sees_kernel()
                 ? ""
-                : "\nOn this kernel, time in a system call is charged to the code after it.");
+                : "\nThis kernel shows the place of its own time only in MPI, reads, writes and\n"
+                  "yields. The rest, such as page faults, will be [not sampled] > [kernel].");
 
     uintptr_t pc, sp;
     bool sees_sleep = hd_os_thread_position(hd_os_tid(), &pc, &sp) != HD_TASK_HIDDEN;

@@ -32,7 +32,7 @@ typedef struct {
 } thread_clocks;
 
 static hd_storage_key key = {.size = sizeof(thread_clocks)};
-static bool precise_wanted, precise_refused, coarse_is_harmless;
+static bool precise_wanted, precise_refused, coarse_sees_kernel;
 /* Perf events are descriptors, so they are used only where the program cannot meet them. */
 static bool own_descriptors;
 static _Atomic int signal_in_use; /* 0 while the monitor keeps no clocks */
@@ -41,7 +41,7 @@ void hd_clocks_configure(void)
 {
     const char *chosen = getenv(HD_VARIABLE_CLOCK);
     precise_wanted = !chosen || strcasecmp(chosen, "timer") != 0;
-    coarse_is_harmless = hd_coarse_clock_spares_system_calls();
+    coarse_sees_kernel = hd_coarse_clock_sees_kernel();
     if (hd_sampler_is_on())
         hd_signal_claim(HD_TICK_SIGNAL, HD_CLAIM_ALWAYS, hd_sampler_on_tick);
 }
@@ -99,7 +99,7 @@ static bool may_be_sandboxed(const hd_thread *self)
 
 void hd_clocks_open_stopgap(hd_thread *self)
 {
-    bool is_wanted = hd_sampler_is_on() && coarse_is_harmless && !may_be_sandboxed(self);
+    bool is_wanted = hd_sampler_is_on() && coarse_sees_kernel && !may_be_sandboxed(self);
     thread_clocks *clocks = is_wanted ? hd_thread_storage(self, &key) : NULL;
     if (!clocks)
         return;
@@ -116,7 +116,7 @@ static void open_clocks(thread_clocks *clocks, int tid, uint64_t period_ns)
     clocks->tid = tid;
     clocks->period_ns = period_ns;
     clocks->precise = open_precise(tid, period_ns);
-    bool wants_coarse = clocks->precise < 0 || coarse_is_harmless;
+    bool wants_coarse = clocks->precise < 0 || coarse_sees_kernel;
     close_stopgap(clocks);
     clocks->coarse = wants_coarse ? hd_coarse_clock_open(tid, coarse_period_ns(clocks)) : -1;
 }
@@ -178,6 +178,7 @@ static bool update(hd_thread *thread)
         if (tid)
             open_clocks(clocks, tid, period_ns);
     }
+    thread->misses_kernel = tid && (!coarse_sees_kernel || clocks->coarse < 0);
     thread->period_ns = tid && clocks->precise >= 0 ? period_ns : 0;
     return true;
 }

@@ -73,7 +73,7 @@ void hd_system_begin_thread(hd_thread *self)
 {
     hd_signals_admit_ticks(self->tick_seems_blocked);
     pthread_setspecific(end_key, self);
-    self->ledger.sleep_count = self->start_routine ? 0 : hd_os_sleep_count();
+    self->ledger.switches = self->start_routine ? (hd_switches){0} : hd_os_switches();
     hd_clocks_open_stopgap(self);
 }
 

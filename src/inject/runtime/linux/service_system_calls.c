@@ -1,0 +1,98 @@
+/* Wraps the functions of libc whose time no tick would find: those that yield the processor, and,
+ * where ticks miss the kernel, those that commonly work long in it. Elsewhere these are a jump. */
+#undef _FORTIFY_SOURCE
+#undef _FILE_OFFSET_BITS
+#include "core/os/clock.h"
+#include "inject/runtime/linux/ticks.h"
+#include "inject/runtime/next.h"
+#include "inject/runtime/service.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* A stream keeps less than this in its buffer, and such a call is too brief to pay for a clock. */
+#define BUFFERED_BYTES 4096
+
+#define KERNEL_CALLS(X)                                                                          \
+    X(ssize_t, read, (int file, void *data, size_t size), (file, data, size))                    \
+    X(ssize_t, write, (int file, const void *data, size_t size), (file, data, size))             \
+    X(ssize_t, pread, (int file, void *data, size_t size, off_t at), (file, data, size, at))     \
+    X(ssize_t, pread64, (int file, void *data, size_t size, off64_t at), (file, data, size, at)) \
+    X(ssize_t, pwrite, (int file, const void *data, size_t size, off_t at),                      \
+      (file, data, size, at))                                                                    \
+    X(ssize_t, pwrite64, (int file, const void *data, size_t size, off64_t at),                  \
+      (file, data, size, at))                                                                    \
+    X(ssize_t, readv, (int file, const struct iovec *parts, int count), (file, parts, count))    \
+    X(ssize_t, writev, (int file, const struct iovec *parts, int count), (file, parts, count))   \
+    X(ssize_t, recv, (int file, void *data, size_t size, int flags), (file, data, size, flags))  \
+    X(ssize_t, send, (int file, const void *data, size_t size, int flags),                       \
+      (file, data, size, flags))                                                                 \
+    X(int, fsync, (int file), (file))
+
+#define STREAM_CALLS(X)                                                            \
+    X(size_t, fread, (void *data, size_t size, size_t count, FILE *stream),        \
+      (data, size, count, stream))                                                 \
+    X(size_t, fwrite, (const void *data, size_t size, size_t count, FILE *stream), \
+      (data, size, count, stream))
+
+#define DEFINE_WRAPPER(type, name, parameters, arguments, is_watched)             \
+    HD_DEFINE_NEXT(name)                                                          \
+    static HD_NOINLINE type watched_##name parameters                             \
+    {                                                                             \
+        hd_sampler_enter_kernel();                                                \
+        type result = next_##name() arguments;                                    \
+        hd_sampler_leave_kernel((uintptr_t)next_##name());                        \
+        return result;                                                            \
+    }                                                                             \
+    HD_EXPORT type name parameters                                                \
+    {                                                                             \
+        return (is_watched) ? watched_##name arguments : next_##name() arguments; \
+    }
+#define WRAP_CALL(...) DEFINE_WRAPPER(__VA_ARGS__, hd_sampler_misses_kernel())
+#define WRAP_STREAM(...) \
+    DEFINE_WRAPPER(__VA_ARGS__, hd_sampler_misses_kernel() && size * count >= BUFFERED_BYTES)
+KERNEL_CALLS(WRAP_CALL)
+STREAM_CALLS(WRAP_STREAM)
+
+HD_DEFINE_NEXT(sched_yield)
+
+static int yield(void)
+{
+    uintptr_t callee = (uintptr_t)next_sched_yield();
+    bool misses_kernel = hd_sampler_misses_kernel();
+    if (misses_kernel)
+        hd_sampler_enter_kernel();
+    uint64_t start_ns = hd_os_now_ns();
+    int result = next_sched_yield()();
+    hd_sampler_leave_yield(callee, hd_os_now_ns() - start_ns);
+    if (misses_kernel)
+        hd_sampler_leave_kernel(callee);
+    return result;
+}
+
+HD_EXPORT int sched_yield(void)
+{
+    return yield();
+}
+
+/* As in <threads.h>. That of glibc does not go through sched_yield. */
+HD_EXPORT void thrd_yield(void);
+
+void thrd_yield(void)
+{
+    yield();
+}
+
+/* Signal handlers call these functions, and must not enter the loader to find them. */
+static void process_start(__attribute__((unused)) bool forked)
+{
+#define FIND(type, name, parameters, arguments) next_##name();
+    KERNEL_CALLS(FIND)
+    STREAM_CALLS(FIND)
+    next_sched_yield();
+}
+
+const hd_service hd_service_system_calls = {.process_start = process_start};
