@@ -119,10 +119,8 @@ void hd_load_add(hd_load *sum, const hd_load *load)
     sum->own_ns += load->own_ns;
     sum->runnable_ns += load->runnable_ns;
     sum->preempted_ns += load->preempted_ns;
-    if (load->most_useful_ns > sum->most_useful_ns) {
-        sum->most_useful_ns = load->most_useful_ns;
-        sum->busiest_own_ns = load->busiest_own_ns;
-    }
+    sum->most_useful_ns = MAX(sum->most_useful_ns, load->most_useful_ns);
+    sum->busiest_own_ns = MAX(sum->busiest_own_ns, load->busiest_own_ns);
 }
 
 bool hd_rank_loads_add(hd_rank_loads *loads, int32_t rank, const hd_load *load)
@@ -147,10 +145,12 @@ bool hd_efficiency_of(const hd_load *load, hd_efficiency *efficiency)
 {
     if (load->workers < 2 || !load->runtime_ns)
         return false;
-    double mean_ns = (double)load->useful_ns / (double)load->workers;
-    double most_ns = (double)load->most_useful_ns;
-    double balance = most_ns > 0 ? MIN(mean_ns / most_ns, 1) : 1;
-    double communication = MIN(most_ns / (double)load->runtime_ns, 1);
+    double workers = (double)load->workers, most_ns = (double)load->busiest_own_ns;
+    double parallel =
+        (double)load->useful_ns / workers / (double)MAX(load->runtime_ns, load->most_useful_ns);
+    /* A worker that waits for a processor takes longer, but has no more work than the others. */
+    double balance = most_ns > 0 ? CLAMP((double)load->own_ns / workers / most_ns, parallel, 1) : 1;
+    double communication = balance > 0 ? parallel / balance : 0;
     *efficiency =
         (hd_efficiency){balance * communication, balance, communication,
                         MIN((double)load->preempted_ns / (double)MAX(load->runnable_ns, 1), 1)};

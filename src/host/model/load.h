@@ -9,8 +9,7 @@ typedef struct {
     uint64_t workers;
     uint64_t runtime_ns; /* the longest thread's, less starting and ending MPI */
     uint64_t useful_ns, most_useful_ns;
-    /* Useful time less that in which others had the processor: of all, and of the busiest worker.
-     */
+    /* Useful time less that in which others had the processor: the sum, and the greatest. */
     uint64_t own_ns, busiest_own_ns;
     uint64_t runnable_ns, preempted_ns;
 } hd_load;

@@ -1,7 +1,8 @@
 /* late_rank PATTERN WHO STEPS COMMON EXTRA
  * Each step, all ranks work for COMMON seconds, WHO works for EXTRA more, and all meet by PATTERN.
  * WHO is a rank, "rotating", "random", or "shared" for an equal part on every rank.
- * Each rank prints its own measure of its useful time and of its time in MPI. */
+ * Each rank prints its own measure of its useful time, of its time in MPI, and of the
+ * processor time that its work took. */
 #include "work.h"
 
 #include <mpi.h>
@@ -16,7 +17,7 @@ WORK(reply_work)
 #define BULK (1 << 20)
 
 static int rank, ranks;
-static double useful, in_mpi;
+static double useful, in_mpi, worked;
 
 static void exchange_halo(void)
 {
@@ -41,6 +42,7 @@ static void send_and_reply(double reply_seconds)
         MPI_Recv(&value, 1, MPI_INT, last, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         double start = wall_seconds();
         reply_work(reply_seconds);
+        worked += reply_seconds;
         useful += wall_seconds() - start;
         in_mpi -= wall_seconds() - start;
         MPI_Send(&value, 1, MPI_INT, last, 0, MPI_COMM_WORLD);
@@ -98,13 +100,15 @@ int main(int argc, char **argv)
     unsigned seed = 1;
     for (int step = 0; step < strtol(argv[3], NULL, 10); step++) {
         double start = wall_seconds();
+        worked -= seconds_of(CLOCK_THREAD_CPUTIME_ID);
         compute(common, extra * share_of_extra(argv[2], step, &seed));
+        worked += seconds_of(CLOCK_THREAD_CPUTIME_ID);
         double arrival = wall_seconds();
         meet(argv[1], reversed, extra);
         useful += arrival - start;
         in_mpi += wall_seconds() - arrival;
     }
-    printf("%d %f %f\n", rank, useful, in_mpi);
+    printf("%d %f %f %f\n", rank, useful, in_mpi, worked);
     fflush(stdout);
     if (getenv("THEN_CRASH") && rank == 0)
         abort();
