@@ -120,3 +120,13 @@ def test_a_deaf_rank_on_another_host_is_named():
                  env={"OWN_HOST_NAMES": "1"})
     [(pid, host)] = re.findall(r"process (\d+) on (\S+) does not answer, and may", result.stderr)
     assert host == SECOND and f"process {pid} on {host}" in faults()[0]["message"]
+
+
+@pytest.mark.parametrize("side", ["outside", "inside"])
+def test_a_ranks_wrapper_script_does_not_go_on(side):
+    ranks = ["bash", "-c", '"$@"; echo > next', "bash", job(MPICH), "skip"]
+    if side == "outside":
+        run(*on_two_hosts(MPICH, 4), *ranks, options=WATCH, status=124)
+    else:
+        execute(*MPICH.launcher(4), HEDDLE, "run", "-o", "job.heddle", *WATCH, *ranks, status=None)
+    assert not Path("next").exists() and faults()[0]["kind"] == "deadlock"

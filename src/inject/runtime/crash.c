@@ -7,6 +7,7 @@
 #include "core/os/signal_facts.h"
 #include "core/os/task.h"
 #include "core/os/tracer.h"
+#include "inject/runtime/ancestors.h"
 #include "inject/runtime/keeper.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/sampler.h"
@@ -294,6 +295,8 @@ static void answer(hd_roll_call call)
     }
     hd_snapshot_answer(call);
     if (call.reason == HD_CALL_END) {
+        /* A measured parent takes its own grace first. */
+        hd_end_ancestors(GRACE_NS + GRACE_NS / 4);
         kill_due_ns = hd_process_elapsed_ns() + GRACE_NS;
         hd_os_signal_process(SIGTERM);
     }
@@ -309,8 +312,10 @@ void hd_crash_listen(uint64_t elapsed_ns)
     if (elapsed_ns < listen_due_ns || dying_thread || (header->ranks < 2 && !hd_waits_are_kept()))
         return;
     listen_due_ns = elapsed_ns + hd_roll_call_interval_ns(header->ranks);
+    /* The end of the job is also that of a process which was started after the call. */
     hd_roll_call call;
     if (hd_note_read(header->parts, HD_FILE_CALL, &call, sizeof call) &&
-        call.token != hd_fate()->answered && call.token > header->start_epoch_ns)
+        call.token != hd_fate()->answered &&
+        (call.token > header->start_epoch_ns || call.reason == HD_CALL_END))
         answer(call);
 }
