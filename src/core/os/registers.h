@@ -5,6 +5,7 @@
 
 #include "arch_registers.h"
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -16,6 +17,13 @@ bool hd_context_follows_syscall(const void *ucontext);
 
 /* Or from a page fault? A string instruction that was merely interrupted can look the same. */
 bool hd_context_may_follow_fault(const void *ucontext);
+
+/* Moves the signal's frame from the signal stack to the stack that it interrupted, and calls
+ * `handler` there in the place of the current one, whose canonical frame address is `cfa`. The
+ * signal stack is then free again. Returns only if the frame is not one that it can move. */
+typedef void hd_moved_handler(int signal, siginfo_t *info, void *ucontext);
+void hd_context_leave_signal_stack(hd_moved_handler *handler, siginfo_t *info, void *ucontext,
+                                   const void *cfa);
 
 /* For a thread asleep in a system call, of which the kernel shows only these two. */
 static inline void hd_registers_from_blocked(hd_registers *registers, uintptr_t pc, uintptr_t sp)

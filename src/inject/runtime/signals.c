@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define STANDARD_SIGNALS 32
+#define ROOMY_STACK_BYTES (256 << 10)
 
 typedef struct {
     hd_signal_hook *hook;
@@ -108,15 +109,26 @@ static bool handler_has_no_stack(const claim *claimed, const siginfo_t *info, vo
            (!(claimed->program.sa_flags & SA_ONSTACK) || !hd_signal_stack_is_programs());
 }
 
-static void offer_fault(claim *claimed, int signal, siginfo_t *info, void *context)
+static void run_handler(int signal, siginfo_t *info, void *context)
 {
-    if (handler_has_no_stack(claimed, info, context)) {
-        die_of(signal, info, context);
-        return;
-    }
-    hd_crash_before_handler(info, context);
+    claim *claimed = &claims[signal];
+    if (claimed->kind == HD_CLAIM_FAULT)
+        hd_crash_before_handler(info, context);
     call_program(claimed, signal, info, context);
-    hd_crash_after_handler(info, context, is_handler(&claimed->program));
+    if (claimed->kind == HD_CLAIM_FAULT)
+        hd_crash_after_handler(info, context, is_handler(&claimed->program));
+}
+
+/* Without heddle the handler would have the rest of the thread's stack. Where that is small, the
+ * signal stack serves it better, and has room for heddle's frames too. */
+static bool belongs_on_thread_stack(const claim *claimed, const void *context)
+{
+    hd_registers registers;
+    hd_registers_from_context(&registers, context);
+    uintptr_t sp = hd_registers_sp(&registers);
+    const hd_thread *self = hd_thread_self;
+    return self && sp < self->stack.high && sp > self->stack.low + ROOMY_STACK_BYTES &&
+           !(claimed->program.sa_flags & SA_ONSTACK && hd_signal_stack_is_programs());
 }
 
 static void dispatch(int signal, siginfo_t *info, void *context)
@@ -129,12 +141,16 @@ static void dispatch(int signal, siginfo_t *info, void *context)
     errno = kept_errno;
     if (dealt_with)
         return;
-    if (is_handler(&claimed->program) && claimed->kind == HD_CLAIM_FAULT)
-        offer_fault(claimed, signal, info, context);
-    else if (is_handler(&claimed->program))
-        call_program(claimed, signal, info, context);
-    else if (claimed->program.sa_handler == SIG_DFL && !carries_ticks(signal))
+    if (!is_handler(&claimed->program)) {
+        if (claimed->program.sa_handler == SIG_DFL && !carries_ticks(signal))
+            die_of(signal, info, context);
+    } else if (claimed->kind == HD_CLAIM_FAULT && handler_has_no_stack(claimed, info, context)) {
         die_of(signal, info, context);
+    } else {
+        if (belongs_on_thread_stack(claimed, context))
+            hd_context_leave_signal_stack(run_handler, info, context, __builtin_dwarf_cfa());
+        run_handler(signal, info, context);
+    }
 }
 
 static int real_sigaction(int signal, const struct sigaction *action, struct sigaction *old)

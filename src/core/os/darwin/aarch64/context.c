@@ -46,3 +46,11 @@ uintptr_t hd_vector_granules(void)
 {
     return 0;
 }
+
+/* No frame is moved on this platform. */
+void hd_context_leave_signal_stack(__attribute__((unused)) hd_moved_handler *handler,
+                                   __attribute__((unused)) siginfo_t *info,
+                                   __attribute__((unused)) void *ucontext,
+                                   __attribute__((unused)) const void *cfa)
+{
+}

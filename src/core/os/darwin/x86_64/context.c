@@ -37,3 +37,11 @@ bool hd_mach_thread_registers(int tid, hd_registers *registers)
     take(registers, &state);
     return true;
 }
+
+/* No frame is moved on this platform. */
+void hd_context_leave_signal_stack(__attribute__((unused)) hd_moved_handler *handler,
+                                   __attribute__((unused)) siginfo_t *info,
+                                   __attribute__((unused)) void *ucontext,
+                                   __attribute__((unused)) const void *cfa)
+{
+}

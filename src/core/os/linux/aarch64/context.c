@@ -44,3 +44,11 @@ uintptr_t hd_vector_granules(void)
     long length = HD_SYSCALL(prctl, SVE_GET_LENGTH);
     return length < 0 ? 0 : (uintptr_t)(length & SVE_LENGTH_MASK) / sizeof(uint64_t);
 }
+
+/* No frame is moved on this platform. */
+void hd_context_leave_signal_stack(__attribute__((unused)) hd_moved_handler *handler,
+                                   __attribute__((unused)) siginfo_t *info,
+                                   __attribute__((unused)) void *ucontext,
+                                   __attribute__((unused)) const void *cfa)
+{
+}

@@ -1,7 +1,11 @@
 /* Reads the context that Linux hands to a signal handler on x86-64. */
 #include "core/os/registers.h"
 
+#include <string.h>
 #include <ucontext.h>
+
+#define RED_ZONE_BYTES 128
+#define XSAVE_ALIGNMENT 64
 
 void hd_registers_from_context(hd_registers *registers, const void *ucontext)
 {
@@ -29,4 +33,37 @@ bool hd_context_may_follow_fault(const void *ucontext)
         RESUME_FLAG = 1 << 16
     };
     return ((const ucontext_t *)ucontext)->uc_mcontext.gregs[REG_EFL] & RESUME_FLAG;
+}
+
+/* A shadow stack would refuse the return from the moved frame. Without one this is a no-op. */
+static bool has_shadow_stack(void)
+{
+    uint64_t pointer = 0;
+    __asm__ volatile(".byte 0xf3, 0x48, 0x0f, 0x1e, 0xc8" : "+a"(pointer)); /* rdsspq %rax */
+    return pointer;
+}
+
+/* The frame is the return address, the context, the details and the floating-point state, and it
+ * reaches the top of the signal stack. Its only pointer is that to the floating-point state. */
+void hd_context_leave_signal_stack(hd_moved_handler *handler, siginfo_t *info, void *ucontext,
+                                   const void *cfa)
+{
+    const ucontext_t *context = ucontext;
+    uintptr_t base = (uintptr_t)context->uc_stack.ss_sp, size = context->uc_stack.ss_size;
+    uintptr_t start = (uintptr_t)ucontext - sizeof(uintptr_t), end = base + size;
+    uintptr_t sp = (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+    uintptr_t state = (uintptr_t)context->uc_mcontext.fpregs;
+    /* Another handler may have called this one as a function. */
+    if (cfa != ucontext || start - base >= size || sp - base <= size ||
+        state - start >= end - start || has_shadow_stack())
+        return;
+    uintptr_t shift = (sp - RED_ZONE_BYTES - end) & -(uintptr_t)XSAVE_ALIGNMENT;
+    memcpy((void *)(start + shift), (const void *)start, end - start);
+    ucontext_t *moved = (ucontext_t *)((uintptr_t)ucontext + shift);
+    moved->uc_mcontext.fpregs = (fpregset_t)(state + shift);
+    __asm__ volatile("mov %0, %%rsp; jmp *%1"
+                     :
+                     : "r"(start + shift), "r"(handler), "D"(info->si_signo),
+                       "S"((uintptr_t)info + shift), "d"(moved)
+                     : "memory");
 }
