@@ -58,6 +58,15 @@ def test_commands_from_a_pipe_and_nothing_left_at_its_end(mpi):
     nothing_is_left()
 
 
+def test_ctrl_c_that_ends_a_session_is_heddles_death():
+    with background(HEDDLE, "debug", "--wait", "--", steps(), "spin") as (process, see):
+        see("process")
+        [session] = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+        os.kill(int(session), signal.SIGINT)
+        assert process.wait() == -signal.SIGINT
+    nothing_is_left()
+
+
 def test_a_signal_to_heddle_ends_the_job():
     with background(HEDDLE, "debug", "-ex", "continue", "--", *MPICH.launcher(2), steps(), "spin") as (process, see):
         see("first")

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <unistd.h>
 
 typedef struct {
@@ -131,10 +132,11 @@ static int run(const hd_arguments *arguments)
         hd_failed(error);
         return status;
     }
-    if (chosen.wait)
-        return hd_debug_wait(target);
-    return chosen.front_end >= 0 ? hd_debug_with(target, chosen.front_end, chosen.script)
-                                 : hd_debug_dialogue(target, chosen.script, chosen.batch);
+    status = chosen.wait             ? hd_debug_wait(target)
+             : chosen.front_end >= 0 ? hd_debug_with(target, chosen.front_end, chosen.script)
+                                     : hd_debug_dialogue(target, chosen.script, chosen.batch);
+    /* A Ctrl-C that ends the session must end the shell's loop too. */
+    return target->interrupted && status == 128 + SIGINT ? HD_STATUS_SIGNALLED + SIGINT : status;
 }
 
 static const hd_command_option options[] = {
