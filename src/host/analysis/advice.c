@@ -18,6 +18,7 @@
 /* A worker that loses its processor can hold up all. Among many workers, such delays overlap. */
 #define MOST_SEPARATE_DELAYS 4
 #define LONGEST_RANK_TEXT 24
+#define MOST_OTHER_PLACES 8
 
 typedef struct {
     const hd_paths *paths;
@@ -192,13 +193,82 @@ static hd_named_stack *stack_of(const hd_paths *paths, hd_id path)
     return stack;
 }
 
+/* A node stands for a function on all its lines, so it has several paths. This is the one that
+ * `path` runs through, or 0. */
+static hd_id path_through(const diagnosis *found, hd_id path, hd_id node)
+{
+    hd_id through = 0;
+    for (; path; path = hd_paths_path(found->paths, path)->parent)
+        through = found->tree->node_of_path[path] == node ? path : through;
+    return through;
+}
+
+/* Takes out of `ranks` those that are known to have lost time at `*path`. If there are none, it
+ * tries the first path of the node at which one did. Returns them. */
+static hd_rank_set *take_ranks_at(const diagnosis *found, hd_id node, hd_id *path,
+                                  hd_rank_set **ranks)
+{
+    hd_rank_set *there = hd_rank_set_new(), *rest = hd_rank_set_new();
+    const GArray *parts = found->loss->by_rank;
+    hd_id first = 0;
+    for (guint i = 0; i < parts->len; i++) {
+        const hd_rank_loss *part = &g_array_index(parts, hd_rank_loss, i);
+        hd_id own =
+            hd_rank_set_contains(*ranks, part->rank) ? path_through(found, part->path, node) : 0;
+        first = first ? first : own;
+        if (own && own == *path)
+            hd_rank_set_add(there, part->rank);
+    }
+    for (guint i = 0; i < parts->len; i++) {
+        int32_t rank = g_array_index(parts, hd_rank_loss, i).rank;
+        if (hd_rank_set_contains(*ranks, rank) && !hd_rank_set_contains(there, rank))
+            hd_rank_set_add(rest, rank);
+    }
+    g_array_unref(*ranks);
+    *ranks = rest;
+    if (there->len || !first)
+        return there;
+    g_array_unref(there);
+    *path = first;
+    return take_ranks_at(found, node, path, ranks);
+}
+
+static bool is_one_ranks(const hd_loss *loss)
+{
+    const GArray *parts = loss->by_rank;
+    return parts->len && g_array_index(parts, hd_rank_loss, 0).rank ==
+                             g_array_index(parts, hd_rank_loss, parts->len - 1).rank;
+}
+
+/* Ranks that lose time in the same function by another way become related entries. */
+static hd_finding *place_ranks(const diagnosis *found, hd_id node, hd_id path,
+                               const hd_rank_set *ranks, const char *kind, const char *message)
+{
+    g_autoptr(hd_rank_set) rest = hd_rank_set_new();
+    hd_rank_set_add_all(rest, ranks);
+    g_autoptr(hd_rank_set) there = is_one_ranks(found->loss)
+                                       ? g_steal_pointer(&rest)
+                                       : take_ranks_at(found, node, &path, &rest);
+    g_autofree char *spelled = hd_rank_set_format(there);
+    hd_finding *finding = hd_finding_new(kind, spelled, message, stack_of(found->paths, path));
+    while (rest && finding->related->len < MOST_OTHER_PLACES) {
+        hd_id other = 0;
+        g_autoptr(hd_rank_set) others = take_ranks_at(found, node, &other, &rest);
+        if (!others->len)
+            break;
+        g_autofree char *list = hd_rank_set_format(others);
+        g_ptr_array_add(finding->related,
+                        hd_finding_new(NULL, list, "also here", stack_of(found->paths, other)));
+    }
+    return finding;
+}
+
 static hd_finding *finding_at(const diagnosis *found, hd_id culprit, double saving_ns)
 {
     static const char *const kinds[HD_LOSS_KINDS] = {"imbalance", "imbalance", "serial",
                                                      "contention", "communication"};
     hd_id path = costliest_path(found, culprit);
     g_autoptr(hd_rank_set) ranks = ranks_behind(found, culprit);
-    g_autofree char *spelled = hd_rank_set_format(ranks);
     g_autofree char *name =
         without_parameters(hd_site_name(found->paths, hd_paths_path(found->paths, path)->site));
     g_autofree char *opening = describe(found, name, ranks);
@@ -206,8 +276,7 @@ static hd_finding *finding_at(const diagnosis *found, hd_id culprit, double savi
     g_autofree char *message =
         g_strdup_printf("%s could save up to %.*f s (%.0f%%).", opening, seconds < 10 ? 2 : 0,
                         seconds, 100 * saving_ns / found->runtime_ns);
-    hd_finding *finding =
-        hd_finding_new(kinds[found->kind], spelled, message, stack_of(found->paths, path));
+    hd_finding *finding = place_ranks(found, culprit, path, ranks, kinds[found->kind], message);
     finding->saving_seconds = seconds;
     return finding;
 }
