@@ -63,3 +63,7 @@ typedef struct {
     hd_related_record related[HD_FAULT_RELATED_MAX];
     uint32_t is_lone_leak; /* one block is lost, besides any that only it points to */
 } hd_fault_record;
+
+/* A uint64_t for each fault, or fewer: the first event behind it, or 0. Processes that each see an
+ * event from their own side, as they do a mismatch of collectives, give it the same number. */
+#define HD_KIND_FAULT_EVENT HD_KIND('F', 'E', 'V', 'T')

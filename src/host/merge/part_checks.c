@@ -16,16 +16,18 @@ typedef struct {
     hd_rank_set *ranks;
 } place;
 
-typedef struct {
+typedef struct fault {
     hd_fault_kind kind;
     char *rule, *counted;
     uint64_t count, bytes;
     place places[1 + HD_FAULT_RELATED_MAX]; /* the culprit's, then the related ones */
+    guint order;                            /* in which it was met */
+    struct fault *next_side;                /* a ring of the faults that tell of the same event */
 } fault;
 
 typedef struct {
     GPtrArray *faults; /* in the order met */
-    GHashTable *by_key;
+    GHashTable *by_key, *by_event;
     unsigned ran;
     GHashTable *lasting_by_site;
     const char *subject;
@@ -50,14 +52,35 @@ static void *begin(hd_merge *merge)
     *state =
         (gathering){.faults = g_ptr_array_new_with_free_func(free_fault),
                     .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                    .by_event = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                     .lasting_by_site = g_hash_table_new(NULL, NULL),
                     .subject = merge->run ? hd_job_subject(merge->job, merge->run->command) : NULL,
                     .helpers = g_ptr_array_new()};
     return state;
 }
 
+static bool is_side_of(const fault *one, const fault *other)
+{
+    const fault *side = one;
+    while (side != other && side->next_side != one)
+        side = side->next_side;
+    return side == other;
+}
+
+static void join_sides(gathering *state, fault *entry, uint64_t world, uint64_t event)
+{
+    char *key = g_strdup_printf("%s %" PRIx64 " %" PRIx64, entry->rule, world, event);
+    fault *known = g_hash_table_lookup(state->by_event, key);
+    if (known && !is_side_of(known, entry)) {
+        fault *next = known->next_side;
+        known->next_side = entry->next_side;
+        entry->next_side = next;
+    }
+    g_hash_table_insert(state->by_event, key, entry);
+}
+
 static void add_fault(gathering *state, hd_merge *merge, const hd_merged_process *merged,
-                      const hd_fault_record *record)
+                      const hd_fault_record *record, uint64_t event)
 {
     hd_related_record stated[1 + HD_FAULT_RELATED_MAX] = {{record->message, record->path, 0}};
     memcpy(stated + 1, record->related, sizeof record->related);
@@ -75,11 +98,15 @@ static void add_fault(gathering *state, hd_merge *merge, const hd_merged_process
         entry = g_new(fault, 1);
         *entry = (fault){.kind = record->kind,
                          .rule = g_strdup(rule),
-                         .counted = g_strdup(hd_image_text(merged->image, record->counted))};
+                         .counted = g_strdup(hd_image_text(merged->image, record->counted)),
+                         .order = state->faults->len,
+                         .next_side = entry};
         g_ptr_array_add(state->faults, entry);
         g_hash_table_insert(state->by_key, g_strdup(key->str), entry);
     }
-    entry->count += record->count;
+    if (event)
+        join_sides(state, entry, hd_image_header(merged->image)->world, event);
+    entry->count = event ? MAX(entry->count, record->count) : entry->count + record->count;
     entry->bytes += record->bytes;
     for (size_t i = 0; i < count; i++) {
         place *at = &entry->places[i];
@@ -105,6 +132,8 @@ static void add(void *own, hd_merge *merge, hd_merged_process *merged)
     state->ran |= checks.count ? *(const uint32_t *)checks.records : 0;
     hd_records table =
         hd_image_table(merged->image, HD_KIND_FAULT, HD_OWNER_PROCESS, sizeof(hd_fault_record));
+    hd_records events =
+        hd_image_table(merged->image, HD_KIND_FAULT_EVENT, HD_OWNER_PROCESS, sizeof(uint64_t));
     bool is_helper = table.count && hd_process_is_helper(merged, state->subject);
     for (uint32_t i = 0; i < table.count; i++) {
         const hd_fault_record *record = (const hd_fault_record *)table.records + i;
@@ -114,7 +143,8 @@ static void add(void *own, hd_merge *merge, hd_merged_process *merged)
             hd_path_is_all_systems(merge->job->paths, hd_merge_fault_path(merge, record->path)))
             note_helper(state, merged->process->program);
         else if (!hd_leak_is_lasting_array(state->lasting_by_site, merge, merged->image, record))
-            add_fault(state, merge, merged, record);
+            add_fault(state, merge, merged, record,
+                      i < events.count ? ((const uint64_t *)events.records)[i] : 0);
     }
 }
 
@@ -152,10 +182,31 @@ static hd_finding *finding_of(const hd_paths *paths, const fault *entry)
     finding->path = entry->places[0].path;
     finding->count = entry->count;
     finding->bytes = entry->bytes;
-    for (size_t i = 1; i < G_N_ELEMENTS(entry->places) && entry->places[i].message; i++)
+    /* A rank knows only the line of the other call, and that call's own rank has its whole stack.
+     */
+    for (const fault *side = entry->next_side; side != entry; side = side->next_side)
+        g_ptr_array_add(finding->related,
+                        entry_at(paths, side->places, NULL, entry->places[1].message));
+    for (size_t i = 1;
+         entry->next_side == entry && i < G_N_ELEMENTS(entry->places) && entry->places[i].message;
+         i++)
         g_ptr_array_add(finding->related,
                         entry_at(paths, &entry->places[i], NULL, entry->places[i].message));
     return finding;
+}
+
+/* Of the sides of an event, the one with the fewest ranks is taken to be the mistaken one. It takes
+ * the place of the side that was met first; for the later ones this is NULL. */
+static const fault *culprit_among_sides(const fault *entry)
+{
+    const fault *culprit = entry;
+    for (const fault *side = entry->next_side; side != entry; side = side->next_side) {
+        if (side->order < entry->order)
+            return NULL;
+        if (hd_rank_set_size(side->places->ranks) < hd_rank_set_size(culprit->places->ranks))
+            culprit = side;
+    }
+    return culprit;
 }
 
 /* Misuse stays in the order met, since the first fault often causes the next. */
@@ -189,14 +240,18 @@ static void end(void *own, hd_merge *merge)
     g_autofree gathering *state = own;
     g_autoptr(GPtrArray) faults = state->faults;
     g_ptr_array_sort(faults, by_gravity);
-    for (guint i = 0; i < faults->len; i++)
-        g_ptr_array_add(merge->job->findings, finding_of(merge->job->paths, faults->pdata[i]));
+    for (guint i = 0; i < faults->len; i++) {
+        const fault *culprit = culprit_among_sides(faults->pdata[i]);
+        if (culprit)
+            g_ptr_array_add(merge->job->findings, finding_of(merge->job->paths, culprit));
+    }
     hd_check_summary summary = {state->ran & ~merge->blind_checks, drop_suppressed(merge)};
     if (summary.ran || faults->len)
         hd_check_summary_write(merge->writer, summary);
     hd_explain_helpers(merge->job, state->helpers);
     g_ptr_array_unref(state->helpers);
     g_hash_table_unref(state->by_key);
+    g_hash_table_unref(state->by_event);
     g_hash_table_unref(state->lasting_by_site);
 }
 

@@ -9,7 +9,7 @@
 
 _Atomic unsigned hd_checks;
 
-static hd_table faults;
+static hd_table faults, events;
 static _Atomic unsigned *recorded_checks;
 
 /* Slots are claimed without waiting, since the
@@ -17,6 +17,7 @@ static _Atomic unsigned *recorded_checks;
 static struct {
     _Atomic uint64_t key;
     hd_fault_record *_Atomic record;
+    _Atomic uint64_t latest_event;
 } slots[SLOTS];
 
 void hd_check_turn_off(hd_check check)
@@ -38,12 +39,16 @@ static hd_fault_record *new_record(const hd_fault *fault)
 {
     if (!hd_process_owns_segment())
         return NULL;
-    hd_fault_record *record = hd_table_append(&faults, 1, NULL);
+    uint32_t index;
+    hd_fault_record *record = hd_table_append(&faults, 1, &index);
     if (!record) {
         HD_NOTICE("a process had more kinds and places of faults than heddle keeps, so some are "
                   "not shown.\nFix those that are shown, or choose fewer checks.");
         return NULL;
     }
+    uint64_t *event = fault->related->event ? hd_table_reach(&events, index) : NULL;
+    if (event)
+        *event = fault->related->event;
     record->kind = fault->kind;
     record->rule = hd_process_text(fault->rule);
     record->message = hd_process_text(fault->message);
@@ -58,7 +63,8 @@ static hd_fault_record *new_record(const hd_fault *fault)
     return record;
 }
 
-/* Two threads that meet a fault at once may each make a record. The merge joins them. */
+/* Two threads that meet a fault at once may each make a record. The merge joins them.
+ * NULL for an event that is counted already. */
 static hd_fault_record *record_for(const hd_fault *fault)
 {
     uint64_t key = key_of(fault);
@@ -68,8 +74,11 @@ static hd_fault_record *record_for(const hd_fault *fault)
         if (found && found != key)
             continue;
         hd_fault_record *record = slots[place].record;
+        bool is_repeat = fault->related->event &&
+                         atomic_exchange(&slots[place].latest_event, fault->related->event) ==
+                             fault->related->event;
         if (found && record)
-            return record;
+            return is_repeat ? NULL : record;
         record = new_record(fault);
         if (record && !found && atomic_compare_exchange_strong(&slots[place].key, &found, key))
             slots[place].record = record;
@@ -99,6 +108,8 @@ void hd_faults_start(unsigned checks, bool forked)
                   sizeof *recorded_checks, 1);
     hd_table_init(&faults, hd_process_segment(), HD_KIND_FAULT, HD_OWNER_PROCESS,
                   sizeof(hd_fault_record), HD_FAULTS_MAX);
+    hd_table_init(&events, hd_process_segment(), HD_KIND_FAULT_EVENT, HD_OWNER_PROCESS,
+                  sizeof(uint64_t), HD_FAULTS_MAX);
     recorded_checks = hd_table_reach(&table, 0);
     hd_checks = recorded_checks ? checks : 0;
     if (recorded_checks)

@@ -23,6 +23,8 @@ typedef struct {
     hd_node_id path;     /* HD_NODE_ROOT for no stack */
     bool is_elsewhere;   /* it speaks of `rank`, not of this process */
     int32_t rank;
+    /* In the first entry, if that rank reports the fault too: see HD_KIND_FAULT_EVENT. */
+    uint64_t event;
 } hd_related;
 
 /* Faults with the same rule, path and related paths are one, which keeps its first messages. */

@@ -156,3 +156,29 @@ int hd_mpi_translate_rank(const hd_mpi_comm *comm, int rank)
     hd_mpi_release(&lock);
     return known.world_rank;
 }
+
+bool hd_mpi_is_collective(heddle_mpi_function function)
+{
+    const heddle_mpi_description *description = &hd_mpi_descriptions[function];
+    switch (description->base) {
+    case HEDDLE_MPI_Comm_create_group:
+    case HEDDLE_MPI_Intercomm_create:
+        return false;
+    case HEDDLE_MPI_Win_create:
+    case HEDDLE_MPI_Win_create_dynamic:
+    case HEDDLE_MPI_Win_allocate:
+    case HEDDLE_MPI_Win_allocate_shared:
+    case HEDDLE_MPI_Win_fence:
+    case HEDDLE_MPI_Win_free:
+    case HEDDLE_MPI_File_open:
+    case HEDDLE_MPI_File_close:
+    case HEDDLE_MPI_File_set_view:
+    case HEDDLE_MPI_File_set_size:
+    case HEDDLE_MPI_File_sync:
+        return true;
+    default:
+        return description->kind == HEDDLE_MPI_KIND_COLLECTIVE ||
+               (description->kind == HEDDLE_MPI_KIND_NEW_COMM &&
+                description->at[HEDDLE_MPI_ARG_COMM] >= 0);
+    }
+}

@@ -30,6 +30,10 @@ const hd_mpi_comm *hd_mpi_comm_find(heddle_mpi_handle handle);
 /* That of the call's COMM, WIN or FILE argument, if it is passed by value. */
 const hd_mpi_comm *hd_mpi_comm_of(const heddle_mpi_call *call);
 
+/* Must all members of its communicator, window or file call this function in the same order?
+ * Each such call has a number there, by which findings name it. */
+bool hd_mpi_is_collective(heddle_mpi_function function);
+
 int hd_mpi_translate_rank(const hd_mpi_comm *comm, int rank);
 
 /* The world rank of a rank as calls name it, so in the remote group of an intercommunicator.

@@ -89,11 +89,10 @@ static int follow_collective(heddle_mpi_call *call, hd_wait_record *wait)
 
 static int follow_new_comm(heddle_mpi_call *call, hd_wait_record *wait)
 {
-    bool whole_parent = heddle_mpi_has_arg(call, HEDDLE_MPI_ARG_COMM) &&
-                        !heddle_mpi_has_arg(call, HEDDLE_MPI_ARG_ROOT) &&
-                        call->function != HEDDLE_MPI_Comm_create_group &&
-                        call->function != HEDDLE_MPI_Intercomm_create;
-    int error = whole_parent ? follow_collective(call, wait) : follow_opaque(call, wait);
+    /* One with a root also waits for another job. */
+    wait->opaque = heddle_mpi_has_arg(call, HEDDLE_MPI_ARG_ROOT);
+    int error = hd_mpi_is_collective(call->function) ? follow_collective(call, wait)
+                                                     : follow_opaque(call, wait);
     if (!error)
         hd_membership(hd_mpi_comm_find(hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_NEW_COMM)));
     return error;
@@ -116,7 +115,9 @@ static int follow_new_request(heddle_mpi_call *call, hd_wait_record *wait)
     hd_operation_id id = 0;
     if (kind == HEDDLE_MPI_KIND_EXCHANGE)
         hd_fate()->uncounted = true;
-    else if (kind == HEDDLE_MPI_KIND_COLLECTIVE && !persistent)
+    else if (hd_mpi_is_collective(call->function) && persistent)
+        hd_operation_free(hd_operation_of_collective(call)); /* Only its creation has a number. */
+    else if (hd_mpi_is_collective(call->function))
         id = hd_operation_of_collective(call);
     else if (kind == HEDDLE_MPI_KIND_SEND)
         id = hd_operation_of_message(call, HD_OPERATION_SEND);
@@ -222,7 +223,7 @@ static follower *follower_of(const heddle_mpi_description *function)
     case HEDDLE_MPI_KIND_COLLECTIVE:
         return makes_request ? follow_new_request : follow_collective;
     case HEDDLE_MPI_KIND_NEW_COMM:
-        return function->at[HEDDLE_MPI_ARG_REQUEST] >= 0 ? follow_opaque : follow_new_comm;
+        return function->at[HEDDLE_MPI_ARG_REQUEST] >= 0 ? follow_new_request : follow_new_comm;
     case HEDDLE_MPI_KIND_ACCESS:
     case HEDDLE_MPI_KIND_EPOCH:
     case HEDDLE_MPI_KIND_TRANSFER:
@@ -234,17 +235,19 @@ static follower *follower_of(const heddle_mpi_description *function)
 
 static bool start(heddle_mpi_setup *setup)
 {
-    static const heddle_mpi_function blocking[] = {
-        HEDDLE_MPI_Finalize,        HEDDLE_MPI_Win_create, HEDDLE_MPI_Win_allocate,
-        HEDDLE_MPI_Win_free,        HEDDLE_MPI_File_open,  HEDDLE_MPI_File_close,
-        HEDDLE_MPI_Buffer_detach,   HEDDLE_MPI_Psend_init, HEDDLE_MPI_Precv_init,
-        HEDDLE_MPI_Comm_disconnect, HEDDLE_MPI_File_sync,  HEDDLE_MPI_Win_allocate_shared};
+    static const heddle_mpi_function blocking[] = {HEDDLE_MPI_Finalize, HEDDLE_MPI_Buffer_detach,
+                                                   HEDDLE_MPI_Psend_init, HEDDLE_MPI_Precv_init,
+                                                   HEDDLE_MPI_Comm_disconnect};
     if (!hd_process_is_measured() || !hd_waits_are_kept())
         return false;
     own_segment = hd_process_segment();
     hd_operations_start();
-    for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++)
+    for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++) {
         followers[function] = follower_of(&hd_mpi_descriptions[function]);
+        /* These make or use a window or a file. */
+        if (!followers[function] && hd_mpi_is_collective(function))
+            followers[function] = follow_collective;
+    }
     for (size_t i = 0; i < HD_COUNT(blocking); i++)
         followers[blocking[i]] = follow_opaque;
     followers[HEDDLE_MPI_Init] = followers[HEDDLE_MPI_Init_thread] = follow_init;

@@ -34,32 +34,6 @@ static atomic_bool owes_linger;
 static bool finished;
 static hd_node_id finish_path;
 
-bool hd_is_collective(heddle_mpi_function function)
-{
-    const heddle_mpi_description *description = &hd_mpi_descriptions[function];
-    switch (description->base) {
-    case HEDDLE_MPI_Comm_create_group:
-    case HEDDLE_MPI_Intercomm_create:
-        return false;
-    case HEDDLE_MPI_Win_create:
-    case HEDDLE_MPI_Win_create_dynamic:
-    case HEDDLE_MPI_Win_allocate:
-    case HEDDLE_MPI_Win_allocate_shared:
-    case HEDDLE_MPI_Win_fence:
-    case HEDDLE_MPI_Win_free:
-    case HEDDLE_MPI_File_open:
-    case HEDDLE_MPI_File_close:
-    case HEDDLE_MPI_File_set_view:
-    case HEDDLE_MPI_File_set_size:
-    case HEDDLE_MPI_File_sync:
-        return true;
-    default:
-        return description->kind == HEDDLE_MPI_KIND_COLLECTIVE ||
-               (description->kind == HEDDLE_MPI_KIND_NEW_COMM &&
-                description->at[HEDDLE_MPI_ARG_COMM] >= 0);
-    }
-}
-
 /* The caller holds the lock, for these two. */
 static history *history_of(uint64_t comm)
 {

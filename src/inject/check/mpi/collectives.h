@@ -7,9 +7,6 @@
 
 #include "inject/check/mpi/channel.h"
 
-/* Must all members of its communicator, window or file call this function in the same order? */
-bool hd_is_collective(heddle_mpi_function function);
-
 /* In place of heddle_mpi_next(). */
 int hd_follow_collective(heddle_mpi_call *call);
 int hd_follow_comm_free(heddle_mpi_call *call);

@@ -138,7 +138,9 @@ static bool same_function(const heddle_mpi_description *a, const heddle_mpi_desc
 
 static hd_related beside(const hd_note *other)
 {
-    return hd_remote_call_related(&other->call, "the other call");
+    hd_related related = hd_remote_call_related(&other->call, "the other call");
+    related.event = hd_hash_pair(other->comm, other->number) | 1;
+    return related;
 }
 
 static void compare_data(const hd_note *own, const hd_note *other, hd_node_id path)

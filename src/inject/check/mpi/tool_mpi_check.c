@@ -124,13 +124,13 @@ static int follow_finalize(heddle_mpi_call *call)
 
 static int follow_request(heddle_mpi_call *call)
 {
-    return hd_follow_new_request(call, hd_is_collective(call->function) ? hd_follow_collective
-                                                                        : heddle_mpi_next);
+    return hd_follow_new_request(call, hd_mpi_is_collective(call->function) ? hd_follow_collective
+                                                                            : heddle_mpi_next);
 }
 
 static int follow_window(heddle_mpi_call *call)
 {
-    return hd_follow_window_call(call, hd_is_collective(call->function) ? hd_follow_collective
+    return hd_follow_window_call(call, hd_mpi_is_collective(call->function) ? hd_follow_collective
                                        : heddle_mpi_has_arg(call, HEDDLE_MPI_ARG_REQUEST)
                                            ? follow_request
                                            : heddle_mpi_next);
@@ -143,7 +143,7 @@ static follower *follower_of(heddle_mpi_function function)
         return follow_window;
     if (description->flags & (HEDDLE_MPI_NONBLOCKING | HEDDLE_MPI_PERSISTENT))
         return follow_request;
-    if (hd_is_collective(function))
+    if (hd_mpi_is_collective(function))
         return hd_follow_collective;
     if (description->kind <= HEDDLE_MPI_KIND_EXCHANGE)
         return hd_follow_message;

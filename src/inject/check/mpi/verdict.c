@@ -33,7 +33,7 @@ hd_remote_call hd_remote_call_of(const heddle_mpi_call *call)
 
 hd_related hd_remote_call_related(const hd_remote_call *remote, const char *message)
 {
-    hd_related related = {message, HD_NODE_ROOT, true, remote->rank};
+    hd_related related = {message, HD_NODE_ROOT, true, remote->rank, 0};
     const hd_module *module;
     for (uint32_t id = 1; hd_process_is_measured() && (module = hd_module_by_id(id)); id++) {
         if (name_of(module) != remote->module)
