@@ -16,6 +16,7 @@ RECORDING = "job.heddle"
 class Job:
     useful: list
     in_mpi: list
+    worked: list
     summary: str
 
     @property
@@ -24,7 +25,7 @@ class Job:
 
     @property
     def balance(self):
-        return sum(self.useful) / len(self.useful) / max(self.useful)
+        return sum(self.worked) / len(self.worked) / max(self.worked)
 
 
 def run(mpi, ranks, *arguments, flags=(), options=(), **keywords):
@@ -32,7 +33,7 @@ def run(mpi, ranks, *arguments, flags=(), options=(), **keywords):
     result = heddle("run", "-o", RECORDING, *options, *mpi.launcher(ranks), program, *arguments,
                     **keywords)
     rows = sorted(line.split() for line in result.stdout.splitlines() if line[:1].isdigit())
-    return Job([float(row[1]) for row in rows], [float(row[2]) for row in rows], result.stderr)
+    return Job(*([float(row[column]) for row in rows] for column in (1, 2, 3)), result.stderr)
 
 
 def blamed(*names, ranks=None):

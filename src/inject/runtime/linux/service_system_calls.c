@@ -2,7 +2,6 @@
  * where ticks miss the kernel, those that commonly work long in it. Elsewhere these are a jump. */
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
-#include "core/os/clock.h"
 #include "inject/runtime/linux/ticks.h"
 #include "inject/runtime/next.h"
 #include "inject/runtime/service.h"
@@ -11,10 +10,14 @@
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 /* A stream keeps less than this in its buffer, and such a call is too brief to pay for a clock. */
 #define BUFFERED_BYTES 4096
+/* A yield that returns sooner most likely found no other thread to run. */
+#define SHORTEST_YIELD_NS (20 * HD_MICROSECOND)
+#define EXACT_YIELDS 64
 
 #define KERNEL_CALLS(X)                                                                          \
     X(ssize_t, read, (int file, void *data, size_t size), (file, data, size))                    \
@@ -59,15 +62,30 @@ STREAM_CALLS(WRAP_STREAM)
 
 HD_DEFINE_NEXT(sched_yield)
 
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * HD_SECOND + (uint64_t)now.tv_nsec;
+}
+
+/* The exact clock would slow a yield that finds nobody, so it is read only after a long one. */
 static int yield(void)
 {
+    static _Thread_local uint32_t exact_yields_left;
     uintptr_t callee = (uintptr_t)next_sched_yield();
     bool misses_kernel = hd_sampler_misses_kernel();
     if (misses_kernel)
         hd_sampler_enter_kernel();
-    uint64_t start_ns = hd_os_now_ns();
+    clockid_t clock = exact_yields_left ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE;
+    exact_yields_left -= exact_yields_left > 0;
+    uint64_t start_ns = read_clock(clock);
     int result = next_sched_yield()();
-    hd_sampler_leave_yield(callee, hd_os_now_ns() - start_ns);
+    uint64_t taken_ns = read_clock(clock) - start_ns;
+    if (taken_ns >= SHORTEST_YIELD_NS) {
+        exact_yields_left = EXACT_YIELDS;
+        hd_sampler_leave_yield(callee, taken_ns);
+    }
     if (misses_kernel)
         hd_sampler_leave_kernel(callee);
     return result;

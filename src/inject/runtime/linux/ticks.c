@@ -12,8 +12,6 @@
  * So ticks are passed over after a slow sample. Their time is owed to the next one. */
 #define SLOW_HANDLER_NS (250 * HD_MICROSECOND)
 #define RESTS_FOR_A_SLOW_HANDLER 9
-/* A yield that returns sooner most likely found no other thread to run. */
-#define SHORTEST_YIELD_NS (20 * HD_MICROSECOND)
 /* A wrapper walks the stack that it was called on, which must have this much room. */
 #define WALK_STACK_BYTES (8 << 10)
 
@@ -169,8 +167,7 @@ static bool has_room_to_walk(const hd_thread *self)
 
 void hd_sampler_leave_yield(uintptr_t callee, uint64_t yielded_ns)
 {
-    bool is_wanted = yielded_ns >= SHORTEST_YIELD_NS && has_room_to_walk(hd_thread_self);
-    hd_thread *self = is_wanted ? begin_own_sample() : NULL;
+    hd_thread *self = has_room_to_walk(hd_thread_self) ? begin_own_sample() : NULL;
     if (self)
         end_own_sample(
             self, callee,
