@@ -57,6 +57,8 @@ static bool check_file(const char *path, GError **error)
                        "%s was made by a newer heddle: it has format %u, and this one reads "
                        "up to %d.\nUpgrade heddle to open it.",
                        path, version, HD_FORMAT_VERSION);
+    if (whole_header && version == 0)
+        return hd_database_damaged(path, error);
     uint64_t expected = (uint64_t)GUINT16_FROM_BE(header.page_size) * GUINT32_FROM_BE(header.pages);
     if (!whole_header || (uint64_t)status.st_size < expected)
         return hd_fail(error,
