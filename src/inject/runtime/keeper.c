@@ -13,6 +13,7 @@
 
 #define CHORES_INTERVAL_NS HD_SECOND
 #define FIRST_CHECKPOINT_NS (1500 * HD_MILLISECOND)
+#define RANKS_HEAD_START 10
 #define YOUNG_INTERVAL_FACTOR 3
 #define ENDING_PATIENCE_MS 1000
 
@@ -44,7 +45,10 @@ void hd_keeper_start(const char *live_folder, uint64_t checkpoint_interval_ns)
     keeper.live_folder = live_folder;
     keeper.interval_ns = checkpoint_interval_ns;
     keeper.checkpoints = 0;
-    keeper.checkpoint_due_ns = jittered_interval_ns(0);
+    /* A rank may be on a host with no heddle. If it is killed early, only a checkpoint tells the
+     * merge where its live data lies. */
+    keeper.checkpoint_due_ns =
+        jittered_interval_ns(0) / (hd_process_header()->rank == HD_NO_RANK ? 1 : RANKS_HEAD_START);
     keeper.chores_due_ns = 0;
     keeper.stage = RUNNING;
 }
