@@ -69,6 +69,17 @@ def test_one_failed_open_of_the_program_costs_no_names():
     assert "INJECTED" in Path("trace").read_text() and seconds_under(folded(MERGED), "before_the_end") > 0.12
 
 
+def test_the_recording_is_on_the_disk_before_the_checkpoints_go():
+    emulate(2, paths=5)
+    execute(*traced("-y", "-e", "trace=/^(f(data)?sync|rename|unlink)"), HEDDLE, "merge", fresh_copy(), env=NO_LEAK_CHECK)
+    steps = [r"sync\(\d+<[^>]*/merged", r'rename.*"copy/job.heddle"', r"sync\(\d+<[^>]*/copy>", r"\.merged\"", r"unlink.*\.y"]
+    assert re.search("(?s:.*)".join(steps), Path("trace").read_text())
+    for nth in (1, 2):
+        execute(*traced("-e", "trace=fsync", "-e", f"inject=fsync:error=EIO:when={nth}"), HEDDLE, "merge", fresh_copy(),
+                status=None, env=NO_LEAK_CHECK)
+        assert len(list(Path("copy").rglob("*.y"))) == 2
+
+
 @each_mpi
 @pytest.mark.parametrize("cleaning", ["rm -r out/*", "rm -r out"])
 def test_ranks_whose_job_cleans_their_folder(mpi, cleaning):

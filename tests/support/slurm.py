@@ -11,6 +11,7 @@ import pytest
 
 from stacks.jobs import running
 from support.harness import execute, need, unavailable
+from support.other_host import on_host
 from support.waiting import wait_until
 
 CLONE_NEWNET = 0x40000000
@@ -72,19 +73,36 @@ def jobs_left():
     return execute("squeue", "--noheader").stdout
 
 
-@pytest.fixture
-def slurm(monkeypatch):
+@contextlib.contextmanager
+def cluster(monkeypatch, words_before_daemon):
     monkeypatch.setenv("SLURM_CONF", str(Path("slurm.conf").resolve()))
     monkeypatch.setenv("PATH", os.environ["PATH"] + ":/usr/sbin")
     controller, daemon = need("slurmctld", "slurmctld"), need("slurmd", "slurmd")
     with private_network(), munge() as munge_socket:
         Path("slurm.conf").write_text(SETTINGS.format(
             host=socket.gethostname().split(".")[0], address=ADDRESS, here=Path.cwd(), munge=munge_socket))
-        with (running(controller, "-D"), running(daemon, "-D", "-N", "node1"),
-              running(daemon, "-D", "-N", "node2")):
+        with running(controller, "-D"), contextlib.ExitStack() as daemons:
+            for node in ("node1", "node2"):
+                process = daemons.enter_context(running(*words_before_daemon(node), daemon, "-D", "-N", node))
+                if words_before_daemon(node):
+                    daemons.callback(process.kill)  # unshare ignores SIGTERM while it waits
             wait_until(lambda: execute("sinfo", "-h", "-o", "%D %t", status=None).stdout == "2 idle\n")
             try:
                 yield
             finally:
                 execute("scancel", "--partition", "all")
                 wait_until(lambda: not jobs_left())
+
+
+@pytest.fixture
+def slurm(monkeypatch):
+    """Its nodes share their memory, so an MPI can pass messages between them."""
+    with cluster(monkeypatch, lambda node: []):
+        yield
+
+
+@pytest.fixture
+def slurm_of_separate_hosts(monkeypatch):
+    """Each node has a name, processes, a /dev/shm and a boot id of its own. The test is on the login node."""
+    with cluster(monkeypatch, on_host):
+        yield
