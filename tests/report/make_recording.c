@@ -95,6 +95,7 @@ static void add_process(hd_writer *writer, hd_job *job, const json_t *content)
         for (guint i = 0; i < costs->len; i++)
             add_cost(job, &process, g_array_index(costs, hd_cost, i), copies);
     }
+    process.step = process.rank != HD_NO_RANK;
     g_autoptr(GByteArray) packed = hd_threads_pack(threads);
     for (; copies--; process.rank++) {
         HD_WRITE_ROW(writer, "profiles", HD_INT(job->processes->len),

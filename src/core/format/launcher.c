@@ -80,27 +80,26 @@ static bool is_among(const char *program, const char *const *names, size_t count
     return false;
 }
 
+bool hd_program_starts_ranks(const char *program)
+{
+    static const char *const names[] = {"mpirun", "mpiexec",    "oshrun", "orterun", "prterun",
+                                        "prun",   "mpirun_rsh", "srun",   "aprun",   "jsrun"};
+    return is_among(program, names, HD_COUNT(names), '.');
+}
+
+bool hd_program_is_daemon(const char *program)
+{
+    static const char *const names[] = {
+        "orted",    "prte",      "prted", "hydra_pmi_proxy", "hydra_bstrap_proxy",
+        "mpispawn", "slurmstepd"};
+    return is_among(program, names, HD_COUNT(names), '.');
+}
+
 bool hd_program_is_launcher(const char *program)
 {
-    static const char *const names[] = {"mpirun",
-                                        "mpiexec",
-                                        "oshrun",
-                                        "orterun",
-                                        "orted",
-                                        "prterun",
-                                        "prte",
-                                        "prted",
-                                        "prun",
-                                        "hydra_pmi_proxy",
-                                        "hydra_bstrap_proxy",
-                                        "mpirun_rsh",
-                                        "mpispawn",
-                                        "srun",
-                                        "salloc",
-                                        "slurmstepd",
-                                        "aprun",
-                                        "jsrun"};
-    return is_among(program, names, HD_COUNT(names), '.');
+    static const char *const others[] = {"salloc"};
+    return hd_program_starts_ranks(program) || hd_program_is_daemon(program) ||
+           is_among(program, others, HD_COUNT(others), '.');
 }
 
 bool hd_program_is_shell(const char *program)

@@ -29,5 +29,9 @@ bool hd_placement_find(hd_variable_lookup *lookup, void *context, hd_placement *
 /* `program` is a file name without its folder. A launcher starts ranks, itself or as a daemon. */
 bool hd_program_is_launcher(const char *program);
 
+/* Two kinds of launcher: the commands that make a launch, and the daemons that work for them. */
+bool hd_program_starts_ranks(const char *program);
+bool hd_program_is_daemon(const char *program);
+
 /* Shells, and commands such as env and timeout that only run another. */
 bool hd_program_is_shell(const char *program);

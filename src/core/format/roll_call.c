@@ -84,6 +84,8 @@ void hd_note_name(const char *within, const hd_segment_header *process, char *na
     hd_spell_decimal(&spelling, (uint64_t)process->pid);
     hd_spell(&spelling, "-");
     hd_spell_hex(&spelling, process->start_monotonic_ns);
+    hd_spell(&spelling, ".");
+    hd_spell_hex(&spelling, hd_launch_tag_of(process));
 }
 
 typedef struct {
@@ -127,51 +129,83 @@ uint64_t hd_roll_call_interval_ns(int32_t ranks)
     return SHORTEST_INTERVAL_NS + (uint64_t)HD_MAX(ranks, 0) * INTERVAL_PER_RANK_NS;
 }
 
-static void remove_answer(const char *name, void *answers)
+/* The answers to one call. */
+typedef struct {
+    const char *folder;
+    hd_roll_call call;
+    int32_t count;
+} answers;
+
+static bool is_answer(const answers *to, const char *name)
 {
-    hd_note_remove(answers, name);
+    const char *tag = strrchr(hd_file_name(name), '.');
+    if (!tag)
+        return true;
+    tag++;
+    return hd_roll_call_reaches(to->call, (hd_launch_tag)hd_read_number(&tag, 16));
 }
 
-static void count_answer(const char *name, void *count)
+static void remove_answer(const char *name, void *to)
 {
-    (void)name;
-    ++*(int32_t *)count;
+    if (is_answer(to, name))
+        hd_note_remove(((answers *)to)->folder, name);
 }
 
-hd_roll_call hd_roll_call_make(const char *folder, hd_call_reason reason)
+static void count_answer(const char *name, void *to)
+{
+    ((answers *)to)->count += is_answer(to, name);
+}
+
+hd_roll_call hd_roll_call_make(const char *folder, hd_call_reason reason, hd_launch_tag launch)
 {
     /* Ranks that die together make the first call at once, and must keep each other's answers. */
     hd_roll_call call;
-    bool is_first = !hd_note_read(folder, HD_FILE_CALL, &call, sizeof call);
+    bool is_first = !hd_note_read(folder, HD_FILE_CALL, &call, sizeof call) ||
+                    (reason == HD_CALL_DEATH && !hd_roll_call_reaches(call, launch));
     if (!is_first && reason == HD_CALL_DEATH && call.reason == HD_CALL_DEATH &&
         call.token + HD_AFTERMATH_NS > hd_os_epoch_ns())
         return call;
-    char *answers = is_first ? NULL : map_path(folder, HD_FOLDER_ANSWERS);
-    if (answers) {
-        hd_note_each(answers, remove_answer, answers);
-        hd_os_unmap(answers, PATH_MAX);
+    call = (hd_roll_call){.reason = reason, .launch = launch};
+    char *within = is_first ? NULL : map_path(folder, HD_FOLDER_ANSWERS);
+    if (within) {
+        hd_note_each(within, remove_answer, &(answers){within, call, 0});
+        hd_os_unmap(within, PATH_MAX);
     }
-    call = (hd_roll_call){hd_os_epoch_ns(), reason};
+    call.token = hd_os_epoch_ns();
     hd_note_write(folder, HD_FILE_CALL, &call, sizeof call);
     return call;
 }
 
-void hd_roll_call_await(const char *folder, int32_t expected, uint64_t patience_ns)
+static bool is_displaced(const char *folder, hd_roll_call call)
 {
-    char *answers = map_path(folder, HD_FOLDER_ANSWERS);
-    if (!answers)
+    hd_roll_call latest;
+    return call.launch != HD_ALL_LAUNCHES &&
+           hd_note_read(folder, HD_FILE_CALL, &latest, sizeof latest) &&
+           !hd_roll_call_reaches(latest, call.launch);
+}
+
+void hd_roll_call_await(const char *folder, hd_roll_call call, int32_t expected,
+                        uint64_t patience_ns)
+{
+    char *within = map_path(folder, HD_FOLDER_ANSWERS);
+    if (!within)
         return;
     uint64_t interval_ns = hd_roll_call_interval_ns(expected), start_ns = hd_os_now_ns();
-    uint64_t heard_ns = start_ns;
+    uint64_t heard_ns = start_ns, standing_ns = start_ns;
     for (int32_t heard = 0;; hd_os_sleep(interval_ns / 8)) {
-        int32_t count = 0;
-        hd_note_each(answers, count_answer, &count);
+        answers so_far = {within, call, 0};
+        hd_note_each(within, count_answer, &so_far);
         uint64_t now_ns = hd_os_now_ns();
-        heard_ns = count > heard ? now_ns : heard_ns;
-        heard = count;
-        if (count >= expected || now_ns - heard_ns > interval_ns + patience_ns ||
+        heard_ns = so_far.count > heard ? now_ns : heard_ns;
+        heard = so_far.count;
+        if (heard >= expected || now_ns - heard_ns > interval_ns + patience_ns ||
             now_ns - start_ns > LONGEST_WAIT_NS)
             break;
+        /* The other launch's processes first get the time to hear their own call. */
+        if (!is_displaced(folder, call))
+            standing_ns = now_ns;
+        else if (now_ns - standing_ns > 2 * interval_ns)
+            hd_note_write(folder, HD_FILE_CALL, &call, sizeof call);
     }
-    hd_os_unmap(answers, PATH_MAX);
+    hd_os_unmap(within, PATH_MAX);
 }

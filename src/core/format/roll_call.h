@@ -1,8 +1,8 @@
-/* A roll call asks every process of a run, on any host, to save where its threads are. It goes
+/* A roll call asks every process of a launch, on any host, to save where its threads are. It goes
  * through files in the run's folder. Signal-safe. */
 #pragma once
 
-#include "core/format/segment.h"
+#include "core/format/launch_note.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,13 +25,20 @@ typedef enum {
 
 typedef struct {
     uint64_t token; /* the caller's time since 1970; 0 for no call */
-    uint64_t reason;
+    uint32_t reason;
+    hd_launch_tag launch; /* whose processes are called; may be HD_ALL_LAUNCHES */
 } hd_roll_call;
+
+static inline bool hd_roll_call_reaches(hd_roll_call call, hd_launch_tag launch)
+{
+    return call.launch == HD_ALL_LAUNCHES || call.launch == launch;
+}
 
 /* The content of HD_FILE_HELD while a failed process waits; emptying the file lets it go. */
 typedef struct {
     int32_t pid, rank;
-    char host[72];
+    char host[68];
+    hd_launch_tag launch;
 } hd_held;
 
 /* Small files of the folder, whole or not at all. `name` may have folders before it, of which
@@ -40,7 +47,7 @@ bool hd_note_write(const char *folder, const char *name, const void *bytes, size
 bool hd_note_read(const char *folder, const char *name, void *bytes, size_t size);
 void hd_note_remove(const char *folder, const char *name);
 
-/* "<within>/on-<host>/@<pid>-<start>": no folder has a file for each rank. */
+/* "<within>/on-<host>/@<pid>-<start>.<launch>": no folder has a file for each rank. */
 #define HD_NOTE_NAME_BYTES 128
 void hd_note_name(const char *within, const hd_segment_header *process, char *name);
 
@@ -55,7 +62,9 @@ uint64_t hd_roll_call_interval_ns(int32_t ranks);
 #define HD_AFTERMATH_NS 10000000000ULL
 
 /* Forgets the answers to earlier calls. In the aftermath of a death, another joins its call. */
-hd_roll_call hd_roll_call_make(const char *folder, hd_call_reason reason);
+hd_roll_call hd_roll_call_make(const char *folder, hd_call_reason reason, hd_launch_tag launch);
 
-/* Returns once `expected` processes have answered, or no more seem to. */
-void hd_roll_call_await(const char *folder, int32_t expected, uint64_t patience_ns);
+/* Returns once `expected` processes have answered, or no more seem to. If the call of another
+ * launch has taken this one's place meanwhile, it is made again. */
+void hd_roll_call_await(const char *folder, hd_roll_call call, int32_t expected,
+                        uint64_t patience_ns);

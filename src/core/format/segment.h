@@ -46,13 +46,13 @@ typedef struct {
     int32_t parent_pid;
     int32_t rank;   /* in its world */
     int32_t ranks;  /* the size of its world, or 0 if unknown */
-    uint64_t world; /* tells apart the launches and spawns of one run */
+    uint64_t world; /* tells apart the launches and spawns of one run; see launch_note.h */
     uint32_t ending;
     int32_t ending_signal;
     char host[72];
     char program[64];
     _Atomic uint32_t starved; /* a table could not grow, for want of memory */
-    uint32_t spawned;         /* by MPI_Comm_spawn, into a world of its own */
+    uint32_t spawned;         /* 0 unless by MPI_Comm_spawn; then the tag of its launch */
     uint64_t header_checksum; /* in a checkpoint: of the fields above but `checksum`; 0 for none */
     char parts[3840];         /* the folder that its checkpoints go to */
 } hd_segment_header;

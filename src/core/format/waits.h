@@ -1,6 +1,7 @@
 /* The segment's tables that say what each thread waits for. They exist only with --hang-after. */
 #pragma once
 
+#include "core/format/launch_note.h"
 #include "core/format/profile.h"
 
 #include <stdbool.h>
@@ -91,12 +92,14 @@ enum {
     HD_BEAT_LOCKED = 8, /* a thread waits for a mutex or for another's end */
     HD_BEAT_MARKS = 16, /* the program calls heddle_progress */
     HD_BEAT_COMPUTES = 32,
+    HD_BEAT_OUTWARD = 64, /* a thread may be waiting for a process outside its launch */
 };
 typedef struct {
     uint64_t serial;
     uint64_t changes;    /* grows with progress, and as a thread enters a wait */
     uint64_t starved_ns; /* how long its working threads have waited for a processor */
-    uint64_t flags;
+    uint32_t flags;
+    hd_launch_tag launch;
 } hd_beat;
 
 static inline uint64_t hd_beat_interval_ns(uint64_t hang_after_ns)

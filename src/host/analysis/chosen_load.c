@@ -28,6 +28,9 @@ static bool add_stored(hd_recording *recording, const hd_filter *filter, hd_rank
 
 bool hd_chosen_load(hd_recording *recording, const hd_filter *filter, hd_load *load, GError **error)
 {
+    *load = (hd_load){0};
+    if (recording->job->steps->len)
+        return true;
     g_autoptr(hd_path_roles) roles = hd_path_roles_new(recording->job->paths);
     summing sum = {.roles = roles};
     if (hd_filter_has_window(filter)

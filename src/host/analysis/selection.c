@@ -177,10 +177,11 @@ static void add_process(G_GNUC_UNUSED const hd_process *process, const GArray *t
 
 GArray *hd_select_costs(hd_recording *recording, const hd_filter *filter, GError **error)
 {
-    if (!filter->ranks && !hd_filter_has_window(filter))
-        return hd_metric_is_quantity(filter->metric)
-                   ? hd_amounts_read_sums(recording, filter->metric, error)
-                   : g_array_ref(recording->job->costs);
+    bool is_unfiltered = !filter->ranks && !hd_filter_has_window(filter);
+    if (is_unfiltered && hd_metric_is_quantity(filter->metric))
+        return hd_amounts_read_sums(recording, filter->metric, error);
+    if (is_unfiltered && !recording->step)
+        return g_array_ref(recording->job->costs);
     g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(hd_cost));
     g_autoptr(hd_id_map) positions = hd_id_map_new();
     if (!hd_visit_processes(recording, filter, add_process, &(cost_sum){costs, positions}, error))

@@ -27,13 +27,13 @@ hd_id hd_cost_path(const hd_cost *cost, const hd_filter *filter);
 uint64_t hd_cost_value(const hd_cost *cost, const hd_filter *filter);
 
 /* The hd_cost array of the chosen ranks and period, to be released with g_array_unref and not
- * changed. It reads the processes' own data only for a filter on ranks or time. */
+ * changed. It reads the processes' own data only for a step, or a filter on ranks or time. */
 GArray *hd_select_costs(hd_recording *recording, const hd_filter *filter, GError **error);
 
 /* Receives the hd_thread_profile array of a process, with each thread's costs cut to the period. */
 typedef void hd_process_visitor(const hd_process *process, const GArray *threads, void *context);
 
-/* Loads the chosen ranks' processes one at a time, by rising rank, and shows progress. */
+/* Loads the chosen ranks' processes one at a time, by rising step and rank, and shows progress. */
 bool hd_visit_processes(hd_recording *recording, const hd_filter *filter, hd_process_visitor *visit,
                         void *context, GError **error);
 

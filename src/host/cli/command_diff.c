@@ -16,6 +16,11 @@ static int check_slowdown(const hd_job *old, const hd_job *new, double allowed)
 static int show(const hd_arguments *arguments, const hd_report *old, const hd_report *new,
                 hd_scaling scaling)
 {
+    if (scaling != HD_SCALING_NONE && (old->job->steps->len || new->job->steps->len))
+        return hd_wrong_call(arguments,
+                             "--scaling compares two launches, and %s has several.\nChoose them "
+                             "with --step and --new-step.",
+                             (old->job->steps->len ? old : new)->recording->path);
     if (scaling != HD_SCALING_NONE && old->job->ranks == new->job->ranks)
         return hd_wrong_call(
             arguments, "both runs have %s, so there is no scaling to show.\nLeave out --scaling.",
@@ -48,8 +53,10 @@ static int run_diff(const hd_arguments *arguments)
     g_auto(hd_opened_report) old = {0};
     g_auto(hd_opened_report) new = {0};
     int status = hd_open_report(arguments, arguments->operands[0], &old);
+    const char *new_step = hd_argument(arguments, "new-step");
     if (status == HD_STATUS_OK)
-        status = hd_open_report(arguments, arguments->operands[1], &new);
+        status = hd_open_report_of_step(arguments, arguments->operands[1],
+                                        new_step ? new_step : hd_argument(arguments, "step"), &new);
     if (status == HD_STATUS_OK)
         status = show(arguments, old.report, new.report, (hd_scaling)scaling);
     if (status == HD_STATUS_OK && limit)
@@ -64,6 +71,7 @@ static const hd_command_option options[] = {
      "for runs with different numbers of ranks; strong: the same problem; weak: the same work for "
      "each rank"},
     HD_FILTER_OPTIONS,
+    {"new-step", 0, "N", "the step of NEW, if it is not that of --step; NEW may be OLD itself"},
     {0},
 };
 

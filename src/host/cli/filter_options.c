@@ -2,6 +2,7 @@
 
 #include "host/cli/open_recording.h"
 #include "host/store/amounts.h"
+#include "host/store/steps.h"
 #include "host/util/values.h"
 
 #include <string.h>
@@ -49,46 +50,85 @@ static bool parse_filter(const hd_arguments *arguments, hd_filter *filter, GErro
 static bool fits_job(const hd_filter *filter, hd_recording *recording, GError **error)
 {
     const hd_job *job = recording->job;
+    g_autofree char *name = recording->step
+                                ? g_strdup_printf("step %u of %s", recording->step, recording->path)
+                                : g_strdup(recording->path);
     int32_t last = filter->ranks
                        ? g_array_index(filter->ranks, hd_rank_range, filter->ranks->len - 1).last
                        : -1;
     if (last >= job->ranks)
-        return hd_fail(error, "%s has no rank %d: the job had %s.\nChoose ranks from 0 to %d.",
-                       recording->path, last, hd_count_of((uint64_t)job->ranks, "rank").text,
-                       job->ranks - 1);
+        return hd_fail(error, "%s has no rank %d: %s had %s.\nChoose ranks from 0 to %d.", name,
+                       last,
+                       recording->step   ? "the step"
+                       : job->steps->len ? "the largest step"
+                                         : "the job",
+                       hd_count_of((uint64_t)job->ranks, "rank").text, job->ranks - 1);
     if (filter->from_ns && filter->from_ns >= job->wall_ns)
         return hd_fail(error, "--from %s is past the end: %s lasted %s.\nGive an earlier time.",
-                       hd_nanoseconds(filter->from_ns).text, recording->path,
+                       hd_nanoseconds(filter->from_ns).text, name,
                        hd_nanoseconds(job->wall_ns).text);
     const hd_metric_facts *metric = hd_metric_about(filter->metric);
     if (hd_metric_is_quantity(filter->metric) && !hd_amounts_exist(recording, filter->metric))
-        return hd_fail(error, "%s has no %s.\nThat metric comes from %s.", recording->path,
-                       metric->words, metric->source);
+        return hd_fail(error, "%s has no %s.\nThat metric comes from %s.", name, metric->words,
+                       metric->source);
+    return true;
+}
+
+static bool parse_step(const char *text, guint64 *number, GError **error)
+{
+    return !text || g_ascii_string_to_unsigned(text, 10, 1, G_MAXUINT32, number, NULL) ||
+           hd_fail(error,
+                   "--step '%s' is not the number of a step.\nSteps count from 1; `heddle report "
+                   "--view steps` lists them.",
+                   text);
+}
+
+/* A job that made at most one launch is its own step 1. */
+static bool choose_step(hd_opened_report *opened, guint64 number, GError **error)
+{
+    guint steps = opened->recording->job->steps->len;
+    if (number > MAX(steps, 1))
+        return hd_fail(
+            error, "%s has no step %u: the job had %s.\n`heddle report --view steps` lists them.",
+            opened->recording->path, (guint)number, hd_count_of(MAX(steps, 1), "step").text);
+    if (number && steps)
+        opened->step = hd_recording_of_step(opened->recording, (uint32_t)number);
     return true;
 }
 
 int hd_open_report(const hd_arguments *arguments, const char *path, hd_opened_report *opened)
 {
+    return hd_open_report_of_step(arguments, path, hd_argument(arguments, "step"), opened);
+}
+
+int hd_open_report_of_step(const hd_arguments *arguments, const char *path, const char *step,
+                           hd_opened_report *opened)
+{
     g_autoptr(GError) error = NULL;
     hd_filter filter = {0};
-    if (!parse_filter(arguments, &filter, &error))
+    guint64 number = 0;
+    if (!parse_step(step, &number, &error) || !parse_filter(arguments, &filter, &error))
         return hd_wrong_call(arguments, "%s", error->message);
     G_GNUC_UNUSED g_autoptr(hd_rank_set) ranks = filter.ranks;
     opened->recording = hd_open_recording(path, &error);
     if (!opened->recording)
         return hd_failed(error);
-    if (!fits_job(&filter, opened->recording, &error))
+    if (!choose_step(opened, number, &error))
+        return hd_wrong_call(arguments, "%s", error->message);
+    hd_recording *shown = opened->step ? opened->step : opened->recording;
+    if (!fits_job(&filter, shown, &error))
         return hd_wrong_call(arguments, "%s", error->message);
     /* The totals are exact and the timeline is a sample, so the whole run needs no window. */
-    if (filter.to_ns >= opened->recording->job->wall_ns)
+    if (filter.to_ns >= shown->job->wall_ns)
         filter.to_ns = 0;
-    opened->report = hd_report_new(opened->recording, &filter, &error);
+    opened->report = hd_report_new(shown, &filter, &error);
     return opened->report ? HD_STATUS_OK : hd_failed(error);
 }
 
 void hd_opened_report_clear(hd_opened_report *opened)
 {
     g_clear_pointer(&opened->report, hd_report_free);
+    g_clear_pointer(&opened->step, hd_recording_close);
     g_clear_pointer(&opened->recording, hd_recording_close);
 }
 

@@ -6,6 +6,7 @@
 
 // clang-format off
 #define HD_FILTER_OPTIONS \
+    {"step", 0, "N", "only this launch of a job that made several, as if it were the whole job"}, \
     {"ranks", 0, "LIST", "only these ranks, such as 0,4-7"}, \
     {"metric", 0, "NAME", "time (default): each thread's wall-clock time; cpu: the part on a " \
                           "processor; idle: the idleness of others that a path caused; " \
@@ -19,7 +20,7 @@
 
 /* A report together with its recording. */
 typedef struct {
-    hd_recording *recording;
+    hd_recording *recording, *step; /* the second is NULL unless one of several is chosen */
     hd_report *report;
 } hd_opened_report;
 
@@ -29,6 +30,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hd_opened_report, hd_opened_report_clear)
 /* Opens `path` through the filters among the arguments. Returns 0, or says why not and returns the
  * command's status. */
 int hd_open_report(const hd_arguments *arguments, const char *path, hd_opened_report *opened);
+
+/* The same, with `step` as the value of --step. */
+int hd_open_report_of_step(const hd_arguments *arguments, const char *path, const char *step,
+                           hd_opened_report *opened);
 
 /* "5", "2.5%": a part of 1. */
 bool hd_parse_percent(const char *what, const char *text, double *share, GError **error);

@@ -1,5 +1,5 @@
 /* Puts heddle's library and settings into the job's environment. */
-#include "core/format/segment.h"
+#include "core/format/launch_note.h"
 #include "host/cli/step.h"
 #include "host/cli/system.h"
 #include "host/util/installation.h"
@@ -53,6 +53,15 @@ static void preload(hd_launch *launch)
     prepend(launch, "ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
+/* A launch around this heddle is no step of the job inside it. */
+static void start_without_launch(hd_launch *launch)
+{
+    launch->environment = g_environ_unsetenv(launch->environment, HD_VARIABLE_LAUNCH);
+    g_autofree char *world = g_strdup_printf("%" PRIx64, launch->placement.world);
+    if (launch->placement.world)
+        set(launch, HD_VARIABLE_OWN_WORLD, world);
+}
+
 static bool prepare(hd_launch *launch, GError **error)
 {
     if (strlen(launch->folder) >= sizeof((hd_segment_header *)NULL)->parts)
@@ -62,6 +71,7 @@ static bool prepare(hd_launch *launch, GError **error)
     g_autofree char *id = g_strdup_printf("%" PRIx64, launch->run.id);
     set(launch, HD_VARIABLE_RUN_ID, id);
     set(launch, HD_VARIABLE_PARTS, launch->folder);
+    start_without_launch(launch);
     for (hd_option_id option = 0; option < HD_OPTION_COUNT; option++) {
         /* These are not the job's business, and a `heddle run` inside it must not inherit them. */
         bool is_own =

@@ -25,7 +25,6 @@
 static struct {
     hd_beats *beats;
     uint64_t limit_ns, watched_ns, read_ns;
-    uint64_t judged_at_ns; /* the length of this stall when it was last let pass */
     bool has_explained, has_ended_job;
 } hang;
 
@@ -41,24 +40,36 @@ static bool check(hd_launch *launch, GError **error)
 static bool prepare(hd_launch *launch, G_GNUC_UNUSED GError **error)
 {
     if (hang.limit_ns && (!launch->is_rank || launch->placement.rank == 0))
-        hang.beats = hd_beats_new(launch->folder, hd_beat_interval_ns(hang.limit_ns));
+        hang.beats = hd_beats_new(launch->folder, hang.limit_ns);
     return true;
 }
 
-static uint64_t call_roll(const hd_launch *launch, hd_call_reason reason, int32_t processes)
+static uint64_t call_roll(const hd_launch *launch, hd_call_reason reason, hd_launch_tag called,
+                          int32_t processes)
 {
-    hd_roll_call call = hd_roll_call_make(launch->folder, reason);
-    hd_roll_call_await(launch->folder, processes, ANSWER_PATIENCE_NS);
+    hd_roll_call call = hd_roll_call_make(launch->folder, reason, called);
+    hd_roll_call_await(launch->folder, call, processes, ANSWER_PATIENCE_NS);
     return call.token;
+}
+
+static bool is_still_stalled(hd_launch_tag judged)
+{
+    g_autoptr(GArray) pulses = hd_beats_read(hang.beats);
+    for (guint i = 0; i < pulses->len; i++) {
+        if (g_array_index(pulses, hd_pulse, i).launch == judged)
+            return g_array_index(pulses, hd_pulse, i).stalled_ns >= hang.limit_ns / 2;
+    }
+    return false;
 }
 
 /* Two looks, so that each process can tell whether its waits have stood still. */
 static hd_finding *judge(const hd_launch *launch, hd_pulse pulse)
 {
-    call_roll(launch, HD_CALL_LOOK, pulse.processes);
-    uint64_t token = call_roll(launch, HD_CALL_LOOK, pulse.processes);
+    call_roll(launch, HD_CALL_LOOK, pulse.launch, pulse.processes);
+    uint64_t token = call_roll(launch, HD_CALL_LOOK, pulse.launch, pulse.processes);
     g_autoptr(hd_job) job = hd_job_new();
-    g_autoptr(GPtrArray) scenes = hd_scenes_gather(launch->folder, launch->run.id, job);
+    g_autoptr(GPtrArray) scenes =
+        hd_scenes_gather(launch->folder, launch->run.id, pulse.launch, job);
     hd_figure duration = hd_nanoseconds(pulse.stalled_ns);
     bool is_overdue =
         pulse.stalled_ns / OVERDUE_FACTOR > hang.limit_ns && pulse.stalled_ns > OVERDUE_NS;
@@ -68,8 +79,8 @@ static hd_finding *judge(const hd_launch *launch, hd_pulse pulse)
     hd_roll_call call = {0};
     g_usleep(finding ? MIN(hd_beat_interval_ns(hang.limit_ns), HD_SECOND) / HD_MICROSECOND : 0);
     hd_note_read(launch->folder, HD_FILE_CALL, &call, sizeof call);
-    if (finding &&
-        (call.token != token || hd_beats_read(hang.beats).stalled_ns < hang.limit_ns / 2))
+    bool has_crashed = call.token != token && hd_roll_call_reaches(call, pulse.launch);
+    if (finding && (has_crashed || !is_still_stalled(pulse.launch)))
         g_clear_pointer(&finding, hd_finding_free);
     return finding;
 }
@@ -88,23 +99,27 @@ static void name_unreached(const GArray *silent)
 }
 
 /* Behind a launcher, the end of this rank makes the launcher kill the rest, so they hear first. */
-static void end_processes(const hd_launch *launch, int32_t processes)
+static void end_processes(const hd_launch *launch)
 {
+    int32_t processes = hd_beats_processes(hang.beats);
     g_autoptr(GArray) silent = hd_beats_silent(hang.beats);
     hd_teardown *teardown = hd_teardown_new(launch);
     if (!launch->is_rank)
         hd_teardown_spare_launchers(teardown);
     /* Those that have just ended will not answer. */
-    call_roll(launch, HD_CALL_END, MIN(processes, hd_beats_read(hang.beats).processes));
+    g_array_unref(hd_beats_read(hang.beats));
+    call_roll(launch, HD_CALL_END, HD_ALL_LAUNCHES, MIN(processes, hd_beats_processes(hang.beats)));
     hd_teardown_finish(teardown);
     kill(launch->child, SIGKILL); /* Without /proc it was not found. */
     name_unreached(silent);
 }
 
-static void end_job(hd_launch *launch, const hd_finding *finding, int32_t processes)
+static void end_job(hd_launch *launch, const hd_finding *finding, hd_launch_tag stuck)
 {
     g_autofree char *path = g_build_filename(launch->folder, HD_FILE_VERDICT, NULL);
     g_autoptr(json_t) verdict = hd_json_finding(finding);
+    json_object_set_new(verdict, "launch", json_integer(stuck));
+    json_object_set_new(verdict, "epoch_ns", json_integer((json_int_t)hd_os_epoch_ns()));
     bool is_kept = json_dump_file(verdict, path, 0) == 0;
     hd_text text = hd_text_for(stderr);
     /* The launcher may kill this heddle before any has printed the summary. */
@@ -114,7 +129,7 @@ static void end_job(hd_launch *launch, const hd_finding *finding, int32_t proces
     if (launch->is_rank)
         hd_folder_write_outcome(launch->folder, (hd_outcome){.exit_status = STATUS_HUNG});
     hang.has_ended_job = true;
-    end_processes(launch, processes);
+    end_processes(launch);
 }
 
 static bool is_held(const hd_launch *launch)
@@ -124,15 +139,22 @@ static bool is_held(const hd_launch *launch)
 }
 
 /* Whoever waits for the watch to end an endless loop should learn that it will not. */
-static void explain_patience(const hd_launch *launch, hd_pulse pulse)
+static void explain_patience(const hd_launch *launch, const GArray *pulses)
 {
-    if (pulse.busy_ns < hang.limit_ns || hang.has_explained || launch->options[HD_OPTION_QUIET])
+    bool all_busy = pulses->len > 0, computes = false;
+    for (guint i = 0; i < pulses->len; i++) {
+        const hd_pulse *pulse = &g_array_index(pulses, hd_pulse, i);
+        bool is_beside_launches = pulse->launch == HD_NO_LAUNCH && pulses->len > 1;
+        all_busy &= is_beside_launches || pulse->busy_ns >= hang.limit_ns;
+        computes |= pulse->computes;
+    }
+    if (!all_busy || hang.has_explained || launch->options[HD_OPTION_QUIET])
         return;
     hang.has_explained = true;
     hd_say("the job %s with no sign of progress, which --hang-after takes for long work.\n"
            "`heddle stacks %d` shows where it is. To have an endless loop ended too, call "
            "heddle_progress().",
-           pulse.computes ? "computes" : "sleeps", (int)launch->child);
+           computes ? "computes" : "sleeps", (int)launch->child);
 }
 
 static void look(hd_launch *launch, uint64_t now_ns)
@@ -145,17 +167,20 @@ static void look(hd_launch *launch, uint64_t now_ns)
     hang.read_ns = now_ns;
     if (is_held(launch))
         hd_beats_restart(hang.beats);
-    hd_pulse pulse = hd_beats_read(hang.beats);
-    explain_patience(launch, pulse);
-    if (pulse.stalled_ns < hang.limit_ns)
-        hang.judged_at_ns = 0;
-    if (pulse.stalled_ns < hang.limit_ns + hang.judged_at_ns + hang.judged_at_ns / 4)
+    g_autoptr(GArray) pulses = hd_beats_read(hang.beats);
+    explain_patience(launch, pulses);
+    for (guint i = 0; i < pulses->len; i++) {
+        hd_pulse pulse = g_array_index(pulses, hd_pulse, i);
+        if (!pulse.is_due)
+            continue;
+        hd_beats_note_judged(hang.beats, pulse);
+        hd_finding *finding = judge(launch, pulse);
+        if (finding) {
+            end_job(launch, finding, pulse.launch);
+            hd_finding_free(finding);
+        }
+        /* The other pulses are stale by now. */
         return;
-    hang.judged_at_ns = pulse.stalled_ns;
-    hd_finding *finding = judge(launch, pulse);
-    if (finding) {
-        end_job(launch, finding, pulse.processes);
-        hd_finding_free(finding);
     }
 }
 

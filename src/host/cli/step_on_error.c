@@ -69,10 +69,10 @@ static bool furnish(const hd_launch *launch, GError **error)
            make_in(launch->folder, HD_FOLDER_BEATS, true, error);
 }
 
-static void print_death(const hd_launch *launch, hd_held killed)
+static void print_death(const hd_launch *launch, hd_launch_tag tag, hd_held killed)
 {
     g_autoptr(hd_job) job = hd_job_new();
-    g_autoptr(GPtrArray) scenes = hd_scenes_gather(launch->folder, launch->run.id, job);
+    g_autoptr(GPtrArray) scenes = hd_scenes_gather(launch->folder, launch->run.id, tag, job);
     hd_finding *finding =
         hd_explain_death(&(hd_deaths){job->paths, scenes, launch->status, killed});
     if (!finding)
@@ -131,7 +131,7 @@ static void run_debugger(const hd_launch *launch, const hd_held *held)
 
 static void attend(const hd_launch *launch, const hd_held *held)
 {
-    print_death(launch, (hd_held){0});
+    print_death(launch, held->launch, (hd_held){0});
     bool is_here = strcmp(held->host, g_get_host_name()) == 0;
     if (is_mode(launch, "debug") && is_here) {
         run_debugger(launch, held);
@@ -174,12 +174,12 @@ static void report_own_kill(const hd_launch *launch)
     g_strlcpy(killed.host, g_get_host_name(), sizeof killed.host);
     hd_note_write(launch->folder, HD_FILE_KILLED, &killed, sizeof killed);
     hd_live_sweep(g_getenv(HD_VARIABLE_LIVE));
-    hd_roll_call_make(launch->folder, HD_CALL_DEATH);
+    hd_roll_call call = hd_roll_call_make(launch->folder, HD_CALL_DEATH, HD_ALL_LAUNCHES);
     /* Or the others would wait for the dead rank's answer when their own turn comes. */
     hd_note_write(launch->folder, HD_FOLDER_ANSWERS "/@killed", NULL, 0);
-    hd_roll_call_await(launch->folder, launch->placement.ranks, ANSWER_PATIENCE_NS);
+    hd_roll_call_await(launch->folder, call, launch->placement.ranks, ANSWER_PATIENCE_NS);
     if (!launch->options[HD_OPTION_QUIET])
-        print_death(launch, killed);
+        print_death(launch, HD_ALL_LAUNCHES, killed);
 }
 
 static void finish(hd_launch *launch)

@@ -3,7 +3,11 @@
 #include "core/format/live.h"
 #include "core/format/roll_call.h"
 #include "host/merge/folder.h"
+#include "host/merge/launches.h"
+#include "host/merge/parts.h"
 #include "host/merge/passes.h"
+#include "host/merge/step_results.h"
+#include "host/model/job_step.h"
 #include "host/util/progress.h"
 #include "host/util/reading.h"
 
@@ -25,26 +29,31 @@ static hd_job_frame list_processes(hd_job *job, const hd_run *run, const hd_rost
     return frame;
 }
 
+/* The leader sends a frame for each step, and then nothing. The paths last through all steps. */
 static void help(hd_crew *crew)
 {
-    g_autoptr(GByteArray) orders = hd_crew_broadcast(crew, NULL);
-    const hd_job_frame *frame = (const hd_job_frame *)orders->data;
-    g_auto(hd_plan) plan = hd_plan_deal(crew, NULL);
     g_autoptr(hd_job) job = hd_job_new();
-    job->ranks = frame->ranks;
-    job->wall_ns = frame->wall_ns;
     g_autoptr(hd_naming) naming = hd_naming_new_helper(job);
-    hd_merge merge = {.job = job, .naming = naming};
-    hd_passes_run(&merge, crew, &plan, NULL, frame);
-    g_clear_error(&merge.failure);
+    for (;;) {
+        g_autoptr(GByteArray) orders = hd_crew_broadcast(crew, NULL);
+        if (orders->len == 0)
+            return;
+        const hd_job_frame *frame = (const hd_job_frame *)orders->data;
+        g_auto(hd_plan) plan = hd_plan_deal(crew, NULL);
+        job->ranks = frame->ranks;
+        job->wall_ns = frame->wall_ns;
+        g_array_set_size(job->costs, 0);
+        hd_merge merge = {.job = job, .naming = naming};
+        hd_passes_run(&merge, crew, &plan, NULL, frame);
+        g_clear_error(&merge.failure);
+    }
 }
 
 const hd_task hd_task_merge = {"merge", help};
 
-static void lead(hd_merge *merge, const hd_roster *roster, hd_job_frame frame, hd_gaps *gaps)
+static void lead(hd_merge *merge, hd_crew *crew, const hd_roster *roster, hd_job_frame frame,
+                 hd_gaps *gaps)
 {
-    g_autoptr(hd_crew) crew =
-        hd_crew_call(roster->staff, hd_plan_most_members(roster), &hd_task_merge);
     frame.ranks = merge->job->ranks;
     frame.wall_ns = merge->job->wall_ns;
     g_autoptr(GByteArray) orders = g_byte_array_new();
@@ -52,6 +61,94 @@ static void lead(hd_merge *merge, const hd_roster *roster, hd_job_frame frame, h
     g_byte_array_unref(hd_crew_broadcast(crew, orders));
     g_auto(hd_plan) plan = hd_plan_deal(crew, roster);
     hd_passes_run(merge, crew, &plan, gaps, &frame);
+}
+
+/* When a death or a verdict had every process save its data, if that is what ended the step. */
+static uint64_t collapse_epoch_ns(const hd_merge *merge)
+{
+    hd_roll_call call = {0};
+    hd_note_read(merge->folder, HD_FILE_CALL, &call, sizeof call);
+    bool is_collapse =
+        (call.reason == HD_CALL_DEATH || call.reason == HD_CALL_END) &&
+        (merge->launch == HD_ALL_LAUNCHES || hd_roll_call_reaches(call, merge->launch));
+    uint64_t end_epoch_ns = merge->job->start_epoch_ns + merge->job->wall_ns;
+    return is_collapse && call.token + HD_AFTERMATH_NS > end_epoch_ns ? call.token : UINT64_MAX;
+}
+
+/* The part of a roster that is one step's. Release its entries with g_ptr_array_unref. */
+static hd_roster roster_of_step(const hd_roster *whole, const hd_job_step *step)
+{
+    hd_roster roster = *whole;
+    roster.entries = g_ptr_array_sized_new(step->processes);
+    for (uint32_t i = 0; i < step->processes; i++)
+        g_ptr_array_add(roster.entries, whole->entries->pdata[step->first_process + i]);
+    roster.unreadable = 0;
+    if (step->exit_status != HD_EXIT_UNKNOWN)
+        roster.state = HD_JOB_OVER;
+    return roster;
+}
+
+/* This and the next two return whether a later merge could add data to a step. */
+static bool lead_step(hd_merge *whole, hd_crew *crew, const hd_roster *all, uint32_t number,
+                      hd_cost_sums *costs)
+{
+    const hd_job_step *step = hd_job_step_at(whole->job, number);
+    hd_roster roster = roster_of_step(all, step);
+    g_autoptr(hd_job) job = hd_job_of_step(whole->job, number);
+    hd_run run = *whole->run;
+    run.command = job->command;
+    hd_merge merge = *whole;
+    merge.run = &run;
+    merge.job = job;
+    merge.state = roster.state;
+    merge.step = number;
+    merge.launch = hd_roster_launch_of(roster.entries->pdata[0]);
+    hd_job_frame frame = {.start_epoch_ns = job->start_epoch_ns,
+                          .first_process = step->first_process,
+                          .has_ranks = true};
+    hd_gaps gaps = hd_gaps_start(&roster, collapse_epoch_ns(&merge));
+    lead(&merge, crew, &roster, frame, &gaps);
+    bool awaits_more = hd_gaps_finish(&gaps, job, false);
+    whole->failure = merge.failure;
+    hd_take_step_results(whole->job, costs, number, job);
+    g_ptr_array_unref(roster.entries);
+    return awaits_more;
+}
+
+/* Leaves in `gaps` only the processes outside the steps. */
+static bool lead_steps(hd_merge *merge, hd_crew *crew, const hd_roster *roster, hd_gaps *gaps)
+{
+    hd_job *job = merge->job;
+    g_autoptr(hd_cost_sums) costs = hd_cost_sums_new(job->costs);
+    bool awaits_more = false;
+    for (uint32_t number = 1; number <= job->steps->len && !merge->failure; number++)
+        awaits_more |= lead_step(merge, crew, roster, number, costs);
+    hd_cost_sums_sort(costs);
+    hd_sort_findings_of_steps(job->findings);
+    for (guint i = 0; i < job->processes->len; i++) {
+        const hd_process *process = &g_array_index(job->processes, hd_process, i);
+        if (!process->step)
+            hd_gaps_add(gaps, process, roster->entries->pdata[i], NULL);
+    }
+    return awaits_more;
+}
+
+static bool lead_job(hd_merge *merge, const hd_roster *roster, hd_job_frame frame, hd_gaps *gaps)
+{
+    guint most_processes = merge->job->steps->len ? 0 : roster->entries->len;
+    for (uint32_t number = 1; number <= merge->job->steps->len; number++)
+        most_processes = MAX(most_processes, hd_job_step_at(merge->job, number)->processes);
+    g_autoptr(hd_crew) crew = hd_crew_call(
+        roster->staff, hd_plan_most_members(roster->staff, most_processes), &hd_task_merge);
+    bool awaits_more = false;
+    if (merge->job->steps->len)
+        awaits_more = lead_steps(merge, crew, roster, gaps);
+    else
+        lead(merge, crew, roster, frame, gaps);
+    g_autoptr(GByteArray) nothing = g_byte_array_new();
+    g_byte_array_unref(hd_crew_broadcast(crew, nothing));
+    hd_parts_finish(merge);
+    return awaits_more;
 }
 
 char *hd_merge_read_file(hd_merge *merge, const char *name, gsize *size)
@@ -79,15 +176,6 @@ static bool write_job(hd_merge *merge, GError **error)
     return hd_writer_finish(merge->writer, true, error);
 }
 
-/* When a death or a verdict had every process save its data, if that is what ended the job. */
-static uint64_t collapse_epoch_ns(const char *folder, uint64_t end_epoch_ns)
-{
-    hd_roll_call call = {0};
-    hd_note_read(folder, HD_FILE_CALL, &call, sizeof call);
-    bool is_collapse = call.reason == HD_CALL_DEATH || call.reason == HD_CALL_END;
-    return is_collapse && call.token + HD_AFTERMATH_NS > end_epoch_ns ? call.token : UINT64_MAX;
-}
-
 bool hd_merge_write(const hd_run *run, const char *folder, const hd_roster *roster,
                     const char *notice, const char *path, bool *awaits_more, GError **error)
 {
@@ -110,15 +198,18 @@ bool hd_merge_write(const hd_run *run, const char *folder, const hd_roster *rost
         job->exit_status = outcome.exit_status;
         job->wall_ns = outcome.wall_ns ? outcome.wall_ns : job->wall_ns;
     }
+    job->start_epoch_ns = run->start_epoch_ns;
+    if (!hd_list_steps(job, roster->entries, folder, &failure))
+        return fail_to_read(failure, error);
 
     g_autoptr(hd_naming) naming = hd_naming_new(job);
     g_autoptr(hd_writer) writer = hd_writer_new(path);
-    hd_merge merge = {run, folder, job, naming, .writer = writer, .state = roster->state};
-    hd_gaps gaps =
-        hd_gaps_start(roster, collapse_epoch_ns(folder, run->start_epoch_ns + job->wall_ns));
+    hd_merge merge = {
+        run, folder, job, naming, .writer = writer, .step = 1, .state = roster->state};
+    hd_gaps gaps = hd_gaps_start(roster, collapse_epoch_ns(&merge));
     hd_progress_begin("merging", (uint64_t)roster->entries->len * PASSES);
-    lead(&merge, roster, frame, &gaps);
-    *awaits_more = hd_gaps_finish(&gaps, job, notice != NULL);
+    *awaits_more = lead_job(&merge, roster, frame, &gaps);
+    *awaits_more |= hd_gaps_finish(&gaps, job, notice || job->steps->len);
     failure = merge.failure;
     bool written = failure ? fail_to_read(failure, error) : write_job(&merge, error);
     hd_progress_end();

@@ -3,9 +3,12 @@
  *
  * A part without `sharing` needs no thought of threads or MPI. Its `survey` and `add` are called
  * only in a run that has a table beyond the everyday ones of hd_image_is_plain, and such a run's
- * last pass is made by the leader alone. Its `begin` and `end` are always called. */
+ * last pass is made by the leader alone. Its `begin` and `end` are always called.
+ *
+ * Each step of a job is merged as a job of its own, from `begin` to `end`. */
 #pragma once
 
+#include "core/format/launch_note.h"
 #include "host/merge/naming.h"
 #include "host/merge/roster.h"
 #include "host/store/writer.h"
@@ -19,6 +22,8 @@ typedef struct {
      * time and its number of ranks. */
     hd_writer *writer;
     unsigned blind_checks; /* those that were on, but saw nothing of what they check */
+    uint32_t step;         /* from 1 */
+    hd_launch_tag launch;  /* the step's; HD_ALL_LAUNCHES in a job that has only one */
     hd_id shared_paths;    /* after the survey: all members have the paths with lesser ids */
     hd_job_state state;    /* a job that is not over has had no ending to explain */
     GError *failure;       /* something could not be read, so no recording may be written */
@@ -28,7 +33,7 @@ typedef struct {
 char *hd_merge_read_file(hd_merge *merge, const char *name, gsize *size);
 
 typedef struct {
-    uint32_t index; /* in the job's processes */
+    uint32_t index; /* among the processes of all steps */
     hd_process *process;
     hd_image *image;
     /* hd_thread_profile by thread number, each cost at the index of its hd_total_record; unused
@@ -69,4 +74,5 @@ typedef struct {
     void (*add)(void *state, hd_merge *merge, hd_merged_process *process);
     void (*end)(void *state, hd_merge *merge); /* frees the state */
     const hd_sharing *sharing;
+    void (*finish)(hd_merge *merge); /* on the leader, after the last step, with the whole job */
 } hd_part;

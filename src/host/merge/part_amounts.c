@@ -11,7 +11,7 @@ static void *begin(hd_merge *merge)
     amounts *state = g_new(amounts, 1);
     for (hd_quantity quantity = 0; quantity < HD_QUANTITY_COUNT; quantity++)
         state->sums[quantity] = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    if (merge->writer)
+    if (merge->writer && merge->step == 1)
         hd_amounts_create(merge->writer);
     return state;
 }
@@ -84,7 +84,7 @@ static void end(void *own, hd_merge *merge)
         const GArray *sums = state->sums[quantity];
         for (hd_id path = 0; path < sums->len; path++) {
             if (g_array_index(sums, uint64_t, path))
-                hd_amounts_write_sum(merge->writer, hd_quantity_metric(quantity), path,
+                hd_amounts_write_sum(merge->writer, hd_quantity_metric(quantity), merge->step, path,
                                      g_array_index(sums, uint64_t, path));
         }
     }

@@ -247,7 +247,7 @@ static void end(void *own, hd_merge *merge)
     }
     hd_check_summary summary = {state->ran & ~merge->blind_checks, drop_suppressed(merge)};
     if (summary.ran || faults->len)
-        hd_check_summary_write(merge->writer, summary);
+        hd_check_summary_write(merge->writer, merge->step, summary);
     hd_explain_helpers(merge->job, state->helpers);
     g_ptr_array_unref(state->helpers);
     g_hash_table_unref(state->by_key);

@@ -49,7 +49,7 @@ static void collect(void *own, hd_merge *merge, const hd_merged_process *merged,
         if (!state->has_table)
             hd_gpu_losses_create(merge->writer);
         state->has_table = true;
-        hd_gpu_losses_write(merge->writer, merged->process->rank, note->losses);
+        hd_gpu_losses_write(merge->writer, merge->step, merged->process->rank, note->losses);
     }
     bool was_passed_by =
         note->flags & HD_CUDA_DRIVER_STARTED && !(note->flags & HD_CUDA_DRIVER_CALLED);

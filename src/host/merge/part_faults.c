@@ -25,11 +25,15 @@ static hd_finding *entry_from(const json_t *object)
                           text_in(object, "message"), stack);
 }
 
-static hd_finding *read_verdict(hd_merge *merge)
+/* Returns the finding if it is about `launch`. `epoch_ns` is 0 if there is no verdict at all. */
+static hd_finding *read_verdict(hd_merge *merge, hd_launch_tag launch, uint64_t *epoch_ns)
 {
     g_autofree char *text = hd_merge_read_file(merge, HD_FILE_VERDICT, NULL);
     json_t *object = text ? json_loads(text, 0, NULL) : NULL;
-    hd_finding *finding = text_in(object, "kind") ? entry_from(object) : NULL;
+    *epoch_ns = (uint64_t)json_integer_value(json_object_get(object, "epoch_ns"));
+    bool is_wanted = launch == HD_ALL_LAUNCHES ||
+                     launch == json_integer_value(json_object_get(object, "launch"));
+    hd_finding *finding = is_wanted && text_in(object, "kind") ? entry_from(object) : NULL;
     const json_t *related = json_object_get(object, "related");
     for (size_t i = 0; finding && i < json_array_size(related); i++)
         g_ptr_array_add(finding->related, entry_from(json_array_get(related, i)));
@@ -107,20 +111,35 @@ static void discard(void *scenes)
 static void end(void *state, hd_merge *merge)
 {
     g_autoptr(GPtrArray) scenes = state;
-    hd_finding *verdict = read_verdict(merge);
+    uint64_t verdict_ns;
+    hd_finding *verdict = read_verdict(merge, merge->launch, &verdict_ns);
+    /* The verdict on one step ends all that are running, which is no fault of theirs. */
+    bool was_ended =
+        verdict || (verdict_ns && verdict_ns < merge->job->start_epoch_ns + merge->job->wall_ns);
     hd_deaths deaths = {merge->job->paths, scenes, merge->job->exit_status, read_killed(merge)};
     bool has_ended = merge->job->exit_status != HD_EXIT_UNKNOWN || !may_go_on(merge, scenes);
     hd_finding *death =
-        verdict || !has_ended ? hd_explain_crash(&deaths) : hd_explain_death(&deaths);
+        was_ended || !has_ended ? hd_explain_crash(&deaths) : hd_explain_death(&deaths);
     if (verdict)
         g_ptr_array_insert(merge->job->findings, 0, verdict);
     if (death)
         g_ptr_array_insert(merge->job->findings, 0, death);
 }
 
+/* A program between the launches may have deadlocked, and is of no step. */
+static void finish(hd_merge *merge)
+{
+    const hd_job *job = merge->job;
+    uint64_t verdict_ns;
+    hd_finding *verdict = job->steps->len ? read_verdict(merge, HD_NO_LAUNCH, &verdict_ns) : NULL;
+    if (verdict)
+        g_ptr_array_insert(job->findings, 0, verdict);
+}
+
 const hd_part hd_part_faults = {.order = 5,
                                 .begin = begin,
                                 .add = add,
                                 .end = end,
+                                .finish = finish,
                                 .sharing =
                                     &(const hd_sharing){.collect = collect, .discard = discard}};

@@ -97,7 +97,9 @@ static void collect(void *state, hd_merge *merge, const hd_merged_process *merge
     const heddle_mpi_identity *identity = HD_PARCEL_TAKE(note, heddle_mpi_identity);
     if (!*all) {
         *all = hd_mpi_profile_new();
-        hd_mpi_write_start(merge->writer, identity);
+        hd_mpi_write_start(merge->writer, merge->step, identity);
+        if (merge->step > 1)
+            hd_mpi_index_traffic(merge->writer);
     }
     int32_t rank = merged->process->rank;
     uint64_t rows = hd_parcel_take_number(note);
@@ -105,17 +107,17 @@ static void collect(void *state, hd_merge *merge, const hd_merged_process *merge
         hd_rank_set_add(hd_mpi_profile_add(*all, HD_PARCEL_TAKE(note, hd_mpi_tally))->ranks, rank);
     if (rows) {
         hd_parcel blob = hd_parcel_take_block(note);
-        hd_mpi_write_rank(merge->writer, rank, blob.next, hd_parcel_size(&blob));
+        hd_mpi_write_rank(merge->writer, merge->step, rank, blob.next, hd_parcel_size(&blob));
     }
     while (hd_parcel_size(note))
-        hd_mpi_write_traffic(merge->writer, HD_PARCEL_TAKE(note, hd_mpi_traffic));
+        hd_mpi_write_traffic(merge->writer, merge->step, HD_PARCEL_TAKE(note, hd_mpi_traffic));
 }
 
 static void end(void *state, hd_merge *merge)
 {
     totals *all = state;
     if (*all) {
-        hd_mpi_write_totals(merge->writer, *all);
+        hd_mpi_write_totals(merge->writer, merge->step, *all);
         hd_mpi_profile_free(*all);
     }
     g_free(all);

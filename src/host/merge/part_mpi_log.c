@@ -28,7 +28,8 @@ static void add(G_GNUC_UNUSED void *state, hd_merge *merge, hd_merged_process *m
     for (guint i = 0; i < events->len; i++) {
         const hd_mpi_event_record *record = events->pdata[i];
         if (record->number > last + 1)
-            hd_mpi_write_gap(merge->writer, &(hd_mpi_gap){rank, last, record->number - last - 1});
+            hd_mpi_write_gap(merge->writer,
+                             &(hd_mpi_gap){rank, last, record->number - last - 1, merge->step});
         last = record->number;
         g_autofree char *arguments = g_strndup(record->arguments, sizeof record->arguments);
         hd_mpi_write_event(merge->writer,
@@ -39,7 +40,8 @@ static void add(G_GNUC_UNUSED void *state, hd_merge *merge, hd_merged_process *m
                                            .duration_ns = (int64_t)record->duration_ns,
                                            .function = hd_mpi_descriptions[record->function].name,
                                            .site = hd_naming_mpi_site(merge->naming, record->site),
-                                           .arguments = arguments});
+                                           .arguments = arguments,
+                                           .step = merge->step});
     }
 }
 

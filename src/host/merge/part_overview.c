@@ -156,10 +156,12 @@ static void write_sums(overview *state, hd_writer *writer)
 {
     hd_overview_create(writer);
     for (guint band = 0; band < state->scratch->bands->len; band++)
-        hd_overview_write_band(writer, band, &state->bands_ns[band * HD_OVERVIEW_ROW_SIZE]);
+        hd_overview_write_band(writer, state->merge->step, band,
+                               &state->bands_ns[band * HD_OVERVIEW_ROW_SIZE]);
     end_rank(state);
     for (hd_id path = 1; state->tree && path < state->merge->shared_paths; path++)
-        hd_overview_write_spread(writer, path, &state->spreads[state->tree->node_of_path[path]]);
+        hd_overview_write_spread(writer, state->merge->step, path,
+                                 &state->spreads[state->tree->node_of_path[path]]);
 }
 
 static void end(void *own, hd_merge *merge)

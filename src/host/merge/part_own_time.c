@@ -4,7 +4,7 @@
 
 static void *begin(hd_merge *merge)
 {
-    if (merge->writer)
+    if (merge->writer && merge->step == 1)
         hd_monitor_times_create(merge->writer);
     return NULL;
 }
@@ -20,7 +20,8 @@ static void add(G_GNUC_UNUSED void *state, G_GNUC_UNUSED hd_merge *merge, hd_mer
 static void collect(G_GNUC_UNUSED void *state, hd_merge *merge, const hd_merged_process *merged,
                     hd_parcel *note)
 {
-    hd_monitor_time_write(merge->writer, merged->process->rank, hd_parcel_take_number(note));
+    hd_monitor_time_write(merge->writer, merge->step, merged->process->rank,
+                          hd_parcel_take_number(note));
 }
 
 const hd_part hd_part_own_time = {

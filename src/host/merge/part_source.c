@@ -58,7 +58,7 @@ static void add_file(hd_merge *merge, const hd_site *sites, const hd_site *sites
                       path, built);
 }
 
-static void end(G_GNUC_UNUSED void *state, hd_merge *merge)
+static void finish(hd_merge *merge)
 {
     if (!merge->run->with_source)
         return;
@@ -74,4 +74,4 @@ static void end(G_GNUC_UNUSED void *state, hd_merge *merge)
 }
 
 /* Last, when no part can add a site any more. */
-const hd_part hd_part_source = {.order = G_MAXINT, .end = end};
+const hd_part hd_part_source = {.order = G_MAXINT, .finish = finish};

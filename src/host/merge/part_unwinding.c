@@ -72,7 +72,7 @@ static uint64_t count_too_deep(const hd_job *job)
     return samples;
 }
 
-static void end(G_GNUC_UNUSED void *state, hd_merge *merge)
+static void finish(hd_merge *merge)
 {
     hd_sample_counts sum = count_samples(merge->job);
     uint64_t cut = sum.total - sum.complete, too_deep = cut ? count_too_deep(merge->job) : 0;
@@ -98,4 +98,4 @@ static void end(G_GNUC_UNUSED void *state, hd_merge *merge)
 }
 
 /* After all parts that change the costs. */
-const hd_part hd_part_unwinding = {.order = G_MAXINT - 1, .end = end};
+const hd_part hd_part_unwinding = {.order = G_MAXINT - 1, .finish = finish};

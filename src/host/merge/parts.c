@@ -53,15 +53,20 @@ static void end_all(hd_parts *parts)
     }
 }
 
+static void list_in_order(running *all)
+{
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        const hd_part *part = registry[i];
+        all[i] = (running){part, part->sharing ? *part->sharing : (hd_sharing){0}, i, NULL};
+    }
+    qsort(all, PART_COUNT, sizeof(running), by_order);
+}
+
 hd_parts *hd_parts_begin(hd_merge *merge)
 {
     hd_parts *parts = g_new(hd_parts, 1);
     *parts = (hd_parts){.merge = merge, .note = g_byte_array_new()};
-    for (size_t i = 0; i < PART_COUNT; i++) {
-        const hd_part *part = registry[i];
-        parts->all[i] = (running){part, part->sharing ? *part->sharing : (hd_sharing){0}, i, NULL};
-    }
-    qsort(parts->all, PART_COUNT, sizeof(running), by_order);
+    list_in_order(parts->all);
     begin_all(parts);
     return parts;
 }
@@ -71,6 +76,16 @@ void hd_parts_end(hd_parts *parts)
     end_all(parts);
     g_byte_array_unref(parts->note);
     g_free(parts);
+}
+
+void hd_parts_finish(hd_merge *merge)
+{
+    running all[PART_COUNT];
+    list_in_order(all);
+    for (const running *at = all; at < all + PART_COUNT; at++) {
+        if (at->part->finish)
+            at->part->finish(merge);
+    }
 }
 
 void hd_parts_foresee(hd_parts *parts, const hd_merged_process *process)

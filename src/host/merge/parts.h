@@ -8,6 +8,9 @@ typedef struct hd_parts hd_parts;
 hd_parts *hd_parts_begin(hd_merge *merge);
 void hd_parts_end(hd_parts *parts);
 
+/* On the leader, after the last step. */
+void hd_parts_finish(hd_merge *merge);
+
 void hd_parts_foresee(hd_parts *parts, const hd_merged_process *process);
 
 /* Runs the shared parts, or else the others. */

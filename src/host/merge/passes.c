@@ -32,7 +32,8 @@ hd_process hd_process_of(const hd_roster_entry *entry, const hd_job_frame *frame
                         .start_ns = start_ns,
                         .end_ns = start_ns + entry->alive_ns,
                         .ending = entry->ending,
-                        .ending_signal = entry->ending_signal};
+                        .ending_signal = entry->ending_signal,
+                        .step = frame->has_ranks ? entry->step : 1};
 }
 
 static bool leads(const member *self)
@@ -76,7 +77,7 @@ static hd_merged_process take_up(member *self, uint32_t index, hd_image *image)
     if (!leads(self))
         self->process = hd_process_of(entry, self->frame);
     return (hd_merged_process){
-        .index = index,
+        .index = self->frame->first_process + index,
         .process = leads(self) ? &g_array_index(self->merge->job->processes, hd_process, index)
                                : &self->process,
         .image = image,
@@ -157,7 +158,7 @@ static void sum_costs(member *self, const hd_merged_process *merged)
 
 static void store(member *self, const hd_merged_process *merged, uint32_t source, hd_parcel threads)
 {
-    const hd_roster_entry *entry = entry_at(self, merged->index);
+    const hd_roster_entry *entry = entry_at(self, merged->index - self->frame->first_process);
     hd_writer_add_threads(self->merge->writer, merged->index, threads.next,
                           hd_parcel_size(&threads));
     hd_gaps_add(self->gaps, merged->process, entry,
@@ -268,7 +269,8 @@ void hd_passes_run(hd_merge *merge, hd_crew *crew, const hd_plan *plan, hd_gaps 
                    .gaps = gaps,
                    .frame = frame,
                    .parts = hd_parts_begin(merge),
-                   .costs = costs};
+                   .costs = costs,
+                   .has_rehearsed = frame->first_process > 0};
     run_passes(&self);
     hd_parts_end(self.parts);
 }

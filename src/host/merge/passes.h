@@ -6,10 +6,11 @@
 #include "host/merge/part.h"
 #include "host/merge/plan.h"
 
-/* What all members know of the job from the start. */
+/* What all members know of the step in hand from the start. */
 typedef struct {
     uint64_t start_epoch_ns, wall_ns;
     int32_t ranks;
+    uint32_t first_process; /* how many processes the steps before it have */
     bool has_ranks;
 } hd_job_frame;
 

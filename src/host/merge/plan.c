@@ -6,10 +6,9 @@
 #define MOST_IN_A_TURN 8192
 #define LEAST_WORTH_A_THREAD 8
 
-size_t hd_plan_most_members(const hd_roster *roster)
+size_t hd_plan_most_members(const hd_staff *staff, size_t processes)
 {
-    size_t count = roster->entries->len;
-    return roster->staff && roster->staff->threads ? count : count / LEAST_WORTH_A_THREAD;
+    return staff && staff->threads ? processes : processes / LEAST_WORTH_A_THREAD;
 }
 
 static const hd_roster_entry *entry_at(const hd_roster *roster, uint32_t index)

@@ -16,8 +16,8 @@ typedef struct {
     GPtrArray *entries; /* hd_roster_entry, by index; a helper has only those of its hands */
 } hd_plan;
 
-/* How many members the merge of a roster can keep busy. */
-size_t hd_plan_most_members(const hd_roster *roster);
+/* How many members the merge of so many processes can keep busy. */
+size_t hd_plan_most_members(const hd_staff *staff, size_t processes);
 
 /* Called by all members. Helpers have no roster. */
 hd_plan hd_plan_deal(hd_crew *crew, const hd_roster *roster);

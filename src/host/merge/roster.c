@@ -3,8 +3,8 @@
 #include "core/base/spelling.h"
 #include "core/format/live.h"
 #include "core/os/file.h"
+#include "host/merge/launches.h"
 #include "host/merge/listing.h"
-#include "host/merge/spawns.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -193,10 +193,12 @@ static void count_unreadable(gathering *state)
     }
 }
 
-static int by_rank_and_start(gconstpointer a, gconstpointer b)
+static int by_step_and_rank(gconstpointer a, gconstpointer b)
 {
     const hd_roster_entry *first = *(hd_roster_entry *const *)a,
                           *second = *(hd_roster_entry *const *)b;
+    if (first->step != second->step)
+        return first->step - 1 < second->step - 1 ? -1 : 1;
     if (first->rank != second->rank)
         return (uint32_t)first->rank < (uint32_t)second->rank ? -1 : 1;
     if (first->start_epoch_ns != second->start_epoch_ns)
@@ -253,8 +255,8 @@ hd_roster *hd_roster_gather_by(const hd_staff *staff, const char *folder, uint64
     if (add_segments(&state, &roster->failure))
         hd_list_checkpoints(staff, folder, add_checkpoint, &state, &roster->failure);
     count_unreadable(&state);
-    hd_number_spawned(roster->entries);
-    g_ptr_array_sort(roster->entries, by_rank_and_start);
+    hd_number_steps(roster->entries, folder);
+    g_ptr_array_sort(roster->entries, by_step_and_rank);
     return roster;
 }
 

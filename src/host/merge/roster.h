@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/format/checkpoint.h"
+#include "core/format/launch_note.h"
 #include "host/merge/crew.h"
 #include "host/merge/image.h"
 
@@ -20,13 +21,19 @@ typedef struct {
     int32_t rank, ranks, pid, parent_pid, ending_signal;
     /* Spawned processes follow all others: this has been added to their `rank` and `ranks`. */
     int32_t first_rank;
-    bool spawned;
+    hd_launch_tag spawned; /* as in the header */
+    uint32_t step;         /* from 1; 0 for a process with no rank */
     hd_ending ending;
     char *host, *program;
     uint64_t world, start_epoch_ns, alive_ns, bytes;
     bool is_living;  /* on this host */
     GArray *sources; /* hd_roster_source, newest first */
 } hd_roster_entry;
+
+static inline hd_launch_tag hd_roster_launch_of(const hd_roster_entry *entry)
+{
+    return entry->spawned ? entry->spawned : hd_launch_tag_of_id(entry->world);
+}
 
 typedef enum {
     HD_JOB_OVER,
@@ -35,7 +42,7 @@ typedef enum {
 } hd_job_state;
 
 typedef struct {
-    GPtrArray *entries;    /* hd_roster_entry, by rising rank and start; those with no rank last */
+    GPtrArray *entries;    /* hd_roster_entry, by step, rank and start; those with no rank last */
     uint32_t unreadable;   /* files that do not even say whose they are */
     bool has_living;       /* a process of the run is alive on this host */
     bool has_unsaved;      /* a dead process's data is in its live segment alone */

@@ -167,7 +167,7 @@ hd_scene *hd_scene_read(GPtrArray *scenes, hd_image *image, hd_naming *naming, h
     return scene;
 }
 
-GPtrArray *hd_scenes_gather(const char *folder, uint64_t run_id, hd_job *job)
+GPtrArray *hd_scenes_gather(const char *folder, uint64_t run_id, hd_launch_tag launch, hd_job *job)
 {
     g_autoptr(hd_roster) roster = hd_roster_gather(folder, run_id);
     g_autoptr(hd_naming) naming = hd_naming_new(job);
@@ -176,6 +176,8 @@ GPtrArray *hd_scenes_gather(const char *folder, uint64_t run_id, hd_job *job)
     for (guint i = 0; i < roster->entries->len; i++) {
         const hd_roster_entry *entry = g_ptr_array_index(roster->entries, i);
         const hd_roster_source *source;
+        if (launch != HD_ALL_LAUNCHES && launch != hd_roster_launch_of(entry))
+            continue;
         has_ranks |= entry->rank != HD_NO_RANK;
         g_autoptr(hd_image) image =
             has_ranks && entry->rank == HD_NO_RANK ? NULL : hd_roster_read(entry, &source, NULL);

@@ -26,6 +26,7 @@ typedef struct {
     char *rule;            /* which fault of its kind; NULL unless a check found it */
     uint64_t count, bytes; /* of a check's fault, summed over its repeats and ranks */
     uint32_t path;         /* in the merge: the job's path for `stack`, of a check's fault */
+    uint32_t step;         /* whose ranks these are; 0 unless the job has several */
     hd_named_stack *stack;
     GPtrArray *related; /* hd_finding: the other stacks that explain it */
 } hd_finding;

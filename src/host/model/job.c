@@ -1,24 +1,36 @@
 #include "host/model/job.h"
 
-hd_job *hd_job_new(void)
+#include "host/model/job_step.h"
+
+hd_job *hd_job_new_with_paths(hd_paths *paths)
 {
     hd_job *job = g_new(hd_job, 1);
     *job = (hd_job){.command = g_new0(char *, 1),
                     .exit_status = HD_EXIT_UNKNOWN,
                     .ranks = 1,
-                    .paths = hd_paths_new(),
+                    .paths = paths,
                     .processes = g_array_new(FALSE, TRUE, sizeof(hd_process)),
                     .costs = g_array_new(FALSE, TRUE, sizeof(hd_cost)),
                     .findings = hd_findings_new(),
                     .notices = g_ptr_array_new_with_free_func(g_free),
-                    .texts = g_string_chunk_new(1024)};
+                    .texts = g_string_chunk_new(1024),
+                    .steps = hd_job_steps_new()};
+    return job;
+}
+
+hd_job *hd_job_new(void)
+{
+    hd_job *job = hd_job_new_with_paths(hd_paths_new());
+    job->owns_paths = true;
     return job;
 }
 
 void hd_job_free(hd_job *job)
 {
     g_strfreev(job->command);
-    hd_paths_free(job->paths);
+    if (job->owns_paths)
+        hd_paths_free(job->paths);
+    g_array_unref(job->steps);
     g_array_unref(job->processes);
     g_array_unref(job->costs);
     g_ptr_array_unref(job->findings);

@@ -38,6 +38,7 @@ typedef struct {
     uint64_t state_ns[HD_STATE_COUNT];
     uint64_t cpu_ns;
     uint64_t own_ns; /* spent in heddle's handler */
+    uint32_t step;   /* from 1; 0 outside the ranks */
 } hd_process;
 
 #define HD_EXIT_UNKNOWN (-1)
@@ -46,16 +47,21 @@ typedef struct {
     char **command;
     uint64_t start_epoch_ns, wall_ns;
     int exit_status;
-    int32_t ranks; /* 1 for a job without a launcher */
+    int32_t ranks; /* 1 for a job without a launcher; with several steps, of the largest */
     hd_paths *paths;
-    GArray *processes;   /* hd_process, by rising rank, with those outside the ranks last */
-    GArray *costs;       /* hd_cost, summed over all ranks and threads */
-    GPtrArray *findings; /* hd_finding, the gravest first */
-    GPtrArray *notices;  /* char *: what could not be measured, and why */
-    GStringChunk *texts; /* holds the processes' names */
+    GArray *processes;      /* hd_process, by rising step and rank; those outside the ranks last */
+    GArray *costs;          /* hd_cost, summed over all ranks and threads */
+    GPtrArray *findings;    /* hd_finding, the gravest first */
+    GPtrArray *notices;     /* char *: what could not be measured, and why */
+    GStringChunk *texts;    /* holds the processes' names */
+    GArray *steps;          /* hd_job_step; empty unless there are several */
+    guint notices_of_steps; /* as read from a recording: so many of the last notices are theirs */
+    bool owns_paths;
 } hd_job;
 
 hd_job *hd_job_new(void);
+/* The paths stay the caller's. */
+hd_job *hd_job_new_with_paths(hd_paths *paths);
 void hd_job_free(hd_job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_job, hd_job_free)
 

@@ -63,9 +63,12 @@ static void print_run(const hd_text *text, const char *label, const hd_report *r
         report->job->exit_status > 0
             ? g_strdup_printf("; it FAILED with status %d", report->job->exit_status)
             : g_strdup("");
-    hd_text_line(text, HD_STYLE_PLAIN, "  %s  %s: %s on %s, %s%s", label, report->recording->path,
-                 hd_nanoseconds(report->job->wall_ns).text,
-                 hd_count_of((uint64_t)report->job->ranks, "rank").text, scope, failure);
+    guint steps = report->job->steps->len;
+    hd_figure size =
+        steps ? hd_count_of(steps, "step") : hd_count_of((uint64_t)report->job->ranks, "rank");
+    hd_text_line(text, HD_STYLE_PLAIN, "  %s  %s: %s %s %s, %s%s", label, report->recording->path,
+                 hd_nanoseconds(report->job->wall_ns).text, steps ? "in" : "on", size.text, scope,
+                 failure);
 }
 
 static hd_figure size_of(hd_unit unit, double change)
@@ -127,7 +130,8 @@ void hd_print_diff(const hd_report *old, const hd_report *new, hd_scaling scalin
     double least_ns =
         new->least_share *new->waiting_weight *(double)MAX(old->total_ns, new->total_ns);
     print_changes(new, comparison, least_ns, scaling != HD_SCALING_NONE, text);
-    if (scaling == HD_SCALING_NONE && old->job->ranks != new->job->ranks)
+    if (scaling == HD_SCALING_NONE && old->job->ranks != new->job->ranks && !old->job->steps->len &&
+        !new->job->steps->len)
         hd_text_line(
             text, HD_STYLE_FAINT,
             "The runs differ in ranks: --scaling strong or weak shows what stops scaling.");

@@ -21,9 +21,11 @@ static void print_message(const hd_text *text, const hd_finding *finding)
 {
     hd_style style = hd_finding_is_advice(finding) ? HD_STYLE_ADVICE : HD_STYLE_FAULT;
     g_auto(GStrv) lines = g_strsplit(finding->message ? finding->message : "", "\n", -1);
+    g_autofree char *lead =
+        finding->step ? g_strdup_printf("Step %u: ", finding->step) : g_strdup("");
     for (char **line = lines; *line; line++)
         hd_text_line(text, line == lines ? style : HD_STYLE_PLAIN, "%s%s",
-                     line == lines ? "" : "  ", *line);
+                     line == lines ? lead : "  ", *line);
 }
 
 /* A frame without a file may be the program's; one with a file of the system is not. */
@@ -147,6 +149,8 @@ json_t *hd_json_finding(const hd_finding *finding)
     json_t *object = json_object();
     if (finding->kind)
         json_object_set_new(object, "kind", hd_json_text(finding->kind));
+    if (finding->step)
+        json_object_set_new(object, "step", json_integer(finding->step));
     json_object_set_new(object, "ranks", hd_json_text(finding->ranks ? finding->ranks : ""));
     json_object_set_new(object, "message", hd_json_text(finding->message ? finding->message : ""));
     json_object_set_new(object, "stack", hd_json_stack(finding->stack));

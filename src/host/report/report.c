@@ -1,16 +1,31 @@
 #include "host/report/report.h"
 
 #include "host/analysis/outline.h"
+#include "host/model/job_step.h"
 #include "host/report/names.h"
 
 #define JSON_FORMAT 1
 #define USUAL_LEAST_SHARE 0.005
 
+static uint64_t rank_time_ns(const hd_filter *filter, uint64_t start_ns, uint64_t end_ns,
+                             int32_t ranks)
+{
+    end_ns = filter->to_ns ? MIN(filter->to_ns, end_ns) : end_ns;
+    uint64_t chosen =
+        filter->ranks ? MIN(hd_rank_set_size(filter->ranks), (uint64_t)ranks) : (uint64_t)ranks;
+    return (end_ns - MIN(MAX(filter->from_ns, start_ns), end_ns)) * chosen;
+}
+
 static uint64_t one_thread_each_ns(const hd_job *job, const hd_filter *filter)
 {
-    uint64_t end_ns = filter->to_ns ? MIN(filter->to_ns, job->wall_ns) : job->wall_ns;
-    uint64_t ranks = filter->ranks ? hd_rank_set_size(filter->ranks) : (uint64_t)job->ranks;
-    return (end_ns - MIN(filter->from_ns, end_ns)) * ranks;
+    if (job->steps->len == 0)
+        return rank_time_ns(filter, 0, job->wall_ns, job->ranks);
+    uint64_t sum_ns = 0;
+    for (uint32_t number = 1; number <= job->steps->len; number++) {
+        const hd_job_step *step = hd_job_step_at(job, number);
+        sum_ns += rank_time_ns(filter, step->start_ns, step->start_ns + step->wall_ns, step->ranks);
+    }
+    return sum_ns;
 }
 
 hd_report *hd_report_new(hd_recording *recording, const hd_filter *filter, GError **error)
@@ -61,6 +76,8 @@ char *hd_report_scope(const hd_report *report)
     g_string_printf(scope, "%s %s%s", hd_report_amount(report, report->total_ns).text,
                     report->unit == HD_UNIT_COUNT ? "" : "of ",
                     hd_metric_about(filter->metric)->words);
+    if (report->recording->step)
+        g_string_append_printf(scope, " in step %u", report->recording->step);
     if (filter->ranks) {
         g_autofree char *ranks = hd_rank_set_format(filter->ranks);
         g_autofree char *label = hd_ranks_label(ranks);

@@ -42,7 +42,10 @@ static bool print_heap(const hd_report *report, const hd_text *text, GError **er
     if (!sums.allocations)
         return true;
     hd_text_line(text, HD_STYLE_PLAIN, "Heap: peak %s%s; %s of %s. See --metric heap.",
-                 hd_bytes(sums.peak).text, report->job->ranks > 1 ? " summed over ranks" : "",
+                 hd_bytes(sums.peak).text,
+                 report->job->steps->len  ? " summed over steps and ranks"
+                 : report->job->ranks > 1 ? " summed over ranks"
+                                          : "",
                  hd_count_of(sums.allocations, "allocation").text, hd_bytes(sums.allocated).text);
     if (was_searched(&sums))
         hd_text_line(text, HD_STYLE_PLAIN,

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define LEAD "heddle: "
-
 static char *facts_of(const hd_job *job)
 {
     uint64_t threads = 0;
@@ -15,9 +13,11 @@ static char *facts_of(const hd_job *job)
     }
     GString *facts = g_string_new(NULL);
     g_string_printf(facts, "  (%s", hd_nanoseconds(job->wall_ns).text);
-    if (job->ranks > 1)
+    if (job->steps->len)
+        g_string_append_printf(facts, ", %s", hd_count_of(job->steps->len, "step").text);
+    else if (job->ranks > 1)
         g_string_append_printf(facts, ", %s", hd_count_of((uint64_t)job->ranks, "rank").text);
-    if (threads > (uint64_t)job->ranks)
+    if (!job->steps->len && threads > (uint64_t)job->ranks)
         g_string_append_printf(facts, ", %s", hd_count_of(threads, "thread").text);
     if (job->exit_status != HD_EXIT_UNKNOWN)
         g_string_append_printf(facts, ", exit %d", job->exit_status);
@@ -29,10 +29,15 @@ static bool print_job(const hd_report *report, const hd_text *text, G_GNUC_UNUSE
     g_autofree char *facts = facts_of(report->job);
     g_autofree char *words = hd_shell_words(report->job->command);
     g_autofree char *command = hd_printable(words);
-    int room = text->width - (int)(strlen(LEAD) + strlen(facts));
+    const hd_recording *recording = report->recording;
+    g_autofree char *lead = recording->step
+                                ? g_strdup_printf("heddle: step %u of %u: ", recording->step,
+                                                  recording->whole->job->steps->len)
+                                : g_strdup("heddle: ");
+    int room = text->width - (int)(strlen(lead) + strlen(facts));
     g_autofree char *shown =
         hd_shorten_text(command, text->width ? MAX(room, text->width / 3) : G_MAXINT);
-    hd_text_line(text, HD_STYLE_STRONG, LEAD "%s%s", shown, facts);
+    hd_text_line(text, HD_STYLE_STRONG, "%s%s%s", lead, shown, facts);
     return true;
 }
 
@@ -56,6 +61,9 @@ static bool add_job(const hd_report *report, json_t *root, G_GNUC_UNUSED GError 
     json_object_update_new(root, json_pack("{so so si so so}", "command", command, "wall_seconds",
                                            hd_json_seconds(job->wall_ns), "ranks", job->ranks,
                                            "exit", status, "filter", filter_json(&report->filter)));
+    if (report->recording->step)
+        json_object_set_new(json_object_get(root, "filter"), "step",
+                            json_integer(report->recording->step));
     hd_json_set_amount(root, "total_", report->unit, report->total_ns);
     return true;
 }

@@ -53,7 +53,10 @@ static void print_next_step(const hd_report *report, const hd_text *text)
     const char *views = report->job->ranks > 1 ? "tree  (or lines, callers, ranks)"
                                                : "tree  (or lines, callers, flat)";
     g_autofree char *path = hd_shell_words((char *[]){report->recording->path, NULL});
-    hd_text_line(text, HD_STYLE_PLAIN, "Next: heddle report %s --view %s", path,
+    g_autofree char *step = report->recording->step
+                                ? g_strdup_printf(" --step %u", report->recording->step)
+                                : g_strdup("");
+    hd_text_line(text, HD_STYLE_PLAIN, "Next: heddle report %s%s --view %s", path, step,
                  fault ? "findings" : views);
 }
 

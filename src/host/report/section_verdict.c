@@ -3,6 +3,7 @@
 #include "host/analysis/chosen_load.h"
 #include "host/report/findings.h"
 #include "host/report/report.h"
+#include "host/report/steps_table.h"
 
 #include <string.h>
 
@@ -53,16 +54,9 @@ static bool print_efficiency(const hd_report *report, const hd_text *text, GErro
 static bool add_efficiency(const hd_report *report, json_t *root, GError **error)
 {
     hd_load load;
-    hd_efficiency efficiency;
     if (!hd_chosen_load(report->recording, &report->filter, &load, error))
         return false;
-    if (hd_efficiency_of(&load, &efficiency))
-        json_object_set_new(root, "efficiency",
-                            json_pack("{sf sf sf sI so sf}", "parallel", efficiency.parallel,
-                                      "load_balance", efficiency.load_balance, "communication",
-                                      efficiency.communication, "workers", (json_int_t)load.workers,
-                                      "runtime_seconds", hd_json_seconds(load.runtime_ns),
-                                      "preempted", efficiency.preempted));
+    json_object_set_new(root, "efficiency", hd_json_efficiency(&load));
     return true;
 }
 

@@ -27,6 +27,8 @@ static void print_event(const hd_mpi_event *event, void *context)
     g_autofree char *who = event->thread ? g_strdup_printf("%d.%u", event->rank, event->thread)
                                          : g_strdup_printf("%d", event->rank);
     hd_figure took = hd_nanoseconds((uint64_t)event->duration_ns);
+    if (out->report->job->steps->len)
+        hd_text_span(out->text, HD_STYLE_PLAIN, "%4u ", event->step);
     hd_text_span(out->text, HD_STYLE_PLAIN, "%11.6f %5s %9s  ", (double)event->start_ns / 1e9, who,
                  event->duration_ns < 0 ? "no return" : took.text);
     hd_text_span(out->text, HD_STYLE_STRONG, "%s", event->function);
@@ -38,11 +40,14 @@ static void print_event(const hd_mpi_event *event, void *context)
 static void print_gap(const hd_mpi_gap *gap, void *context)
 {
     const output *out = context;
+    g_autofree char *step =
+        out->report->job->steps->len ? g_strdup_printf(" of step %u", gap->step) : g_strdup("");
     if (hd_filter_has_rank(&out->report->filter, gap->rank))
         hd_text_line(out->text, HD_STYLE_ADVICE,
-                     "Rank %d: the log dropped %s after its first %s. MPI_Pcontrol(0) and (1) "
+                     "Rank %d%s: the log dropped %s after its first %s. MPI_Pcontrol(0) and (1) "
                      "can narrow it to one part of the run.",
-                     gap->rank, hd_count_of(gap->count, "call").text, hd_count(gap->after).text);
+                     gap->rank, step, hd_count_of(gap->count, "call").text,
+                     hd_count(gap->after).text);
 }
 
 static bool print_text(const hd_report *report, const hd_text *text, GError **error)
@@ -52,10 +57,18 @@ static bool print_text(const hd_report *report, const hd_text *text, GError **er
                      "This recording has no log of MPI calls. `heddle run --log` makes one.");
         return true;
     }
-    hd_text_line(text, HD_STYLE_FAINT, "%11s %5s %9s  %s", "second", "rank", "took", "call");
+    hd_text_line(text, HD_STYLE_FAINT, "%s%11s %5s %9s  %s", report->job->steps->len ? "step " : "",
+                 "second", "rank", "took", "call");
     hd_mpi_log_visitor visitor = {print_event, print_gap,
                                   &(output){.report = report, .text = text}};
     return hd_mpi_read_log(report->recording, &visitor, error);
+}
+
+static void append(const output *out, json_t *list, uint32_t step, json_t *entry)
+{
+    if (out->report->job->steps->len)
+        json_object_set_new(entry, "step", json_integer(step));
+    json_array_append_new(list, entry);
 }
 
 static void add_event(const hd_mpi_event *event, void *context)
@@ -64,22 +77,21 @@ static void add_event(const hd_mpi_event *event, void *context)
     if (!is_chosen(&out->report->filter, event))
         return;
     json_t *seconds = event->duration_ns < 0 ? json_null() : hd_json_seconds(event->duration_ns);
-    json_array_append_new(out->events,
-                          json_pack("{si sI sI so so so so so}", "rank", event->rank, "thread",
-                                    (json_int_t)event->thread, "number", (json_int_t)event->number,
-                                    "start", hd_json_seconds(event->start_ns), "seconds", seconds,
-                                    "function", hd_json_text(event->function), "arguments",
-                                    hd_json_text(event->arguments), "site",
-                                    hd_json_site(out->report->job->paths, event->site)));
+    append(out, out->events, event->step,
+           json_pack("{si sI sI so so so so so}", "rank", event->rank, "thread",
+                     (json_int_t)event->thread, "number", (json_int_t)event->number, "start",
+                     hd_json_seconds(event->start_ns), "seconds", seconds, "function",
+                     hd_json_text(event->function), "arguments", hd_json_text(event->arguments),
+                     "site", hd_json_site(out->report->job->paths, event->site)));
 }
 
 static void add_gap(const hd_mpi_gap *gap, void *context)
 {
     const output *out = context;
     if (hd_filter_has_rank(&out->report->filter, gap->rank))
-        json_array_append_new(out->dropped,
-                              json_pack("{si sI sI}", "rank", gap->rank, "after",
-                                        (json_int_t)gap->after, "count", (json_int_t)gap->count));
+        append(out, out->dropped, gap->step,
+               json_pack("{si sI sI}", "rank", gap->rank, "after", (json_int_t)gap->after, "count",
+                         (json_int_t)gap->count));
 }
 
 static bool add_json(const hd_report *report, json_t *root, GError **error)

@@ -1,4 +1,5 @@
 /* A picture of the bytes that ranks sent to each other. */
+#include "host/report/each_step.h"
 #include "host/report/pictures_json.h"
 #include "host/report/report.h"
 
@@ -85,5 +86,15 @@ static bool add_matrix(const hd_report *report, json_t *root, GError **error)
     return matrix != NULL;
 }
 
+static bool print_steps(const hd_report *report, const hd_text *text, GError **error)
+{
+    return hd_print_each_step(report, text, print_matrix, error);
+}
+
+static bool add_steps(const hd_report *report, json_t *root, GError **error)
+{
+    return hd_add_each_step(report, root, "matrix", add_matrix, error);
+}
+
 const hd_view hd_view_matrix = {
-    .name = "matrix", .order = 74, .text = print_matrix, .json = add_matrix};
+    .name = "matrix", .order = 74, .text = print_steps, .json = add_steps};

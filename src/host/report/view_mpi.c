@@ -1,5 +1,6 @@
 /* --view mpi: calls by function and by site, message sizes, and who sent to whom. */
 #include "core/format/mpi_table.h"
+#include "host/report/each_step.h"
 #include "host/report/mpi_table.h"
 #include "host/report/table.h"
 #include "host/store/mpi_calls.h"
@@ -77,6 +78,7 @@ typedef struct {
     uint64_t grid[GRID_RANKS][GRID_RANKS];
     hd_mpi_traffic busiest[PAIRS_SHOWN]; /* by falling bytes */
     json_t *json;                        /* NULL for text */
+    uint32_t step;                       /* to be named in JSON, unless it is 0 */
 } matrix;
 
 static void add_pair(const hd_mpi_traffic *traffic, void *context)
@@ -89,6 +91,9 @@ static void add_pair(const hd_mpi_traffic *traffic, void *context)
                               json_pack("{si si sI sI}", "source", traffic->source, "dest",
                                         traffic->dest, "messages", (json_int_t)traffic->messages,
                                         "bytes", (json_int_t)traffic->bytes));
+    if (sum->json && sum->step)
+        json_object_set_new(json_array_get(sum->json, json_array_size(sum->json) - 1), "step",
+                            json_integer(sum->step));
     if (traffic->source < GRID_RANKS && traffic->dest < GRID_RANKS)
         sum->grid[traffic->source][traffic->dest] = traffic->bytes;
     size_t place = MIN(sum->pairs, PAIRS_SHOWN);
@@ -138,16 +143,19 @@ static void print_busiest(const hd_text *text, const matrix *sum)
                      hd_count_of(sum->pairs - PAIRS_SHOWN, "more pair").text);
 }
 
-static bool print_matrix(const hd_report *report, const hd_text *text, GError **error)
+static bool print_matrix(hd_recording *recording, const hd_filter *filter, void *text,
+                         GError **error)
 {
-    matrix sum = {.filter = &report->filter};
-    if (!hd_mpi_read_matrix(report->recording, add_pair, &sum, error))
+    matrix sum = {.filter = filter};
+    if (!hd_mpi_read_matrix(recording, add_pair, &sum, error))
         return false;
     if (!sum.pairs)
         return true;
-    print_title(text, "Rank to rank, without collectives");
-    if (report->job->ranks <= GRID_RANKS)
-        print_grid(text, &sum, report->job->ranks);
+    g_autofree char *title =
+        g_strdup_printf("Rank to rank in step %u, without collectives", recording->step);
+    print_title(text, recording->step ? title : "Rank to rank, without collectives");
+    if (recording->job->ranks <= GRID_RANKS)
+        print_grid(text, &sum, recording->job->ranks);
     else
         print_busiest(text, &sum);
     return true;
@@ -169,7 +177,17 @@ static bool print_text(const hd_report *report, const hd_text *text, GError **er
     hd_mpi_print_rows(report, text, functions, G_MAXUINT);
     print_sites(report, text, sites);
     print_sizes(text, functions);
-    return print_matrix(report, text, error);
+    hd_text shown = *text;
+    return report->job->steps->len
+               ? hd_each_step(report, print_matrix, &shown, error)
+               : print_matrix(report->recording, &report->filter, &shown, error);
+}
+
+static bool add_matrix(hd_recording *recording, const hd_filter *filter, void *pairs,
+                       GError **error)
+{
+    matrix sum = {.filter = filter, .json = pairs, .step = recording->step};
+    return hd_mpi_read_matrix(recording, add_pair, &sum, error);
 }
 
 static bool add_json(const hd_report *report, json_t *root, GError **error)
@@ -177,9 +195,10 @@ static bool add_json(const hd_report *report, json_t *root, GError **error)
     json_t *mpi = json_object_get(root, "mpi");
     if (!json_is_object(mpi))
         return true;
-    matrix sum = {.filter = &report->filter, .json = json_array()};
-    json_object_set_new(mpi, "matrix", sum.json);
-    return hd_mpi_read_matrix(report->recording, add_pair, &sum, error);
+    json_t *pairs = json_array();
+    json_object_set_new(mpi, "matrix", pairs);
+    return report->job->steps->len ? hd_each_step(report, add_matrix, pairs, error)
+                                   : add_matrix(report->recording, &report->filter, pairs, error);
 }
 
 const hd_view hd_view_mpi = {.name = "mpi", .order = 50, .text = print_text, .json = add_json};

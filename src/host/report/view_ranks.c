@@ -1,3 +1,4 @@
+#include "host/report/each_step.h"
 #include "host/report/names.h"
 #include "host/report/spread_rows.h"
 #include "host/report/tree_rows.h"
@@ -132,5 +133,15 @@ static bool add_spread(const hd_report *report, json_t *root, GError **error)
     return true;
 }
 
+static bool print_steps(const hd_report *report, const hd_text *text, GError **error)
+{
+    return hd_print_each_step(report, text, print_ranks, error);
+}
+
+static bool add_steps(const hd_report *report, json_t *root, GError **error)
+{
+    return hd_add_each_step(report, root, "spread", add_spread, error);
+}
+
 const hd_view hd_view_ranks = {
-    .name = "ranks", .order = 70, .text = print_ranks, .json = add_spread};
+    .name = "ranks", .order = 70, .text = print_steps, .json = add_steps};

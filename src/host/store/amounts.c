@@ -1,17 +1,17 @@
 #include "host/store/amounts.h"
 
-#include "host/store/database.h"
 #include "host/store/packing.h"
+#include "host/store/steps.h"
 
 void hd_amounts_create(hd_writer *writer)
 {
     hd_writer_execute(
-        writer, "CREATE TABLE amounts(metric TEXT, path INT, amount INT,"
-                " PRIMARY KEY(metric, path)) WITHOUT ROWID;"
+        writer, "CREATE TABLE amounts(metric TEXT, path INT, amount INT, step INT,"
+                " PRIMARY KEY(metric, step, path)) WITHOUT ROWID;"
                 "CREATE TABLE process_amounts(metric TEXT, process INT, amounts BLOB,"
                 " PRIMARY KEY(metric, process));"
-                "CREATE VIEW heddle_amounts AS SELECT metric, amount, path, function, file, line"
-                " FROM amounts JOIN heddle_paths ON heddle_paths.id = path;");
+                "CREATE VIEW heddle_amounts AS SELECT metric, amount, path, function, file, line,"
+                " step FROM amounts JOIN heddle_paths ON heddle_paths.id = path;");
 }
 
 void hd_amounts_write_process(hd_writer *writer, hd_metric metric, uint32_t process,
@@ -28,9 +28,11 @@ void hd_amounts_write_process(hd_writer *writer, hd_metric metric, uint32_t proc
                  HD_BLOB(packed->data, packed->len));
 }
 
-void hd_amounts_write_sum(hd_writer *writer, hd_metric metric, hd_id path, uint64_t amount)
+void hd_amounts_write_sum(hd_writer *writer, hd_metric metric, uint32_t step, hd_id path,
+                          uint64_t amount)
 {
-    HD_WRITE_ROW(writer, "amounts", HD_TEXT(hd_metric_name(metric)), HD_INT(path), HD_INT(amount));
+    HD_WRITE_ROW(writer, "amounts", HD_TEXT(hd_metric_name(metric)), HD_INT(path), HD_INT(amount),
+                 HD_INT(step));
 }
 
 typedef struct {
@@ -65,15 +67,16 @@ static bool read_costs(hd_recording *recording, const char *query, hd_row_visito
 {
     reading into = {costs, recording->job->paths->paths->len};
     return !hd_database_has_table(recording->database, "amounts") ||
-           hd_each_row(recording->database, query, visit, &into) ||
+           hd_each_row_of_steps(recording, query, visit, &into) ||
            hd_database_damaged(recording->path, error);
 }
 
 GArray *hd_amounts_read_sums(hd_recording *recording, hd_metric metric, GError **error)
 {
     g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(hd_cost));
-    g_autofree char *query = g_strdup_printf("SELECT path, amount FROM amounts WHERE metric = '%s'",
-                                             hd_metric_name(metric));
+    g_autofree char *query =
+        g_strdup_printf("SELECT path, amount FROM amounts WHERE metric = '%s' AND" HD_IN_STEPS,
+                        hd_metric_name(metric));
     return read_costs(recording, query, read_sum, costs, error) ? g_steal_pointer(&costs) : NULL;
 }
 
@@ -83,7 +86,7 @@ GArray *hd_amounts_read_process(hd_recording *recording, hd_metric metric, uint3
     g_autoptr(GArray) threads = hd_thread_profiles_new();
     g_autofree char *query =
         g_strdup_printf("SELECT amounts FROM process_amounts WHERE metric = '%s' AND process = %u",
-                        hd_metric_name(metric), process);
+                        hd_metric_name(metric), hd_recording_process_id(recording, process));
     return read_costs(recording, query, read_blob, hd_thread_profiles_add(threads)->costs, error)
                ? g_steal_pointer(&threads)
                : NULL;

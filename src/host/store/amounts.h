@@ -1,4 +1,4 @@
-/* The recording's quantities: `amounts` has each path's sum over the job, and `process_amounts`
+/* The recording's quantities: `amounts` has each path's sum over each step, and `process_amounts`
  * each process's own. In memory an amount is an hd_cost whose time_ns is in the metric's unit. */
 #pragma once
 
@@ -9,9 +9,11 @@
 void hd_amounts_create(hd_writer *writer);
 void hd_amounts_write_process(hd_writer *writer, hd_metric metric, uint32_t process,
                               const GArray *costs);
-void hd_amounts_write_sum(hd_writer *writer, hd_metric metric, hd_id path, uint64_t amount);
+void hd_amounts_write_sum(hd_writer *writer, hd_metric metric, uint32_t step, hd_id path,
+                          uint64_t amount);
 
-/* The hd_cost array of the job. It is empty if the quantity was not measured. */
+/* The hd_cost array of the job, with an element for each step and path. It is empty if the quantity
+ * was not measured. */
 GArray *hd_amounts_read_sums(hd_recording *recording, hd_metric metric, GError **error);
 
 /* An hd_thread_profile array with one element, which has all of the process's amounts. */

@@ -9,7 +9,7 @@ typedef struct {
     uint64_t suppressed;
 } hd_check_summary;
 
-void hd_check_summary_write(hd_writer *writer, hd_check_summary summary);
+void hd_check_summary_write(hd_writer *writer, uint32_t step, hd_check_summary summary);
 
 /* All zeroes for a run without checks. */
 hd_check_summary hd_check_summary_read(hd_recording *recording);

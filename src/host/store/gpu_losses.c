@@ -1,17 +1,18 @@
 #include "host/store/gpu_losses.h"
 
-#include "host/store/database.h"
+#include "host/store/steps.h"
 
 void hd_gpu_losses_create(hd_writer *writer)
 {
     hd_writer_execute(writer,
-                      "CREATE TABLE gpu_losses(rank INT, dropped INT, untimed INT, unplaced INT)");
+                      "CREATE TABLE IF NOT EXISTS gpu_losses(rank INT, dropped INT, untimed INT,"
+                      " unplaced INT, step INT)");
 }
 
-void hd_gpu_losses_write(hd_writer *writer, int32_t rank, hd_gpu_losses losses)
+void hd_gpu_losses_write(hd_writer *writer, uint32_t step, int32_t rank, hd_gpu_losses losses)
 {
     HD_WRITE_ROW(writer, "gpu_losses", HD_INT(rank), HD_INT(losses.dropped), HD_INT(losses.untimed),
-                 HD_INT(losses.unplaced));
+                 HD_INT(losses.unplaced), HD_INT(step));
 }
 
 typedef struct {
@@ -36,8 +37,9 @@ bool hd_gpu_losses_read(hd_recording *recording, const hd_rank_set *ranks, hd_gp
 {
     reading read = {.ranks = ranks};
     if (hd_database_has_table(recording->database, "gpu_losses"))
-        hd_each_row(recording->database, "SELECT rank, dropped, untimed, unplaced FROM gpu_losses",
-                    read_row, &read);
+        hd_each_row_of_steps(
+            recording, "SELECT rank, dropped, untimed, unplaced FROM gpu_losses WHERE" HD_IN_STEPS,
+            read_row, &read);
     *sums = read.sums;
     return read.has_any;
 }

@@ -11,7 +11,7 @@ typedef struct {
 } hd_gpu_losses;
 
 void hd_gpu_losses_create(hd_writer *writer);
-void hd_gpu_losses_write(hd_writer *writer, int32_t rank, hd_gpu_losses losses);
+void hd_gpu_losses_write(hd_writer *writer, uint32_t step, int32_t rank, hd_gpu_losses losses);
 
 /* The sums over `ranks`, or over all for NULL. False if no such process was profiled. */
 bool hd_gpu_losses_read(hd_recording *recording, const hd_rank_set *ranks, hd_gpu_losses *sums);

@@ -1,6 +1,7 @@
 #include "host/store/loads.h"
 
 #include "host/store/database.h"
+#include "host/store/steps.h"
 
 void hd_loads_create(hd_writer *writer)
 {
@@ -32,13 +33,16 @@ static bool read_load(sqlite3_stmt *row, void *context)
 
 GArray *hd_loads_read(hd_recording *recording, GError **error)
 {
-    g_autoptr(GArray) loads =
-        g_array_set_size(g_array_new(FALSE, TRUE, sizeof(hd_load)), recording->job->processes->len);
+    guint count = recording->job->processes->len;
+    uint32_t first = hd_recording_process_id(recording, 0);
+    g_autoptr(GArray) loads = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(hd_load)), count);
+    g_autofree char *query = g_strdup_printf(
+        "SELECT process - %u, workers, runtime_ns, useful_ns, most_useful_ns, own_ns,"
+        " busiest_own_ns, runnable_ns, preempted_ns FROM loads WHERE process >= %u AND process < "
+        "%u",
+        first, first, first + count);
     if (hd_database_has_table(recording->database, "loads") &&
-        !hd_each_row(recording->database,
-                     "SELECT process, workers, runtime_ns, useful_ns, most_useful_ns, own_ns,"
-                     " busiest_own_ns, runnable_ns, preempted_ns FROM loads",
-                     read_load, loads)) {
+        !hd_each_row(recording->database, query, read_load, loads)) {
         hd_database_damaged(recording->path, error);
         return NULL;
     }

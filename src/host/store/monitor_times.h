@@ -6,7 +6,7 @@
 #include "host/store/writer.h"
 
 void hd_monitor_times_create(hd_writer *writer);
-void hd_monitor_time_write(hd_writer *writer, int32_t rank, uint64_t cpu_ns);
+void hd_monitor_time_write(hd_writer *writer, uint32_t step, int32_t rank, uint64_t cpu_ns);
 
 /* The sum over `ranks`, or over all for NULL. 0 if none was measured. */
 uint64_t hd_monitor_time_read(hd_recording *recording, const hd_rank_set *ranks);

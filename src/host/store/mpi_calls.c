@@ -2,8 +2,8 @@
 
 #include "core/format/mpi_identity.h"
 #include "core/format/mpi_table.h"
-#include "host/store/database.h"
 #include "host/store/packing.h"
+#include "host/store/steps.h"
 
 #define SITE_COLUMNS " functions.name AS caller, files.path AS file, nullif(line, 0) AS line,"
 #define SITE_JOINS                                                                             \
@@ -11,22 +11,26 @@
     " LEFT JOIN files ON files.id = sites.file;"
 
 static const char schema[] =
-    "CREATE TABLE mpi_library(implementation TEXT, version TEXT, abi TEXT);"
-    "CREATE TABLE mpi_calls(function TEXT, site INT, ranks TEXT, count INT, bytes INT,"
-    " time_ns INT, tally BLOB);"
-    "CREATE TABLE mpi_ranks(rank INT, tallies BLOB);"
-    "CREATE TABLE mpi_traffic(source INT, dest INT, messages INT, bytes INT);"
-    "CREATE TABLE mpi_events(rank INT, thread INT, number INT, start_ns INT, duration_ns INT,"
-    " function TEXT, site INT, arguments TEXT);"
-    "CREATE TABLE mpi_dropped(rank INT, after INT, count INT);"
+    "CREATE TABLE IF NOT EXISTS mpi_library(implementation TEXT, version TEXT, abi TEXT, step INT);"
+    "CREATE TABLE IF NOT EXISTS mpi_calls(function TEXT, site INT, ranks TEXT, count INT, bytes "
+    "INT,"
+    " time_ns INT, tally BLOB, step INT);"
+    "CREATE TABLE IF NOT EXISTS mpi_ranks(rank INT, tallies BLOB, step INT);"
+    "CREATE TABLE IF NOT EXISTS mpi_traffic(source INT, dest INT, messages INT, bytes INT,"
+    " step INT);"
+    "CREATE TABLE IF NOT EXISTS mpi_events(rank INT, thread INT, number INT, start_ns INT, "
+    "duration_ns INT,"
+    " function TEXT, site INT, arguments TEXT, step INT);"
+    "CREATE TABLE IF NOT EXISTS mpi_dropped(rank INT, after INT, count INT, step INT);"
 
-    "CREATE VIEW heddle_mpi_calls AS SELECT mpi_calls.function," SITE_COLUMNS
-    " ranks, count, bytes, time_ns / 1e9 AS seconds FROM mpi_calls" SITE_JOINS
-    "CREATE VIEW heddle_mpi_matrix AS SELECT source, dest, sum(messages) AS messages,"
-    " sum(bytes) AS bytes FROM mpi_traffic GROUP BY source, dest;"
-    "CREATE VIEW heddle_mpi_log AS SELECT rank, thread, number, start_ns / 1e9 AS start,"
+    "CREATE VIEW IF NOT EXISTS heddle_mpi_calls AS SELECT mpi_calls.function," SITE_COLUMNS
+    " ranks, count, bytes, time_ns / 1e9 AS seconds, step FROM mpi_calls" SITE_JOINS
+    "CREATE VIEW IF NOT EXISTS heddle_mpi_matrix AS SELECT source, dest, sum(messages) AS messages,"
+    " sum(bytes) AS bytes, step FROM mpi_traffic GROUP BY step, source, dest;"
+    "CREATE VIEW IF NOT EXISTS heddle_mpi_log AS SELECT rank, thread, number,"
+    " start_ns / 1e9 + start_seconds AS start,"
     " nullif(duration_ns, -1) / 1e9 AS seconds, mpi_events.function," SITE_COLUMNS
-    " arguments FROM mpi_events" SITE_JOINS;
+    " arguments, step FROM mpi_events JOIN heddle_steps USING(step)" SITE_JOINS;
 
 void hd_mpi_names_clear(hd_mpi_names *names)
 {
@@ -45,12 +49,12 @@ hd_mpi_names hd_mpi_names_of(const heddle_mpi_identity *mpi)
         .abi = g_strdup(hd_mpi_abi_name(mpi->abi))};
 }
 
-void hd_mpi_write_start(hd_writer *writer, const heddle_mpi_identity *mpi)
+void hd_mpi_write_start(hd_writer *writer, uint32_t step, const heddle_mpi_identity *mpi)
 {
     g_auto(hd_mpi_names) names = hd_mpi_names_of(mpi);
     hd_writer_execute(writer, schema);
     HD_WRITE_ROW(writer, "mpi_library", HD_TEXT(names.implementation), HD_TEXT(names.version),
-                 HD_TEXT(names.abi));
+                 HD_TEXT(names.abi), HD_INT(step));
 }
 
 /* Function numbers never change, as built tools rely on them too. */
@@ -74,12 +78,13 @@ GByteArray *hd_mpi_pack_rank(const hd_mpi_profile *profile)
     return pack_rows(hd_mpi_profile_row(profile, 0), profile->rows->len);
 }
 
-void hd_mpi_write_rank(hd_writer *writer, int32_t rank, const void *packed, size_t size)
+void hd_mpi_write_rank(hd_writer *writer, uint32_t step, int32_t rank, const void *packed,
+                       size_t size)
 {
-    HD_WRITE_ROW(writer, "mpi_ranks", HD_INT(rank), HD_BLOB(packed, size));
+    HD_WRITE_ROW(writer, "mpi_ranks", HD_INT(rank), HD_BLOB(packed, size), HD_INT(step));
 }
 
-void hd_mpi_write_totals(hd_writer *writer, const hd_mpi_profile *profile)
+void hd_mpi_write_totals(hd_writer *writer, uint32_t step, const hd_mpi_profile *profile)
 {
     for (guint i = 0; i < profile->rows->len; i++) {
         const hd_mpi_row *row = hd_mpi_profile_row(profile, i);
@@ -88,24 +93,30 @@ void hd_mpi_write_totals(hd_writer *writer, const hd_mpi_profile *profile)
         g_autoptr(GByteArray) blob = pack_rows(row, 1);
         HD_WRITE_ROW(writer, "mpi_calls", HD_TEXT(hd_mpi_descriptions[total->function].name),
                      HD_INT(total->site), HD_TEXT(ranks), HD_INT(total->calls),
-                     HD_INT(total->bytes), HD_INT(total->time_ns), HD_BLOB(blob->data, blob->len));
+                     HD_INT(total->bytes), HD_INT(total->time_ns), HD_BLOB(blob->data, blob->len),
+                     HD_INT(step));
     }
 }
 
-static bool load_names(sqlite3_stmt *row, void *names)
+static bool load_names(sqlite3_stmt *row, void *context)
 {
-    hd_mpi_names_clear(names);
-    *(hd_mpi_names *)names =
-        (hd_mpi_names){g_strdup(hd_column_text(row, 0)), g_strdup(hd_column_text(row, 1)),
-                       g_strdup(hd_column_text(row, 2))};
+    hd_mpi_names *names = context;
+    char **fields[] = {&names->implementation, &names->version, &names->abi};
+    for (int i = 0; i < (int)G_N_ELEMENTS(fields); i++) {
+        g_autofree char *before = *fields[i];
+        *fields[i] = before ? g_strconcat(before, "/", hd_column_text(row, i), NULL)
+                            : g_strdup(hd_column_text(row, i));
+    }
     return true;
 }
 
 bool hd_mpi_read_names(hd_recording *recording, hd_mpi_names *names)
 {
     return hd_database_has_table(recording->database, "mpi_library") &&
-           hd_each_row(recording->database, "SELECT implementation, version, abi FROM mpi_library",
-                       load_names, names) &&
+           hd_each_row_of_steps(recording,
+                                "SELECT DISTINCT implementation, version, abi"
+                                " FROM mpi_library WHERE" HD_IN_STEPS,
+                                load_names, names) &&
            names->implementation;
 }
 
@@ -158,8 +169,12 @@ hd_mpi_profile *hd_mpi_read_profile(hd_recording *recording, const hd_rank_set *
     g_autoptr(hd_mpi_profile) profile = hd_mpi_profile_new();
     loading load = {recording->job, ranks, profile};
     if (hd_database_has_table(database, "mpi_library") &&
-        !(ranks ? hd_each_row(database, "SELECT rank, tallies FROM mpi_ranks", load_rank, &load)
-                : hd_each_row(database, "SELECT ranks, tally FROM mpi_calls", load_total, &load))) {
+        !(ranks ? hd_each_row_of_steps(recording,
+                                       "SELECT rank, tallies FROM mpi_ranks WHERE" HD_IN_STEPS,
+                                       load_rank, &load)
+                : hd_each_row_of_steps(recording,
+                                       "SELECT ranks, tally FROM mpi_calls WHERE" HD_IN_STEPS,
+                                       load_total, &load))) {
         hd_database_damaged(recording->path, error);
         return NULL;
     }

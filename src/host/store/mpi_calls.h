@@ -13,14 +13,16 @@ void hd_mpi_names_clear(hd_mpi_names *names);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hd_mpi_names, hd_mpi_names_clear)
 hd_mpi_names hd_mpi_names_of(const heddle_mpi_identity *mpi);
 
-/* Creates the tables of this file, mpi_matrix.h and mpi_log.h. */
-void hd_mpi_write_start(hd_writer *writer, const heddle_mpi_identity *mpi);
+/* Once for each step that used MPI. It creates the tables of this file, mpi_matrix.h and mpi_log.h.
+ */
+void hd_mpi_write_start(hd_writer *writer, uint32_t step, const heddle_mpi_identity *mpi);
 /* A profile that has rows is packed, on any thread, and then written. */
 GByteArray *hd_mpi_pack_rank(const hd_mpi_profile *profile);
-void hd_mpi_write_rank(hd_writer *writer, int32_t rank, const void *packed, size_t size);
-void hd_mpi_write_totals(hd_writer *writer, const hd_mpi_profile *profile);
+void hd_mpi_write_rank(hd_writer *writer, uint32_t step, int32_t rank, const void *packed,
+                       size_t size);
+void hd_mpi_write_totals(hd_writer *writer, uint32_t step, const hd_mpi_profile *profile);
 
-/* False for a job without MPI. */
+/* False for a job without MPI. If its steps used different ones, each name lists them all. */
 bool hd_mpi_read_names(hd_recording *recording, hd_mpi_names *names);
 
 /* Sorted, and empty for a job without MPI. With `ranks` NULL it reads only the totals. */

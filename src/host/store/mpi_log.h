@@ -8,17 +8,19 @@ typedef struct {
     int32_t rank;
     uint32_t thread;
     uint64_t number;     /* among its process's calls, from 1 */
-    uint64_t start_ns;   /* from the start of the job */
+    uint64_t start_ns;   /* from the start of the job; when written, of the step */
     int64_t duration_ns; /* -1 for a call that never returned */
     const char *function;
     hd_id site;
     const char *arguments;
+    uint32_t step;
 } hd_mpi_event;
 
 /* `count` calls after the one numbered `after` are not in the log. */
 typedef struct {
     int32_t rank;
     uint64_t after, count;
+    uint32_t step;
 } hd_mpi_gap;
 
 void hd_mpi_write_event(hd_writer *writer, const hd_mpi_event *event);
@@ -33,5 +35,5 @@ typedef struct {
     void *context;
 } hd_mpi_log_visitor;
 
-/* Visits the events by rising start, and then the gaps by rank. */
+/* Visits the events by rising start, and then the gaps by step and rank. */
 bool hd_mpi_read_log(hd_recording *recording, const hd_mpi_log_visitor *visitor, GError **error);

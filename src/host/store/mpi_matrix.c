@@ -1,11 +1,17 @@
 #include "host/store/mpi_matrix.h"
 
-#include "host/store/database.h"
+#include "host/store/steps.h"
 
-void hd_mpi_write_traffic(hd_writer *writer, const hd_mpi_traffic *traffic)
+void hd_mpi_write_traffic(hd_writer *writer, uint32_t step, const hd_mpi_traffic *traffic)
 {
     HD_WRITE_ROW(writer, "mpi_traffic", HD_INT(traffic->source), HD_INT(traffic->dest),
-                 HD_INT(traffic->messages), HD_INT(traffic->bytes));
+                 HD_INT(traffic->messages), HD_INT(traffic->bytes), HD_INT(step));
+}
+
+void hd_mpi_index_traffic(hd_writer *writer)
+{
+    hd_writer_execute(writer,
+                      "CREATE INDEX IF NOT EXISTS mpi_traffic_by_step ON mpi_traffic(step)");
 }
 
 typedef struct {
@@ -28,10 +34,13 @@ static bool read_pair(sqlite3_stmt *row, void *context)
 bool hd_mpi_read_matrix(hd_recording *recording, hd_mpi_traffic_visitor *visit, void *context,
                         GError **error)
 {
-    return !hd_database_has_table(recording->database, "mpi_traffic") ||
-           hd_each_row(recording->database,
-                       "SELECT source, dest, sum(messages), sum(bytes) FROM mpi_traffic"
-                       " GROUP BY source, dest ORDER BY source, dest",
-                       read_pair, &(reading){recording->job->ranks, visit, context}) ||
+    if (recording->job->steps->len || !hd_database_has_table(recording->database, "mpi_traffic"))
+        return true;
+    g_autofree char *query =
+        g_strdup_printf("SELECT source, dest, sum(messages), sum(bytes) FROM mpi_traffic%s"
+                        " GROUP BY source, dest ORDER BY source, dest",
+                        recording->step ? " WHERE" HD_IN_STEPS : "");
+    return hd_each_row_of_steps(recording, query, read_pair,
+                                &(reading){recording->job->ranks, visit, context}) ||
            hd_database_damaged(recording->path, error);
 }

@@ -1,5 +1,5 @@
 /* Sums that the merge of a large job stores, so that the views `ranks` and `timeline` need not read
- * every process. Both are of all ranks, the whole run, logical paths and the metric `time`. */
+ * every process. Both are of all ranks of a whole step, logical paths and the metric `time`. */
 #pragma once
 
 #include "host/model/spread.h"
@@ -14,10 +14,12 @@
 void hd_overview_create(hd_writer *writer);
 
 /* Of the total of the node that `path` belongs to, in a readable call tree. */
-void hd_overview_write_spread(hd_writer *writer, hd_id path, const hd_spread *spread);
+void hd_overview_write_spread(hd_writer *writer, uint32_t step, hd_id path,
+                              const hd_spread *spread);
 
 /* `state_ns` is by column and then by state. */
-void hd_overview_write_band(hd_writer *writer, uint32_t band, const uint64_t *state_ns);
+void hd_overview_write_band(hd_writer *writer, uint32_t step, uint32_t band,
+                            const uint64_t *state_ns);
 
 /* False where the recording has none; the processes' own data then gives the same answer. */
 bool hd_overview_read_spread(hd_recording *recording, hd_id path, hd_spread *spread);

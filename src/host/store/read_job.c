@@ -95,7 +95,8 @@ static bool load_process(sqlite3_stmt *row, void *context)
         .threads = (uint32_t)hd_column_count(row, 9),
         .samples = {hd_column_count(row, 10), hd_column_count(row, 11), hd_column_count(row, 12)},
         .cpu_ns = hd_column_count(row, 13),
-        .own_ns = hd_column_count(row, 14)};
+        .own_ns = hd_column_count(row, 14),
+        .step = (uint32_t)hd_column_count(row, 20)};
     for (int state = 0; state < HD_STATE_COUNT; state++)
         process.state_ns[state] = hd_column_count(row, 15 + state);
     g_array_append_val(job->processes, process);
@@ -118,6 +119,7 @@ static bool load_finding(sqlite3_stmt *row, void *context)
     hd_finding *finding = hd_finding_new(explained ? NULL : hd_column_text(row, 1),
                                          hd_column_text(row, 2), hd_column_text(row, 3), NULL);
     finding->saving_seconds = sqlite3_column_double(row, 4);
+    finding->step = explained ? 0 : (uint32_t)hd_column_count(row, 5);
     g_ptr_array_add(explained ? explained->related : state->job->findings, finding);
     g_ptr_array_add(state->findings, finding);
     return true;
@@ -164,10 +166,10 @@ bool hd_job_load(sqlite3 *database, hd_job *job)
         {"SELECT id, parent, site FROM paths ORDER BY id", load_path},
         {"SELECT path, physical, state, time_ns, cpu_ns, idle_ns, samples FROM costs", load_cost},
         {"SELECT id, rank, pid, host, program, start_ns, end_ns, ending, signal, threads, samples,"
-         " complete, lost, cpu_ns, own_ns, work_ns, overhead_ns, waiting_ns, mpi_ns, blocked_ns"
-         " FROM processes ORDER BY id",
+         " complete, lost, cpu_ns, own_ns, work_ns, overhead_ns, waiting_ns, mpi_ns, blocked_ns,"
+         " step FROM processes ORDER BY id",
          load_process},
-        {"SELECT explains, kind, ranks, message, saving_seconds FROM findings ORDER BY id",
+        {"SELECT explains, kind, ranks, message, saving_seconds, step FROM findings ORDER BY id",
          load_finding},
         {"SELECT finding, function, file, line FROM finding_frames ORDER BY rowid",
          load_finding_frame},

@@ -1,18 +1,22 @@
 #include "host/store/recording.h"
 
+#include "host/store/migration/from_1.h"
 #include "host/store/read_job.h"
 #include "host/store/run.h"
+#include "host/store/steps.h"
 #include "host/store/thread_codec.h"
 
 hd_recording *hd_recording_open(const char *path, GError **error)
 {
     g_autoptr(hd_recording) recording = g_new(hd_recording, 1);
     *recording = (hd_recording){g_strdup(path), hd_job_new(), hd_database_open(path, error),
-                                hd_audience_of_file(path)};
+                                .audience = hd_audience_of_file(path)};
     if (!recording->database)
         return NULL;
     hd_run run;
-    if (!hd_job_load(recording->database, recording->job) ||
+    if (!hd_migrate_from_1(recording->database) ||
+        !hd_job_load(recording->database, recording->job) ||
+        !hd_steps_load(recording->database, recording->job) ||
         !hd_run_load(recording->database, &run)) {
         hd_database_damaged(path, error);
         return NULL;
@@ -31,16 +35,19 @@ bool hd_recording_was_intact(hd_recording *recording, GError **error)
 
 void hd_recording_close(hd_recording *recording)
 {
-    sqlite3_close(recording->database);
     hd_job_free(recording->job);
-    g_free(recording->path);
+    if (!recording->whole) {
+        sqlite3_close(recording->database);
+        g_free(recording->path);
+    }
     g_free(recording);
 }
 
 GArray *hd_recording_threads(hd_recording *recording, uint32_t process, GError **error)
 {
-    g_autoptr(sqlite3_stmt) row = hd_find_row(
-        recording->database, "SELECT threads FROM profiles WHERE process = ?", process, 0);
+    g_autoptr(sqlite3_stmt) row =
+        hd_find_row(recording->database, "SELECT threads FROM profiles WHERE process = ?",
+                    hd_recording_process_id(recording, process), 0);
     GArray *threads = NULL;
     if (row) {
         const void *blob = sqlite3_column_blob(row, 0);
@@ -49,6 +56,10 @@ GArray *hd_recording_threads(hd_recording *recording, uint32_t process, GError *
     }
     if (!threads)
         hd_database_damaged(recording->path, error);
+    uint64_t offset_ns = hd_recording_step_offset_ns(
+        recording, g_array_index(recording->job->processes, hd_process, process).step);
+    for (guint i = 0; threads && i < threads->len; i++)
+        g_array_index(threads, hd_thread_profile, i).origin_ns += offset_ns;
     return threads;
 }
 

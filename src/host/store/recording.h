@@ -5,11 +5,14 @@
 #include "host/util/audience.h"
 #include "host/util/error.h"
 
-typedef struct {
+typedef struct hd_recording {
     char *path;
     hd_job *job;
     struct sqlite3 *database; /* for features that keep tables of their own */
     hd_audience audience;     /* of the file, and so of whatever is exported from it */
+    /* Of a step that is read alone; see steps.h. Otherwise NULL and 0. */
+    struct hd_recording *whole;
+    uint32_t step;
 } hd_recording;
 
 /* Checks every id in the file, so that users of the job need not. */

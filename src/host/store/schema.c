@@ -14,11 +14,11 @@ const char hd_schema_tables[] =
     "CREATE TABLE processes(id INTEGER PRIMARY KEY, rank INT, pid INT, host TEXT, program TEXT,"
     " start_ns INT, end_ns INT, ending INT, signal INT, threads INT, samples INT, complete INT,"
     " lost INT, work_ns INT, overhead_ns INT, waiting_ns INT, mpi_ns INT, blocked_ns INT,"
-    " cpu_ns INT, own_ns INT);"
+    " cpu_ns INT, own_ns INT, step INT);"
     "CREATE TABLE profiles(process INTEGER PRIMARY KEY, threads BLOB);"
     "CREATE TABLE source(file INT, line INT, text TEXT, PRIMARY KEY(file, line)) WITHOUT ROWID;"
     "CREATE TABLE findings(id INTEGER PRIMARY KEY, explains INT, kind TEXT, ranks TEXT,"
-    " message TEXT, saving_seconds REAL);"
+    " message TEXT, saving_seconds REAL, step INT);"
     "CREATE TABLE finding_frames(finding INT, function TEXT, file TEXT, line INT);"
     "CREATE TABLE notices(text TEXT);";
 
@@ -52,5 +52,5 @@ const char hd_schema_views[] =
     "CREATE VIEW heddle_ranks AS SELECT rank, host, count(*) AS processes,"
     " sum(threads) AS threads,"
     " total(work_ns + overhead_ns + waiting_ns + mpi_ns + blocked_ns) / 1e9 AS seconds,"
-    " total(cpu_ns) / 1e9 AS cpu_seconds, sum(samples) AS samples"
-    " FROM processes WHERE rank >= 0 GROUP BY rank;";
+    " total(cpu_ns) / 1e9 AS cpu_seconds, sum(samples) AS samples, step"
+    " FROM processes WHERE rank >= 0 GROUP BY step, rank;";

@@ -1,5 +1,5 @@
 /* The recording's SQLite schema. A change that an older heddle could misread needs a new version,
- * a way to open the older ones, and a recording of the new one in tests/recording/formats. */
+ * a step in migration/ that opens the older ones, and a sample in tests/recording/formats. */
 #pragma once
 
 #define HD_FORMAT_VERSION 2

@@ -1,4 +1,5 @@
 /* The job's model, row by row. */
+#include "host/store/steps.h"
 #include "host/store/writer.h"
 
 #include <inttypes.h>
@@ -64,7 +65,7 @@ static void write_process(hd_writer *writer, uint32_t id, const hd_process *proc
                  HD_INT(state_ns[HD_STATE_WORK]), HD_INT(state_ns[HD_STATE_OVERHEAD]),
                  HD_INT(state_ns[HD_STATE_IDLE]), HD_INT(state_ns[HD_STATE_MPI]),
                  HD_INT(state_ns[HD_STATE_BLOCKED]), HD_INT(process->cpu_ns),
-                 HD_INT(process->own_ns));
+                 HD_INT(process->own_ns), HD_INT(process->step));
 }
 
 static void write_finding(hd_writer *writer, const hd_finding *finding, uint32_t id,
@@ -72,7 +73,7 @@ static void write_finding(hd_writer *writer, const hd_finding *finding, uint32_t
 {
     HD_WRITE_ROW(writer, "findings", HD_INT(id), HD_INT(explains), HD_TEXT(finding->kind),
                  HD_TEXT(finding->ranks), HD_TEXT(finding->message),
-                 HD_REAL(finding->saving_seconds));
+                 HD_REAL(finding->saving_seconds), HD_INT(finding->step));
     if (finding->rule)
         HD_WRITE_ROW(writer, "finding_rules", HD_INT(id), HD_TEXT(finding->rule),
                      HD_INT(finding->count), HD_INT(finding->bytes));
@@ -107,6 +108,7 @@ void hd_writer_add_job(hd_writer *writer, const hd_run *run, const hd_job *job)
     for (guint i = 0; i < job->processes->len; i++)
         write_process(writer, i, &g_array_index(job->processes, hd_process, i));
     write_findings(writer, job->findings);
+    hd_steps_write(writer, job);
     for (guint i = 0; i < job->notices->len; i++)
         HD_WRITE_ROW(writer, "notices", HD_TEXT(g_ptr_array_index(job->notices, i)));
 }

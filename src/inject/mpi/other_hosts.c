@@ -3,13 +3,10 @@
 #include "core/base/spelling.h"
 #include "core/format/launcher.h"
 #include "core/format/options.h"
-#include "core/os/clock.h"
-#include "inject/mpi/settings.h"
 #include "inject/runtime/linux/definitions.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,15 +118,6 @@ static void carry_with_open_mpi_4(char **words)
     }
 }
 
-/* Its proxies, which are launchers too, must pass the name on unchanged. */
-static void name_hydra_launch(const char *program)
-{
-    char name[64];
-    snprintf(name, sizeof name, "%d-%" PRIu64, (int)getpid(), hd_os_now_ns());
-    if (!strncmp(program, "mpi", 3) && getenv(PREFIX "CHECK"))
-        setenv(HD_VARIABLE_LAUNCH, name, 1);
-}
-
 /* glibc gives constructors the arguments of main. */
 __attribute__((constructor)) static void carry_to_other_hosts(int count, char **words)
 {
@@ -140,7 +128,5 @@ __attribute__((constructor)) static void carry_to_other_hosts(int count, char **
         carry_with_open_mpi_4(words);
     else if (hd_definition_in("prte_init", RTLD_DEFAULT))
         extend("PMIX_MCA_pmdl_ompi_include_envars", "OMPI_*,OPAL_*", ',');
-    else
-        name_hydra_launch(hd_file_name(*words));
     errno = saved_errno;
 }

@@ -3,9 +3,6 @@
 
 #include <stdbool.h>
 
-/* Set by a launcher that is under heddle, as Hydra itself gives a launch no name. */
-#define HD_VARIABLE_LAUNCH "HEDDLE_LAUNCH"
-
 typedef struct {
     const char *plan; /* see core/format/mpi_plan.h; "" for no tools */
     bool log;

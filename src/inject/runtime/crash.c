@@ -127,10 +127,11 @@ static void call_others(void)
     if (header->ranks < 2 || call.reason == HD_CALL_END)
         return;
     hd_live_sweep(settings.live_folder); /* a neighbour may have been killed */
-    hd_snapshot_answer(hd_roll_call_make(header->parts, HD_CALL_DEATH));
+    call = hd_roll_call_make(header->parts, HD_CALL_DEATH, hd_launch_tag_of(header));
+    hd_snapshot_answer(call);
     /* The wait is heddle's, and no part of the program's profile. */
     bool was_paused = atomic_exchange(&hd_process_paused, true);
-    hd_roll_call_await(header->parts, header->ranks, ANSWER_PATIENCE_NS);
+    hd_roll_call_await(header->parts, call, header->ranks, ANSWER_PATIENCE_NS);
     hd_sampler_set_paused(was_paused);
 }
 
@@ -143,7 +144,8 @@ static void hold(void)
     hd_keeper_save();
     /* A later failure waits behind the first, or its death would end the job. */
     if (!hd_note_read(header->parts, HD_FILE_HELD, &held, sizeof held)) {
-        held = (hd_held){.pid = header->pid, .rank = header->rank};
+        held =
+            (hd_held){.pid = header->pid, .rank = header->rank, .launch = hd_launch_tag_of(header)};
         memcpy(held.host, header->host, sizeof held.host);
         hd_note_write(header->parts, HD_FILE_HELD, &held, sizeof held);
     }
@@ -315,7 +317,7 @@ void hd_crash_listen(uint64_t elapsed_ns)
     /* The end of the job is also that of a process which was started after the call. */
     hd_roll_call call;
     if (hd_note_read(header->parts, HD_FILE_CALL, &call, sizeof call) &&
-        call.token != hd_fate()->answered &&
+        hd_roll_call_reaches(call, hd_launch_tag_of(header)) && call.token != hd_fate()->answered &&
         (call.token > header->start_epoch_ns || call.reason == HD_CALL_END))
         answer(call);
 }

@@ -1,6 +1,7 @@
 #include "inject/runtime/startup.h"
 
 #include "core/base/spelling.h"
+#include "core/format/launch_note.h"
 #include "core/format/launcher.h"
 #include "core/format/live.h"
 #include "core/os/clock.h"
@@ -51,6 +52,19 @@ static bool is_launcher_or_shell(const char *name)
     return hd_program_is_launcher(name) || hd_program_is_shell(name);
 }
 
+static void describe_launch(const hd_placement *placement)
+{
+    uint64_t launch = number_in(getenv(HD_VARIABLE_LAUNCH), 16, 0);
+    if (placement->spawned) {
+        identity.world = placement->world;
+        identity.spawned = hd_launch_tag_of_id(launch);
+    } else if (launch && placement->rank != HD_NO_RANK) {
+        identity.world = launch;
+    } else if (placement->world != number_in(getenv(HD_VARIABLE_OWN_WORLD), 16, 0)) {
+        identity.world = placement->world;
+    }
+}
+
 static void describe_process(void)
 {
     memcpy(identity.magic, HD_SEGMENT_MAGIC, sizeof identity.magic);
@@ -61,8 +75,7 @@ static void describe_process(void)
     hd_placement_find(hd_own_variable, NULL, &placement);
     identity.rank = placement.rank;
     identity.ranks = placement.ranks;
-    identity.world = placement.world;
-    identity.spawned = placement.spawned;
+    describe_launch(&placement);
     hd_os_host_name(identity.host, sizeof identity.host);
     copy_text(identity.program, sizeof identity.program, program_name());
     copy_text(identity.parts, sizeof identity.parts, getenv(HD_VARIABLE_PARTS));

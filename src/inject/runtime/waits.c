@@ -134,10 +134,19 @@ static uint64_t classify(hd_thread *thread, hd_wait_record *wait, reading *last,
     return is_runnable ? span_ns - HD_MIN(used_ns, span_ns) : 0;
 }
 
+/* A sleep may be one of many in a loop that looks for a file, and a child may be a launcher. */
+static bool may_wait_outward(const hd_wait_record *wait)
+{
+    if (wait->doing == HD_DOING_MPI || wait->doing == HD_DOING_POLL)
+        return wait->opaque;
+    return wait->doing == HD_DOING_INPUT || wait->doing == HD_DOING_SLEEP ||
+           wait->doing == HD_DOING_CHILD;
+}
+
 /* Brings the beat up to date, and returns a hash of all that must not change in a deadlock. */
 static uint64_t look(uint64_t span_ns)
 {
-    static const uint64_t flags[] = {[HD_DOING_WORK] = HD_BEAT_BUSY | HD_BEAT_COMPUTES,
+    static const uint32_t flags[] = {[HD_DOING_WORK] = HD_BEAT_BUSY | HD_BEAT_COMPUTES,
                                      [HD_DOING_SLEEP] = HD_BEAT_BUSY,
                                      [HD_DOING_DORMANT] = HD_BEAT_ASLEEP,
                                      [HD_DOING_INPUT] = HD_BEAT_ASLEEP,
@@ -161,7 +170,7 @@ static uint64_t look(uint64_t span_ns)
             uint64_t own_ns = classify(thread, wait, last, span_ns, &pending);
             starved_ns = HD_MAX(starved_ns, own_ns);
         }
-        beat.flags |= flags[wait->doing];
+        beat.flags |= flags[wait->doing] | (may_wait_outward(wait) ? HD_BEAT_OUTWARD : 0);
         progress += wait->progress;
         entered += wait->blocked;
         uint64_t cpu_ns;
@@ -181,6 +190,7 @@ void hd_waits_beat(uint64_t elapsed_ns)
     look(elapsed_ns - beaten_ns);
     beaten_ns = elapsed_ns;
     beat.serial++;
+    beat.launch = hd_launch_tag_of(hd_process_header());
     char name[HD_NOTE_NAME_BYTES];
     hd_note_name(HD_FOLDER_BEATS, hd_process_header(), name);
     if (!ended)

@@ -21,18 +21,20 @@ static void write_process(const hd_process *process, const GArray *threads, void
 {
     firefox_writer *writer = context;
     writer->processes++;
+    g_autofree char *name = writer->report->job->steps->len
+                                ? g_strdup_printf("step %u rank %d", process->step, process->rank)
+                                : g_strdup_printf("rank %d", process->rank);
     uint64_t tracks = writer->chosen * threads->len;
     guint joined_bins = tracks > TRACKS_IN_FULL ? (guint)(tracks / TRACKS_FOR_A_JOINED_BIN) : 1;
     for (guint i = 0; i < threads->len; i++) {
         const hd_thread_profile *thread = &g_array_index(threads, hd_thread_profile, i);
         g_autoptr(json_t) object = hd_firefox_thread(writer->report, process, thread, joined_bins);
         /* Numbers of our own, since process ids repeat across hosts. */
-        json_object_update_new(object,
-                               json_pack("{so so so si sb}", "name",
-                                         json_sprintf("rank %d thread %u", process->rank, i),
-                                         "processName", json_sprintf("rank %d", process->rank),
-                                         "pid", json_sprintf("%d", writer->processes), "tid",
-                                         writer->threads + 1, "isMainThread", i == 0));
+        json_object_update_new(object, json_pack("{so so so si sb}", "name",
+                                                 json_sprintf("%s thread %u", name, i),
+                                                 "processName", json_string(name), "pid",
+                                                 json_sprintf("%d", writer->processes), "tid",
+                                                 writer->threads + 1, "isMainThread", i == 0));
         fputs(writer->threads++ ? "," : "", writer->stream);
         json_dumpf(object, writer->stream, JSON_COMPACT | JSON_REAL_PRECISION(12));
         writer->widest_bin_ns = MAX(writer->widest_bin_ns, thread->bin_ns * joined_bins);

@@ -139,6 +139,8 @@ json_t *hd_page_data(const hd_report *report, GError **error)
     json_t *data = json_pack("{sO so so so}", "report", summary, "states", states_json(),
                              "timeline", hd_json_timeline(timeline), "matrix",
                              matrix->total.messages ? hd_json_matrix(matrix) : json_null());
+    if (report->job->steps->len)
+        json_object_set_new(data, "step_count", json_integer(report->job->steps->len));
     hd_page_tree_add_json(tree, report, data);
     add_bands(&sums, data);
     return data;

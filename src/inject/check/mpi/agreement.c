@@ -3,11 +3,9 @@
  * file is no: on a full disk, content might never follow the name. */
 #include "inject/check/mpi/agreement.h"
 
-#include "core/base/hash.h"
 #include "core/format/roll_call.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
-#include "inject/mpi/settings.h"
 #include "inject/mpi/tool.h"
 #include "inject/runtime/process.h"
 
@@ -15,8 +13,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #define GRACE_NS HD_SECOND           /* for a file that should be there already */
@@ -55,10 +51,7 @@ static void leave_mark(int rank)
 void hd_agreement_offer(void)
 {
     const hd_segment_header *process = hd_process_header();
-    const char *launch = getenv(HD_VARIABLE_LAUNCH);
-    uint64_t key =
-        process->world || !launch ? process->world : hd_hash_bytes(0, launch, strlen(launch));
-    snprintf(votes, sizeof votes, "mpi-check-%" PRIx64, key);
+    snprintf(votes, sizeof votes, "mpi-check-%" PRIx64, process->world);
     if (process->rank != HD_NO_RANK && process->ranks != 1)
         leave_mark(process->rank);
 }

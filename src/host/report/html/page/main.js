@@ -48,6 +48,7 @@ function buildControls() {
 
 sumProfile();
 drawVerdict();
+drawSteps();
 drawStuck();
 drawMpiCalls();
 drawGpu();

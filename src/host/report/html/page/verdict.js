@@ -7,6 +7,8 @@ const TITLES = {"handle-leak": "Leaked MPI object", "handle-misuse": "Misused MP
                 "cuda-error": "CUDA error", serial: "Serial code"};
 const titleOf = kind => Object.hasOwn(TITLES, kind) ? TITLES[kind] : kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll("-", " ");
 
+const stepLead = finding => finding.step ? `Step ${finding.step}: ` : "";
+
 function frameLabel(frame) {
   const target = choiceForFrame(frame), name = cut(frame.function, 120);
   const show = () => {
@@ -30,14 +32,14 @@ function findingCard(finding, index) {
   const message = leads ? finding.message.split("\n").slice(1).join("\n") : finding.message;
   const title = titleOf(finding.kind), named = finding.message.toLowerCase().startsWith(title.toLowerCase());
   return html("div", {class: `card finding ${isFault(finding) ? "fault" : ""}`},
-              html("p", {}, named ? null : html("b", {}, message ? `${title}: ` : title), message),
+              html("p", {}, stepLead(finding), named ? null : html("b", {}, message ? `${title}: ` : title), message),
               stackDetails(finding, "", leads && finding.stack.length <= 12),
               finding.related.map(related => stackDetails(related, related.message, false)));
 }
 
 function verdictText() {
   const fault = report.findings.find(isFault), efficiency = report.efficiency?.parallel;
-  if (fault) return fault.message.split("\n")[0];
+  if (fault) return stepLead(fault) + fault.message.split("\n")[0];
   if (!root.total) return "Nothing was measured here.";
   const {fn} = hottestCall();
   const own = calls.reduce((sum, call) => sum + (call.fn === fn ? call.self : 0), 0);
@@ -53,13 +55,14 @@ function figures() {
                      .map(([label, value]) => [label, shareOf(value)]);
   const factors = [["load balance", balance], ["communication efficiency", communication]]
                       .filter(([, value]) => typeof value === "number").map(([label, value]) => [label, percent(value, 1)]);
-  return [["wall time", seconds(report.wall_seconds)], ["ranks", count(report.ranks)], ...factors, ...states,
+  const size = report.steps ? ["steps", count(data.step_count)] : ["ranks", count(report.ranks)];
+  return [["wall time", seconds(report.wall_seconds)], size, ...factors, ...states,
           ["exit status", String(report.exit ?? "unknown")]];
 }
 
-function filterText({ranks, physical, from_seconds: from, to_seconds: to}) {
+function filterText({step, ranks, physical, from_seconds: from, to_seconds: to}) {
   const period = (from || to) && `from ${seconds(from)} to ${to ? seconds(to) : "the end"}`;
-  const parts = [ranksLabel(ranks), period, physical && "physical call paths"].filter(Boolean);
+  const parts = [step && `step ${step}`, ranksLabel(ranks), period, physical && "physical call paths"].filter(Boolean);
   return parts.length ? ` · only ${parts.join(", ")}` : "";
 }
 
@@ -71,6 +74,17 @@ function drawVerdict() {
   byId("verdict").classList.toggle("fault", report.findings.some(isFault));
   byId("figures").append(...figures().map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value))));
   byId("findings").append(...report.findings.map(findingCard));
+}
+
+function drawSteps() {
+  if (!report.steps) return;
+  const shares = efficiency => ["parallel", "load_balance", "communication"].map(key => efficiency ? percent(efficiency[key], 1) : "-");
+  byId("steps-card").hidden = false;
+  byId("steps").append(headingRow(" step", " start", " time", " ranks", " efficiency", " load balance", " communication", " exit", "command"),
+    ...report.steps.map(step => html("tr", {},
+      ...[String(step.step), seconds(step.start_seconds), seconds(step.wall_seconds), count(step.ranks), ...shares(step.efficiency),
+          String(step.exit ?? "-")].map(text => numberCell(text)),
+      html("td", {class: "wide"}, cut(step.command.join(" "), 200)))));
 }
 
 function drawMpiCalls() {
