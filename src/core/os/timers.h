@@ -1,5 +1,5 @@
 /* The timers of this process that could end a wait which has no limit of its own. Signal-safe.
- * Each function opens descriptors for a moment. A set of signals has bit N - 1 for signal N. */
+ * They open descriptors for a moment. A set of signals has bit N - 1 for signal N. */
 #pragma once
 
 #include "core/os/fate.h"
@@ -11,6 +11,10 @@ typedef struct {
 } hd_timers;
 
 hd_timers hd_os_pending_timers(void);
+
+/* What the kernel does with a signal: a function, SIG_DFL or SIG_IGN. */
+typedef void (*hd_os_handler)(int signal);
+hd_os_handler hd_os_signal_handler(int signal);
 
 typedef struct {
     bool watches_timer; /* one of its descriptors is an armed timer */

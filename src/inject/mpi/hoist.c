@@ -48,7 +48,7 @@ static bool imports(const void *code, const char *name)
     }
     /* The loader leaves a read-only dynamic section as it is in the file. */
     names += names < library->l_addr ? library->l_addr : 0;
-    return memmem((const void *)names, size, name, strlen(name) + 1);
+    return names && memmem((const void *)names, size, name, strlen(name) + 1);
 }
 
 /* A tool that serves the call by other means stays in its place, or the layers above would miss the

@@ -42,16 +42,6 @@ bool hd_signal_is_claimed(int signal)
     return claim_of(signal);
 }
 
-hd_signal_handler hd_signal_handler_of(int signal)
-{
-    struct sigaction action = {.sa_handler = SIG_DFL};
-    if (claim_of(signal))
-        action = claims[signal].program;
-    else
-        next_sigaction()(signal, NULL, &action);
-    return action.sa_handler;
-}
-
 static bool is_handler(const struct sigaction *action)
 {
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
@@ -196,6 +186,7 @@ static void take(int signal, hd_claim_kind kind, hd_signal_hook *hook)
     if (read_program_action(signal, &claimed.program) != 0)
         return;
     claims[signal] = claimed;
+    hd_claimed_actions[signal] = &claims[signal].program;
     install(signal, &claimed, &claimed.program);
 }
 

@@ -26,8 +26,10 @@ typedef void (*hd_signal_handler)(int signal);
 bool hd_signal_is_claimed(int signal);
 hd_signal_handler hd_signal_set_handler(int signal, hd_signal_handler handler, int flags);
 
-/* What the program has set for any signal: a function, SIG_DFL or SIG_IGN. */
+/* What the program has set for any signal: a function, SIG_DFL or SIG_IGN. Signal-safe. */
 hd_signal_handler hd_signal_handler_of(int signal);
+/* The program's action for each claimed signal, in whose place the kernel has heddle's. */
+extern const struct sigaction *hd_claimed_actions[NSIG];
 
 /* Takes the clocks off HD_TICK_SIGNAL for good, and leaves that signal to the program.
  * Signal-safe, as are the rest. */

@@ -6,6 +6,11 @@ hd_timers hd_os_pending_timers(void)
     return (hd_timers){0};
 }
 
+hd_os_handler hd_os_signal_handler(__attribute__((unused)) int signal)
+{
+    return SIG_DFL;
+}
+
 hd_awaited hd_os_awaited_in(__attribute__((unused)) int tid,
                             __attribute__((unused)) const hd_sleep *sleep)
 {

@@ -25,7 +25,7 @@ static void each_line(const char *path, line_visitor *visit, void *context)
     int file = hd_file_open(path, HD_FILE_READ);
     if (file < 0)
         return;
-    char chunk[1024], line[64];
+    char chunk[1024] = {0}, line[64];
     size_t length = 0;
     for (long count; (count = HD_SYSCALL(read, file, chunk, sizeof chunk)) > 0;) {
         for (long i = 0; i < count; i++) {
@@ -34,7 +34,7 @@ static void each_line(const char *path, line_visitor *visit, void *context)
                 length = 0;
                 visit(line, context);
             } else if (length + 1 < sizeof line) {
-                line[length++] = chunk[i]; // NOLINT(clang-analyzer-core.*): the kernel filled it
+                line[length++] = chunk[i];
             }
         }
     }
@@ -96,6 +96,16 @@ hd_timers hd_os_pending_timers(void)
         list.found.signals = 1ULL << (SIGALRM - 1);
     each_line("/proc/self/timers", read_timer_line, &list);
     return list.found;
+}
+
+hd_os_handler hd_os_signal_handler(int signal)
+{
+    struct {
+        hd_os_handler handler;
+        uint64_t flags, restorer, mask;
+    } action = {.handler = SIG_DFL};
+    HD_SYSCALL(rt_sigaction, signal, 0, &action, sizeof action.mask);
+    return action.handler;
 }
 
 typedef struct {
