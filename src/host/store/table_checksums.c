@@ -61,9 +61,10 @@ static bool append_insert(sqlite3_stmt *row, void *statements)
 
 int hd_table_checksums_write(sqlite3 *database)
 {
-    g_autoptr(GString) statements =
-        g_string_new("CREATE TABLE " HD_TABLE_CHECKSUMS "(name TEXT, checksum INT);");
-    if (!hd_each_row(database, "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name",
+    g_autoptr(GString) statements = g_string_new(NULL);
+    if (!hd_each_row(database,
+                     "SELECT name FROM sqlite_master WHERE type = 'table'"
+                     " AND name != '" HD_TABLE_CHECKSUMS "' ORDER BY name",
                      append_insert, statements))
         return SQLITE_IOERR;
     return sqlite3_exec(database, statements->str, NULL, NULL, NULL);

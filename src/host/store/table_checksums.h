@@ -7,8 +7,10 @@
 #include <stdbool.h>
 
 #define HD_TABLE_CHECKSUMS "checksums"
+#define HD_TABLE_CHECKSUMS_SCHEMA "CREATE TABLE " HD_TABLE_CHECKSUMS "(name TEXT, checksum INT)"
 
-/* Call it after the last row of any other table. Returns SQLite's result. */
+/* Call it after the last row of any other table. It leaves the schema alone. Returns SQLite's
+ * result. */
 int hd_table_checksums_write(sqlite3 *database);
 
 /* From now on a query of a changed table fails. `checker` is a second connection to the same file,

@@ -67,6 +67,7 @@ hd_writer *hd_writer_new_via(const char *path, const char *draft)
                         HD_APPLICATION_ID, HD_FORMAT_VERSION);
     hd_writer_execute(writer, settings);
     hd_writer_execute(writer, hd_schema_tables);
+    hd_writer_execute(writer, HD_TABLE_CHECKSUMS_SCHEMA);
     hd_writer_execute(writer, hd_schema_views);
     return writer;
 }
