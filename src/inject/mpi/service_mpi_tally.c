@@ -9,6 +9,8 @@
 #define PEERS_MAX (1 << 22)
 #define TIMED_FIRST_CALLS 1024
 #define TIMED_ABOVE_MEAN_NS 4096
+/* A greater lack is not by chance, but as when another thread paused the sampling. */
+#define MOST_LACKING_NS (100 * HD_MILLISECOND)
 
 _Thread_local hd_mpi_tallies *hd_mpi_own_tallies;
 
@@ -28,7 +30,7 @@ static hd_mpi_tallies *start_tallies(void)
     hd_mpi_tallies *own = self ? hd_thread_storage(self, &key) : NULL;
     if (own && !own->sites.segment) {
         own->site_index = own->peer_index = (hd_mpi_map)HD_MPI_MAP_OF(void *);
-        own->shortfalls = (hd_mpi_map)HD_MPI_MAP_OF(int64_t);
+        own->charged = (hd_mpi_map)HD_MPI_MAP_OF(uint64_t);
         hd_table_init(&own->sites, hd_process_segment(), HD_KIND_MPI_SITE, self->number,
                       sizeof(hd_mpi_site_record), SITES_MAX);
         hd_table_init(&own->peers, hd_process_segment(), HD_KIND_MPI_PEER, self->number,
@@ -72,23 +74,37 @@ static uint64_t read_clock(clockid_t clock)
     return (uint64_t)now.tv_sec * HD_SECOND + (uint64_t)now.tv_nsec;
 }
 
-/* Gives the call tree the time that was measured for a long call. Ticks give one call too much and
- * the next too little, so the site's difference is carried on. Returns where that is kept. */
-static int64_t *complete_samples(hd_mpi_tallies *own, const hd_mpi_site_record *record,
-                                 uint64_t call_ns)
+/* Gives the call tree the time that was measured. Ticks give one call too much and the next too
+ * little, so it is the sums over the site's timed calls that are compared. */
+static void complete_samples(const hd_mpi_site_record *record, uint64_t charged_ns,
+                             uint64_t timed_ns)
 {
-    int64_t *shortfall_ns = hd_mpi_map_reach(&own->shortfalls, (uintptr_t)record);
-    int64_t lacking_ns =
-        (shortfall_ns ? *shortfall_ns : 0) + (int64_t)call_ns - (int64_t)record->unfinished_ns;
-    hd_sampler_complete_call((uint64_t)HD_MAX(lacking_ns, 0));
-    return shortfall_ns;
+    charged_ns += record->unfinished_ns;
+    hd_sampler_complete_call(timed_ns - HD_MIN(charged_ns, timed_ns));
+}
+
+static HD_NOINLINE void settle_samples(hd_mpi_tallies *own, const hd_mpi_site_record *record,
+                                       bool is_long)
+{
+    uint64_t *charged_ns = hd_mpi_map_reach(&own->charged, (uintptr_t)record);
+    if (!charged_ns)
+        return;
+    if (is_long || *charged_ns + record->unfinished_ns + 2 * hd_sampler_period_ns(hd_thread_self) <
+                       record->timed_ns)
+        complete_samples(record, *charged_ns, record->timed_ns);
+    *charged_ns = HD_MAX(*charged_ns + record->unfinished_ns,
+                         record->timed_ns - HD_MIN(record->timed_ns, MOST_LACKING_NS));
 }
 
 void hd_mpi_tally_catch_up(uint64_t call_ns)
 {
     hd_mpi_tallies *own = hd_mpi_own_tallies;
-    if (call_ns >= HD_LONG_CALL_NS && own && own->timed && !own->sampled)
-        complete_samples(own, own->timed, call_ns);
+    const hd_mpi_site_record *record = own && !own->sampled ? own->timed : NULL;
+    const uint64_t *charged_ns = record && call_ns >= HD_LONG_CALL_NS
+                                     ? hd_mpi_map_reach(&own->charged, (uintptr_t)record)
+                                     : NULL;
+    if (charged_ns)
+        complete_samples(record, *charged_ns, record->timed_ns + call_ns);
     else
         hd_sampler_leave_call(call_ns);
 }
@@ -113,10 +129,8 @@ static int pass_timed(heddle_mpi_call *call, hd_mpi_passer *pass, hd_mpi_site_re
     record->timed_ns += taken_ns;
     if (misses_kernel)
         hd_sampler_leave_kernel(0);
-    int64_t *shortfall_ns =
-        taken_ns >= HD_LONG_CALL_NS ? complete_samples(own, record, taken_ns) : NULL;
-    if (shortfall_ns)
-        *shortfall_ns += (int64_t)taken_ns - (int64_t)record->unfinished_ns;
+    if (HD_UNLIKELY(taken_ns >= HD_LONG_CALL_NS || record->unfinished_ns) && hd_sampler_is_on())
+        settle_samples(own, record, taken_ns >= HD_LONG_CALL_NS);
     atomic_store_explicit(&self->in_timed_call, outer != NULL, memory_order_relaxed);
     record->in_timed_call = false;
     atomic_store_explicit(&own->timed, outer, memory_order_relaxed);

@@ -23,7 +23,7 @@ typedef struct {
     hd_mpi_peer_record *last_peer;
     hd_mpi_recent_site recent[HD_MPI_RECENT_SITES];
     hd_mpi_map site_index, peer_index; /* to pointers to records */
-    hd_mpi_map shortfalls; /* from a record to the time that the samples of its long calls lack */
+    hd_mpi_map charged; /* from a record to the time of the samples in its timed calls */
     hd_table sites, peers;
 } hd_mpi_tallies;
 

@@ -41,6 +41,7 @@
     X(size_t, fwrite, (const void *data, size_t size, size_t count, FILE *stream), \
       (data, size, count, stream))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` has its own. */
 #define DEFINE_WRAPPER(type, name, parameters, arguments, is_watched)             \
     HD_DEFINE_NEXT(name)                                                          \
     static HD_NOINLINE type watched_##name parameters                             \
@@ -54,6 +55,7 @@
     {                                                                             \
         return (is_watched) ? watched_##name arguments : next_##name() arguments; \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define WRAP_CALL(...) DEFINE_WRAPPER(__VA_ARGS__, hd_sampler_misses_kernel())
 #define WRAP_STREAM(...) \
     DEFINE_WRAPPER(__VA_ARGS__, hd_sampler_misses_kernel() && size * count >= BUFFERED_BYTES)
