@@ -10,7 +10,7 @@ import pytest
 from recording.journal import assert_has_all_time, await_age, journal_program
 from run.test_command import on_small_disk
 from scale.unmerged import NO_LEAK_CHECK, emulate, fresh_copy, keep_unmerged, merged_on_threads, rows_of
-from support.harness import HEDDLE, MPICH, build, each_mpi, execute, folded, heddle, need, report, seconds_under
+from support.harness import HEDDLE, MPICH, TESTS, build, each_mpi, execute, folded, heddle, need, report, seconds_under
 from support.other_host import as_rank, line, on_host
 from support.waiting import wait_until
 
@@ -62,11 +62,13 @@ def test_a_helper_that_cannot_read_fails_the_merge(how, first_failure):
     assert rows_of(recording) == expected
 
 
-def test_one_failed_open_of_the_program_costs_no_names():
+@pytest.mark.parametrize("victim", ["program", "source"])
+def test_one_failed_open_costs_no_names_or_lines(victim):
     keep_unmerged(build(ENDS), "exits", 0)
-    failing = traced("-P", build(ENDS), "-e", "trace=openat", "-e", "inject=openat:error=EIO:when=1")
+    failing = traced("-P", build(ENDS) if victim == "program" else TESTS / ENDS, "-e", "trace=openat", "-e", "inject=openat:error=EIO:when=1")
     execute(*failing, HEDDLE, "merge", fresh_copy(), env=NO_LEAK_CHECK)
     assert "INJECTED" in Path("trace").read_text() and seconds_under(folded(MERGED), "before_the_end") > 0.12
+    assert "work(0.15);" in heddle("report", MERGED, "--view", "lines").stdout
 
 
 def test_the_recording_is_on_the_disk_before_the_checkpoints_go():

@@ -1,7 +1,7 @@
 #include "host/merge/source_file.h"
 
-#include <glib.h>
-#include <stdbool.h>
+#include "host/util/reading.h"
+
 #include <string.h>
 
 #define FILE_BYTES_MAX (64 << 20)
@@ -29,9 +29,10 @@ static size_t unify_line_ends(char *text, size_t size, bool skips_returns)
 
 char *hd_source_file_read(const char *path, size_t *size, struct stat *status)
 {
-    char *text = NULL;
-    if (stat(path, status) == 0 && S_ISREG(status->st_mode) && status->st_size <= FILE_BYTES_MAX &&
-        g_file_get_contents(path, &text, size, NULL))
+    bool is_source =
+        stat(path, status) == 0 && S_ISREG(status->st_mode) && status->st_size <= FILE_BYTES_MAX;
+    char *text = is_source ? hd_read_file(path, size, NULL) : NULL;
+    if (text)
         *size = unify_line_ends(text, *size, skips_carriage_returns(path));
     return text;
 }
