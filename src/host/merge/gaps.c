@@ -134,7 +134,7 @@ bool hd_gaps_finish(hd_gaps *gaps, hd_job *job, bool explained)
         g_autofree char *names = join_names(gaps->outsiders);
         hd_job_notice(job,
                       "only the ranks are counted, and not what ran beside them: %s.\n"
-                      "Give such a step a `heddle run` of its own.",
+                      "Give such a program a `heddle run` of its own.",
                       names);
     }
     g_array_unref(gaps->present);

@@ -1,5 +1,6 @@
 #include "host/report/steps_table.h"
 
+#include "core/base/attributes.h"
 #include "core/base/spelling.h"
 #include "host/analysis/chosen_load.h"
 #include "host/model/job_step.h"
@@ -7,6 +8,9 @@
 #include "host/report/findings.h"
 #include "host/report/names.h"
 #include "host/report/table.h"
+
+/* The efficiency of a step that does little but start MPI would rest on a few samples. */
+#define LEAST_RUNTIME_NS (20 * HD_MILLISECOND)
 
 typedef struct {
     uint32_t number;
@@ -72,7 +76,8 @@ static void add_cells(hd_table *table, const row *shown)
     const hd_job_step *step = shown->step;
     const hd_finding *fault = gravest_fault(step);
     hd_efficiency efficiency = {0};
-    bool is_judged = hd_efficiency_of(&shown->load, &efficiency) && (!fault || fault->rule);
+    bool is_judged = hd_efficiency_of(&shown->load, &efficiency) &&
+                     shown->load.runtime_ns >= LEAST_RUNTIME_NS && (!fault || fault->rule);
     hd_table_cell(table, "%u", shown->number);
     hd_table_figure(table, hd_nanoseconds(step->start_ns));
     hd_table_figure(table, hd_nanoseconds(step->wall_ns));
