@@ -14,4 +14,5 @@ mkdir support
 cp "$root/tests/run/programs/uneven.c" .
 cp "$root/tests/support/work.h" support
 mpicc.mpich -O2 -g uneven.c -o uneven
-timeout 60 bin/heddle run -q -o "$output" mpirun.mpich -n 2 ./uneven
+timeout 60 bin/heddle run -q -o "$output" --log --check mpi \
+    sh -c 'mpirun.mpich -n 1 ./uneven && mpirun.mpich -n 2 ./uneven'

@@ -10,6 +10,7 @@ import pytest
 from support.harness import TESTS, build, folded, heddle, record, report, seconds_under
 
 FORMAT_1 = TESTS / "recording" / "formats" / "1.heddle"
+FORMAT_2 = FORMAT_1.with_name("2.heddle")
 
 
 def query(recording, text):
@@ -91,3 +92,46 @@ def test_format_1_opens_whole():
         paths = folded(FORMAT_1, "--metric", "cpu", "--ranks", rank)
         assert seconds_under(paths, "main", "compute") == pytest.approx(seconds, abs=0.01)
     assert "volatile int" in heddle("report", FORMAT_1, "--view", "lines").stdout
+
+
+def test_format_1_is_one_step_and_stays_as_it_is():
+    copy = Path(shutil.copy(FORMAT_1, "old.heddle"))
+    for view in ("tree", "mpi", "ranks", "timeline", "matrix", "idle"):
+        assert report(copy, "--view", view, "--step", 1) == report(copy, "--view", view)
+    job = report(copy)
+    assert "steps" not in job and job["efficiency"]["workers"] == 2
+    assert sum(call["count"] for call in job["mpi"]["calls"] if call["function"] == "MPI_Barrier") == 4
+    assert {call["ranks"] for call in report(copy, "--ranks", 1)["mpi"]["calls"]} == {"1"}
+    assert copy.read_bytes() == FORMAT_1.read_bytes() and list(Path().glob("old*")) == [copy]
+
+
+def test_the_tables_of_format_1_that_its_sample_lacks():
+    old = edited("""
+        CREATE TABLE checks(ran INT, suppressed INT); INSERT INTO checks VALUES(1, 3);
+        CREATE TABLE IF NOT EXISTS monitor_times(rank INT, cpu_ns INT);
+        DELETE FROM monitor_times; INSERT INTO monitor_times VALUES(0, 2000000000);
+        CREATE TABLE gpu_losses(rank INT, dropped INT, untimed INT, unplaced INT); INSERT INTO gpu_losses VALUES(0, 4, 0, 0);
+        CREATE TABLE IF NOT EXISTS amounts(metric TEXT, path INT, amount INT); INSERT INTO amounts VALUES('leaked', 1, 64);
+        CREATE TABLE spreads(path INTEGER PRIMARY KEY, min_ns INT, max_ns INT, sum_ns INT, min_rank INT, max_rank INT, ranks INT);
+        INSERT INTO spreads SELECT id, 1000000000, 9000000000, 10000000000, 0, 1, 2 FROM paths;
+        INSERT INTO mpi_traffic VALUES(0, 1, 5, 40);
+        INSERT INTO mpi_events VALUES(1, 0, 1, 500000000, 1000, 'MPI_Barrier', 1, '()');
+        INSERT INTO mpi_dropped VALUES(1, 1, 7);""")
+    job = report(old, "--view", "log")
+    assert (job["checks"]["suppressed"], job["monitor_seconds"], job["gpu"]["dropped"]) == (3, 2, 4)
+    assert [event["start"] for event in job["log"]["events"]] == [0.5] and job["log"]["dropped"][0]["count"] == 7
+    assert report(old, "--metric", "leaked")["total_bytes"] == 64
+    assert report(old, "--view", "mpi")["mpi"]["matrix"] == [{"source": 0, "dest": 1, "messages": 5, "bytes": 40}]
+    assert {path["max_seconds"] for path in report(old, "--view", "ranks")["spread"]["paths"]} == {9}
+
+
+def test_format_2_opens_whole():
+    job = report(FORMAT_2, "--view", "log")
+    assert [(step["command"], step["exit"]) for step in job["steps"]] == [
+        (["mpirun.mpich", "-n", ranks, "./uneven"], 0) for ranks in "12"]
+    assert job["checks"]["ran"] == ["mpi"] and {event["step"] for event in job["log"]["events"]} == {1, 2}
+    assert [(finding["step"], finding["kind"]) for finding in job["findings"]] == [(2, "imbalance")]
+    for step, rank, seconds in [(1, 0, 0.15), (2, 0, 0.15), (2, 1, 0.30)]:
+        paths = folded(FORMAT_2, "--metric", "cpu", "--step", step, "--ranks", rank)
+        assert seconds_under(paths, "main", "compute") == pytest.approx(seconds, abs=0.01)
+    assert "volatile int" in heddle("report", FORMAT_2, "--view", "lines").stdout
