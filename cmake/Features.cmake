@@ -63,7 +63,7 @@ endfunction()
 
 heddle_feature(HOST "The heddle program" PATHS src/host)
 
-file(GLOB feature_files CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/features/*.cmake)
-foreach(feature_file IN LISTS feature_files)
-  include(${feature_file})
+# Each may depend on those before it: macOS sets defaults, and the tests need the features they test.
+foreach(name IN ITEMS macos agents cuda fit heap internal_checks mpi mutex pmix tests)
+  include(${CMAKE_CURRENT_LIST_DIR}/features/${name}.cmake)
 endforeach()

@@ -1,4 +1,4 @@
-# A feature is a set of new files: these functions find them, so that no central list needs an edit.
+# A feature is a set of new files, which these functions find. Only what has an order is listed.
 
 # heddle_glob(VARIABLE GLOB|GLOB_RECURSE PATTERN...) is file(GLOB) less the folders of other platforms
 # and all that is left out.
@@ -31,14 +31,34 @@ macro(heddle_include_build_files)
   endforeach()
 endmacro()
 
-# Writes registry/<kind>.inc, with HD_ENTRY(name) for each <kind>_<name>.c below `folder`.
-# That file defines the constant hd_<kind>_<name>.
-function(heddle_registry kind folder)
-  heddle_glob(files GLOB_RECURSE ${folder}/${kind}_*.c)
+# heddle_registry(KIND LIST FOLDER) writes registry/<kind>.inc, with HD_ENTRY(hd_<kind>_<name>) for
+# each name in the file LIST, in that order. A file <kind>_<name>.c below FOLDER defines that constant.
+# A name whose file is left out of this build is passed over. A line "--" gives HD_DIVIDER.
+function(heddle_registry kind list folder)
+  cmake_path(ABSOLUTE_PATH list)
+  cmake_path(ABSOLUTE_PATH folder)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list})
+  file(READ ${list} text)
+  string(REGEX REPLACE "#[^\n]*" "" text "${text}")
+  string(REGEX MATCHALL "[^ \n]+" names "${text}")
+  file(GLOB_RECURSE known ${folder}/${kind}_*.c)
+  heddle_glob(unlisted GLOB_RECURSE ${folder}/${kind}_*.c)
+  list(TRANSFORM known REPLACE "^.*/${kind}_([^/]*)\\.c$" "\\1")
+  list(TRANSFORM unlisted REPLACE "^.*/${kind}_([^/]*)\\.c$" "\\1")
+
   set(entries "")
-  foreach(file IN LISTS files)
-    get_filename_component(name ${file} NAME_WE)
-    string(APPEND entries "HD_ENTRY(hd_${name})\n")
+  foreach(name IN LISTS names)
+    if(name STREQUAL "--")
+      string(APPEND entries "HD_DIVIDER\n")
+    elseif(name IN_LIST unlisted)
+      string(APPEND entries "HD_ENTRY(hd_${kind}_${name})\n")
+      list(REMOVE_ITEM unlisted ${name})
+    elseif(NOT name IN_LIST known)
+      message(FATAL_ERROR "${list} names '${name}', but there is no ${kind}_${name}.c. Remove that line.")
+    endif()
+  endforeach()
+  foreach(name IN LISTS unlisted)
+    message(FATAL_ERROR "${kind}_${name}.c is in no list. Add the line '${name}' to ${list}.")
   endforeach()
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/registry/${kind}.inc CONTENT "${entries}\n")
 endfunction()

@@ -13,23 +13,18 @@
 
 const hd_command_option hd_help_option = {"help", 'h', NULL, "print the options"};
 
-static int earlier_in_help(const void *one, const void *other)
-{
-    const hd_command *const *left = one, *const *right = other;
-    return (*left)->order - (*right)->order;
-}
-
 const hd_command *const *hd_manual_commands(void)
 {
 #define HD_ENTRY(name) &(name),
     static const hd_command *all[] = {
 #include "registry/command.inc" // NOLINT(readability-duplicate-include)
         NULL};
-    qsort(all, G_N_ELEMENTS(all) - 1, sizeof *all, earlier_in_help);
-    const hd_command **first = all;
-    while ((*first)->order < 0)
-        first++;
-    return first;
+    /* The hidden ones come last. */
+    const hd_command **end = all;
+    while (*end && !(*end)->is_hidden)
+        end++;
+    *end = NULL;
+    return all;
 }
 
 char *hd_option_spelling(const hd_command *command, const hd_command_option *option)

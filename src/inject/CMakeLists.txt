@@ -4,7 +4,7 @@ set_target_properties(heddle_preload PROPERTIES
   OUTPUT_NAME heddle-preload LIBRARY_OUTPUT_DIRECTORY ${HEDDLE_BUILD_LIBRARY_DIR})
 target_link_libraries(heddle_preload PRIVATE
   heddle_core heddle_inside_flags Threads::Threads ${CMAKE_DL_LIBS})
-heddle_registry(service ${CMAKE_CURRENT_SOURCE_DIR})
+heddle_registry(service runtime/services.txt ${CMAKE_CURRENT_SOURCE_DIR})
 # Or the compiler would turn these loops back into calls of themselves.
 set_source_files_properties(runtime/bytes.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
 

@@ -73,7 +73,7 @@ def built(request):
     result = execute("cmake", "--build", folder, "--parallel", os.cpu_count(), "--", "-k",
                      timeout=800, status=None)
     assert result.returncode == 0, "\n".join(
-        ["Make it portable, or leave it out in cmake/features/about_macos.cmake:",
+        ["Make it portable, or leave it out in cmake/features/macos.cmake:",
          *(line for line in result.stderr.splitlines() if re.search("error|Error", line))])
     return folder
 

@@ -27,7 +27,7 @@ typedef struct hd_arguments hd_arguments;
 
 typedef struct {
     const char *name;
-    int order; /* in the list of commands; negative hides a command that only heddle calls */
+    bool is_hidden;      /* from the list of commands, since only heddle calls it */
     const char *usage;   /* what follows "heddle NAME" */
     const char *summary; /* one line */
     const char *example;

@@ -114,7 +114,6 @@ static int adapt(const hd_arguments *arguments)
 
 const hd_command hd_command_adapt = {
     .name = "adapt",
-    .order = 95,
     .usage = "[options] MPICC [FLAG]...",
     .summary = "Add an adapter for an MPI that heddle does not know.",
     .example = "heddle adapt /opt/mpi/bin/mpicc",

@@ -158,7 +158,6 @@ static const hd_command_option options[] = {
 
 const hd_command hd_command_debug = {
     .name = "debug",
-    .order = 50,
     .usage = "[options] [--] COMMAND... | --attach PID",
     .summary = "Debug the ranks that you choose, from one gdb prompt.",
     .example = "heddle debug --ranks 0,4 -- mpiexec -n 5 ./app",

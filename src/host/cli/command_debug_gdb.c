@@ -66,7 +66,7 @@ static int run(const hd_arguments *arguments)
 
 const hd_command hd_command_debug_gdb = {
     .name = "debug-gdb",
-    .order = -1,
+    .is_hidden = true,
     .usage = "PID GDB...",
     .summary = "Run gdb for a `heddle debug` on another host.",
     .example = "heddle debug-gdb 4242 gdb --interpreter=mi3",

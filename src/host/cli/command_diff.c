@@ -77,7 +77,6 @@ static const hd_command_option options[] = {
 
 const hd_command hd_command_diff = {
     .name = "diff",
-    .order = 60,
     .usage = "OLD NEW [--json] [--fail-above PERCENT] [filters]",
     .summary = "Show which call paths got slower or faster between two runs.",
     .example = "heddle diff yesterday.heddle today.heddle --fail-above 5",

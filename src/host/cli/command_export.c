@@ -177,7 +177,6 @@ static const hd_command_option options[] = {
 
 const hd_command hd_command_export = {
     .name = "export",
-    .order = 30,
     .usage = "REC --format NAME [-o FILE] [filters]",
     .summary = "Write a recording as a web page, or for another tool.",
     .example = "heddle export app.heddle --format html -o app.html",

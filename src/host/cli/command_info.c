@@ -2,13 +2,12 @@
 #include "host/cli/fact.h"
 #include "host/cli/program.h"
 #include "host/report/json.h"
-#include "host/util/order.h"
 
 #define HD_ENTRY(name) extern const hd_fact name;
 #include "registry/fact.inc"
 #undef HD_ENTRY
 
-static const hd_fact *facts[] = {
+static const hd_fact *const facts[] = {
 #define HD_ENTRY(name) &(name),
 #include "registry/fact.inc" // NOLINT(readability-duplicate-include)
 };
@@ -41,7 +40,6 @@ static int show_info(const hd_arguments *arguments)
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(json_t) json = json_object();
     hd_info info = {program, arguments, json, text};
-    HD_SORT_BY_ORDER(facts, G_N_ELEMENTS(facts), hd_fact);
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
         facts[i]->add(&info);
     if (hd_argument(arguments, "json"))
@@ -53,7 +51,6 @@ static int show_info(const hd_arguments *arguments)
 
 const hd_command hd_command_info = {
     .name = "info",
-    .order = 90,
     .usage = "[options] [PROGRAM]",
     .summary = "Say what this machine allows, and what heddle will do about the rest.",
     .example = "heddle info ./app",

@@ -128,7 +128,6 @@ static int merge(const hd_arguments *arguments)
 
 const hd_command hd_command_merge = {
     .name = "merge",
-    .order = 80,
     .usage = "[options] RECORDING",
     .summary = "Finish a recording whose job died before the merge.",
     .example = "heddle merge app.heddle\n  mpirun -n 64 heddle merge app.heddle",

@@ -63,7 +63,7 @@ static const hd_command_option options[] = {
 
 const hd_command hd_command_remote = {
     .name = "remote",
-    .order = -1,
+    .is_hidden = true,
     .usage = "REQUEST | --announce PID...",
     .summary = "Answer another heddle's request about this host's processes.",
     .example = "heddle remote --announce 4242",

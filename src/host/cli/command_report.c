@@ -105,7 +105,6 @@ static const hd_command_option options[] = {
 
 const hd_command hd_command_report = {
     .name = "report",
-    .order = 20,
     .usage = "REC [--view NAME] [filters] [--json]",
     .summary = "Show where a recorded job's time went, and what was found.",
     .example = "heddle report app.heddle --view tree --ranks 0-3 --from 10s",

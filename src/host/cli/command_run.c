@@ -85,7 +85,6 @@ static int run(const hd_arguments *arguments)
 
 const hd_command hd_command_run = {
     .name = "run",
-    .order = 10,
     .usage = "[options] [--] COMMAND...",
     .summary = "Run a job, record it, and print a summary.",
     .example = "heddle run mpirun -n 4 ./app input.dat\n  srun heddle run -o app.heddle ./app",

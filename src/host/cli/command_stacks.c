@@ -178,7 +178,6 @@ static const hd_command_option options[] = {
 
 const hd_command hd_command_stacks = {
     .name = "stacks",
-    .order = 40,
     .usage = "[options] PID | CORE...",
     .summary = "Show where each rank of a running job is, or was when it dumped core.",
     .example = "heddle stacks --repeat 3 $(pgrep -n mpirun)",

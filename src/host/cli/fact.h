@@ -16,6 +16,5 @@ typedef struct {
 void hd_info_line(hd_info *info, const char *label, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 typedef struct {
-    int order;
     void (*add)(hd_info *info);
 } hd_fact;

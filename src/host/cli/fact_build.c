@@ -31,4 +31,4 @@ static void add(hd_info *info)
         hd_info_line(info, "built", "%s", names->str);
 }
 
-const hd_fact hd_fact_build = {.order = 90, .add = add};
+const hd_fact hd_fact_build = {.add = add};

@@ -57,4 +57,4 @@ static void add(hd_info *info)
                                   "obstacle", hd_json_text(obstacle)));
 }
 
-const hd_fact hd_fact_cuda = {.order = 60, .add = add};
+const hd_fact hd_fact_cuda = {.add = add};

@@ -70,4 +70,4 @@ static void add(hd_info *info)
         add_program(info);
 }
 
-const hd_fact hd_fact_machine = {.order = 0, .add = add};
+const hd_fact hd_fact_machine = {.add = add};

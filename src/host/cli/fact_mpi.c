@@ -72,4 +72,4 @@ static void add(hd_info *info)
     add_tools(info, library && mpi.abi != HEDDLE_MPI_ABI_UNKNOWN ? &mpi : NULL);
 }
 
-const hd_fact hd_fact_mpi = {.order = 50, .add = add};
+const hd_fact hd_fact_mpi = {.add = add};

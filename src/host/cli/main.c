@@ -2,7 +2,6 @@
 #include "host/cli/command.h"
 #include "host/cli/own_stack.h"
 #include "host/cli/system.h"
-#include "host/util/order.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -14,19 +13,18 @@
 #include "registry/command.inc"
 #undef HD_ENTRY
 
-static const hd_command *commands[] = {
+static const hd_command *const commands[] = {
 #define HD_ENTRY(name) &(name),
 #include "registry/command.inc" // NOLINT(readability-duplicate-include)
     NULL};
 
 static void print_overview(FILE *stream)
 {
-    HD_SORT_BY_ORDER(commands, G_N_ELEMENTS(commands) - 1, hd_command);
     fputs("heddle tells you why a parallel program is slow, stuck or dead.\n\n"
           "Usage: heddle COMMAND [options]\n\nCommands:\n",
           stream);
-    for (const hd_command **command = commands; *command; command++) {
-        if ((*command)->order >= 0)
+    for (const hd_command *const *command = commands; *command; command++) {
+        if (!(*command)->is_hidden)
             fprintf(stream, "  %-8s%s\n", (*command)->name, (*command)->summary);
     }
     fputs("\nExample:\n  heddle run mpirun -n 4 ./app\n\n"
@@ -36,7 +34,7 @@ static void print_overview(FILE *stream)
 
 static int run_command(const char *name, int argc, char **argv)
 {
-    for (const hd_command **command = commands; *command; command++) {
+    for (const hd_command *const *command = commands; *command; command++) {
         if (g_ascii_strcasecmp((*command)->name, name) == 0)
             return hd_command_main(*command, argc, argv);
     }

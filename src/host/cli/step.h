@@ -32,10 +32,10 @@ typedef struct {
 
 /* Any hook may be NULL. A false result stops the run with status 125. */
 typedef struct {
-    int order;
     /* Before anything is written. */
     bool (*check)(hd_launch *launch, GError **error);
-    /* Just before the job starts. The step of order 0 sets LD_PRELOAD and the HEDDLE_* variables.
+    /* Just before the job starts. The step `environment` sets LD_PRELOAD and the HEDDLE_*
+     * variables.
      */
     bool (*prepare)(hd_launch *launch, GError **error);
     /* Makes the step's files in the run's folder: after `prepare`, and again if the job has removed

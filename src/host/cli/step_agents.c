@@ -86,4 +86,4 @@ static bool check(hd_launch *launch, GError **error)
     return true;
 }
 
-const hd_step hd_step_agents = {.order = 20, .check = check};
+const hd_step hd_step_agents = {.check = check};

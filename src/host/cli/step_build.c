@@ -24,4 +24,4 @@ static bool check(hd_launch *launch, GError **error)
     return true;
 }
 
-const hd_step hd_step_build = {.order = -5, .check = check};
+const hd_step hd_step_build = {.check = check};

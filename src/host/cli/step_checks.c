@@ -65,5 +65,4 @@ static bool furnish(const hd_launch *launch, GError **error)
                                     error);
 }
 
-/* Before the steps that look at the checks. */
-const hd_step hd_step_checks = {.order = -10, .check = check, .furnish = furnish};
+const hd_step hd_step_checks = {.check = check, .furnish = furnish};

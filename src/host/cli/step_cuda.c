@@ -23,4 +23,4 @@ static bool prepare(hd_launch *launch, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-const hd_step hd_step_cuda = {.order = 30, .prepare = prepare};
+const hd_step hd_step_cuda = {.prepare = prepare};

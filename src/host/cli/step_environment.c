@@ -85,4 +85,4 @@ static bool prepare(hd_launch *launch, GError **error)
     return true;
 }
 
-const hd_step hd_step_environment = {.order = 0, .check = check, .prepare = prepare};
+const hd_step hd_step_environment = {.check = check, .prepare = prepare};

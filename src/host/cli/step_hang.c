@@ -200,5 +200,4 @@ static void finish(hd_launch *launch)
         launch->status = STATUS_HUNG;
 }
 
-const hd_step hd_step_hang = {
-    .order = 50, .check = check, .prepare = prepare, .watch = watch, .finish = finish};
+const hd_step hd_step_hang = {.check = check, .prepare = prepare, .watch = watch, .finish = finish};

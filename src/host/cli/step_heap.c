@@ -43,4 +43,4 @@ static bool prepare(hd_launch *launch, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-const hd_step hd_step_heap = {.order = 1000, .check = check, .prepare = prepare};
+const hd_step hd_step_heap = {.check = check, .prepare = prepare};

@@ -53,4 +53,4 @@ static bool check(hd_launch *launch, GError **error)
     return true;
 }
 
-const hd_step hd_step_mpi_tools = {.order = 10, .check = check};
+const hd_step hd_step_mpi_tools = {.check = check};

@@ -198,9 +198,5 @@ static void finish(hd_launch *launch)
         hd_note_write(launch->folder, HD_FILE_KILLED, &killed, sizeof killed);
 }
 
-const hd_step hd_step_on_error = {.order = 60,
-                                  .check = check,
-                                  .prepare = prepare,
-                                  .furnish = furnish,
-                                  .watch = watch,
-                                  .finish = finish};
+const hd_step hd_step_on_error = {
+    .check = check, .prepare = prepare, .furnish = furnish, .watch = watch, .finish = finish};

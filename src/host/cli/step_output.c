@@ -20,4 +20,4 @@ static void watch(hd_launch *launch)
     was_missing = is_missing && !was_missing;
 }
 
-const hd_step hd_step_output = {.order = 40, .watch = watch};
+const hd_step hd_step_output = {.watch = watch};

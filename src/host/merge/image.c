@@ -1,11 +1,6 @@
 #include "host/merge/image.h"
 
 #include "core/format/checkpoint.h"
-#include "core/format/crash.h"
-#include "core/format/cuda.h"
-#include "core/format/lateness.h"
-#include "core/format/quantities.h"
-#include "core/format/waits.h"
 #include "host/model/id_map.h"
 #include "host/util/reading.h"
 
@@ -152,15 +147,6 @@ static uint32_t kind_of(const table *found)
     return ((const hd_block_header *)g_ptr_array_index(found->blocks, 0))->kind;
 }
 
-static bool is_of_amounts(const table *candidate)
-{
-    for (hd_quantity quantity = 0; quantity < HD_QUANTITY_COUNT; quantity++) {
-        if (kind_of(candidate) == HD_KIND_AMOUNT(quantity))
-            return true;
-    }
-    return false;
-}
-
 static bool is_among(const table *candidate, const uint32_t *kinds)
 {
     while (*kinds && *kinds != kind_of(candidate))
@@ -168,25 +154,13 @@ static bool is_among(const table *candidate, const uint32_t *kinds)
     return *kinds != 0;
 }
 
-bool hd_image_is_plain(const hd_image *image)
+bool hd_image_has_any(const hd_image *image, const uint32_t *kinds)
 {
-    static const uint32_t everyday[] = {HD_KIND_TEXT,         HD_KIND_NOTICE,
-                                        HD_KIND_MODULE,       HD_KIND_NODE,
-                                        HD_KIND_TOTAL,        HD_KIND_BIN,
-                                        HD_KIND_THREAD,       HD_KIND_FATE,
-                                        HD_KIND_STACK,        HD_KIND_RECENT,
-                                        HD_KIND_WAIT,         HD_KIND_OPERATION,
-                                        HD_KIND_MEMBER,       HD_KIND_CHANNEL,
-                                        HD_KIND_ROUND,        HD_KIND_LEAD_UP,
-                                        HD_KIND_MPI_SITE,     HD_KIND_MPI_IDENTITY,
-                                        HD_KIND_MPI_PEER,     HD_KIND_CUDA,
-                                        HD_KIND_MONITOR_TIME, 0};
     for (guint i = 0; i < image->tables->len; i++) {
-        const table *candidate = &g_array_index(image->tables, table, i);
-        if (!is_among(candidate, everyday) && !is_of_amounts(candidate))
-            return false;
+        if (is_among(&g_array_index(image->tables, table, i), kinds))
+            return true;
     }
-    return true;
+    return false;
 }
 
 void hd_image_excerpt(const hd_image *image, const uint32_t *kinds, GByteArray *bytes)

@@ -44,9 +44,8 @@ const heddle_mpi_identity *hd_image_mpi(hd_image *image);
 /* "" for an id that the image does not have. */
 const char *hd_image_text(hd_image *image, hd_text_id id);
 
-/* Has it no tables but those of a run without checks or a log? The shared parts read all of them.
- */
-bool hd_image_is_plain(const hd_image *image);
+/* Has it a table of one of `kinds`, which end with 0? */
+bool hd_image_has_any(const hd_image *image, const uint32_t *kinds);
 
 /* Appends a segment for hd_image_copy that has only the tables of `kinds`, which end with 0. */
 void hd_image_excerpt(const hd_image *image, const uint32_t *kinds, GByteArray *bytes);

@@ -2,8 +2,8 @@
  * A file part_<name>.c in this folder defines `const hd_part hd_part_<name>`.
  *
  * A part without `sharing` needs no thought of threads or MPI. Its `survey` and `add` are called
- * only in a run that has a table beyond the everyday ones of hd_image_is_plain, and such a run's
- * last pass is made by the leader alone. Its `begin` and `end` are always called.
+ * only in a run that has a table that such a part `awaits`, and such a run's last pass is made by
+ * the leader alone. Its `begin` and `end` are always called.
  *
  * Each step of a job is merged as a job of its own, from `begin` to `end`. */
 #pragma once
@@ -37,7 +37,7 @@ typedef struct {
     hd_process *process;
     hd_image *image;
     /* hd_thread_profile by thread number, each cost at the index of its hd_total_record; unused
-     * ones have path 0. The profile part, of order 0, fills it and later ones may edit it. It is
+     * ones have path 0. The profile part, the first, fills it and later ones may edit it. It is
      * stored, and added to the job's costs, after the last. NULL during the survey. */
     GArray *threads;
     int32_t first_rank; /* of its world. Add it to the ranks that the image's tables name. */
@@ -66,7 +66,6 @@ typedef struct {
 
 /* Any hook may be NULL. Only counted processes are visited, by rising rank. */
 typedef struct {
-    int order;
     void *(*begin)(hd_merge *merge); /* returns the part's state */
     /* A pass over all processes before the first `add`, for a part that must see every rank before
      * it can judge one. Without `sharing` it costs one more reading of each checkpoint. */
@@ -74,5 +73,6 @@ typedef struct {
     void (*add)(void *state, hd_merge *merge, hd_merged_process *process);
     void (*end)(void *state, hd_merge *merge); /* frees the state */
     const hd_sharing *sharing;
+    const uint32_t *awaits; /* without `sharing`: the kinds of table that it is for, and then 0 */
     void (*finish)(hd_merge *merge); /* on the leader, after the last step, with the whole job */
 } hd_part;

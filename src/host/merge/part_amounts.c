@@ -91,9 +91,7 @@ static void end(void *own, hd_merge *merge)
     discard(state);
 }
 
-/* Before the source is gathered, so that it covers these paths too. */
 const hd_part hd_part_amounts = {
-    .order = 1,
     .begin = begin,
     .add = add,
     .end = end,

@@ -107,4 +107,5 @@ static void end(void *state, hd_merge *merge)
         add_finding(merge, g_ptr_array_index(in_order, i));
 }
 
-const hd_part hd_part_buffering = {.order = 40, .begin = begin, .add = add, .end = end};
+const hd_part hd_part_buffering = {
+    .begin = begin, .add = add, .end = end, .awaits = (const uint32_t[]){HD_KIND_MPI_ORDER, 0}};

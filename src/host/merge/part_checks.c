@@ -255,4 +255,7 @@ static void end(void *own, hd_merge *merge)
     g_hash_table_unref(state->lasting_by_site);
 }
 
-const hd_part hd_part_checks = {.order = 50, .begin = begin, .add = add, .end = end};
+const hd_part hd_part_checks = {.begin = begin,
+                                .add = add,
+                                .end = end,
+                                .awaits = (const uint32_t[]){HD_KIND_CHECKS, HD_KIND_FAULT, 0}};

@@ -80,9 +80,7 @@ static void end(void *own, hd_merge *merge)
     discard(own);
 }
 
-/* Before the checks' part, which says what ran. */
-const hd_part hd_part_cuda = {.order = 20,
-                              .begin = begin,
+const hd_part hd_part_cuda = {.begin = begin,
                               .add = add,
                               .end = end,
                               .sharing =

@@ -136,8 +136,7 @@ static void finish(hd_merge *merge)
         g_ptr_array_insert(job->findings, 0, verdict);
 }
 
-const hd_part hd_part_faults = {.order = 5,
-                                .begin = begin,
+const hd_part hd_part_faults = {.begin = begin,
                                 .add = add,
                                 .end = end,
                                 .finish = finish,

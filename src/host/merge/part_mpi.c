@@ -124,7 +124,6 @@ static void end(void *state, hd_merge *merge)
 }
 
 const hd_part hd_part_mpi = {
-    .order = 10,
     .begin = begin,
     .add = add,
     .end = end,

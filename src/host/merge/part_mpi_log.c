@@ -45,5 +45,4 @@ static void add(G_GNUC_UNUSED void *state, hd_merge *merge, hd_merged_process *m
     }
 }
 
-/* After the MPI profile, which creates the log's tables. */
-const hd_part hd_part_mpi_log = {.order = 11, .add = add};
+const hd_part hd_part_mpi_log = {.add = add, .awaits = (const uint32_t[]){HD_KIND_MPI_EVENT, 0}};

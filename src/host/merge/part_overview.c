@@ -171,9 +171,7 @@ static void end(void *own, hd_merge *merge)
     discard(own);
 }
 
-/* After all parts that change a thread's time. */
 const hd_part hd_part_overview = {
-    .order = G_MAXINT - 2,
     .begin = begin,
     .add = add,
     .end = end,

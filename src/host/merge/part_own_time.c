@@ -25,4 +25,4 @@ static void collect(G_GNUC_UNUSED void *state, hd_merge *merge, const hd_merged_
 }
 
 const hd_part hd_part_own_time = {
-    .order = 21, .begin = begin, .add = add, .sharing = &(const hd_sharing){.collect = collect}};
+    .begin = begin, .add = add, .sharing = &(const hd_sharing){.collect = collect}};

@@ -144,4 +144,4 @@ static void collect(G_GNUC_UNUSED void *state, hd_merge *merge,
 }
 
 const hd_part hd_part_profile = {
-    .order = 0, .add = add, .sharing = &(const hd_sharing){.foresee = foresee, .collect = collect}};
+    .add = add, .sharing = &(const hd_sharing){.foresee = foresee, .collect = collect}};

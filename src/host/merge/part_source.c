@@ -73,5 +73,4 @@ static void finish(hd_merge *merge)
     }
 }
 
-/* Last, when no part can add a site any more. */
-const hd_part hd_part_source = {.order = G_MAXINT, .finish = finish};
+const hd_part hd_part_source = {.finish = finish};

@@ -97,5 +97,4 @@ static void finish(hd_merge *merge)
         *stop->module ? module : "");
 }
 
-/* After all parts that change the costs. */
-const hd_part hd_part_unwinding = {.order = G_MAXINT - 1, .finish = finish};
+const hd_part hd_part_unwinding = {.finish = finish};

@@ -142,4 +142,5 @@ static void end(void *own, hd_merge *merge)
     g_hash_table_unref(state->variables);
 }
 
-const hd_part hd_part_variables = {.order = 39, .begin = begin, .add = add, .end = end};
+const hd_part hd_part_variables = {
+    .begin = begin, .add = add, .end = end, .awaits = (const uint32_t[]){HD_KIND_MPI_BUFFER, 0}};

@@ -166,9 +166,7 @@ static void end(void *own, hd_merge *merge)
     discard(state);
 }
 
-/* After all parts that find faults. */
 const hd_part hd_part_verdict = {
-    .order = G_MAXINT - 1,
     .begin = begin,
     .survey = survey,
     .add = add,

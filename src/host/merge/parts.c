@@ -1,6 +1,5 @@
 #include "host/merge/parts.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define HD_ENTRY(name) extern const hd_part name;
@@ -16,7 +15,6 @@ static const hd_part *const registry[] = {
 typedef struct {
     const hd_part *part;
     hd_sharing sharing; /* all NULL for a part without */
-    size_t position;    /* in the registry */
     void *state;
 } running;
 
@@ -26,14 +24,6 @@ struct hd_parts {
     GByteArray *note;
     hd_pass pass; /* being pooled */
 };
-
-static int by_order(const void *a, const void *b)
-{
-    const running *first = a, *second = b;
-    if (first->part->order != second->part->order)
-        return first->part->order < second->part->order ? -1 : 1;
-    return first->position < second->position ? -1 : 1;
-}
 
 static void begin_all(hd_parts *parts)
 {
@@ -53,20 +43,15 @@ static void end_all(hd_parts *parts)
     }
 }
 
-static void list_in_order(running *all)
-{
-    for (size_t i = 0; i < PART_COUNT; i++) {
-        const hd_part *part = registry[i];
-        all[i] = (running){part, part->sharing ? *part->sharing : (hd_sharing){0}, i, NULL};
-    }
-    qsort(all, PART_COUNT, sizeof(running), by_order);
-}
-
 hd_parts *hd_parts_begin(hd_merge *merge)
 {
     hd_parts *parts = g_new(hd_parts, 1);
     *parts = (hd_parts){.merge = merge, .note = g_byte_array_new()};
-    list_in_order(parts->all);
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        const hd_part *part = registry[i];
+        g_assert(part->sharing || part->awaits || !(part->survey || part->add));
+        parts->all[i] = (running){part, part->sharing ? *part->sharing : (hd_sharing){0}, NULL};
+    }
     begin_all(parts);
     return parts;
 }
@@ -80,12 +65,19 @@ void hd_parts_end(hd_parts *parts)
 
 void hd_parts_finish(hd_merge *merge)
 {
-    running all[PART_COUNT];
-    list_in_order(all);
-    for (const running *at = all; at < all + PART_COUNT; at++) {
-        if (at->part->finish)
-            at->part->finish(merge);
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        if (registry[i]->finish)
+            registry[i]->finish(merge);
     }
+}
+
+bool hd_parts_need_leader_for(const hd_image *image)
+{
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        if (registry[i]->awaits && hd_image_has_any(image, registry[i]->awaits))
+            return true;
+    }
+    return false;
 }
 
 void hd_parts_foresee(hd_parts *parts, const hd_merged_process *process)

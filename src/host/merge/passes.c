@@ -106,7 +106,7 @@ static void survey_hand(member *self, hd_hand hand)
             self->has_rehearsed = true;
         }
         if (image) {
-            self->needs_unshared |= !hd_image_is_plain(image);
+            self->needs_unshared |= hd_parts_need_leader_for(image);
             hd_parts_foresee(self->parts, &merged);
         }
         if (hd_lexicon_has_questions(lexicon))

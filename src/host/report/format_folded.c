@@ -32,4 +32,4 @@ static bool write_folded(const hd_report *report, FILE *stream, G_GNUC_UNUSED GE
     return true;
 }
 
-const hd_format hd_format_folded = {.name = "folded", .order = 0, .write = write_folded};
+const hd_format hd_format_folded = {.name = "folded", .write = write_folded};

@@ -1,5 +1,4 @@
 #include "host/report/report.h"
-#include "host/util/order.h"
 
 // NOLINTBEGIN(readability-duplicate-include)
 #define HD_ENTRY(name) extern const hd_view name;
@@ -13,31 +12,28 @@
 #undef HD_ENTRY
 
 #define HD_ENTRY(name) &(name),
-static const hd_view *views[] = {
+static const hd_view *const views[] = {
 #include "registry/view.inc"
     NULL};
-static const hd_section *sections[] = {
+static const hd_section *const sections[] = {
 #include "registry/section.inc"
     NULL};
-static const hd_format *formats[] = {
+static const hd_format *const formats[] = {
 #include "registry/format.inc"
     NULL};
 // NOLINTEND(readability-duplicate-include)
 
 const hd_view *const *hd_views(void)
 {
-    HD_SORT_BY_ORDER(views, G_N_ELEMENTS(views) - 1, hd_view);
     return views;
 }
 
 const hd_section *const *hd_sections(void)
 {
-    HD_SORT_BY_ORDER(sections, G_N_ELEMENTS(sections) - 1, hd_section);
     return sections;
 }
 
 const hd_format *const *hd_formats(void)
 {
-    HD_SORT_BY_ORDER(formats, G_N_ELEMENTS(formats) - 1, hd_format);
     return formats;
 }

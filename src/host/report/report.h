@@ -50,7 +50,6 @@ typedef bool hd_json_hook(const hd_report *report, json_t *root, GError **error)
 /* `heddle report --view NAME`. */
 typedef struct {
     const char *name;
-    int order; /* in the help: summary 0, tree 10, callers 20, flat 30, lines 40, ranks 70 */
     hd_text_hook *text;
     hd_json_hook *json; /* may be NULL */
     bool takes_function;
@@ -60,7 +59,6 @@ typedef struct {
  * empty gets a blank line after it. The summary must stay quick and fit a screen, so a section
  * loads no process's data and prints a few lines at most. */
 typedef struct {
-    int order; /* job 0, findings 20, paths 40, lines 50, spread 70, quality 90 */
     hd_text_hook *text;
     hd_json_hook *json; /* may replace the null of "mpi" or "efficiency" */
 } hd_section;
@@ -68,7 +66,6 @@ typedef struct {
 /* `heddle export --format NAME`. */
 typedef struct {
     const char *name;
-    int order;
     bool binary; /* not to be written to a terminal */
     bool holds_command, holds_source;
     bool (*write)(const hd_report *report, FILE *stream, GError **error);

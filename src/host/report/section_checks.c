@@ -44,4 +44,4 @@ static bool add_checks(const hd_report *report, json_t *root, G_GNUC_UNUSED GErr
     return true;
 }
 
-const hd_section hd_section_checks = {.order = 25, .text = print_checks, .json = add_checks};
+const hd_section hd_section_checks = {.text = print_checks, .json = add_checks};

@@ -13,4 +13,4 @@ static bool print_stack(const hd_report *report, const hd_text *text, G_GNUC_UNU
     return true;
 }
 
-const hd_section hd_section_crash = {.order = 21, .text = print_stack};
+const hd_section hd_section_crash = {.text = print_stack};

@@ -21,4 +21,4 @@ static bool add_findings(const hd_report *report, json_t *root, G_GNUC_UNUSED GE
     return true;
 }
 
-const hd_section hd_section_findings = {.order = 20, .text = print_gravest, .json = add_findings};
+const hd_section hd_section_findings = {.text = print_gravest, .json = add_findings};

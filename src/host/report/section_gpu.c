@@ -138,4 +138,4 @@ static bool add_json(const hd_report *report, json_t *root, GError **error)
     return !failure || hd_fail(error, "%s", failure->message);
 }
 
-const hd_section hd_section_gpu = {.order = 35, .text = print_text, .json = add_json};
+const hd_section hd_section_gpu = {.text = print_text, .json = add_json};

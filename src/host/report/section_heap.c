@@ -76,4 +76,4 @@ static bool add_heap(const hd_report *report, json_t *root, GError **error)
     return true;
 }
 
-const hd_section hd_section_heap = {.order = 27, .text = print_heap, .json = add_heap};
+const hd_section hd_section_heap = {.text = print_heap, .json = add_heap};

@@ -68,4 +68,4 @@ static bool add_job(const hd_report *report, json_t *root, G_GNUC_UNUSED GError 
     return true;
 }
 
-const hd_section hd_section_job = {.order = 0, .text = print_job, .json = add_job};
+const hd_section hd_section_job = {.text = print_job, .json = add_job};

@@ -56,4 +56,4 @@ static bool print_lines(const hd_report *report, const hd_text *text, G_GNUC_UNU
     return true;
 }
 
-const hd_section hd_section_lines = {.order = 50, .text = print_lines};
+const hd_section hd_section_lines = {.text = print_lines};

@@ -57,4 +57,4 @@ static bool add_json(const hd_report *report, json_t *root, GError **error)
     return true;
 }
 
-const hd_section hd_section_mpi = {.order = 60, .text = print_text, .json = add_json};
+const hd_section hd_section_mpi = {.text = print_text, .json = add_json};

@@ -25,4 +25,4 @@ static bool print_paths(const hd_report *report, const hd_text *text, G_GNUC_UNU
     return true;
 }
 
-const hd_section hd_section_paths = {.order = 40, .text = print_paths};
+const hd_section hd_section_paths = {.text = print_paths};

@@ -92,4 +92,4 @@ static bool add_quality(const hd_report *report, json_t *root, G_GNUC_UNUSED GEr
     return true;
 }
 
-const hd_section hd_section_quality = {.order = 90, .text = print_quality, .json = add_quality};
+const hd_section hd_section_quality = {.text = print_quality, .json = add_quality};

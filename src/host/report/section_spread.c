@@ -17,4 +17,4 @@ static bool print_spread(const hd_report *report, const hd_text *text, GError **
     return ranks != NULL;
 }
 
-const hd_section hd_section_spread = {.order = 70, .text = print_spread};
+const hd_section hd_section_spread = {.text = print_spread};

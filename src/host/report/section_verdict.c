@@ -60,5 +60,4 @@ static bool add_efficiency(const hd_report *report, json_t *root, GError **error
     return true;
 }
 
-const hd_section hd_section_verdict = {
-    .order = 10, .text = print_efficiency, .json = add_efficiency};
+const hd_section hd_section_verdict = {.text = print_efficiency, .json = add_efficiency};

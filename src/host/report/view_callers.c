@@ -31,8 +31,5 @@ static bool add_callers(const hd_report *report, json_t *root, G_GNUC_UNUSED GEr
     return true;
 }
 
-const hd_view hd_view_callers = {.name = "callers",
-                                 .order = 20,
-                                 .text = print_callers,
-                                 .json = add_callers,
-                                 .takes_function = true};
+const hd_view hd_view_callers = {
+    .name = "callers", .text = print_callers, .json = add_callers, .takes_function = true};

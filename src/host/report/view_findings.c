@@ -19,4 +19,4 @@ static bool print_findings(const hd_report *report, const hd_text *text,
     return true;
 }
 
-const hd_view hd_view_findings = {.name = "findings", .order = 80, .text = print_findings};
+const hd_view hd_view_findings = {.name = "findings", .text = print_findings};

@@ -46,4 +46,4 @@ static bool add_flat(const hd_report *report, json_t *root, G_GNUC_UNUSED GError
     return true;
 }
 
-const hd_view hd_view_flat = {.name = "flat", .order = 30, .text = print_flat, .json = add_flat};
+const hd_view hd_view_flat = {.name = "flat", .text = print_flat, .json = add_flat};

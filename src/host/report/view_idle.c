@@ -138,4 +138,4 @@ static bool add_idle(const hd_report *report, json_t *root, GError **error)
     return true;
 }
 
-const hd_view hd_view_idle = {.name = "idle", .order = 60, .text = print_idle, .json = add_idle};
+const hd_view hd_view_idle = {.name = "idle", .text = print_idle, .json = add_idle};

@@ -250,4 +250,4 @@ static bool add_lines(const hd_report *report, json_t *root, G_GNUC_UNUSED GErro
 }
 
 const hd_view hd_view_lines = {
-    .name = "lines", .order = 40, .text = print_lines, .json = add_lines, .takes_function = true};
+    .name = "lines", .text = print_lines, .json = add_lines, .takes_function = true};

@@ -103,4 +103,4 @@ static bool add_json(const hd_report *report, json_t *root, GError **error)
                            error);
 }
 
-const hd_view hd_view_log = {.name = "log", .order = 90, .text = print_text, .json = add_json};
+const hd_view hd_view_log = {.name = "log", .text = print_text, .json = add_json};

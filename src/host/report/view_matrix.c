@@ -96,5 +96,4 @@ static bool add_steps(const hd_report *report, json_t *root, GError **error)
     return hd_add_each_step(report, root, "matrix", add_matrix, error);
 }
 
-const hd_view hd_view_matrix = {
-    .name = "matrix", .order = 74, .text = print_steps, .json = add_steps};
+const hd_view hd_view_matrix = {.name = "matrix", .text = print_steps, .json = add_steps};

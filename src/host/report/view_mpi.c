@@ -201,4 +201,4 @@ static bool add_json(const hd_report *report, json_t *root, GError **error)
                                    : add_matrix(report->recording, &report->filter, pairs, error);
 }
 
-const hd_view hd_view_mpi = {.name = "mpi", .order = 50, .text = print_text, .json = add_json};
+const hd_view hd_view_mpi = {.name = "mpi", .text = print_text, .json = add_json};

@@ -143,5 +143,4 @@ static bool add_steps(const hd_report *report, json_t *root, GError **error)
     return hd_add_each_step(report, root, "spread", add_spread, error);
 }
 
-const hd_view hd_view_ranks = {
-    .name = "ranks", .order = 70, .text = print_steps, .json = add_steps};
+const hd_view hd_view_ranks = {.name = "ranks", .text = print_steps, .json = add_steps};

@@ -10,4 +10,4 @@ static bool print_steps(const hd_report *report, const hd_text *text, GError **e
     return true;
 }
 
-const hd_view hd_view_steps = {.name = "steps", .order = 69, .text = print_steps};
+const hd_view hd_view_steps = {.name = "steps", .text = print_steps};

@@ -39,4 +39,4 @@ bool hd_print_summary(hd_recording *recording, FILE *stream, GError **error)
     return report && print_sections(report, &text, error);
 }
 
-const hd_view hd_view_summary = {.name = "summary", .order = 0, .text = print_sections};
+const hd_view hd_view_summary = {.name = "summary", .text = print_sections};

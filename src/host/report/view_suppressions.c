@@ -23,5 +23,4 @@ static bool print_suppressions(const hd_report *report, const hd_text *text,
     return true;
 }
 
-const hd_view hd_view_suppressions = {
-    .name = "suppressions", .order = 85, .text = print_suppressions};
+const hd_view hd_view_suppressions = {.name = "suppressions", .text = print_suppressions};

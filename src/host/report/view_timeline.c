@@ -104,5 +104,4 @@ static bool add_timeline(const hd_report *report, json_t *root, GError **error)
     return timeline != NULL;
 }
 
-const hd_view hd_view_timeline = {
-    .name = "timeline", .order = 72, .text = print_timeline, .json = add_timeline};
+const hd_view hd_view_timeline = {.name = "timeline", .text = print_timeline, .json = add_timeline};

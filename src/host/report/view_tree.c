@@ -15,4 +15,4 @@ static bool add_tree(const hd_report *report, json_t *root, G_GNUC_UNUSED GError
     return true;
 }
 
-const hd_view hd_view_tree = {.name = "tree", .order = 10, .text = print_tree, .json = add_tree};
+const hd_view hd_view_tree = {.name = "tree", .text = print_tree, .json = add_tree};

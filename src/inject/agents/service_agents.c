@@ -112,8 +112,7 @@ static void tick(__attribute__((unused)) uint64_t elapsed_ns)
     hd_idleness_settle(false);
 }
 
-const hd_service hd_service_agents = {.order = 950,
-                                      .process_start = process_start,
+const hd_service hd_service_agents = {.process_start = process_start,
                                       .process_end = process_end,
                                       .thread_create = thread_create,
                                       .thread_start = thread_start,

@@ -8,4 +8,4 @@ static void start(bool forked)
     hd_faults_start(forked ? hd_checks : hd_checks_in(hd_option(HD_OPTION_CHECK)), forked);
 }
 
-const hd_service hd_service_checks = {.order = -1000, .process_start = start};
+const hd_service hd_service_checks = {.process_start = start};

@@ -112,5 +112,4 @@ hd_lead_up_times hd_lead_up_so_far(hd_thread *self)
     return log ? (hd_lead_up_times){log->mpi_ns, log->own_ns} : (hd_lead_up_times){0};
 }
 
-/* After the agents, which may change a charge's place. */
-const hd_service hd_service_lead_up = {.order = 2000, .charge = charge};
+const hd_service hd_service_lead_up = {.charge = charge};

@@ -99,8 +99,7 @@ static void shape(hd_sample *sample)
     sample->state = HD_STATE_MPI;
 }
 
-const hd_service hd_service_mpi = {.order = -100,
-                                   .process_start = process_start,
+const hd_service hd_service_mpi = {.process_start = process_start,
                                    .thread_start = thread_start,
                                    .thread_end = thread_end,
                                    .shape = shape};

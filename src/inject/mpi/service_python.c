@@ -124,4 +124,4 @@ static void shape(hd_sample *sample)
         *frame = (hd_stack_frame){.cfa = frame[1].cfa, .frame = line};
 }
 
-const hd_service hd_service_python = {.order = -99, .shape = shape};
+const hd_service hd_service_python = {.shape = shape};

@@ -11,11 +11,17 @@
 #include <string.h>
 
 #define HD_ENTRY(name) extern const hd_mpi_tool name;
+#define HD_DIVIDER
 #include "registry/tool.inc"
 #undef HD_ENTRY
+#undef HD_DIVIDER
+
+/* Marks the place of the tools that are named with --tool. No tool's name has a space. */
+static const hd_mpi_tool divider = {.name = "named tools"};
 
 static const hd_mpi_tool *built_in[] = {
 #define HD_ENTRY(name) &(name),
+#define HD_DIVIDER &divider,
 #include "registry/tool.inc"
 };
 
@@ -157,17 +163,12 @@ static bool plan_names(const char *plan, const char *name)
     return false;
 }
 
-static void start_built_ins_below_order(int order, const char *plan)
+/* Starts those that are not started yet and that `plan` does not name, up to `end` or the last. */
+static void start_built_ins_before(const hd_mpi_tool *end, const char *plan)
 {
-    for (;;) {
-        const hd_mpi_tool **first = NULL;
-        for (const hd_mpi_tool **tool = built_in; tool < built_in + HD_COUNT(built_in); tool++)
-            if (*tool && (*tool)->order < (first ? (*first)->order : order) &&
-                !plan_names(plan, (*tool)->name))
-                first = tool;
-        if (!first)
-            return;
-        start_built_in(first, -1);
+    for (size_t i = 0; i < HD_COUNT(built_in) && (!end || built_in[i] != end); i++) {
+        if (built_in[i] && built_in[i] != &divider && !plan_names(plan, built_in[i]->name))
+            start_built_in(&built_in[i], -1);
     }
 }
 
@@ -238,9 +239,9 @@ bool hd_mpi_stack_build(void)
         return false;
     hd_mpi.call_below = call_below;
     const char *plan = hd_mpi_settings()->plan;
-    start_built_ins_below_order(0, plan);
+    start_built_ins_before(&divider, plan);
     start_named(plan);
-    start_built_ins_below_order(INT_MAX, "");
+    start_built_ins_before(NULL, "");
 
     heddle_mpi_link *link = stack->links;
     for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++) {

@@ -23,9 +23,6 @@
 
 typedef struct {
     const char *name;
-    /* Lower is further out. Tools named with --tool sit at 0: a tool below 0 sees what the program
-     * called, and one above 0 what reaches MPI. Log -110, profile -100, comms 1000. */
-    int order;
     /* Before the first MPI call, so before MPI_Init. Returns false to stay off the stack. */
     bool (*start)(heddle_mpi_setup *setup);
     /* It finds faults in arguments, so no PMPI tool that may change them is hoisted above it. */

@@ -251,4 +251,4 @@ static bool start(heddle_mpi_setup *setup)
     return true;
 }
 
-const hd_mpi_tool hd_tool_comms = {.name = "comms", .order = 1000, .start = start};
+const hd_mpi_tool hd_tool_comms = {.name = "comms", .start = start};

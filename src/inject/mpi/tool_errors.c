@@ -52,4 +52,4 @@ static bool start(heddle_mpi_setup *setup)
     return true;
 }
 
-const hd_mpi_tool hd_tool_errors = {.name = "errors", .order = 810, .start = start};
+const hd_mpi_tool hd_tool_errors = {.name = "errors", .start = start};

@@ -147,5 +147,4 @@ static bool start(heddle_mpi_setup *setup)
     return true;
 }
 
-/* Just inside the profile, so that a stay here is part of the call's time there. */
-const hd_mpi_tool hd_tool_lateness = {.name = "lateness", .order = -95, .start = start};
+const hd_mpi_tool hd_tool_lateness = {.name = "lateness", .start = start};

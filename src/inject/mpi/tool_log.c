@@ -106,4 +106,4 @@ static bool start(heddle_mpi_setup *setup)
     return true;
 }
 
-const hd_mpi_tool hd_tool_log = {.name = "log", .order = -110, .start = start};
+const hd_mpi_tool hd_tool_log = {.name = "log", .start = start};

@@ -244,4 +244,4 @@ static bool start(heddle_mpi_setup *setup)
     return true;
 }
 
-const hd_mpi_tool hd_tool_profile = {.name = "profile", .order = -100, .start = start};
+const hd_mpi_tool hd_tool_profile = {.name = "profile", .start = start};

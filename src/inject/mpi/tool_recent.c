@@ -89,4 +89,4 @@ static bool start(heddle_mpi_setup *setup)
     return true;
 }
 
-const hd_mpi_tool hd_tool_recent = {.name = "recent", .order = 800, .start = start};
+const hd_mpi_tool hd_tool_recent = {.name = "recent", .start = start};

@@ -260,4 +260,4 @@ static bool start(heddle_mpi_setup *setup)
     return true;
 }
 
-const hd_mpi_tool hd_tool_waits = {.name = "waits", .order = 900, .start = start};
+const hd_mpi_tool hd_tool_waits = {.name = "waits", .start = start};

@@ -13,7 +13,6 @@ typedef struct {
 } hd_charge;
 
 typedef struct {
-    int order; /* hooks run from the lowest order to the highest */
 
     /* The segment is new and empty: at the start of a process, and again in the child of a fork,
      * where all tables, node ids, text ids and other threads of the parent are gone. */
@@ -37,9 +36,7 @@ typedef struct {
 } hd_service;
 
 /* All services in order, then NULL. */
-extern const hd_service *hd_services[];
-
-void hd_services_sort(void);
+extern const hd_service *const hd_services[];
 
 #define HD_SERVICES_CALL(hook, ...)                                           \
     for (const hd_service *const *service = hd_services; *service; service++) \

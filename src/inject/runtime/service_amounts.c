@@ -34,5 +34,4 @@ static void process_start(__attribute__((unused)) bool forked)
                       HD_OWNER_PROCESS, sizeof(hd_amount_record), HD_TREE_NODES_MAX);
 }
 
-/* Before any service that charges. */
-const hd_service hd_service_amounts = {.order = -1000, .process_start = process_start};
+const hd_service hd_service_amounts = {.process_start = process_start};

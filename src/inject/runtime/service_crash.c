@@ -61,8 +61,7 @@ static void thread_end(hd_thread *thread)
         hd_system_release_lifeline(&hd_fate()->lifeline);
 }
 
-const hd_service hd_service_crash = {.order = INT_MAX / 2,
-                                     .process_start = process_start,
+const hd_service hd_service_crash = {.process_start = process_start,
                                      .thread_end = thread_end,
                                      .shape = hd_snapshot_shape,
                                      .tick = hd_crash_listen};

@@ -125,5 +125,4 @@ static void close_all(hd_thread *self)
         stack->depth = 0;
 }
 
-const hd_service hd_service_regions = {
-    .order = 900, .thread_end = close_all, .shape = insert_regions};
+const hd_service hd_service_regions = {.thread_end = close_all, .shape = insert_regions};

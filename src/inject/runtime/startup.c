@@ -124,7 +124,6 @@ static void start(void)
     copy_text(live_folder, sizeof live_folder, getenv(HD_VARIABLE_LIVE));
     checkpoint_interval_ns = number_in(hd_option(HD_OPTION_CHECKPOINT), 10, 30 * HD_SECOND);
     hd_sampler_configure((int64_t)number_in(hd_option(HD_OPTION_RATE), 10, (uint64_t)-1));
-    hd_services_sort();
     hd_paths_start();
     if (pthread_atfork(NULL, NULL, forget_parent) != 0)
         return;

@@ -10,7 +10,7 @@
         return HD_STATUS_FAILED;                                                       \
     }                                                                                  \
     const hd_command hd_command_##word = {.name = #word,                               \
-                                          .order = -1,                                 \
+                                          .is_hidden = true,                           \
                                           .usage = "",                                 \
                                           .summary = "Not available on macOS.",        \
                                           .example = "",                               \

@@ -18,4 +18,4 @@ static bool check(hd_launch *launch, GError **error)
     return true;
 }
 
-const hd_step hd_step_unported = {.order = -100, .check = check};
+const hd_step hd_step_unported = {.check = check};

@@ -97,4 +97,4 @@ static bool write_firefox(const hd_report *report, FILE *stream, GError **error)
 }
 
 const hd_format hd_format_firefox = {
-    .name = "firefox", .order = 20, .holds_command = true, .write = write_firefox};
+    .name = "firefox", .holds_command = true, .write = write_firefox};

@@ -55,4 +55,4 @@ static bool write_html(const hd_report *report, FILE *stream, GError **error)
 }
 
 const hd_format hd_format_html = {
-    .name = "html", .order = 30, .holds_command = true, .holds_source = true, .write = write_html};
+    .name = "html", .holds_command = true, .holds_source = true, .write = write_html};

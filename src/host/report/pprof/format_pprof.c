@@ -179,4 +179,4 @@ static bool write_pprof(const hd_report *report, FILE *stream, GError **error)
 }
 
 const hd_format hd_format_pprof = {
-    .name = "pprof", .order = 10, .binary = true, .holds_command = true, .write = write_pprof};
+    .name = "pprof", .binary = true, .holds_command = true, .write = write_pprof};

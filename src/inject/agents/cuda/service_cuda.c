@@ -189,9 +189,7 @@ static void tick(__attribute__((unused)) uint64_t elapsed_ns)
         hd_cuda_blame_idleness(false);
 }
 
-/* After MPI, which may call CUDA itself, and before regions and the threading agents. */
-const hd_service hd_service_cuda = {.order = -50,
-                                    .process_start = process_start,
+const hd_service hd_service_cuda = {.process_start = process_start,
                                     .process_end = process_end,
                                     .thread_create = thread_create,
                                     .thread_end = hd_cuda_thread_end,

@@ -139,6 +139,5 @@ static void process_end(hd_ending ending)
         hd_cuda_memory_report();
 }
 
-/* After the agent, whose table it marks. */
-const hd_service hd_service_cuda_check = {
-    .order = -40, .process_start = process_start, .process_end = process_end};
+const hd_service hd_service_cuda_check = {.process_start = process_start,
+                                          .process_end = process_end};

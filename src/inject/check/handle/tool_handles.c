@@ -265,5 +265,4 @@ static bool start(heddle_mpi_setup *setup)
     return true;
 }
 
-const hd_mpi_tool hd_tool_handles = {
-    .name = "handles", .order = -95, .start = start, .judges = true};
+const hd_mpi_tool hd_tool_handles = {.name = "handles", .start = start, .judges = true};

@@ -86,9 +86,7 @@ static void tick(uint64_t elapsed_ns)
     }
 }
 
-/* Late, so that the other services' work at exit is done before the heap is frozen. */
-const hd_service hd_service_heap = {.order = 5000,
-                                    .process_start = process_start,
+const hd_service hd_service_heap = {.process_start = process_start,
                                     .process_end = process_end,
                                     .thread_end = thread_end,
                                     .tick = tick};

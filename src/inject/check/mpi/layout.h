@@ -2,13 +2,11 @@
  *
  * tool_layouts.c builds each layout from the arguments of its constructor, so a layout is as small
  * as those were, and looking one up gives MPI no doubtful handle. A tool that needs layouts calls
- * hd_layouts_want() from its start function, and has an order below HD_LAYOUTS_ORDER.
+ * hd_layouts_want() from its start function, and comes before `layouts` in tools.txt.
  * buffers.h says which buffers a call reads and writes. */
 #pragma once
 
 #include "inject/check/mpi/signature.h"
-
-#define HD_LAYOUTS_ORDER 990
 
 typedef struct hd_layout hd_layout;
 

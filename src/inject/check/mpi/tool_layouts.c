@@ -193,4 +193,4 @@ static bool start(heddle_mpi_setup *setup)
     return true;
 }
 
-const hd_mpi_tool hd_tool_layouts = {.name = "layouts", .order = HD_LAYOUTS_ORDER, .start = start};
+const hd_mpi_tool hd_tool_layouts = {.name = "layouts", .start = start};

@@ -182,5 +182,4 @@ static bool start(heddle_mpi_setup *setup)
     return true;
 }
 
-const hd_mpi_tool hd_tool_mpi_check = {
-    .name = "mpi_check", .order = 950, .start = start, .judges = true};
+const hd_mpi_tool hd_tool_mpi_check = {.name = "mpi_check", .start = start, .judges = true};

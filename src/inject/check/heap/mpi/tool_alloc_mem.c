@@ -72,5 +72,4 @@ static bool start(heddle_mpi_setup *setup)
     return hd_check_on(HD_CHECK_MEM | HD_CHECK_MEMINIT);
 }
 
-/* Inside the tools that should see the size that the program asked for. */
-const hd_mpi_tool hd_tool_alloc_mem = {.name = "alloc_mem", .order = 985, .start = start};
+const hd_mpi_tool hd_tool_alloc_mem = {.name = "alloc_mem", .start = start};

@@ -136,5 +136,4 @@ static bool start(heddle_mpi_setup *setup)
     return true;
 }
 
-const hd_mpi_tool hd_tool_meminit = {
-    .name = "meminit", .order = -50, .start = start, .judges = true};
+const hd_mpi_tool hd_tool_meminit = {.name = "meminit", .start = start, .judges = true};

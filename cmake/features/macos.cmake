@@ -1,4 +1,4 @@
-# What is not written for macOS; see docs/reference/platforms.md. By its name this is read first.
+# What is not written for macOS; see docs/reference/platforms.md.
 if(NOT APPLE)
   return()
 endif()
