@@ -6,7 +6,7 @@ import re
 import pytest
 
 from report.known import DEADLOCK, HOSTILE, MPI, Known, Spell, hostile, ring, solver
-from support.harness import MPICH, build, heddle, need, record, report
+from support.harness import MPICH, TESTS, build, heddle, need, record, report
 
 pytest.importorskip("selenium", reason="needs python3-selenium")
 from selenium.webdriver import ActionChains, Keys
@@ -246,3 +246,13 @@ def test_a_quantity_has_its_own_unit(page):
     page.open(record(program, options=["--check", "mem"]), "--metric", "heap")
     assert "of the peak heap" in page.text("h1") and page.text("#total") == "4.00 MB in all"
     assert {"lasting", "at_peak"} <= page.boxes() and "bytes" in page.text("#tree")
+
+
+def test_steps(page):
+    recording = TESTS / "recording/formats/2.heddle"
+    page.open(recording)
+    assert "75" in page.text("#steps") and "mpirun.mpich -n 2 ./uneven" in page.text("#steps")
+    assert page.text("#findings").startswith("Step 2: Imbalance") and "load balance" not in page.text("#figures")
+    page.open(recording, "--step", 2)
+    assert not page.one("#steps-card").is_displayed() and "only step 2" in page.text("#job")
+    assert "load balance" in page.text("#figures")
