@@ -38,8 +38,8 @@ GArray *hd_loads_read(hd_recording *recording, GError **error)
     g_autoptr(GArray) loads = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(hd_load)), count);
     g_autofree char *query = g_strdup_printf(
         "SELECT process - %u, workers, runtime_ns, useful_ns, most_useful_ns, own_ns,"
-        " busiest_own_ns, runnable_ns, preempted_ns FROM loads WHERE process >= %u AND process < "
-        "%u",
+        " busiest_own_ns, runnable_ns, preempted_ns FROM loads"
+        " WHERE (process >= %u AND process < %u) OR process NOT IN (SELECT id FROM processes)",
         first, first, first + count);
     if (hd_database_has_table(recording->database, "loads") &&
         !hd_each_row(recording->database, query, read_load, loads)) {
