@@ -35,8 +35,8 @@ endmacro()
 # each name in the file LIST, in that order. A file <kind>_<name>.c below FOLDER defines that constant.
 # A name whose file is left out of this build is passed over. A line "--" gives HD_DIVIDER.
 function(heddle_registry kind list folder)
-  cmake_path(ABSOLUTE_PATH list)
-  cmake_path(ABSOLUTE_PATH folder)
+  get_filename_component(list ${list} ABSOLUTE)
+  get_filename_component(folder ${folder} ABSOLUTE)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list})
   file(READ ${list} text)
   string(REGEX REPLACE "#[^\n]*" "" text "${text}")

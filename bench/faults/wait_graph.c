@@ -1,7 +1,7 @@
 /* Explains a deadlock of 100,000 emulated ranks, and prints the time, the memory and the verdict.
  * With "cycle" all send in a ring; otherwise one waits for a message while the rest reduce. */
 #include "core/os/clock.h"
-#include "host/analysis/stall.h"
+#include "host/fault/stall.h"
 
 #include <heddle/mpi_tool.h>
 #include <stdio.h>

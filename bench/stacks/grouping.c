@@ -1,6 +1,6 @@
 /* grouping PLACES: groups 100,000 emulated ranks that stand at that many places, each with its own
  * stack of 20 frames. Prints the seconds, the groups, and the peak memory in MB, input included. */
-#include "host/analysis/job_stacks.h"
+#include "host/fault/job_stacks.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
 string(COMPARE EQUAL ${HEDDLE_SYSTEM} linux on_linux)
 heddle_feature(HEAP "The checks mem and meminit"
   NEEDS on_linux "they need Linux"
-  PATHS src/inject/check/heap src/host/cli/step_heap.c tests/heap)
+  PATHS src/inject/check/heap src/host/run/hooks_heap.c tests/heap)

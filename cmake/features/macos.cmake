@@ -19,13 +19,13 @@ heddle_leave_out(${inject_parts}
 # Whatever needs ptrace, /proc, gdb or elfutils, or serves only what is left out above.
 set(elf_readers allocatables data_objects debug_file die_name elf_file frames functions source_map stubs)
 list(TRANSFORM elf_readers REPLACE ".+" "src/host/symbols/\\0.c")
-set(commands command_debug* command_remote command_stacks fact_mpi mpi_* step_agents step_hang
-  step_mpi_tools beats command_adapt adapter_source *_cuda step_heap)
+set(commands command_debug* command_remote command_stacks command_adapt adapter_source fact_mpi fact_cuda)
 list(TRANSFORM commands REPLACE ".+" "src/host/cli/\\0.c")
-heddle_leave_out(${elf_readers} ${commands} src/host/attach src/host/debug
-  src/host/analysis/job_stacks.c src/host/report/job_stacks_text.c
-  src/host/merge/check_findings.c src/host/merge/lasting_arrays.c src/host/merge/part_variables.c
-  src/host/merge/part_checks.c src/host/merge/part_buffering.c
-  src/host/analysis/cuda_obstacle.c src/host/merge/*_cuda.c examples bench)
+set(of_run mpi_* beats hooks_agents hooks_cuda hooks_hang hooks_heap hooks_mpi_tools)
+list(TRANSFORM of_run REPLACE ".+" "src/host/run/\\0.c")
+heddle_leave_out(${elf_readers} ${commands} ${of_run} src/host/attach src/host/debug
+  src/host/fault/job_stacks.c src/host/report/job_stacks_text.c
+  src/host/checks/check_findings.c src/host/checks/lasting_arrays.c src/host/checks/part_*.c
+  src/host/cuda/cuda_obstacle.c src/host/cuda/*_cuda.c examples bench)
 
 heddle_note(macOS part "profiles, crashes and libheddle only; see docs/reference/platforms.md")

@@ -21,8 +21,8 @@ endif()
 
 heddle_registry(command cli/commands.txt cli)
 heddle_registry(fact cli/facts.txt cli)
-heddle_registry(step cli/steps.txt cli)
-heddle_registry(part merge/parts.txt merge)
+heddle_registry(hooks run/hooks.txt .)
+heddle_registry(part merge/parts.txt .)
 heddle_include_build_files()
 
 add_executable(heddle cli/main.c)

@@ -1,5 +1,5 @@
 /* Blame and advice for made-up jobs, whose sizes and exact values no real run could give. */
-#include "host/analysis/advice.h"
+#include "host/advice/advice.h"
 #include "support/unit.h"
 
 #define SECOND 1e9

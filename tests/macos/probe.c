@@ -3,7 +3,7 @@
  * probe damage FILE: reads damaged copies that end at a page which cannot be read. */
 #include "core/os/macho_functions.h"
 #include "core/unwind/compact.h"
-#include "host/cli/macho_obstacle.h"
+#include "host/run/macho_obstacle.h"
 
 #include <glib.h>
 #include <stdio.h>

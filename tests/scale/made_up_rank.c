@@ -1,11 +1,11 @@
 #include "made_up_rank.h"
 
 #include "core/base/attributes.h"
-#include "core/format/checkpoint.h"
 #include "core/format/crash.h"
 #include "core/format/lateness.h"
 #include "core/format/mpi_records.h"
 #include "core/format/mpi_table.h"
+#include "core/job/checkpoint.h"
 #include "core/os/memory.h"
 #include "core/tally/texts.h"
 #include "core/tally/totals.h"

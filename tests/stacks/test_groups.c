@@ -1,4 +1,4 @@
-#include "host/analysis/stack_groups.h"
+#include "host/fault/stack_groups.h"
 #include "support/unit.h"
 
 /* `path` lists functions, innermost first; each has the given line. */

@@ -1,7 +1,7 @@
 /* What /proc says about another process. A thread's id serves as a `pid` too. */
 #pragma once
 
-#include "core/format/launcher.h"
+#include "core/job/launcher.h"
 #include "host/util/error.h"
 
 #include <sys/types.h>

@@ -1,7 +1,7 @@
 #include "host/cli/command.h"
-#include "host/cli/program.h"
 #include "host/debug/dialogue.h"
 #include "host/debug/front_ends.h"
+#include "host/run/program.h"
 #include "host/util/values.h"
 
 #include <errno.h>

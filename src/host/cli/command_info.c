@@ -1,7 +1,7 @@
 #include "host/cli/command.h"
 #include "host/cli/fact.h"
-#include "host/cli/program.h"
 #include "host/report/json.h"
+#include "host/run/program.h"
 
 #define HD_ENTRY(name) extern const hd_fact name;
 #include "registry/fact.inc"

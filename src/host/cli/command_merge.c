@@ -1,8 +1,8 @@
 #include "host/cli/command.h"
-#include "host/cli/finish_recording.h"
 #include "host/merge/crew_mpi.h"
 #include "host/merge/folder.h"
 #include "host/merge/listing.h"
+#include "host/run/finish_recording.h"
 #include "host/util/values.h"
 
 #include <unistd.h>

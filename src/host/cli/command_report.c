@@ -1,5 +1,5 @@
-#include "host/analysis/callers.h"
 #include "host/cli/filter_options.h"
+#include "host/query/callers.h"
 #include "host/report/browser/browser.h"
 #include "host/util/values.h"
 

@@ -1,12 +1,12 @@
-#include "core/format/live.h"
+#include "core/job/live.h"
 #include "core/os/clock.h"
-#include "host/cli/program.h"
-#include "host/cli/run_child.h"
-#include "host/cli/run_ending.h"
-#include "host/cli/run_identity.h"
 #include "host/cli/run_options.h"
-#include "host/cli/run_output.h"
 #include "host/merge/folder.h"
+#include "host/run/program.h"
+#include "host/run/run_child.h"
+#include "host/run/run_ending.h"
+#include "host/run/run_identity.h"
+#include "host/run/run_output.h"
 
 #include <unistd.h>
 
@@ -27,8 +27,8 @@ static bool check_launch(hd_launch *launch, int *status, GError **error)
     g_autofree char *program = hd_program_find(launch->command[0], status, error);
     if (!program || !hd_program_check(program, error))
         return false;
-    for (const hd_step *const *step = hd_steps(); *step; step++) {
-        if ((*step)->check && !(*step)->check(launch, error))
+    for (const hd_run_hooks *const *hooks = hd_all_run_hooks(); *hooks; hooks++) {
+        if ((*hooks)->check && !(*hooks)->check(launch, error))
             return false;
     }
     return true;
@@ -36,8 +36,8 @@ static bool check_launch(hd_launch *launch, int *status, GError **error)
 
 static bool prepare_launch(hd_launch *launch, GError **error)
 {
-    for (const hd_step *const *step = hd_steps(); *step; step++) {
-        if ((*step)->prepare && !(*step)->prepare(launch, error))
+    for (const hd_run_hooks *const *hooks = hd_all_run_hooks(); *hooks; hooks++) {
+        if ((*hooks)->prepare && !(*hooks)->prepare(launch, error))
             return false;
     }
     return hd_output_furnish(launch, error);

@@ -18,3 +18,7 @@ void hd_info_line(hd_info *info, const char *label, const char *format, ...) G_G
 typedef struct {
     void (*add)(hd_info *info);
 } hd_fact;
+
+/* Each system's folder has its own. */
+void hd_add_sampling_facts(hd_info *info);
+void hd_add_symbol_facts(hd_info *info);

@@ -1,7 +1,7 @@
 /* `heddle info`: the driver and its GPUs, and whether a program can run on them. */
 #include "built_with.h"
-#include "host/analysis/cuda_obstacle.h"
 #include "host/cli/fact.h"
+#include "host/cuda/cuda_obstacle.h"
 #include "host/report/json.h"
 
 static json_t *add_devices(hd_info *info, const hd_cuda_driver *driver)

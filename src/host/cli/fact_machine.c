@@ -1,9 +1,9 @@
 /* What a run and its recording need from this machine. Each thing is tried, not inferred. */
-#include "core/format/live.h"
+#include "core/job/live.h"
 #include "host/cli/fact.h"
-#include "host/cli/program.h"
-#include "host/cli/system.h"
 #include "host/report/json.h"
+#include "host/run/program.h"
+#include "host/run/system.h"
 #include "host/util/installation.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* `heddle info`: the adapters, and for a program its MPI and the builds of tools that fit it. */
 #include "host/cli/command.h"
 #include "host/cli/fact.h"
-#include "host/cli/mpi_probe.h"
-#include "host/cli/mpi_tools.h"
+#include "host/mpi/mpi_calls.h"
 #include "host/report/json.h"
-#include "host/store/mpi_calls.h"
+#include "host/run/mpi_probe.h"
+#include "host/run/mpi_tools.h"
 
 static void add_tool(hd_info *info, json_t *tools, char *name, const heddle_mpi_identity *mpi)
 {

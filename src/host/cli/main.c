@@ -1,7 +1,7 @@
 /* Picks the command. */
 #include "host/cli/command.h"
 #include "host/cli/own_stack.h"
-#include "host/cli/system.h"
+#include "host/run/system.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "host/cli/own_stack.h"
 
 #include "core/os/task.h"
-#include "host/cli/system.h"
+#include "host/run/system.h"
 
 #include <pthread.h>
 #include <stdlib.h>

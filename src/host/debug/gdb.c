@@ -1,8 +1,8 @@
 #include "host/debug/gdb.h"
 
 #include "core/base/spelling.h"
-#include "host/analysis/crash_cause.h"
 #include "host/attach/process.h"
+#include "host/fault/crash_cause.h"
 #include "host/util/installation.h"
 
 #include <errno.h>

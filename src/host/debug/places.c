@@ -1,6 +1,6 @@
 #include "host/debug/places.h"
 
-#include "host/analysis/own_lines.h"
+#include "host/query/own_lines.h"
 #include "host/report/names.h"
 #include "host/report/stack_groups_text.h"
 

@@ -1,8 +1,8 @@
 #include "host/debug/running.h"
 
-#include "host/analysis/stack_groups.h"
 #include "host/attach/process.h"
 #include "host/debug/places.h"
+#include "host/fault/stack_groups.h"
 
 #include <poll.h>
 #include <string.h>

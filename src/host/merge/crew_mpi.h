@@ -1,7 +1,7 @@
 /* A crew of the processes that a launcher started. heddle links no MPI: it loads one for this. */
 #pragma once
 
-#include "core/format/launcher.h"
+#include "core/job/launcher.h"
 #include "host/merge/crew.h"
 #include "host/util/error.h"
 

@@ -1,6 +1,6 @@
 #include "host/merge/image.h"
 
-#include "core/format/checkpoint.h"
+#include "core/job/checkpoint.h"
 #include "host/model/id_map.h"
 #include "host/util/reading.h"
 

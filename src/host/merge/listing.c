@@ -1,6 +1,6 @@
 #include "host/merge/listing.h"
 
-#include "core/format/checkpoint.h"
+#include "core/job/checkpoint.h"
 #include "host/util/reading.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "host/merge/merge.h"
 
-#include "core/format/live.h"
-#include "core/format/roll_call.h"
+#include "core/job/live.h"
+#include "core/job/roll_call.h"
 #include "host/merge/folder.h"
 #include "host/merge/launches.h"
 #include "host/merge/parts.h"

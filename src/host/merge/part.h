@@ -1,5 +1,6 @@
 /* A part of the merge reads one feature's tables from each process and adds to the recording.
- * A file part_<name>.c in this folder defines `const hd_part hd_part_<name>`.
+ * A file part_<name>.c, here or in the folder of its feature, defines `const hd_part
+ * hd_part_<name>`.
  *
  * A part without `sharing` needs no thought of threads or MPI. Its `survey` and `add` are called
  * only in a run that has a table that such a part `awaits`, and such a run's last pass is made by

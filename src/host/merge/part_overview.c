@@ -1,8 +1,8 @@
 /* For a large job: each call path's spread over the ranks, and the timeline of each band of ranks.
  */
-#include "host/analysis/call_tree.h"
-#include "host/analysis/timeline.h"
 #include "host/merge/part.h"
+#include "host/query/call_tree.h"
+#include "host/query/timeline.h"
 #include "host/store/overview.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The source lines around every site, so that the recording can be read anywhere. */
-#include "host/analysis/own_lines.h"
 #include "host/merge/part.h"
 #include "host/merge/source_file.h"
+#include "host/query/own_lines.h"
 #include "host/store/recording.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Says so when many stacks could not be unwound, and where most of them stop. */
 #include "core/unwind/walker.h"
-#include "host/analysis/call_tree.h"
 #include "host/merge/part.h"
+#include "host/query/call_tree.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "host/merge/roster.h"
 
 #include "core/base/spelling.h"
-#include "core/format/live.h"
+#include "core/job/live.h"
 #include "core/os/file.h"
 #include "host/merge/launches.h"
 #include "host/merge/listing.h"

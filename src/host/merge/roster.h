@@ -1,8 +1,8 @@
 /* The processes of a run, and the checkpoints that each has left. */
 #pragma once
 
-#include "core/format/checkpoint.h"
 #include "core/format/launch_note.h"
+#include "core/job/checkpoint.h"
 #include "host/merge/crew.h"
 #include "host/merge/image.h"
 

@@ -1,6 +1,6 @@
 #include "host/report/diff.h"
 
-#include "host/analysis/changes.h"
+#include "host/query/changes.h"
 #include "host/report/names.h"
 #include "host/report/table.h"
 

@@ -1,6 +1,6 @@
 #include "host/report/findings.h"
 
-#include "host/analysis/own_lines.h"
+#include "host/query/own_lines.h"
 #include "host/report/names.h"
 #include "host/report/table.h"
 

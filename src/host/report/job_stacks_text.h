@@ -1,7 +1,7 @@
 /* The output of `heddle stacks`. */
 #pragma once
 
-#include "host/analysis/job_stacks.h"
+#include "host/fault/job_stacks.h"
 #include "host/report/findings.h"
 
 void hd_print_job_stacks(const hd_text *text, const hd_job_stacks *stacks);

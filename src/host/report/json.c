@@ -1,6 +1,6 @@
 #include "host/report/json.h"
 
-#include "host/analysis/call_tree.h"
+#include "host/query/call_tree.h"
 
 json_t *hd_json_text(const char *text)
 {

@@ -1,9 +1,9 @@
 #include "host/report/mpi_table.h"
 
 #include "core/format/mpi_table.h"
+#include "host/mpi/mpi_calls.h"
 #include "host/report/names.h"
 #include "host/report/table.h"
-#include "host/store/mpi_calls.h"
 
 static bool time_is_sampled(const hd_mpi_tally *tally)
 {

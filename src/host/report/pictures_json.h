@@ -1,8 +1,8 @@
 /* The timeline and the matrix as JSON. */
 #pragma once
 
-#include "host/analysis/matrix.h"
-#include "host/analysis/timeline.h"
+#include "host/mpi/matrix.h"
+#include "host/query/timeline.h"
 #include "host/report/json.h"
 
 /* For each row and state, the state's percentage of each period's thread time. */

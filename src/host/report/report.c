@@ -1,7 +1,7 @@
 #include "host/report/report.h"
 
-#include "host/analysis/outline.h"
 #include "host/model/job_step.h"
+#include "host/query/outline.h"
 #include "host/report/names.h"
 
 #define JSON_FORMAT 1

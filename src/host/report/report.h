@@ -1,9 +1,10 @@
 /* A recording seen through filters, and the three kinds of file that show it. Each is found by its
- * name: view_<name>.c in this folder defines `const hd_view hd_view_<name>`, and likewise
- * section_<name>.c and format_<name>.c. No other file here may have a name that starts so. */
+ * name: views/view_<name>.c defines `const hd_view hd_view_<name>`, and likewise
+ * sections/section_<name>.c and, below export/, format_<name>.c. No other file here may have a name
+ * that starts so. */
 #pragma once
 
-#include "host/analysis/call_tree.h"
+#include "host/query/call_tree.h"
 #include "host/report/figures.h"
 #include "host/report/json.h"
 #include "host/report/text.h"

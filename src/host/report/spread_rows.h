@@ -1,7 +1,7 @@
 /* The spread of a cost over ranks, as cells of a table and as JSON. */
 #pragma once
 
-#include "host/analysis/spread.h"
+#include "host/query/spread.h"
 #include "host/report/report.h"
 #include "host/report/table.h"
 

@@ -1,7 +1,7 @@
 /* Groups of equal stacks, as text and as JSON. */
 #pragma once
 
-#include "host/analysis/stack_groups.h"
+#include "host/fault/stack_groups.h"
 #include "host/report/findings.h"
 
 /* A line for each group, with its innermost call and the program's own line:

@@ -2,7 +2,7 @@
 
 #include "core/base/attributes.h"
 #include "core/base/spelling.h"
-#include "host/analysis/chosen_load.h"
+#include "host/blame/chosen_load.h"
 #include "host/model/job_step.h"
 #include "host/report/each_step.h"
 #include "host/report/findings.h"

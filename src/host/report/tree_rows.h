@@ -1,7 +1,7 @@
 /* Call trees as rows of a table, and as JSON. */
 #pragma once
 
-#include "host/analysis/outline.h"
+#include "host/query/outline.h"
 #include "host/report/report.h"
 #include "host/report/table.h"
 

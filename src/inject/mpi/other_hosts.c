@@ -1,8 +1,8 @@
 /* Makes Open MPI's launcher carry heddle to other hosts, which Hydra and srun do unasked. This runs
  * in the launcher as it loads, so it also works where a script starts the launcher. */
 #include "core/base/spelling.h"
-#include "core/format/launcher.h"
 #include "core/format/options.h"
+#include "core/job/launcher.h"
 #include "inject/runtime/linux/definitions.h"
 
 #include <dlfcn.h>

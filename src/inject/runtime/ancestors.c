@@ -2,8 +2,8 @@
 #include "inject/runtime/ancestors.h"
 
 #include "core/base/attributes.h"
-#include "core/format/launcher.h"
 #include "core/format/options.h"
+#include "core/job/launcher.h"
 #include "core/os/clock.h"
 #include "core/os/processes.h"
 #include "core/os/task.h"

@@ -1,7 +1,7 @@
 /* Signal-safe. */
 #include "inject/runtime/crash.h"
 
-#include "core/format/live.h"
+#include "core/job/live.h"
 #include "core/os/clock.h"
 #include "core/os/fate.h"
 #include "core/os/signal_facts.h"

@@ -2,8 +2,8 @@
 #include "inject/runtime/keeper.h"
 
 #include "core/base/hash.h"
-#include "core/format/checkpoint.h"
-#include "core/format/live.h"
+#include "core/job/checkpoint.h"
+#include "core/job/live.h"
 #include "core/os/clock.h"
 #include "core/os/signal_facts.h"
 #include "core/os/task.h"

@@ -3,7 +3,7 @@
 
 #include "core/base/attributes.h"
 #include "core/base/spelling.h"
-#include "core/format/live.h"
+#include "core/job/live.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/memory.h"

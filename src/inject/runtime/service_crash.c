@@ -1,5 +1,5 @@
 /* Claims the signals that kill, and looks up beforehand what a dying process cannot. */
-#include "core/format/live.h"
+#include "core/job/live.h"
 #include "inject/runtime/crash.h"
 #include "inject/runtime/service.h"
 #include "inject/runtime/signals.h"

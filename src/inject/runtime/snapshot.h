@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/format/crash.h"
-#include "core/format/roll_call.h"
+#include "core/job/roll_call.h"
 #include "inject/runtime/thread.h"
 
 /* The process's record; never NULL. */

@@ -2,8 +2,8 @@
 
 #include "core/base/spelling.h"
 #include "core/format/launch_note.h"
-#include "core/format/launcher.h"
-#include "core/format/live.h"
+#include "core/job/launcher.h"
+#include "core/job/live.h"
 #include "core/os/clock.h"
 #include "core/os/task.h"
 #include "core/unwind/modules.h"

@@ -1,4 +1,5 @@
-#include "host/cli/system.h"
+#include "host/cli/fact.h"
+#include "host/run/system.h"
 #include "host/symbols/dsym_lines.h"
 
 void hd_add_sampling_facts(hd_info *info)

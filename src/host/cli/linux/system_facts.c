@@ -2,8 +2,9 @@
 #include "core/base/attributes.h"
 #include "core/os/task.h"
 #include "core/os/ticker.h"
-#include "host/cli/system.h"
+#include "host/cli/fact.h"
 #include "host/report/json.h"
+#include "host/run/system.h"
 
 #include <math.h>
 #include <time.h>

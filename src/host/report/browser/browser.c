@@ -1,6 +1,6 @@
 #include "host/report/browser/browser.h"
 
-#include "host/analysis/callers.h"
+#include "host/query/callers.h"
 #include "host/report/browser/folds.h"
 #include "host/report/names.h"
 #include "host/report/source.h"

@@ -1,7 +1,7 @@
 /* A call tree whose nodes fold and unfold, with a cursor. It knows nothing of terminals. */
 #pragma once
 
-#include "host/analysis/call_tree.h"
+#include "host/query/call_tree.h"
 
 typedef struct {
     hd_id node;

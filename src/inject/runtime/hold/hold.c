@@ -3,7 +3,7 @@
 #include "core/format/hold.h"
 #include "core/base/attributes.h"
 #include "core/base/spelling.h"
-#include "core/format/launcher.h"
+#include "core/job/launcher.h"
 #include "core/os/task.h"
 #include "core/os/tracer.h"
 #include "inject/runtime/hold/labels.h"

@@ -2,9 +2,9 @@
 #include "core/base/hash.h"
 #include "core/base/spelling.h"
 #include "core/format/launch_note.h"
-#include "core/format/launcher.h"
 #include "core/format/options.h"
-#include "core/format/roll_call.h"
+#include "core/job/launcher.h"
+#include "core/job/roll_call.h"
 #include "core/os/clock.h"
 #include "core/os/task.h"
 

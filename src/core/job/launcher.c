@@ -1,0 +1,112 @@
+#include "core/job/launcher.h"
+
+#include "core/base/attributes.h"
+#include "core/base/hash.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    const char *rank, *ranks;
+    const char *proof; /* must be set too, if given */
+    const char *world[3];
+} launcher;
+
+/* An MPI's own launcher comes before Slurm, whose variables then describe a daemon. A batch script
+ * has a SLURM_PROCID as well, but no step. */
+static const launcher launchers[] = {
+    {"Open MPI",
+     "OMPI_COMM_WORLD_RANK",
+     "OMPI_COMM_WORLD_SIZE",
+     NULL,
+     {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}},
+    {"Hydra", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", {NULL}},
+    {"Hydra", "PMI_ID", NULL, "MPI_LOCALRANKID", {NULL}},
+    {"Slurm",
+     "SLURM_PROCID",
+     "SLURM_STEP_NUM_TASKS",
+     "SLURM_STEP_ID",
+     {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"}},
+    {"PMIx", "PMIX_RANK", NULL, NULL, {"PMIX_NAMESPACE"}},
+    {"Hydra", "PMI_RANK", "PMI_SIZE", NULL, {"PMI_JOBID"}},
+};
+
+static bool read_count(const char *text, int32_t *count)
+{
+    if (!text || !*text)
+        return false;
+    int64_t value = 0;
+    for (; *text; text++) {
+        value = value * 10 + (*text - '0');
+        if (*text < '0' || *text > '9' || value >= INT32_MAX)
+            return false;
+    }
+    *count = (int32_t)value;
+    return true;
+}
+
+bool hd_placement_find(hd_variable_lookup *lookup, void *context, hd_placement *placement)
+{
+    for (const launcher *known = launchers; known < launchers + HD_COUNT(launchers); known++) {
+        hd_placement found = {.launcher = known->name};
+        if (!read_count(lookup(known->rank, context), &found.rank) ||
+            (known->proof && !lookup(known->proof, context)))
+            continue;
+        if (known->ranks)
+            read_count(lookup(known->ranks, context), &found.ranks);
+        for (size_t i = 0; i < HD_COUNT(known->world) && known->world[i]; i++) {
+            const char *value = lookup(known->world[i], context);
+            if (value)
+                found.world = hd_hash_bytes(found.world, value, strlen(value));
+        }
+        int32_t spawned = 0;
+        read_count(lookup("PMI_SPAWNED", context), &spawned);
+        found.spawned = spawned || lookup("OMPI_PARENT_PORT", context);
+        *placement = found;
+        return true;
+    }
+    return false;
+}
+
+/* Distributions add suffixes, as in mpirun.openmpi and mpiexec.hydra. */
+static bool is_among(const char *program, const char *const *names, size_t count, char suffix_mark)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t length = strlen(names[i]);
+        if (strncmp(program, names[i], length) == 0 &&
+            (program[length] == '\0' || program[length] == suffix_mark))
+            return true;
+    }
+    return false;
+}
+
+bool hd_program_starts_ranks(const char *program)
+{
+    static const char *const names[] = {"mpirun", "mpiexec",    "oshrun", "orterun", "prterun",
+                                        "prun",   "mpirun_rsh", "srun",   "aprun",   "jsrun"};
+    return is_among(program, names, HD_COUNT(names), '.');
+}
+
+bool hd_program_is_daemon(const char *program)
+{
+    static const char *const names[] = {
+        "orted",    "prte",      "prted", "hydra_pmi_proxy", "hydra_bstrap_proxy",
+        "mpispawn", "slurmstepd"};
+    return is_among(program, names, HD_COUNT(names), '.');
+}
+
+bool hd_program_is_launcher(const char *program)
+{
+    static const char *const others[] = {"salloc"};
+    return hd_program_starts_ranks(program) || hd_program_is_daemon(program) ||
+           is_among(program, others, HD_COUNT(others), '.');
+}
+
+bool hd_program_is_shell(const char *program)
+{
+    static const char *const names[] = {
+        "sh",     "bash",    "dash",    "zsh",     "ksh",     "csh",     "tcsh",       "fish",
+        "ssh",    "rsh",     "env",     "time",    "timeout", "nice",    "nohup",      "setsid",
+        "stdbuf", "taskset", "numactl", "unshare", "setpriv", "setarch", "hwloc-bind", "heddle"};
+    return is_among(program, names, HD_COUNT(names), '\0');
+}

@@ -1,0 +1,247 @@
+#include "host/blame/losses.h"
+
+#include "host/model/id_map.h"
+
+#define PATHS_OF_A_RANK 8
+
+hd_losses *hd_losses_new(hd_path_roles *roles)
+{
+    hd_losses *losses = g_new(hd_losses, 1);
+    losses->roles = roles;
+    for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
+        GArray *costs = g_array_new(FALSE, TRUE, sizeof(hd_cost));
+        losses->kinds[kind] = (hd_loss){0, 0, costs, hd_cost_sums_new(costs),
+                                        g_array_new(FALSE, FALSE, sizeof(hd_rank_loss))};
+    }
+    return losses;
+}
+
+void hd_losses_free(hd_losses *losses)
+{
+    for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
+        g_array_unref(losses->kinds[kind].costs);
+        hd_cost_sums_free(losses->kinds[kind].sums);
+        g_array_unref(losses->kinds[kind].by_rank);
+    }
+    g_free(losses);
+}
+
+/* Keeps `costliest` in falling order; of equals, the first comes first. */
+static void rank_cost(const hd_cost *costliest[PATHS_OF_A_RANK], const hd_cost *cost)
+{
+    for (int place = PATHS_OF_A_RANK - 1;
+         place >= 0 && (!costliest[place] || costliest[place]->idle_ns < cost->idle_ns); place--) {
+        if (place < PATHS_OF_A_RANK - 1)
+            costliest[place + 1] = costliest[place];
+        costliest[place] = cost;
+    }
+}
+
+/* The costs hold the loss as `idle_ns`. */
+static void add_loss(hd_losses *losses, hd_loss_kind kind, int32_t rank, const GArray *costs)
+{
+    hd_loss *loss = &losses->kinds[kind];
+    const hd_cost *costliest[PATHS_OF_A_RANK] = {NULL};
+    double all_ns = 0, kept_ns = 0;
+    for (guint i = 0; i < costs->len; i++) {
+        const hd_cost *cost = &g_array_index(costs, hd_cost, i);
+        hd_cost_sums_add(loss->sums, &(hd_cost){.path = cost->path, .idle_ns = cost->idle_ns});
+        all_ns += (double)cost->idle_ns;
+        rank_cost(costliest, cost);
+    }
+    for (int i = 0; i < PATHS_OF_A_RANK && costliest[i]; i++)
+        kept_ns += (double)costliest[i]->idle_ns;
+    for (int i = 0; kept_ns > 0 && i < PATHS_OF_A_RANK && costliest[i]; i++) {
+        hd_rank_loss part = {rank, costliest[i]->path,
+                             (double)costliest[i]->idle_ns * all_ns / kept_ns};
+        g_array_append_val(loss->by_rank, part);
+    }
+    loss->total_ns += all_ns;
+}
+
+void hd_losses_add_rank(hd_losses *losses, int32_t rank, const hd_rank_charges *charges)
+{
+    add_loss(losses, HD_LOSS_LATE_RANK, rank, charges->late);
+    add_loss(losses, HD_LOSS_TRANSFER, rank, charges->transfer);
+    losses->kinds[HD_LOSS_LATE_RANK].certain_ns += charges->certain_ns;
+}
+
+/* One process. Its workers lost time that was seen, as a wait, and time that was not, because their
+ * threads had not started or had ended. */
+typedef struct {
+    hd_path_roles *roles;
+    const GArray *threads;
+    const hd_thread_part *parts;
+    hd_load load;
+    hd_id_map *entries; /* the functions that workers other than the first thread start in */
+    double idle_ns, workers_idle_ns, absent_ns;
+    GArray *serial, *parallel, *locks; /* hd_cost */
+} team;
+
+static const GArray *costs_of(const team *crew, guint thread)
+{
+    return g_array_index(crew->threads, hd_thread_profile, thread).costs;
+}
+
+static hd_id function_of(const hd_paths *paths, hd_id path)
+{
+    return hd_paths_site(paths, hd_paths_path(paths, path)->site)->function;
+}
+
+static void note_entry(team *crew, hd_id path)
+{
+    const hd_paths *paths = crew->roles->paths;
+    if (hd_path_is(crew->roles, path, HD_ROLE_IN_RUNTIME) ||
+        !hd_path_is(crew->roles, path, HD_ROLE_PROGRAM))
+        return;
+    while (hd_path_is(crew->roles, hd_paths_path(paths, path)->parent, HD_ROLE_PROGRAM))
+        path = hd_paths_path(paths, path)->parent;
+    hd_id_map_add(crew->entries, function_of(paths, path), 0, 1);
+}
+
+/* For the first thread: is it outside all code that its team shares? */
+static bool is_alone(const team *crew, hd_id physical)
+{
+    const hd_paths *paths = crew->roles->paths;
+    if (hd_path_is(crew->roles, physical, HD_ROLE_IN_RUNTIME))
+        return false;
+    while (physical && !hd_id_map_find(crew->entries, function_of(paths, physical), 0))
+        physical = hd_paths_path(paths, physical)->parent;
+    return !physical;
+}
+
+static void take_cost(team *crew, guint thread, const hd_cost *cost)
+{
+    if (hd_path_is(crew->roles, cost->path, HD_ROLE_LOCK_HELD)) {
+        g_array_append_vals(crew->locks, cost, 1);
+        return;
+    }
+    bool works = crew->parts[thread] == HD_PART_WORKER;
+    bool edge = hd_path_is(crew->roles, cost->path, HD_ROLE_MPI_EDGE);
+    if (!edge &&
+        (works || (crew->parts[thread] == HD_PART_FOREMAN && hd_cost_is_useful(crew->roles, cost))))
+        crew->absent_ns -= (double)cost->time_ns;
+    if (cost->state == HD_STATE_IDLE && !hd_path_is(crew->roles, cost->path, HD_ROLE_LOCK_WAIT)) {
+        crew->idle_ns += (double)cost->time_ns;
+        crew->workers_idle_ns += works ? (double)cost->time_ns : 0;
+    }
+    /* Threads that are absent while the first one is in MPI are not missed for its work. */
+    if (cost->state == HD_STATE_MPI && !edge && thread == 0)
+        crew->absent_ns -=
+            MAX((double)(cost->time_ns * (crew->load.workers - works)) - (double)cost->idle_ns, 0);
+    if (crew->parts[thread] == HD_PART_BYSTANDER || !hd_cost_is_useful(crew->roles, cost))
+        return;
+    if (thread > 0)
+        note_entry(crew, cost->physical);
+    g_array_append_vals(
+        thread == 0 && is_alone(crew, cost->physical) ? crew->serial : crew->parallel, cost, 1);
+}
+
+/* Keeps `seen` of each cost's blame, and shares out up to `*absent_ns` among those that ran with
+ * fewer than `others` threads seen to wait. */
+static void weigh_serial(GArray *costs, double seen, double others, double *absent_ns)
+{
+    double room_ns = 0;
+    for (guint i = 0; i < costs->len; i++) {
+        const hd_cost *cost = &g_array_index(costs, hd_cost, i);
+        room_ns += MAX(others * (double)cost->time_ns - seen * (double)cost->idle_ns, 0);
+    }
+    double filled = room_ns > 0 ? MIN(*absent_ns / room_ns, 1) : 0;
+    for (guint i = 0; i < costs->len; i++) {
+        hd_cost *cost = &g_array_index(costs, hd_cost, i);
+        double seen_ns = seen * (double)cost->idle_ns;
+        cost->idle_ns =
+            (uint64_t)(seen_ns + filled * MAX(others * (double)cost->time_ns - seen_ns, 0));
+    }
+    *absent_ns -= filled * room_ns;
+}
+
+/* Threads that ended early are missed by what was blamed for other waits, such as a join. */
+static void weigh_parallel(GArray *costs, double seen, double absent_ns)
+{
+    double blamed_ns = 0, time_ns = 0;
+    for (guint i = 0; i < costs->len; i++) {
+        blamed_ns += (double)g_array_index(costs, hd_cost, i).idle_ns;
+        time_ns += (double)g_array_index(costs, hd_cost, i).time_ns;
+    }
+    for (guint i = 0; i < costs->len; i++) {
+        hd_cost *cost = &g_array_index(costs, hd_cost, i);
+        double share = blamed_ns > absent_ns / 2 ? (double)cost->idle_ns / blamed_ns
+                                                 : (double)cost->time_ns / MAX(time_ns, 1);
+        cost->idle_ns = (uint64_t)(seen * (double)cost->idle_ns + share * absent_ns);
+    }
+}
+
+/* Threads that had a lock first go on to wait for the last holder, as at a barrier. Each wait for
+ * the lock can lead to one such wait, so up to as much again of the holder's blame is contention.
+ */
+static void move_convoys(const hd_paths *paths, GArray *locks, GArray *parallel)
+{
+    g_autoptr(hd_id_map) by_holder = hd_id_map_new();
+    g_autofree uint64_t *room_ns = g_new0(uint64_t, locks->len + 1);
+    for (guint i = 0; i < locks->len; i++) {
+        const hd_cost *lock = &g_array_index(locks, hd_cost, i);
+        room_ns[hd_id_map_add(by_holder, hd_paths_path(paths, lock->path)->parent, 0, i + 1)] +=
+            lock->idle_ns;
+    }
+    for (guint i = 0; i < parallel->len; i++) {
+        hd_cost *cost = &g_array_index(parallel, hd_cost, i);
+        uint32_t number = hd_id_map_find(by_holder, cost->path, 0);
+        uint64_t moved_ns = MIN(cost->idle_ns, room_ns[number]);
+        if (!moved_ns)
+            continue;
+        room_ns[number] -= moved_ns;
+        cost->idle_ns -= moved_ns;
+        g_array_index(locks, hd_cost, number - 1).idle_ns += moved_ns;
+    }
+}
+
+/* The costs' loss, less the part in which their thread was waiting for a processor. */
+static double certain_part(const GArray *costs)
+{
+    double certain_ns = 0;
+    for (guint i = 0; i < costs->len; i++) {
+        const hd_cost *cost = &g_array_index(costs, hd_cost, i);
+        bool runs = cost->state == HD_STATE_WORK && cost->time_ns;
+        certain_ns +=
+            (double)cost->idle_ns * (runs ? (double)cost->cpu_ns / (double)cost->time_ns : 1);
+    }
+    return certain_ns;
+}
+
+void hd_losses_add_threads(hd_losses *losses, int32_t rank, const GArray *threads)
+{
+    g_autofree hd_thread_part *parts = g_new(hd_thread_part, threads->len + 1);
+    hd_load load = hd_load_of(losses->roles, threads, parts);
+    if (load.workers < 2)
+        return;
+    g_autoptr(hd_id_map) entries = hd_id_map_new();
+    g_autoptr(GArray) serial = g_array_new(FALSE, FALSE, sizeof(hd_cost));
+    g_autoptr(GArray) parallel = g_array_new(FALSE, FALSE, sizeof(hd_cost));
+    g_autoptr(GArray) locks = g_array_new(FALSE, FALSE, sizeof(hd_cost));
+    team crew = {.roles = losses->roles,
+                 .threads = threads,
+                 .parts = parts,
+                 .load = load,
+                 .entries = entries,
+                 .absent_ns = (double)load.workers * (double)load.runtime_ns,
+                 .serial = serial,
+                 .parallel = parallel,
+                 .locks = locks};
+    /* The first thread comes last, when the others' entries are known. */
+    for (guint t = threads->len; t-- > 0;) {
+        for (guint i = 0; i < costs_of(&crew, t)->len; i++) {
+            if (g_array_index(costs_of(&crew, t), hd_cost, i).path)
+                take_cost(&crew, t, &g_array_index(costs_of(&crew, t), hd_cost, i));
+        }
+    }
+    double seen = crew.idle_ns > 0 ? crew.workers_idle_ns / crew.idle_ns : 0;
+    double absent_ns = MAX(crew.absent_ns, 0);
+    weigh_serial(serial, seen, (double)load.workers - 1, &absent_ns);
+    weigh_parallel(parallel, seen, absent_ns);
+    move_convoys(losses->roles->paths, locks, parallel);
+    losses->kinds[HD_LOSS_SERIAL].certain_ns += certain_part(serial);
+    add_loss(losses, HD_LOSS_SERIAL, rank, serial);
+    add_loss(losses, HD_LOSS_LATE_THREAD, rank, parallel);
+    add_loss(losses, HD_LOSS_LOCK, rank, locks);
+}

@@ -1,0 +1,100 @@
+#include "host/blame/path_roles.h"
+
+#include "core/format/blame.h"
+#include "core/format/lateness.h"
+#include "core/format/mpi_table.h"
+
+#include <string.h>
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+hd_path_roles *hd_path_roles_new(const hd_paths *paths)
+{
+    hd_path_roles *roles = g_new(hd_path_roles, 1);
+    *roles = (hd_path_roles){paths, g_array_new(FALSE, FALSE, sizeof(unsigned)),
+                             g_array_set_size(g_array_new(FALSE, TRUE, sizeof(unsigned)), 1)};
+    return roles;
+}
+
+void hd_path_roles_free(hd_path_roles *roles)
+{
+    g_array_unref(roles->of_function);
+    g_array_unref(roles->of_path);
+    g_free(roles);
+}
+
+static bool starts_with_any(const char *text, const char *const *prefixes)
+{
+    while (*prefixes && !g_str_has_prefix(text, *prefixes))
+        prefixes++;
+    return *prefixes != NULL;
+}
+
+static unsigned roles_of_marker(const char *name)
+{
+    if (strcmp(name, HD_MARKER_LOCK_HELD) == 0)
+        return HD_ROLE_LOCK_HELD;
+    if (strcmp(name, HD_MARKER_LOCK_WAIT) == 0)
+        return HD_ROLE_LOCK_WAIT;
+    if (strcmp(name, HD_MARKER_UNSAMPLED) == 0)
+        return HD_ROLE_UNSAMPLED;
+    return strcmp(name, HD_MARKER_IDLE) == 0 ? HD_ROLE_POOL_IDLE : 0;
+}
+
+static unsigned roles_of_name(const char *name)
+{
+    if (g_strv_contains(NAMES("MPI_Init", "MPI_Init_thread", "MPI_Session_init"), name))
+        return HD_ROLE_MPI_EDGE | HD_ROLE_MPI_START;
+    if (g_strv_contains(NAMES("MPI_Finalize", "MPI_Session_finalize"), name))
+        return HD_ROLE_MPI_EDGE;
+    if (g_str_has_prefix(name, "MPI_")) {
+        heddle_mpi_function function = hd_mpi_function_named(name);
+        bool known = function < HEDDLE_MPI_FUNCTIONS;
+        return known && hd_mpi_synchronises(&hd_mpi_descriptions[function]) ? HD_ROLE_MPI_ROUND : 0;
+    }
+    return starts_with_any(name + strspn(name, "_"),
+                           NAMES("pthread_join", "pthread_clockjoin", "pthread_timedjoin",
+                                 "thrd_join", "std::thread::join"))
+               ? HD_ROLE_JOIN
+               : 0;
+}
+
+static unsigned roles_of_module(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    if (starts_with_any(name, NAMES("libgomp", "libomp.", "libomp-", "libiomp", "libtbb.",
+                                    "libcilkrts", "libopencilk")))
+        return HD_ROLE_IN_RUNTIME;
+    return starts_with_any(name, NAMES("libc.so", "libc-2.", "libpthread", "libstdc++", "libc++",
+                                       "libheddle", "libsystem_", "dyld"))
+               ? 0
+               : HD_ROLE_PROGRAM;
+}
+
+static void catch_up(hd_path_roles *roles)
+{
+    const hd_paths *paths = roles->paths;
+    while (roles->of_function->len < paths->functions->len) {
+        const hd_function *function = hd_paths_function(paths, roles->of_function->len);
+        unsigned own = function->kind == HD_FUNCTION_MARKER
+                           ? roles_of_marker(function->name)
+                           : roles_of_name(function->name) | roles_of_module(function->module);
+        g_array_append_val(roles->of_function, own);
+    }
+    while (roles->of_path->len < paths->paths->len) {
+        const hd_path *path = hd_paths_path(paths, roles->of_path->len);
+        unsigned all =
+            g_array_index(roles->of_path, unsigned, path->parent) |
+            g_array_index(roles->of_function, unsigned, hd_paths_site(paths, path->site)->function);
+        if (path->parent)
+            all &= ~(unsigned)HD_ROLE_POOL_IDLE;
+        g_array_append_val(roles->of_path, all);
+    }
+}
+
+bool hd_path_is(hd_path_roles *roles, hd_id path, unsigned wanted)
+{
+    if (path >= roles->of_path->len)
+        catch_up(roles);
+    return g_array_index(roles->of_path, unsigned, path) & wanted;
+}

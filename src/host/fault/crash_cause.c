@@ -1,0 +1,160 @@
+#include "host/fault/crash_cause.h"
+
+#include "core/format/mpi_table.h"
+#include "core/os/signal_facts.h"
+#include "host/fault/stack_groups.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Linux maps nothing below this, so it is a field or an element of a null pointer. */
+#define NULL_PAGE_BYTES 65536
+
+char *hd_signal_name(int signal)
+{
+#define NAMED(name, number) [number] = #name,
+    static const char *const names[] = {HD_SIGNALS(NAMED)};
+    return signal > 0 && signal < (int)G_N_ELEMENTS(names) && names[signal]
+               ? g_strdup(names[signal])
+               : g_strdup_printf("signal %d", signal);
+}
+
+/* Drops the frames inside the outermost of `functions`, and returns whether there is one. */
+static bool cut_at(hd_named_stack *stack, const char *const *functions)
+{
+    for (guint i = stack->len; i-- > 0;) {
+        const char *function = g_array_index(stack, hd_named_frame, i).function;
+        for (const char *const *name = functions; *name; name++) {
+            size_t length = strlen(*name);
+            /* Debug data has glibc's inner names, such as __GI_abort. */
+            if (g_str_has_suffix(function, *name) &&
+                (strlen(function) == length || g_str_has_prefix(function, "__"))) {
+                g_array_remove_range(stack, 0, i);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+#define CUT_AT(stack, ...) cut_at(stack, (const char *const[]){__VA_ARGS__, NULL})
+
+static char *abort_cause(const hd_scene *scene, hd_named_stack *stack)
+{
+    if (scene->exception && CUT_AT(stack, "__cxa_throw", "__cxa_rethrow", "std::terminate"))
+        return g_strdup_printf("uncaught exception of type %s", scene->exception);
+    if (scene->message && CUT_AT(stack, "__assert_fail")) {
+        const char *assertion = strstr(scene->message, "Assertion `");
+        return g_strdup_printf("failed assertion: %s", assertion ? assertion : scene->message);
+    }
+    bool called = CUT_AT(stack, "abort");
+    if (called && scene->message)
+        return g_strdup_printf("the C library called abort: %s", scene->message);
+    return called ? g_strdup("the program called abort") : NULL;
+}
+
+static const char *arithmetic_cause(int code)
+{
+    switch (code) {
+    case HD_FPE_INTDIV:
+        return "integer division by zero, or of the least integer by -1";
+    case HD_FPE_FLTDIV:
+        return "floating-point division by zero";
+    case HD_FPE_FLTOVF:
+        return "floating-point overflow";
+    case HD_FPE_FLTUND:
+        return "floating-point underflow";
+    case HD_FPE_FLTINV:
+        return "invalid floating-point operation";
+    default:
+        return "arithmetic error";
+    }
+}
+
+static char *memory_cause(const hd_crash *crash)
+{
+    if (crash->overflowed)
+        return g_strdup("stack overflow");
+    /* The processor gives no address for these. */
+    if (crash->code == HD_SI_KERNEL)
+        return g_strdup("wild pointer, or misaligned vector access");
+    return g_strdup_printf("%s, at address 0x%" PRIx64,
+                           crash->address < NULL_PAGE_BYTES ? "null pointer"
+                           : crash->code == HD_SEGV_ACCERR  ? "access to protected memory"
+                                                            : "access to unmapped memory",
+                           crash->address);
+}
+
+static char *signal_cause(const hd_scene *scene, hd_named_stack *stack)
+{
+    const hd_crash *crash = &scene->fate.crash;
+    char *cause = crash->signal == HD_SIGABRT ? abort_cause(scene, stack) : NULL;
+    if (cause)
+        return cause;
+    if (crash->code <= 0 && crash->sender == 0)
+        return g_strdup("it was sent a signal");
+    if (crash->code <= 0 && crash->sender != scene->pid)
+        return g_strdup_printf("process %d sent it a signal", crash->sender);
+    if (crash->code <= 0) {
+        CUT_AT(stack, "raise");
+        return g_strdup("the program raised a signal");
+    }
+    switch (crash->signal) {
+    case HD_SIGSEGV:
+        return memory_cause(crash);
+    case HD_SIGBUS:
+        if (crash->overflowed)
+            return memory_cause(crash);
+        if (crash->code == HD_BUS_OR_PROTECTED)
+            return g_strdup_printf("access to protected memory, or past the end of a mapped file, "
+                                   "at address 0x%" PRIx64,
+                                   crash->address);
+        return g_strdup_printf("bus error at address 0x%" PRIx64
+                               ", as from a mapped file that is too short or a full disk",
+                               crash->address);
+    case HD_SIGFPE:
+        return g_strdup(arithmetic_cause(crash->code));
+    case HD_SIGILL:
+        return g_strdup("illegal instruction: a trap, or code built for another processor");
+    case HD_SIGSYS:
+        return g_strdup("forbidden system call");
+    default:
+        return g_strdup("breakpoint trap");
+    }
+}
+
+char *hd_crash_cause(const hd_scene *scene, hd_named_stack *stack)
+{
+    const hd_crash *crash = &scene->fate.crash;
+    if (crash->kind == HD_CRASH_MPI_ABORT)
+        return g_strdup_printf("it called MPI_Abort with code %d", crash->code);
+    if (crash->kind == HD_CRASH_EXIT) {
+        const char *call = hd_stack_mpi_function(stack);
+        if (call)
+            return g_strdup_printf("MPI ended it for an error in %s", call);
+        CUT_AT(stack, "exit");
+        return g_strdup("it exited without MPI_Finalize");
+    }
+    g_autofree char *cause = signal_cause(scene, stack), *name = hd_signal_name(crash->signal);
+    if (g_str_has_suffix(cause, "."))
+        cause[strlen(cause) - 1] = '\0';
+    return g_strdup_printf("%s (%s)", cause, name);
+}
+
+char *hd_recent_call_words(const hd_recent_call *call)
+{
+    const heddle_mpi_description *function = &hd_mpi_descriptions[call->function];
+    GString *words = g_string_new(function->name);
+    bool sends = function->at[HEDDLE_MPI_ARG_DEST] >= 0;
+    /* Special ranks and tags are below zero, and their values differ between MPIs. */
+    if (sends || function->at[HEDDLE_MPI_ARG_SOURCE] >= 0) {
+        if (call->peer >= 0)
+            g_string_append_printf(words, " %s %d", sends ? "to" : "from", call->peer);
+        if (call->tag >= 0)
+            g_string_append_printf(words, ", tag %d", call->tag);
+    } else if (function->at[HEDDLE_MPI_ARG_ROOT] >= 0 && call->peer >= 0) {
+        g_string_append_printf(words, ", root %d", call->peer);
+    }
+    if (call->repeats > 1)
+        g_string_append_printf(words, " (%u times)", call->repeats);
+    return g_string_free(words, FALSE);
+}

@@ -1,0 +1,18 @@
+/* Explains how a job died, from its scenes. */
+#pragma once
+
+#include "core/job/roll_call.h"
+#include "host/model/scene.h"
+
+typedef struct {
+    const hd_paths *paths;
+    const GPtrArray *scenes;
+    int exit_status; /* HD_EXIT_UNKNOWN if it is not known */
+    hd_held killed;  /* the process that was seen to be killed first; its pid is 0 for none */
+} hd_deaths;
+
+/* The first crash, or NULL. */
+hd_finding *hd_explain_crash(const hd_deaths *deaths);
+
+/* That, or else a process that was killed, or else a signal that ended the job. NULL for none. */
+hd_finding *hd_explain_death(const hd_deaths *deaths);

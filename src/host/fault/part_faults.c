@@ -1,0 +1,144 @@
+/* Findings on how the job ended: the hang watch's verdict, a crash, a kill or an interruption. */
+#include "core/job/roll_call.h"
+#include "host/fault/deaths.h"
+#include "host/fault/scenes.h"
+#include "host/merge/part.h"
+
+#include <jansson.h>
+
+static const char *text_in(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static hd_finding *entry_from(const json_t *object)
+{
+    hd_named_stack *stack = hd_named_stack_new();
+    const json_t *frames = json_object_get(object, "stack");
+    for (size_t i = 0; i < json_array_size(frames); i++) {
+        const json_t *frame = json_array_get(frames, i);
+        const char *function = text_in(frame, "function");
+        hd_named_stack_append(stack, function ? function : "", text_in(frame, "file"),
+                              (uint32_t)json_integer_value(json_object_get(frame, "line")));
+    }
+    return hd_finding_new(text_in(object, "kind"), text_in(object, "ranks"),
+                          text_in(object, "message"), stack);
+}
+
+/* Returns the finding if it is about `launch`. `epoch_ns` is 0 if there is no verdict at all. */
+static hd_finding *read_verdict(hd_merge *merge, hd_launch_tag launch, uint64_t *epoch_ns)
+{
+    g_autofree char *text = hd_merge_read_file(merge, HD_FILE_VERDICT, NULL);
+    json_t *object = text ? json_loads(text, 0, NULL) : NULL;
+    *epoch_ns = (uint64_t)json_integer_value(json_object_get(object, "epoch_ns"));
+    bool is_wanted = launch == HD_ALL_LAUNCHES ||
+                     launch == json_integer_value(json_object_get(object, "launch"));
+    hd_finding *finding = is_wanted && text_in(object, "kind") ? entry_from(object) : NULL;
+    const json_t *related = json_object_get(object, "related");
+    for (size_t i = 0; finding && i < json_array_size(related); i++)
+        g_ptr_array_add(finding->related, entry_from(json_array_get(related, i)));
+    json_decref(object);
+    return finding;
+}
+
+static hd_held read_killed(hd_merge *merge)
+{
+    gsize size = 0;
+    g_autofree hd_held *killed = (hd_held *)hd_merge_read_file(merge, HD_FILE_KILLED, &size);
+    return killed && size == sizeof *killed ? *killed : (hd_held){0};
+}
+
+/* A signal that ended one process is not the end of a job in which another may be running. */
+static bool may_go_on(const hd_merge *merge, const GPtrArray *scenes)
+{
+    for (guint i = 0; merge->state == HD_JOB_UNKNOWN && i < scenes->len; i++) {
+        const hd_scene *scene = g_ptr_array_index(scenes, i);
+        if (scene->ending == HD_ENDING_UNSEEN && !scene->was_killed)
+            return true;
+    }
+    return merge->state == HD_JOB_RUNNING;
+}
+
+static void *begin(G_GNUC_UNUSED hd_merge *merge)
+{
+    return hd_scenes_new();
+}
+
+static void read_scene(GPtrArray *scenes, hd_merge *merge, const hd_merged_process *merged,
+                       hd_image *image)
+{
+    hd_scene *scene = hd_scene_read(scenes, image, merge->naming, merge->job->paths);
+    scene->rank += merged->first_rank;
+    if (merged->first_rank)
+        scene->ranks = merge->job->ranks;
+}
+
+static bool may_show_stacks(hd_image *image)
+{
+    hd_records table =
+        hd_image_table(image, HD_KIND_FATE, HD_OWNER_PROCESS, sizeof(hd_fate_record));
+    const hd_fate_record *fate = table.records;
+    return hd_image_header(image)->ending == HD_ENDING_UNSEEN ||
+           (table.count && (fate->crash.kind || fate->snapshot_epoch_ns));
+}
+
+/* Only the leader can name a stack, so a helper sends it the few tables that a scene is made of. */
+static void add(void *scenes, hd_merge *merge, hd_merged_process *merged)
+{
+    static const uint32_t fate[] = {HD_KIND_FATE, 0};
+    static const uint32_t stacks[] = {HD_KIND_FATE,   HD_KIND_STACK, HD_KIND_RECENT,
+                                      HD_KIND_THREAD, HD_KIND_WAIT,  HD_KIND_NODE,
+                                      HD_KIND_MODULE, HD_KIND_TEXT,  0};
+    if (merge->writer)
+        read_scene(scenes, merge, merged, merged->image);
+    else
+        hd_image_excerpt(merged->image, may_show_stacks(merged->image) ? stacks : fate,
+                         merged->note);
+}
+
+static void collect(void *scenes, hd_merge *merge, const hd_merged_process *merged, hd_parcel *note)
+{
+    g_autoptr(hd_image) excerpt = hd_image_copy((const hd_segment_header *)note->next);
+    hd_naming_use(merge->naming, excerpt);
+    read_scene(scenes, merge, merged, excerpt);
+}
+
+static void discard(void *scenes)
+{
+    g_ptr_array_unref(scenes);
+}
+
+static void end(void *state, hd_merge *merge)
+{
+    g_autoptr(GPtrArray) scenes = state;
+    uint64_t verdict_ns;
+    hd_finding *verdict = read_verdict(merge, merge->launch, &verdict_ns);
+    /* The verdict on one step ends all that are running, which is no fault of theirs. */
+    bool was_ended =
+        verdict || (verdict_ns && verdict_ns < merge->job->start_epoch_ns + merge->job->wall_ns);
+    hd_deaths deaths = {merge->job->paths, scenes, merge->job->exit_status, read_killed(merge)};
+    bool has_ended = merge->job->exit_status != HD_EXIT_UNKNOWN || !may_go_on(merge, scenes);
+    hd_finding *death =
+        was_ended || !has_ended ? hd_explain_crash(&deaths) : hd_explain_death(&deaths);
+    if (verdict)
+        g_ptr_array_insert(merge->job->findings, 0, verdict);
+    if (death)
+        g_ptr_array_insert(merge->job->findings, 0, death);
+}
+
+/* A program between the launches may have deadlocked, and is of no step. */
+static void finish(hd_merge *merge)
+{
+    const hd_job *job = merge->job;
+    uint64_t verdict_ns;
+    hd_finding *verdict = job->steps->len ? read_verdict(merge, HD_NO_LAUNCH, &verdict_ns) : NULL;
+    if (verdict)
+        g_ptr_array_insert(job->findings, 0, verdict);
+}
+
+const hd_part hd_part_faults = {.begin = begin,
+                                .add = add,
+                                .end = end,
+                                .finish = finish,
+                                .sharing =
+                                    &(const hd_sharing){.collect = collect, .discard = discard}};

@@ -1,0 +1,126 @@
+#include "host/fault/stall_words.h"
+#include "host/fault/whereabouts.h"
+
+/* A rank that could be holding the others up. */
+typedef struct {
+    const hd_scene *scene;
+    bool is_awaited, waits;
+} suspect;
+
+typedef struct {
+    GArray *suspects;
+    hd_rank_set *waiting; /* in MPI */
+    bool all_matched;     /* each of those waits has its partners, or they are not known */
+    bool any_starting;
+} survey;
+
+static bool is_in_mpi(const hd_waiter *waiter)
+{
+    return hd_doing_is_mpi(waiter->doing);
+}
+
+static bool goes_on_by_itself(const hd_waiter *waiter)
+{
+    return waiter->doing == HD_DOING_WORK || waiter->doing == HD_DOING_SLEEP;
+}
+
+static void note_waits(const hd_waiters *all, survey *found, GArray *starts)
+{
+    for (guint i = 0; i < all->waiters->len; i++) {
+        const hd_waiter *waiter = HD_WAITER(all, i);
+        if (!is_in_mpi(waiter))
+            continue;
+        g_array_append_val(starts, waiter->node);
+        hd_rank_set_add(found->waiting, waiter->scene->rank);
+        found->all_matched &= waiter->doing == HD_DOING_MPI && !waiter->operation;
+        found->any_starting |= !waiter->scene->fate.mpi_phase;
+    }
+}
+
+static void find_suspects(const hd_stall *stall, const hd_waiters *all, survey *found)
+{
+    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(hd_wait_node));
+    note_waits(all, found, starts);
+    g_autofree bool *reached = hd_wait_graph_reach(all->graph, starts);
+    for (guint i = 0; i < stall->scenes->len; i++) {
+        const hd_scene *scene = g_ptr_array_index(stall->scenes, i);
+        bool is_rank = (guint)scene->rank < all->ranks->len && all->ranks->pdata[scene->rank];
+        if (scene->ending != HD_ENDING_UNSEEN || scene->was_killed ||
+            (is_rank && all->ranks->pdata[scene->rank] != scene))
+            continue;
+        suspect added = {
+            scene, is_rank && reached[g_array_index(all->rank_nodes, hd_wait_node, scene->rank)],
+            hd_rank_set_contains(found->waiting, scene->rank)};
+        g_array_append_val(found->suspects, added);
+    }
+}
+
+static int standing(const suspect *one)
+{
+    return 2 * !one->waits + one->is_awaited;
+}
+
+static const suspect *least_progressed(const GArray *suspects)
+{
+    const suspect *worst = NULL;
+    for (guint i = 0; i < suspects->len; i++) {
+        const suspect *next = &g_array_index(suspects, suspect, i);
+        if (!worst || standing(next) > standing(worst) ||
+            (standing(next) == standing(worst) &&
+             next->scene->fate.progress < worst->scene->fate.progress))
+            worst = next;
+    }
+    return worst;
+}
+
+static char *activity_of(const hd_waiter *waiter, const hd_scene *scene)
+{
+    if (!waiter)
+        return g_strdup_printf("does not answer: process %d on %s is stopped or out of reach",
+                               scene->pid, scene->host);
+    g_autofree char *words = hd_wait_words(waiter);
+    if (is_in_mpi(waiter))
+        return g_strconcat(waiter->doing == HD_DOING_POLL ? "keeps " : "is in ", words, NULL);
+    if (waiter->doing == HD_DOING_CHILD)
+        return g_strdup("waits for a child process");
+    if (!goes_on_by_itself(waiter))
+        return g_strdup("sleeps with no time limit");
+    return g_strconcat(waiter->doing == HD_DOING_WORK ? "is busy" : "sleeps",
+                       scene->fate.mpi_phase ? ", and does not communicate" : "", NULL);
+}
+
+static hd_finding *explain_hang(const hd_stall *stall, const hd_waiters *all, const survey *found)
+{
+    const suspect *worst = least_progressed(found->suspects);
+    /* A large transfer and MPI's start may simply be slow. */
+    bool is_mpi_at_work = found->all_matched && worst && (worst->waits || found->any_starting);
+    if (!worst || (is_mpi_at_work && !stall->is_overdue))
+        return NULL;
+    const hd_scene *scene = worst->scene;
+    const hd_waiter *culprit = hd_waiter_of_rank(all, scene->rank);
+    g_autoptr(hd_rank_set) ranks = hd_rank_set_new();
+    hd_rank_set_add(ranks, scene->rank);
+    g_autofree char *name = scene->ranks > 1 ? hd_rank_words(ranks) : g_strdup(scene->program);
+    g_autofree char *activity = activity_of(culprit, scene);
+    const char *role = worst->is_awaited  ? ", which others wait for,"
+                       : scene->ranks > 1 ? ", which has come least far,"
+                                          : "";
+    bool may_be_slow = culprit && (goes_on_by_itself(culprit) || is_mpi_at_work);
+    char *message = g_strdup_printf(
+        "Hang: no progress for %s; %s%s %s.%s", stall->duration, name, role, activity,
+        may_be_slow ? "\nIf it is only slow, raise --hang-after or call heddle_progress()." : "");
+    return hd_stall_finding(stall, all, "hang", ranks, culprit, message);
+}
+
+hd_finding *hd_explain_stall(const hd_stall *stall)
+{
+    g_autoptr(hd_waiters) all = hd_waiters_new(stall->scenes, stall->token);
+    hd_finding *finding = hd_explain_deadlock(stall, all);
+    if (finding || !stall->is_suspect)
+        return finding;
+    g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(suspect));
+    g_autoptr(hd_rank_set) waiting = hd_rank_set_new();
+    survey found = {suspects, waiting, true, false};
+    find_suspects(stall, all, &found);
+    return explain_hang(stall, all, &found);
+}

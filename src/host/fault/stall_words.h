@@ -1,0 +1,23 @@
+/* What findings of deadlocks and hangs share. Texts are to be freed. */
+#pragma once
+
+#include "host/fault/stall.h"
+#include "host/fault/waiters.h"
+#include "host/model/rank_set.h"
+
+/* "MPI_Recv from 0, tag 77", "locking a mutex that thread 2 holds"; NULL if it does not wait. */
+char *hd_wait_words(const hd_waiter *waiter);
+
+/* "MPI_COMM_WORLD", or where the communicator was made. */
+char *hd_comm_words(const hd_stall *stall, const hd_waiters *all, uint64_t comm);
+
+/* The thread that best stands for a rank, or NULL if the rank did not answer. */
+const hd_waiter *hd_waiter_of_rank(const hd_waiters *all, int32_t rank);
+
+/* With the stack of `culprit`, which may be NULL, and every other thread as a related entry.
+ * It lists those of `ranks` that are at that stack. Takes over `message`. */
+hd_finding *hd_stall_finding(const hd_stall *stall, const hd_waiters *all, const char *kind,
+                             const hd_rank_set *ranks, const hd_waiter *culprit, char *message);
+
+/* NULL unless the graph proves one. */
+hd_finding *hd_explain_deadlock(const hd_stall *stall, const hd_waiters *all);

@@ -1,0 +1,40 @@
+/* Turns scenes into the wait-for graph. Wherever the scenes leave a doubt, the wait counts as one
+ * that can end, so a thread that the graph calls stuck is proved to be. */
+#pragma once
+
+#include "host/fault/message_book.h"
+#include "host/fault/wait_graph.h"
+
+/* One for each thread of each process that answered. */
+typedef struct {
+    const hd_scene *scene;
+    const hd_scene_thread *thread;
+    hd_doing doing;
+    hd_wait_node node, process_node;
+    /* What best explains its wait in MPI, or NULL. */
+    const hd_operation_record *operation;
+    /* For a collective: another rank's different call at the same place in the order, or NULL. */
+    const hd_operation_record *rival;
+} hd_waiter;
+
+typedef struct {
+    hd_wait_graph *graph; /* solved */
+    GArray *waiters;      /* hd_waiter; those of one scene are adjacent */
+    GPtrArray *ranks;     /* each rank's scene, or NULL; empty unless there is one MPI job */
+    GArray *rank_nodes;   /* hd_wait_node: whether that rank can make another MPI call */
+    hd_message_book *book;
+    struct hd_comm_book *comms;
+} hd_waiters;
+
+/* `token` is that of the roll call that the living scenes have answered. */
+hd_waiters *hd_waiters_new(const GPtrArray *scenes, uint64_t token);
+void hd_waiters_free(hd_waiters *waiters);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_waiters, hd_waiters_free)
+
+#define HD_WAITER(all, i) (&g_array_index((all)->waiters, hd_waiter, i))
+
+/* It waits in MPI_Finalize, and so will never communicate again. */
+bool hd_waiter_is_finalizing(const hd_waiter *waiter);
+
+/* The blocking collective that it is in, or NULL. */
+const hd_operation_record *hd_waiter_collective(const hd_waiter *waiter);

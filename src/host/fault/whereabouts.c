@@ -1,0 +1,145 @@
+#include "host/fault/whereabouts.h"
+
+#include "core/format/blame.h"
+#include "host/query/own_lines.h"
+
+#include <string.h>
+
+#define GROUPS_MAX 256
+#define FRAME(stack, i) (&g_array_index(stack, hd_named_frame, i))
+
+struct hd_whereabouts {
+    const hd_paths *paths;
+    hd_stack_groups *groups[2]; /* the foremost, and the rest */
+    GHashTable *stacks;         /* by path */
+};
+
+static bool is_start_up(const char *function)
+{
+    static const char *const names[] = {"_start",       "__libc_start_call_main",
+                                        "start_thread", "__libc_start_main_impl",
+                                        "clone3",       "__libc_start_main",
+                                        "__clone3",     "clone",
+                                        "__clone",      NULL};
+    return g_strv_contains(names, function) || g_str_has_prefix(function, "libc.so.6+");
+}
+
+/* For a marker that the agents put at the end of a path, or NULL. */
+static const char *wait_words(const char *function)
+{
+    return strcmp(function, HD_MARKER_LOCK_WAIT) == 0 ? "waiting for a lock"
+           : strcmp(function, HD_MARKER_IDLE) == 0    ? "waiting for other threads"
+                                                      : NULL;
+}
+
+/* A runtime's frames are left out, so there the marker is all that tells of the wait. */
+static bool has_needless_marker(const hd_named_stack *stack)
+{
+    const char *inner = FRAME(stack, 0)->function, *caller = FRAME(stack, 1)->function;
+    return strcmp(inner, "[heddle]") == 0 ||
+           (wait_words(inner) &&
+            (g_str_has_prefix(caller, "pthread_") || g_str_has_prefix(caller, "sem_")));
+}
+
+hd_named_stack *hd_scene_stack(const hd_paths *paths, hd_id path)
+{
+    hd_named_stack *stack = hd_paths_stack(paths, path);
+    if (stack->len > 1 && has_needless_marker(stack))
+        g_array_remove_index(stack, 0);
+    while (stack->len > 1 && is_start_up(FRAME(stack, stack->len - 1)->function))
+        g_array_remove_index(stack, stack->len - 1);
+    return stack;
+}
+
+const hd_scene_thread *hd_scene_leader(const hd_scene *scene)
+{
+    for (guint i = 0; i < scene->threads->len; i++) {
+        if (hd_doing_is_mpi(hd_scene_thread_at(scene, i)->wait.doing))
+            return hd_scene_thread_at(scene, i);
+    }
+    return scene->threads->len ? hd_scene_thread_at(scene, 0) : NULL;
+}
+
+hd_whereabouts *hd_whereabouts_new(const hd_paths *paths)
+{
+    hd_whereabouts *places = g_new(hd_whereabouts, 1);
+    *places =
+        (hd_whereabouts){paths,
+                         {hd_stack_groups_new(false), hd_stack_groups_new(false)},
+                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+    return places;
+}
+
+static char *note_for(const hd_named_stack *stack, bool fresh)
+{
+    if (stack->len == 0)
+        return g_strdup("never seen");
+    const char *call = hd_stack_mpi_function(stack);
+    if (!call && hd_is_users_file(FRAME(stack, 0)->file))
+        return g_strdup(fresh ? "running" : "last seen running");
+    const char *wait = call ? NULL : wait_words(FRAME(stack, 0)->function);
+    if (wait)
+        return g_strconcat(fresh ? "" : "last seen ", wait, NULL);
+    return g_strconcat(fresh ? "in " : "last seen in ", call ? call : FRAME(stack, 0)->function,
+                       NULL);
+}
+
+void hd_whereabouts_add(hd_whereabouts *places, int32_t rank, const hd_scene_thread *thread,
+                        const char *note, bool foremost)
+{
+    hd_id path = thread ? thread->path : 0;
+    hd_named_stack *stack = g_hash_table_lookup(places->stacks, GUINT_TO_POINTER(path));
+    if (!stack) {
+        stack = hd_scene_stack(places->paths, path);
+        g_hash_table_insert(places->stacks, GUINT_TO_POINTER(path), stack);
+    }
+    g_autofree char *made = note ? NULL : note_for(stack, thread && thread->fresh);
+    hd_stack_groups_add(places->groups[!foremost], rank, stack, note ? note : made);
+}
+
+void hd_whereabouts_add_scene(hd_whereabouts *places, const hd_scene *scene,
+                              const hd_scene_thread *except)
+{
+    const hd_scene_thread *leader = hd_scene_leader(scene);
+    for (guint i = 0; i < scene->threads->len; i++) {
+        const hd_scene_thread *thread = hd_scene_thread_at(scene, i);
+        if (thread != except)
+            hd_whereabouts_add(places, scene->rank, thread, NULL, thread == leader);
+    }
+}
+
+static void append_groups(hd_stack_groups *groups, hd_finding *finding)
+{
+    const GPtrArray *sorted = hd_stack_groups_sorted(groups);
+    g_autoptr(hd_rank_set) rest = hd_rank_set_new();
+    for (guint i = 0; i < sorted->len; i++) {
+        const hd_stack_group *group = g_ptr_array_index(sorted, i);
+        /* The oddest groups stay, and so do the largest. */
+        if (i >= GROUPS_MAX / 2 && sorted->len - i > GROUPS_MAX / 2) {
+            hd_rank_set_add_all(rest, group->ranks);
+            continue;
+        }
+        g_autofree char *ranks = hd_rank_set_format(group->ranks);
+        g_ptr_array_add(finding->related,
+                        hd_finding_new(NULL, ranks, group->note, g_array_ref(group->stack)));
+    }
+    g_autofree char *ranks = hd_rank_set_format(rest);
+    if (rest->len)
+        g_ptr_array_add(finding->related, hd_finding_new(NULL, ranks, "in other places", NULL));
+}
+
+void hd_whereabouts_finish(hd_whereabouts *places, hd_finding *finding)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(places->groups); i++) {
+        append_groups(places->groups[i], finding);
+        hd_stack_groups_free(places->groups[i]);
+    }
+    g_hash_table_unref(places->stacks);
+    g_free(places);
+}
+
+char *hd_rank_words(const hd_rank_set *ranks)
+{
+    g_autofree char *list = hd_rank_set_format(ranks);
+    return g_strconcat(hd_rank_set_size(ranks) > 1 ? "ranks " : "rank ", list, NULL);
+}

@@ -1,0 +1,30 @@
+/* Where the threads of many scenes were, as the related entries of a finding. */
+#pragma once
+
+#include "host/fault/stack_groups.h"
+#include "host/model/scene.h"
+
+/* The stack of a path, without heddle's marker and the C library's start-up frames. */
+hd_named_stack *hd_scene_stack(const hd_paths *paths, hd_id path);
+
+/* The thread that speaks for its process: one in MPI, or else the first. NULL if it has none. */
+const hd_scene_thread *hd_scene_leader(const hd_scene *scene);
+
+typedef struct hd_whereabouts hd_whereabouts;
+
+hd_whereabouts *hd_whereabouts_new(const hd_paths *paths);
+
+/* A NULL `note` is made from the stack. `thread` may be NULL, for a process that has none. Entries
+ * that are not `foremost` are listed last. */
+void hd_whereabouts_add(hd_whereabouts *places, int32_t rank, const hd_scene_thread *thread,
+                        const char *note, bool foremost);
+
+/* Adds every thread of the scene but `except`, which may be NULL. */
+void hd_whereabouts_add_scene(hd_whereabouts *places, const hd_scene *scene,
+                              const hd_scene_thread *except);
+
+/* Appends the merged stacks to the finding's related entries, and frees `places`. */
+void hd_whereabouts_finish(hd_whereabouts *places, hd_finding *finding);
+
+/* "rank 2" or "ranks 0-1,3", to be freed. */
+char *hd_rank_words(const hd_rank_set *ranks);

@@ -1,0 +1,46 @@
+#include "host/mpi/mpi_matrix.h"
+
+#include "host/store/steps.h"
+
+void hd_mpi_write_traffic(hd_writer *writer, uint32_t step, const hd_mpi_traffic *traffic)
+{
+    HD_WRITE_ROW(writer, "mpi_traffic", HD_INT(traffic->source), HD_INT(traffic->dest),
+                 HD_INT(traffic->messages), HD_INT(traffic->bytes), HD_INT(step));
+}
+
+void hd_mpi_index_traffic(hd_writer *writer)
+{
+    hd_writer_execute(writer,
+                      "CREATE INDEX IF NOT EXISTS mpi_traffic_by_step ON mpi_traffic(step)");
+}
+
+typedef struct {
+    int32_t ranks;
+    hd_mpi_traffic_visitor *visit;
+    void *context;
+} reading;
+
+static bool read_pair(sqlite3_stmt *row, void *context)
+{
+    const reading *read = context;
+    hd_mpi_traffic traffic = {sqlite3_column_int(row, 0), sqlite3_column_int(row, 1),
+                              hd_column_count(row, 2), hd_column_count(row, 3)};
+    if (traffic.source >= 0 && traffic.source < read->ranks && traffic.dest >= 0 &&
+        traffic.dest < read->ranks)
+        read->visit(&traffic, read->context);
+    return true;
+}
+
+bool hd_mpi_read_matrix(hd_recording *recording, hd_mpi_traffic_visitor *visit, void *context,
+                        GError **error)
+{
+    if (recording->job->steps->len || !hd_database_has_table(recording->database, "mpi_traffic"))
+        return true;
+    g_autofree char *query =
+        g_strdup_printf("SELECT source, dest, sum(messages), sum(bytes) FROM mpi_traffic%s"
+                        " GROUP BY source, dest ORDER BY source, dest",
+                        recording->step ? " WHERE" HD_IN_STEPS : "");
+    return hd_each_row_of_steps(recording, query, read_pair,
+                                &(reading){recording->job->ranks, visit, context}) ||
+           hd_database_damaged(recording->path, error);
+}

@@ -1,0 +1,50 @@
+#include "host/query/start_up.h"
+
+#include <string.h>
+
+typedef enum {
+    ORDINARY,
+    START_UP,
+    CALLED_BY_ENTRY, /* so its caller is the program's entry point, even if that has no symbol */
+    UNNAMED_IN_LIBC, /* without the C library's debug data, most start-up frames have no name */
+} role;
+
+static role role_of(const hd_function *function)
+{
+    static const char *const names[] = {
+        "__libc_start_call_main", "start_thread",  "clone",        "clone3", "__clone", "__clone3",
+        "__GI___clone",           "__GI___clone3", "thread_start", NULL};
+    static const char *const names_on_macos[] = {"start", "thread_start", "_pthread_start", NULL};
+    if (strcmp(function->name, "_start") == 0)
+        return START_UP;
+    const char *slash = strrchr(function->module, '/');
+    const char *module = slash ? slash + 1 : function->module;
+    if (strcmp(module, "dyld") == 0 || strcmp(module, "libsystem_pthread.dylib") == 0)
+        return g_strv_contains(names_on_macos, function->name) ? START_UP : ORDINARY;
+    if (!g_str_has_prefix(module, "libc.so") && !g_str_has_prefix(module, "libc-2.") &&
+        !g_str_has_prefix(module, "libpthread"))
+        return ORDINARY;
+    if (function->kind == HD_FUNCTION_UNNAMED)
+        return UNNAMED_IN_LIBC;
+    if (g_str_has_prefix(function->name, "__libc_start_main"))
+        return CALLED_BY_ENTRY;
+    return g_strv_contains(names, function->name) ? START_UP : ORDINARY;
+}
+
+bool *hd_start_up_paths(const hd_paths *paths)
+{
+    g_autofree role *roles = g_new(role, paths->functions->len);
+    for (hd_id function = 0; function < paths->functions->len; function++)
+        roles[function] = role_of(hd_paths_function(paths, function));
+
+    bool *start_up = g_new0(bool, paths->paths->len);
+    for (hd_id id = 1; id < paths->paths->len; id++) {
+        const hd_path *path = hd_paths_path(paths, id);
+        role own = roles[hd_paths_site(paths, path->site)->function];
+        start_up[id] =
+            own == UNNAMED_IN_LIBC ? !path->parent || start_up[path->parent] : own != ORDINARY;
+        if (own == CALLED_BY_ENTRY && path->parent && !hd_paths_path(paths, path->parent)->parent)
+            start_up[path->parent] = true;
+    }
+    return start_up;
+}

@@ -1,0 +1,40 @@
+/* What the threads were doing when: a grid of rows by periods, each cell split by state.
+ * A row is a band of ranks, or a thread where only one rank is chosen. */
+#pragma once
+
+#include "host/query/bands.h"
+
+typedef struct {
+    double state_ns[HD_STATE_COUNT];
+} hd_timeline_cell;
+
+typedef struct {
+    GArray *bands;
+    bool by_thread;
+    guint rows, most_rows, columns;
+    guint threads; /* when there are more than rows, the last row holds the rest */
+    uint64_t from_ns, to_ns;
+    hd_timeline_cell *cells; /* row by row */
+} hd_timeline;
+
+hd_timeline *hd_timeline_new(const hd_job *job, const hd_filter *filter, guint most_rows,
+                             guint columns);
+void hd_timeline_free(hd_timeline *timeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_timeline, hd_timeline_free)
+
+/* The same, filled with the threads of the chosen ranks. */
+hd_timeline *hd_timeline_read(hd_recording *recording, const hd_filter *filter, guint most_rows,
+                              guint columns, GError **error);
+
+/* An hd_process_visitor whose context is the timeline. */
+void hd_timeline_add(const hd_process *process, const GArray *threads, void *context);
+
+/* "rank 3", "ranks 4-7" or "thread 2", to be freed. */
+char *hd_timeline_row_name(const hd_timeline *timeline, guint row);
+
+double hd_timeline_cell_ns(const hd_timeline_cell *cell);
+
+static inline hd_timeline_cell *hd_timeline_row(const hd_timeline *timeline, guint row)
+{
+    return &timeline->cells[(size_t)row * timeline->columns];
+}

@@ -1,0 +1,64 @@
+#include "host/query/totals.h"
+
+bool *hd_outermost_nodes(const hd_call_tree *tree)
+{
+    bool *outermost = g_new0(bool, tree->nodes->len);
+    g_autofree uint32_t *open_calls = g_new0(uint32_t, tree->key_count);
+    hd_id previous = 0;
+    uint32_t depth = 0;
+    for (hd_id id = 0; (id = hd_call_tree_next(tree, id, &depth)); previous = id) {
+        const hd_call_node *node = hd_call_tree_node(tree, id);
+        for (; previous != node->parent; previous = hd_call_tree_node(tree, previous)->parent)
+            open_calls[hd_call_tree_node(tree, previous)->key]--;
+        outermost[id] = open_calls[node->key]++ == 0;
+    }
+    return outermost;
+}
+
+hd_call_node hd_call_node_alone(const hd_call_tree *tree, hd_id node)
+{
+    hd_call_node alone = *hd_call_tree_node(tree, node);
+    for (hd_id id = alone.first_child; id; id = hd_call_tree_node(tree, id)->next_sibling) {
+        const hd_call_node *child = hd_call_tree_node(tree, id);
+        alone.total_ns -= child->total_ns;
+        alone.running_ns -= child->running_ns;
+        alone.samples -= child->samples;
+        for (int state = 0; state < HD_STATE_COUNT; state++)
+            alone.state_ns[state] -= child->state_ns[state];
+    }
+    return alone;
+}
+
+static int costliest_first(gconstpointer left, gconstpointer right)
+{
+    const hd_total *a = left, *b = right;
+    if (a->self_ns != b->self_ns)
+        return a->self_ns > b->self_ns ? -1 : 1;
+    return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
+}
+
+GArray *hd_totals(const hd_call_tree *tree)
+{
+    GArray *totals =
+        g_array_set_size(g_array_new(FALSE, TRUE, sizeof(hd_total)), tree->key_count - 1);
+    g_autofree bool *outermost = hd_outermost_nodes(tree);
+    g_autofree uint64_t *most_self_ns = g_new0(uint64_t, tree->key_count);
+    for (hd_id id = 1; id < tree->nodes->len; id++) {
+        hd_call_node node = hd_call_node_alone(tree, id);
+        hd_total *total = &g_array_index(totals, hd_total, node.key - 1);
+        if (!total->key || node.self_ns > most_self_ns[node.key]) {
+            most_self_ns[node.key] = node.self_ns;
+            total->site = node.site;
+        }
+        total->key = node.key;
+        total->self_ns += node.self_ns;
+        total->self_running_ns += node.running_ns;
+        total->self_samples += node.samples;
+        if (outermost[id]) {
+            total->total_ns += hd_call_tree_node(tree, id)->total_ns;
+            total->running_ns += hd_call_tree_node(tree, id)->running_ns;
+        }
+    }
+    g_array_sort(totals, costliest_first);
+    return totals;
+}

@@ -1,0 +1,147 @@
+#include "host/report/export/html/page_data.h"
+
+#include "host/report/export/html/page_tree.h"
+#include "host/report/names.h"
+#include "host/report/pictures_json.h"
+
+#include <math.h>
+
+#define MOST_BANDS 64
+#define MOST_NODES 10000
+#define MOST_NODES_OF_ALL_BANDS 160000
+#define TIMELINE_COLUMNS 300
+#define LONGEST_LIST 100
+#define LONGEST_TEXT 1000
+/* Costs are whole numbers of a unit that keeps them short. */
+#define UNITS_IN_ALL 1e9
+#define METRICS (HD_METRIC_IDLE + 1)
+
+typedef struct {
+    uint64_t ns[HD_STATE_COUNT][METRICS];
+} node_costs;
+
+typedef struct {
+    const hd_filter *filter;
+    hd_page_tree *tree;
+    hd_timeline *timeline;
+    node_costs *costs; /* by band, then by node */
+} page_sums;
+
+static void add_process(const hd_process *process, const GArray *threads, void *context)
+{
+    const page_sums *sums = context;
+    if (!hd_metric_is_quantity(sums->filter->metric))
+        hd_timeline_add(process, threads, sums->timeline);
+    node_costs *band = &sums->costs[(size_t)hd_band_of(sums->timeline->bands, process->rank) *
+                                    sums->tree->sites->len];
+    for (guint t = 0; t < threads->len; t++) {
+        const GArray *costs = g_array_index(threads, hd_thread_profile, t).costs;
+        for (guint i = 0; i < costs->len; i++) {
+            const hd_cost *cost = &g_array_index(costs, hd_cost, i);
+            hd_id node =
+                sums->tree
+                    ->node_of[sums->tree->full->node_of_path[hd_cost_path(cost, sums->filter)]];
+            uint64_t *ns = band[node].ns[cost->state];
+            ns[HD_METRIC_TIME] += cost->time_ns;
+            ns[HD_METRIC_CPU] += cost->cpu_ns;
+            ns[HD_METRIC_IDLE] += cost->idle_ns;
+        }
+    }
+}
+
+/* Runs of five numbers: node, state, time, cpu, idle. */
+static json_t *band_costs(const node_costs *costs, guint nodes, double unit_ns)
+{
+    json_t *numbers = json_array();
+    for (guint node = 1; node < nodes; node++) {
+        for (hd_state state = 0; state < HD_STATE_COUNT; state++) {
+            const uint64_t *ns = costs[node].ns[state];
+            if (!ns[HD_METRIC_TIME] && !ns[HD_METRIC_CPU] && !ns[HD_METRIC_IDLE])
+                continue;
+            json_array_append_new(numbers, json_integer(node));
+            json_array_append_new(numbers, json_integer(state));
+            for (int metric = 0; metric < METRICS; metric++)
+                json_array_append_new(numbers, json_integer(llround((double)ns[metric] / unit_ns)));
+        }
+    }
+    return numbers;
+}
+
+static void add_bands(const page_sums *sums, json_t *data)
+{
+    const hd_metric_facts *metric = hd_metric_about(sums->filter->metric);
+    bool is_time = metric->unit == HD_UNIT_NANOSECONDS;
+    double unit_ns = MAX((double)hd_call_tree_node(sums->tree->full, 0)->total_ns / UNITS_IN_ALL,
+                         is_time ? 1000 : 1);
+    guint nodes = sums->tree->sites->len;
+    json_t *bands = json_array();
+    for (guint i = 0; i < sums->timeline->bands->len; i++) {
+        g_autofree char *name = hd_band_name(&g_array_index(sums->timeline->bands, hd_band, i));
+        json_array_append_new(
+            bands, json_pack("{ss so}", "ranks", name, "costs",
+                             band_costs(&sums->costs[(size_t)i * nodes], nodes, unit_ns)));
+    }
+    json_object_update_new(
+        data,
+        json_pack("{so sf ss ss?}", "bands", bands, "unit_size", is_time ? unit_ns / 1e9 : unit_ns,
+                  "unit", hd_unit_key(metric->unit), "quantity",
+                  hd_metric_is_quantity(sums->filter->metric) ? metric->words : NULL));
+}
+
+/* Cuts long lists and texts. It recurses, but a report's JSON is only a few levels deep. */
+static void trim(json_t *value)
+{
+    if (json_string_length(value) > LONGEST_TEXT) {
+        g_autofree char *cut = hd_shorten_text(json_string_value(value), LONGEST_TEXT);
+        json_string_set(value, cut);
+    }
+    while (json_array_size(value) > LONGEST_LIST)
+        json_array_remove(value, json_array_size(value) - 1);
+    for (size_t i = 0; i < json_array_size(value); i++)
+        trim(json_array_get(value, i));
+    for (void *member = json_object_iter(value); member;
+         member = json_object_iter_next(value, member))
+        trim(json_object_iter_value(member));
+}
+
+static json_t *states_json(void)
+{
+    json_t *states = json_array();
+    for (hd_state state = 0; state < HD_STATE_COUNT; state++)
+        json_array_append_new(states, json_pack("{ss ss}", "key", hd_state_key(state), "label",
+                                                hd_state_label(state)));
+    return states;
+}
+
+json_t *hd_page_data(const hd_report *report, GError **error)
+{
+    g_autoptr(json_t) summary = hd_report_json(report, NULL, error);
+    g_autoptr(hd_matrix) matrix =
+        summary ? hd_matrix_read(report->recording, &report->filter, MOST_BANDS, error) : NULL;
+    if (!matrix)
+        return NULL;
+    g_autoptr(hd_timeline) timeline =
+        hd_timeline_new(report->job, &report->filter, MOST_BANDS, TIMELINE_COLUMNS);
+    guint bands = timeline->bands->len;
+    g_autoptr(hd_page_tree) tree =
+        hd_page_tree_new(report, MIN(MOST_NODES_OF_ALL_BANDS / bands, MOST_NODES));
+    g_autofree node_costs *costs = g_new0(node_costs, (size_t)bands * tree->sites->len);
+    page_sums sums = {&report->filter, tree, timeline, costs};
+    if (!hd_visit_processes(report->recording, &report->filter, add_process, &sums, error))
+        return NULL;
+
+    hd_filter by_time = hd_filter_by_time(&report->filter);
+    if (hd_metric_is_quantity(report->filter.metric) &&
+        !hd_visit_processes(report->recording, &by_time, hd_timeline_add, timeline, error))
+        return NULL;
+
+    trim(summary);
+    json_t *data = json_pack("{sO so so so}", "report", summary, "states", states_json(),
+                             "timeline", hd_json_timeline(timeline), "matrix",
+                             matrix->total.messages ? hd_json_matrix(matrix) : json_null());
+    if (report->job->steps->len)
+        json_object_set_new(data, "step_count", json_integer(report->job->steps->len));
+    hd_page_tree_add_json(tree, report, data);
+    add_bands(&sums, data);
+    return data;
+}

@@ -1,0 +1,60 @@
+/* The costliest MPI calls in the summary, and "mpi" in the JSON. */
+#include "core/format/mpi_table.h"
+#include "host/mpi/mpi_calls.h"
+#include "host/report/mpi_table.h"
+
+#define ROWS_SHOWN 3
+
+static bool print_text(const hd_report *report, const hd_text *text, GError **error)
+{
+    g_autoptr(hd_mpi_profile) profile =
+        hd_mpi_read_profile(report->recording, report->filter.ranks, error);
+    if (profile && profile->rows->len) {
+        hd_mpi_print_heading(report, text, profile);
+        hd_mpi_print_rows(report, text, profile, ROWS_SHOWN);
+    }
+    return profile;
+}
+
+static json_t *sizes_json(const hd_mpi_tally *tally)
+{
+    json_t *sizes = json_array();
+    for (int bin = 0; bin < HD_MPI_SIZE_BINS; bin++)
+        if (tally->sizes[bin])
+            json_array_append_new(sizes, json_pack("{sI sI}", "at_least",
+                                                   (json_int_t)hd_mpi_bin_start(bin), "count",
+                                                   (json_int_t)tally->sizes[bin]));
+    return sizes;
+}
+
+static json_t *row_json(const hd_paths *paths, const hd_mpi_row *row)
+{
+    const hd_mpi_tally *total = &row->total;
+    g_autofree char *ranks = hd_rank_set_format(row->ranks);
+    return json_pack(
+        "{ss so ss sI sI so sI so}", "function", hd_mpi_descriptions[total->function].name, "site",
+        hd_json_site(paths, total->site), "ranks", ranks, "count", (json_int_t)total->calls,
+        "bytes", (json_int_t)total->bytes, "seconds", hd_json_seconds(total->time_ns), "sampled",
+        (json_int_t)total->sampled_calls, "sizes", sizes_json(total));
+}
+
+static bool add_json(const hd_report *report, json_t *root, GError **error)
+{
+    g_auto(hd_mpi_names) names = {0};
+    if (!hd_mpi_read_names(report->recording, &names))
+        return true;
+    g_autoptr(hd_mpi_profile) profile =
+        hd_mpi_read_profile(report->recording, report->filter.ranks, error);
+    if (!profile)
+        return false;
+    json_t *calls = json_array();
+    for (guint i = 0; i < profile->rows->len; i++)
+        json_array_append_new(calls, row_json(report->job->paths, hd_mpi_profile_row(profile, i)));
+    json_object_set_new(
+        root, "mpi",
+        json_pack("{so so so so}", "implementation", hd_json_text(names.implementation), "version",
+                  hd_json_text(names.version), "abi", hd_json_text(names.abi), "calls", calls));
+    return true;
+}
+
+const hd_section hd_section_mpi = {.text = print_text, .json = add_json};

@@ -1,0 +1,253 @@
+/* Annotated source: the costly lines of each file, with their neighbours. */
+#include "host/query/callers.h"
+#include "host/query/own_lines.h"
+#include "host/report/names.h"
+#include "host/report/report.h"
+#include "host/report/source.h"
+#include "host/report/table.h"
+
+#define CONTEXT 2
+
+typedef struct {
+    hd_id file;
+    uint32_t number;
+    hd_total cost;
+    uint64_t file_ns; /* orders the files: the file's own time, with the library code it calls */
+} costly_line;
+
+static int by_file_and_line(gconstpointer left, gconstpointer right)
+{
+    const costly_line *a = left, *b = right;
+    if (a->file_ns != b->file_ns)
+        return a->file_ns > b->file_ns ? -1 : 1;
+    if (a->file != b->file)
+        return a->file < b->file ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+static uint64_t *time_by_file(const hd_report *report)
+{
+    const hd_paths *paths = report->job->paths;
+    uint64_t *file_ns = g_new0(uint64_t, paths->files->len);
+    g_autoptr(GArray) totals = hd_own_line_totals(paths, report->costs, &report->filter);
+    for (guint i = 0; i < totals->len; i++) {
+        const hd_total *total = &g_array_index(totals, hd_total, i);
+        file_ns[hd_paths_site(paths, total->site)->file] += total->self_ns;
+    }
+    return file_ns;
+}
+
+/* Also sums the cost of code without lines, by module. */
+static GArray *costly_lines(const hd_report *report, GHashTable *lineless)
+{
+    const hd_paths *paths = report->job->paths;
+    g_autoptr(hd_call_tree) tree = hd_call_tree_new(paths, report->costs, &report->filter,
+                                                    HD_TREE_BY_LINE | HD_TREE_NO_START_UP);
+    g_autoptr(GArray) totals = hd_totals(tree);
+    g_autofree bool *matches = report->function ? hd_matching_keys(tree, report->function) : NULL;
+    g_autofree uint64_t *file_ns = time_by_file(report);
+    GArray *lines = g_array_new(FALSE, FALSE, sizeof(costly_line));
+    for (guint i = 0; i < totals->len; i++) {
+        const hd_total *total = &g_array_index(totals, hd_total, i);
+        const hd_site *site = hd_paths_site(paths, total->site);
+        if (matches && !matches[total->key])
+            continue;
+        if (site->file && site->line) {
+            g_array_append_vals(
+                lines, &(costly_line){site->file, site->line, *total, file_ns[site->file]}, 1);
+        } else if (total->self_ns) {
+            gpointer module = (gpointer)hd_site_function(paths, total->site)->module;
+            gsize sum = GPOINTER_TO_SIZE(g_hash_table_lookup(lineless, module)) + total->self_ns;
+            g_hash_table_insert(lineless, module, GSIZE_TO_POINTER(sum));
+        }
+    }
+    g_array_sort(lines, by_file_and_line);
+    return lines;
+}
+
+static void add_row(hd_table *table, const hd_report *report, hd_id file, uint32_t number,
+                    const hd_total *cost)
+{
+    g_autofree char *source = hd_source_text(report->recording, file, number);
+    if (!source && !cost)
+        return;
+    double whole = (double)report->total_ns;
+    hd_table_cell(table, "%s", cost ? hd_report_amount(report, cost->total_ns).text : "");
+    hd_table_cell(table, "%s", cost ? hd_percent((double)cost->total_ns, whole).text : "");
+    hd_table_cell(table, "%s",
+                  cost && cost->self_ns ? hd_percent((double)cost->self_ns, whole).text : "");
+    hd_table_cell(table, "%u", number);
+    hd_table_style(table, HD_STYLE_FAINT);
+    if (source)
+        hd_table_cell(table, "%s", source);
+    else
+        hd_table_cell(table, "(in %s)", hd_site_name(report->job->paths, cost->site));
+    if (!cost)
+        hd_table_style(table, HD_STYLE_FAINT);
+    else if ((double)cost->self_ns >= whole / 20)
+        hd_table_style(table, HD_STYLE_STRONG);
+}
+
+static void add_gap(hd_table *table)
+{
+    for (int column = 0; column < 5; column++)
+        hd_table_cell(table, "%s", column == 3 ? ":" : "");
+}
+
+static void print_file(const hd_report *report, const hd_text *text, const costly_line *lines,
+                       const costly_line *end)
+{
+    const hd_column columns[] = {{hd_report_column(report), HD_COLUMN_NUMBER},
+                                 {"total", HD_COLUMN_NUMBER},
+                                 {"self", HD_COLUMN_NUMBER},
+                                 {"line", HD_COLUMN_NUMBER},
+                                 {NULL, HD_COLUMN_TEXT}};
+    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    const costly_line *unprinted = lines;
+    int64_t printed = 0;
+    for (const costly_line *line = lines; line < end; line++) {
+        if (!report->function &&
+            !hd_report_shows(report, line->cost.total_ns, line->cost.running_ns))
+            continue;
+        int64_t first = MAX((int64_t)line->number - CONTEXT, printed + 1);
+        if (printed && first > printed + 1)
+            add_gap(table);
+        printed = MIN((int64_t)line->number + CONTEXT, (int64_t)UINT32_MAX);
+        for (int64_t number = first; number <= printed; number++) {
+            while (unprinted + 1 < end && unprinted->number < number)
+                unprinted++;
+            add_row(table, report, line->file, (uint32_t)number,
+                    unprinted->number == number ? &unprinted->cost : NULL);
+        }
+    }
+    if (!printed)
+        return;
+    hd_text_newline(text);
+    hd_text_line(text, HD_STYLE_ACCENT, "%s", hd_paths_file(report->job->paths, lines->file));
+    hd_table_print(table, text);
+}
+
+static bool has_source(const hd_report *report, const costly_line *line)
+{
+    g_autofree char *source = hd_recording_source_line(report->recording, line->file, line->number);
+    return source || hd_is_users_file(hd_paths_file(report->job->paths, line->file));
+}
+
+/* A system library may have lines but no source. One row each will do for them. */
+static void print_system_lines(const hd_report *report, const hd_text *text, const GPtrArray *lines)
+{
+    static const hd_column columns[] = {{NULL, HD_COLUMN_NUMBER},
+                                        {NULL, HD_COLUMN_NUMBER},
+                                        {NULL, HD_COLUMN_NAME},
+                                        {NULL, HD_COLUMN_PLACE}};
+    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < lines->len; i++) {
+        const hd_total *cost = &((const costly_line *)g_ptr_array_index(lines, i))->cost;
+        hd_table_figure(table, hd_report_amount(report, cost->self_ns));
+        hd_table_figure(table, hd_percent((double)cost->self_ns, (double)report->total_ns));
+        hd_table_cell(table, "%s", hd_site_name(report->job->paths, cost->site));
+        hd_table_take(table, hd_site_place(report->job->paths, cost->site));
+    }
+    if (!lines->len)
+        return;
+    hd_text_newline(text);
+    hd_text_line(text, HD_STYLE_ACCENT, "Own %s of lines in system libraries",
+                 hd_report_column(report));
+    hd_table_print(table, text);
+}
+
+static void print_files(const hd_report *report, const hd_text *text, const GArray *lines)
+{
+    g_autoptr(GPtrArray) system_lines = g_ptr_array_new();
+    for (guint start = 0, end = 0; start < lines->len; start = end) {
+        costly_line *first = &g_array_index(lines, costly_line, start);
+        while (end < lines->len && g_array_index(lines, costly_line, end).file == first->file)
+            end++;
+        if (report->function || has_source(report, first)) {
+            print_file(report, text, first, first + (end - start));
+            continue;
+        }
+        for (costly_line *line = first; line < first + (end - start); line++) {
+            if (line->cost.self_ns &&
+                hd_report_shows(report, line->cost.self_ns, line->cost.self_running_ns))
+                g_ptr_array_add(system_lines, line);
+        }
+    }
+    print_system_lines(report, text, system_lines);
+}
+
+static int by_falling_time(gconstpointer a, gconstpointer b, gpointer lineless)
+{
+    gsize left = GPOINTER_TO_SIZE(g_hash_table_lookup(lineless, a));
+    gsize right = GPOINTER_TO_SIZE(g_hash_table_lookup(lineless, b));
+    return left == right ? g_strcmp0(a, b) : left > right ? -1 : 1;
+}
+
+static void print_lineless(const hd_report *report, const hd_text *text, GHashTable *lineless)
+{
+    static const hd_column columns[] = {
+        {NULL, HD_COLUMN_NUMBER}, {NULL, HD_COLUMN_NUMBER}, {NULL, HD_COLUMN_TEXT}};
+    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(GList) modules =
+        g_list_sort_with_data(g_hash_table_get_keys(lineless), by_falling_time, lineless);
+    bool any = false;
+    for (const GList *module = modules; module; module = module->next) {
+        uint64_t self_ns = GPOINTER_TO_SIZE(g_hash_table_lookup(lineless, module->data));
+        if (!report->function && !hd_report_shows(report, self_ns, 0))
+            break;
+        if (!*(const char *)module->data)
+            continue; /* MPI calls, regions and markers, which no debug data would help */
+        hd_table_figure(table, hd_report_amount(report, self_ns));
+        hd_table_figure(table, hd_percent((double)self_ns, (double)report->total_ns));
+        hd_table_take(table, hd_place(module->data, 0));
+        any = true;
+    }
+    if (!any)
+        return;
+    hd_text_newline(text);
+    hd_text_line(text, HD_STYLE_ACCENT,
+                 "Code without lines: build it with -g, or install its debug package");
+    hd_table_print(table, text);
+}
+
+static bool print_lines(const hd_report *report, const hd_text *text, G_GNUC_UNUSED GError **error)
+{
+    if (!hd_report_heading(report, text, "Source lines"))
+        return true;
+    g_autoptr(GHashTable) lineless = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GArray) lines = costly_lines(report, lineless);
+    print_files(report, text, lines);
+    print_lineless(report, text, lineless);
+    if (!report->function)
+        hd_report_footing(report, text);
+    return true;
+}
+
+static bool add_lines(const hd_report *report, json_t *root, G_GNUC_UNUSED GError **error)
+{
+    g_autoptr(GHashTable) lineless = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GArray) lines = costly_lines(report, lineless);
+    json_t *list = json_array();
+    for (guint i = 0; i < lines->len; i++) {
+        const costly_line *line = &g_array_index(lines, costly_line, i);
+        g_autofree char *source =
+            hd_recording_source_line(report->recording, line->file, line->number);
+        json_t *entry = hd_json_site(report->job->paths, line->cost.site);
+        json_object_set_new(entry, "text", hd_json_text(source));
+        hd_json_set_amount(entry, "", report->unit, line->cost.total_ns);
+        hd_json_set_amount(entry, "self_", report->unit, line->cost.self_ns);
+        json_array_append_new(list, entry);
+    }
+    json_object_set_new(root, "lines", list);
+
+    uint64_t lineless_ns = 0;
+    g_autoptr(GList) sums = g_hash_table_get_values(lineless);
+    for (const GList *sum = sums; sum; sum = sum->next)
+        lineless_ns += GPOINTER_TO_SIZE(sum->data);
+    g_autofree char *key = g_strconcat(hd_unit_key(report->unit), "_without_lines", NULL);
+    json_object_set_new(root, key, hd_json_amount(report->unit, lineless_ns));
+    return true;
+}
+
+const hd_view hd_view_lines = {
+    .name = "lines", .text = print_lines, .json = add_lines, .takes_function = true};

@@ -1,0 +1,183 @@
+#include "host/run/run_child.h"
+
+#include "host/run/signal_witness.h"
+#include "host/run/system.h"
+#include "host/util/exit_status.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    sigset_t mask;
+    struct sigaction on_child;
+} inherited_signals;
+
+/* Returns 0, or the error number of the fork or the exec. */
+static int spawn(hd_launch *launch, const inherited_signals *inherited)
+{
+    int report[2], cause = 0;
+    if (!g_unix_open_pipe(report, FD_CLOEXEC, NULL))
+        return errno;
+    launch->child = fork();
+    if (launch->child == 0) {
+        sigaction(SIGCHLD, &inherited->on_child, NULL);
+        sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
+        hd_exec(launch->command, launch->environment);
+        cause = errno;
+        _exit(write(report[1], &cause, sizeof cause) < 0);
+    }
+    cause = launch->child < 0 ? errno : 0;
+    close(report[1]);
+    if (!cause && read(report[0], &cause, sizeof cause) > 0)
+        waitpid(launch->child, NULL, 0);
+    close(report[0]);
+    return cause;
+}
+
+/* So that the other end of a pipe sees the job close it. */
+static void release_pipes(void)
+{
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int stream = STDIN_FILENO; nothing > STDERR_FILENO && stream <= STDOUT_FILENO; stream++) {
+        if (!isatty(stream) && fcntl(stream, F_GETFD) == 0)
+            dup2(nothing, stream);
+    }
+    close(nothing);
+}
+
+static sigset_t set_of(int signal)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal);
+    return set;
+}
+
+/* A shell sees only heddle, so heddle stops when a signal that it was sent has stopped the child.
+ * It runs on when the child alone is stopped, since nobody would wake it again. */
+typedef struct {
+    int asked; /* the signal to stop, until SIGCONT comes */
+    bool was_passed_on, child_is_stopped;
+} suspension;
+
+static bool is_stop_signal(int signal)
+{
+    return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
+static void stop_with_child(suspension *stop)
+{
+    sigset_t pending, asked = set_of(stop->asked);
+    sigpending(&pending);
+    if (sigismember(&pending, SIGCONT))
+        return;
+    raise(stop->asked);
+    sigprocmask(SIG_UNBLOCK, &asked, NULL);
+    sigprocmask(SIG_BLOCK, &asked, NULL);
+    stop->asked = 0;
+}
+
+static void relay(pid_t child, const siginfo_t *info, const hd_witness *witness, suspension *stop)
+{
+    int signal = info->si_signo;
+    /* One of heddle's own writes has failed. */
+    if ((signal == SIGPIPE || signal == SIGXFSZ) && info->si_pid == getpid())
+        return;
+    /* A signal with a value cannot be sent to a group. */
+    bool passes = info->si_code == SI_QUEUE || !hd_witness_saw(witness, signal);
+    if (is_stop_signal(signal)) {
+        stop->asked = signal;
+        stop->was_passed_on |= passes;
+    } else if (signal == SIGCONT) {
+        /* The stop that heddle passed on may have come after the group's SIGCONT. */
+        passes |= stop->was_passed_on;
+        *stop = (suspension){0};
+    }
+    if (passes)
+        hd_pass_signal(child, info);
+}
+
+/* Returns the child's wait status. */
+static int wait_for_child(hd_launch *launch, const sigset_t *awaited, const hd_witness *witness)
+{
+    suspension stop = {0};
+    for (;;) {
+        int status = 0;
+        if (waitpid(launch->child, &status, WNOHANG | WUNTRACED | WCONTINUED) != 0) {
+            if (WIFEXITED(status) || WIFSIGNALED(status))
+                return status;
+            stop.child_is_stopped = WIFSTOPPED(status);
+        }
+        if (stop.asked && stop.child_is_stopped)
+            stop_with_child(&stop);
+        siginfo_t info;
+        int signal = hd_await_signal(awaited, HD_WATCH_INTERVAL_MS * 1000000L, &info);
+        if (signal > 0 && signal != SIGCHLD)
+            relay(launch->child, &info, witness, &stop);
+        for (const hd_run_hooks *const *hooks = hd_all_run_hooks(); signal < 0 && *hooks; hooks++) {
+            if ((*hooks)->watch)
+                (*hooks)->watch(launch);
+        }
+    }
+}
+
+static bool fail_to_start(hd_launch *launch, int cause, GError **error)
+{
+    launch->status = launch->child <= 0 ? HD_STATUS_NOT_STARTED
+                     : cause == ENOENT  ? HD_STATUS_NOT_FOUND
+                                        : HD_STATUS_NOT_EXECUTABLE;
+    return hd_fail(error, "cannot run %s: %s.\n%s", launch->command[0], g_strerror(cause),
+                   cause == ENOENT ? "The interpreter or loader that it names is missing."
+                                   : "See whether it runs without heddle.");
+}
+
+/* The other signals stay blocked: a scheduler that repeats its SIGTERM must not cut the merge
+ * short. */
+static void obey_the_terminal(void)
+{
+    static const int keys[] = {SIGINT, SIGTSTP, SIGTTIN, SIGTTOU};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        sigset_t key = set_of(keys[i]);
+        hd_await_signal(&key, 0, NULL); /* It was meant for the job. */
+        sigprocmask(SIG_UNBLOCK, &key, NULL);
+    }
+}
+
+bool hd_child_run(hd_launch *launch, GError **error)
+{
+    sigset_t awaited;
+    sigfillset(&awaited);
+    sigdelset(&awaited, SIGKILL);
+    sigdelset(&awaited, SIGSTOP);
+    inherited_signals inherited;
+    sigprocmask(SIG_BLOCK, &awaited, &inherited.mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
+
+    hd_witness witness = hd_witness_start();
+    int cause = spawn(launch, &inherited);
+    if (cause) {
+        hd_witness_stop(&witness);
+        return fail_to_start(launch, cause, error);
+    }
+    /* From here on, nothing that happens to heddle's own output may change the exit status. */
+    signal(SIGPIPE, SIG_IGN);
+    release_pipes();
+    int status = wait_for_child(launch, &awaited, &witness);
+    hd_witness_stop(&witness);
+    launch->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    if (launch->status < 0)
+        launch->status = launch->fatal_signal ? 128 + launch->fatal_signal : WEXITSTATUS(status);
+    obey_the_terminal();
+    return true;
+}
+
+int hd_child_status(const hd_launch *launch)
+{
+    return launch->fatal_signal && launch->status == 128 + launch->fatal_signal
+               ? HD_STATUS_SIGNALLED + launch->fatal_signal
+               : launch->status;
+}

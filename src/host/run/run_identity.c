@@ -1,0 +1,50 @@
+#include "host/run/run_identity.h"
+
+#include "core/base/hash.h"
+#include "core/base/spelling.h"
+#include "host/run/system.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define ANCESTORS_SEARCHED 16
+
+/* Hydra's variables do not name the job, but every host's proxy is given the launcher's address. */
+static uint64_t hydra_world(void)
+{
+    pid_t pid = getppid();
+    for (int searched = 0; pid > 1 && searched < ANCESTORS_SEARCHED;
+         searched++, pid = hd_parent_of(pid)) {
+        gsize size = 0;
+        g_autofree char *words = hd_arguments_of(pid, &size);
+        uint64_t world = 0;
+        for (const char *word = words, *before = ""; word && word < words + size;
+             word += strlen(word) + 1) {
+            if (g_strv_contains(
+                    (const char *[]){"--control-port", "--upstream-host", "--upstream-port", NULL},
+                    before))
+                world = hd_hash_bytes(world, word, strlen(word));
+            before = word;
+        }
+        if (world)
+            return world;
+    }
+    return 0;
+}
+
+/* The last resort is right for the ranks of one host. */
+static uint64_t shared_id(const hd_placement *placement)
+{
+    uint64_t world = placement->world ? placement->world : hydra_world();
+    return hd_hash_pair(world ? world : (uint64_t)getppid(), (uint64_t)placement->ranks);
+}
+
+void hd_identify_run(hd_launch *launch)
+{
+    /* A shell that srun started has a rank too, as does a launcher typed into it. */
+    launch->is_rank = hd_placement_find(hd_own_variable, NULL, &launch->placement) &&
+                      launch->placement.ranks != 1 &&
+                      !hd_program_is_launcher(hd_file_name(launch->command[0]));
+    launch->job_id = launch->is_rank ? shared_id(&launch->placement)
+                                     : (uint64_t)g_random_int() << 32 | g_random_int();
+}

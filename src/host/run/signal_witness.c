@@ -1,0 +1,68 @@
+#include "host/run/signal_witness.h"
+
+#include "core/os/task.h"
+#include "host/run/system.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Schedulers, and timeout(1), signal one process after another. */
+#define PATIENCE_NS 20000000
+
+static _Noreturn void answer_questions(int socket)
+{
+    hd_os_name_thread("signal-witness");
+    dup2(socket, STDIN_FILENO);
+    hd_close_from(STDOUT_FILENO);
+    for (int signal; read(STDIN_FILENO, &signal, sizeof signal) == sizeof signal;) {
+        sigset_t asked;
+        sigemptyset(&asked);
+        sigaddset(&asked, signal);
+        bool saw = hd_await_signal(&asked, PATIENCE_NS, NULL) == signal;
+        send(STDIN_FILENO, &saw, sizeof saw, MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+hd_witness hd_witness_start(void)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+        return (hd_witness){.socket = -1};
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(ends[0]);
+        answer_questions(ends[1]);
+    }
+    close(ends[1]);
+    return (hd_witness){pid, ends[0]};
+}
+
+bool hd_witness_saw(const hd_witness *witness, int signal)
+{
+    bool saw = false;
+    if (send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) < 0 ||
+        read(witness->socket, &saw, sizeof saw) <= 0 || !saw)
+        return false;
+    if (hd_signal_queues(signal))
+        return true;
+    /* If heddle was sent it both by name and with the group, the job's one copy stands for both. */
+    sigset_t same;
+    sigemptyset(&same);
+    sigaddset(&same, signal);
+    hd_await_signal(&same, 0, NULL);
+    return true;
+}
+
+void hd_witness_stop(const hd_witness *witness)
+{
+    close(witness->socket);
+    if (witness->pid > 0) {
+        kill(witness->pid, SIGKILL);
+        waitpid(witness->pid, NULL, 0);
+    }
+}

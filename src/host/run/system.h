@@ -1,0 +1,45 @@
+/* What the commands need of the system. Each system's folder has its own. */
+#pragma once
+
+#include "core/job/roll_call.h"
+
+#include <glib.h>
+#include <signal.h>
+#include <sys/types.h>
+
+typedef struct {
+    const char *preload_variable;
+    const char *search_variable; /* NULL unless a path with a space must be found through it */
+    const char *debugger;
+    /* Words to which a process id is added. The first word "heddle" stands for this one. */
+    const char *asking_debugger[4], *telling_debugger[8];
+    /* NULL where the order of deaths cannot be seen; see linux/first_death.h. */
+    void (*watch_deaths)(uint64_t run_id);
+    bool (*first_death)(hd_held *process);
+} hd_system_ways;
+extern const hd_system_ways hd_system;
+
+/* Takes one of these blocked signals; negative if none comes within `patience_ns`, which is under
+ * a second. `info` may be NULL. */
+int hd_await_signal(const sigset_t *signals, long patience_ns, siginfo_t *info);
+
+/* Sends a signal that was taken, with the value that it carried. */
+void hd_pass_signal(pid_t pid, const siginfo_t *info);
+
+/* Whether this signal is delivered as often as it is sent, even while it is blocked. */
+bool hd_signal_queues(int signal);
+
+void hd_forbid_core_dump(void);
+
+/* For threads that are started from now on with no size of their own. */
+void hd_set_thread_stack_size(size_t bytes);
+
+/* As execvp, with an environment. */
+void hd_exec(char **command, char **environment);
+void hd_close_from(int first);
+
+/* 0 if it is not known. */
+pid_t hd_parent_of(pid_t pid);
+
+/* Its arguments, each ended by a zero, or NULL. */
+char *hd_arguments_of(pid_t pid, gsize *size);
