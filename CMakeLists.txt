@@ -33,7 +33,7 @@ endif()
 heddle_add_subfolders(examples)
 
 install(DIRECTORY include/heddle DESTINATION include)
-install(FILES LICENSE README.md DESTINATION share/doc/heddle)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/heddle)
 
 if(HEDDLE_WITH_HOST)
   add_subdirectory(packaging)
