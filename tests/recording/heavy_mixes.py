@@ -112,7 +112,9 @@ class Mix:
             wait_until(lambda: run.poll() is not None and not self.processes(), lambda: self.story)
         if is_killed:
             self.read(is_running=False)
-            # The manual's cure for a killed job: a command on each of its hosts, and then the merge.
+            if self.choose({"force at once": True, "force last": False}):
+                heddle("merge", "--force", self.recording)
+            # A command on each host of the job brings in what the kill has left there.
             execute(*self.srun, "-N2", "-n2", HEDDLE, "report", self.recording, stdin=subprocess.DEVNULL)
             heddle("merge", "--force", self.recording)
         else:

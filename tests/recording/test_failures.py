@@ -71,6 +71,15 @@ def test_one_failed_open_costs_no_names_or_lines(victim):
     assert "work(0.15);" in heddle("report", MERGED, "--view", "lines").stdout
 
 
+@pytest.mark.parametrize("victim", ["program", "source"])
+def test_a_lasting_failure_to_open_keeps_the_checkpoints_for_another_try(victim):
+    keep_unmerged(build(ENDS), "exits", 0)
+    failing = traced("-P", build(ENDS) if victim == "program" else TESTS / ENDS, "-e", "trace=openat", "-e", "inject=openat:error=EIO")
+    assert "folder is kept" in execute(*failing, HEDDLE, "report", fresh_copy(), "--json", env=NO_LEAK_CHECK).stdout
+    heddle("merge", MERGED)
+    assert "work(0.15);" in heddle("report", MERGED, "--view", "lines").stdout and os.listdir("copy") == ["job.heddle"]
+
+
 def test_the_recording_is_on_the_disk_before_the_checkpoints_go():
     emulate(2, paths=5)
     execute(*traced("-y", "-e", "trace=/^(f(data)?sync|rename|unlink)"), HEDDLE, "merge", fresh_copy(), env=NO_LEAK_CHECK)
@@ -119,8 +128,24 @@ def test_suppressions_outlast_a_cleaning(monkeypatch):
     leaky = careless(monkeypatch)
     heddle("run", "-q", "-o", "first", "--check", "mem", leaky, "misuse")
     Path("known").write_text(heddle("report", "first", "--view", "suppressions").stdout)
-    heddle("run", "-q", "-o", "job.heddle", "--check", "mem", "--suppress", "known", "--error-exitcode", 9,
+    heddle("run", "-q", "-o", "job.heddle", "--check", "mem", "--suppress", "known",
            "sh", "-c", f"rm -r job.heddle*; exec {line(leaky)} misuse")
+    assert report("first")["findings"] and not report("job.heddle")["findings"]
+
+
+@pytest.mark.parametrize("loss", ["rm -r job.heddle*", "truncate -s 5000 job.heddle.parts/*/@*/*",
+                                  "truncate -s 0 job.heddle.parts/*/@*/*"])
+def test_a_job_whose_checks_were_lost_does_not_pass(monkeypatch, loss):
+    said = heddle("run", "-q", "-o", "job.heddle", "--check", "mem", "--error-exitcode", 9,
+                  "sh", "-c", f"{line(careless(monkeypatch))} misuse; {loss}", status=9).stderr
+    assert "could not be read in full" in said
+
+
+def test_a_host_whose_only_checkpoints_are_empty_may_have_more():
+    emulate(2, "--per-host", 1, paths=5)
+    os.truncate(victim := max(Path("kept").rglob("*.y")), 0)
+    merged_on_threads(1, keeps_parts=True)
+    assert f"may still be on {victim.parent.name[1:]}" in str(report(MERGED)["notices"])
 
 
 def test_a_recording_that_is_moved_during_the_run_is_finished_where_it_is():
@@ -129,6 +154,12 @@ def test_a_recording_that_is_moved_during_the_run_is_finished_where_it_is():
     assert heddle("run", "-q", "-o", "out/job.heddle", "sh", "-c", f"{work}; mv out done; {work}").stderr == ""
     assert os.listdir() == ["done"] and os.listdir("done") == ["job.heddle"]
     assert seconds_under(folded("done/job.heddle"), "before_the_end") > 0.27
+
+
+def test_a_move_between_the_starts_of_two_ranks_is_not_silent():
+    os.mkdir("out")
+    run = [HEDDLE, "run", "-q", "-o", "out/job.heddle"]
+    assert "was moved to" in execute(*as_rank(1, 3), *run, "sh", "-c", "mv out old; mkdir out").stderr
 
 
 @pytest.mark.parametrize("program, temporary, status, words", [

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -137,44 +138,89 @@ def test_checkpoints_that_are_rewritten_all_the_time_give_whole_snapshots(start)
 
 def test_a_dead_job_is_finished_where_it_ran_and_elsewhere_only_by_force(start, live):
     start_ranks(start)
-    await_age(0.3, ranks=2)
+    wait_until(lambda: len(list(Path().glob("job.heddle.parts/*/@*/*.a"))) == 2)
+    await_age(0.5, ranks=2)
     kill("heddle")
     kill()
     look(*login_node())
     execute("cp", "-r", "job.heddle", "job.heddle.parts", os.mkdir("copy") or "copy")
     execute(*login_node(), HEDDLE, "merge", "--force", "copy/job.heddle")
-    assert os.listdir("copy") == ["job.heddle"]
+    assert "may still be on" in str(report("copy/job.heddle")["notices"])
     heddle("report", "job.heddle", env={"HEDDLE_LIVE_DIR": "/no/such/folder"})
     assert not Path("job.heddle.parts").exists() and os.listdir(live) == []
     assert_has_all_time("job.heddle", ranks=2)
 
 
-def test_a_job_that_was_finished_by_force_says_so(start):
-    run = start(*RUN, journal_program())
-    await_age(0)
+def test_force_costs_a_running_job_nothing_once_it_has_a_checkpoint(start):
+    run = start(*RUN, "--checkpoint", "300ms", journal_program())
+    wait_until(lambda: list(Path().glob("job.heddle.parts/*/@*/*.b")))
     assert "Wait for it" in heddle("merge", "--force", "job.heddle", status=1).stderr
+    assert "is kept" in execute(*login_node(), HEDDLE, "merge", "--force", "job.heddle").stderr
+    await_age(journal_of(0)[0] + 0.5)
+    assert finish(run) == "" and not Path("job.heddle.parts").exists()
+    assert_has_all_time("job.heddle")
+
+
+def test_a_job_that_was_finished_by_force_before_that_says_so(start):
+    os.mkfifo("gate")
+    run = start(*RUN, "sh", "-c", "echo >waiting; read word <gate")
+    wait_until(Path("waiting").exists)
     execute(*login_node(), HEDDLE, "merge", "--force", "job.heddle")
+    Path("gate").write_text("on\n")
     assert "was finished while the job ran" in finish(run)
 
 
-def test_what_a_kill_left_on_another_host_is_added_later(start):
-    """That host outlives the job, and then merges."""
-    os.mkfifo("gate")
-    there = f"""{line(*as_rank(0, 1), journal_program())} || :; echo >died
-                read word <gate; env -i {line(HEDDLE, 'merge', 'job.heddle')}; echo >merged"""
-    run = start(*RUN, "sh", "-c", f"{line(*on_host('node1'), 'sh', '-c', there)} 2>/dev/null & read word <gate.here")
-    os.mkfifo("gate.here")
-    await_age(2.2)
-    kill("journal")
-    wait_until(Path("died").exists)
-    Path("gate.here").write_text("on\n")
-    assert "may still be on node1" in finish(run)
-    assert 0.9 < report("job.heddle")["total_seconds"] < journal_of(0)[0] - 0.5
-    assert "is kept" in heddle("merge", "job.heddle").stderr
+@pytest.fixture
+def node1(start):
+    """The command has ended, and left its program running on another host. Yields a way to merge there."""
+    for name in ("to_node", "from_node", "gate"):
+        os.mkfifo(name)
+    shutil.copy(journal_program(), "journal")
+    there = f"""{line(*as_rank(0, 1), './journal')} &
+                while read word <to_node; do env -i {line(HEDDLE, 'merge', 'job.heddle')} >from_node 2>&1 || :; done"""
+    run = start(*RUN, "sh", "-c", f"{line(*on_host('node1'), 'sh', '-c', there)} 2>/dev/null & read word <gate")
+    await_age(0.6)
     Path("gate").write_text("on\n")
-    wait_until(Path("merged").exists)
+    assert "may still be on node1" in run.communicate(timeout=60)[1]
+
+    def merge_there():
+        Path("to_node").write_text("merge\n")
+        return Path("from_node").read_text()
+    return merge_there
+
+
+def test_what_was_left_on_another_host_is_added_later(node1):
+    assert "running still" in node1()
+    assert "is kept" in heddle("merge", "--force", "job.heddle").stderr
+    await_age(journal_of(0)[0] + 0.4)
+    kill("journal")
+    assert node1() == "heddle: merged job.heddle.\n"
     assert not Path("job.heddle.parts").exists() and "missing" not in str(report("job.heddle")["notices"])
     assert_has_all_time("job.heddle")
+
+
+@pytest.mark.parametrize("gone", ["journal", "job.heddle.parts/*/@*/*"], ids=["the program", "the checkpoints"])
+def test_a_second_merge_makes_no_recording_worse(node1, gone):
+    kill("journal")
+    before = Path("job.heddle").read_bytes()
+    for path in Path().glob(gone):
+        path.unlink()
+    assert "left as it is" in heddle("merge", "--force", "job.heddle", status=1).stderr
+    assert Path("job.heddle").read_bytes() == before
+
+
+def test_what_was_kept_goes_with_the_next_run(node1):
+    os.remove("job.heddle")
+    record("true")
+    assert not Path("job.heddle.parts").exists()
+
+
+def test_a_running_job_is_read_through_a_link(start):
+    run = start(*RUN, journal_program())
+    await_age(0)
+    os.symlink("job.heddle", "latest")
+    assert "running still" in report("latest")["notices"][0]
+    finish(run)
 
 
 @each_mpi
@@ -213,16 +259,19 @@ def test_live_data_outlasts_a_sweep_that_cannot_find_its_folder(start, live, hid
     assert os.listdir(live) == []
 
 
-def test_a_copy_can_be_finished_without_robbing_the_original(start):
+@pytest.mark.parametrize("original", ["first", "renamed"])
+def test_a_copy_can_be_finished_without_robbing_the_original(start, original):
     leave_killed_job(start)
-    execute("cp", "-r", "first", "second")
-    for folder in ("second", "first"):
+    os.rename("first", original)
+    execute("cp", "-r", original, "second")
+    for folder in ("second", original):
         assert_has_all_time(f"{folder}/job.heddle", folder=folder)
 
 
 def test_live_data_goes_once_its_recording_is_finished(start, live):
     leave_killed_job(start)
     execute(*on_host("login"), HEDDLE, "merge", "--force", "first/job.heddle")
+    shutil.rmtree("first/job.heddle.parts", ignore_errors=True)
     assert len(os.listdir(live)) == 1
     record("true")
     assert os.listdir(live) == []

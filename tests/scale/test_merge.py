@@ -133,7 +133,7 @@ def test_bad_checkpoints_cost_only_their_own_ranks_latest_data():
         flip(checkpoint(7, slot), 20000)
         checkpoint(10, slot).unlink()
     os.mkfifo(checkpoint(0, "y").with_name("pipe.y"))
-    assert merged_on_threads(1, "--force") == merged_on_threads(3, "--force") == merged_over(MPICH, 2, "--force")
+    assert merged_on_threads(1, keeps_parts=True) == merged_on_threads(3, keeps_parts=True) == merged_over(MPICH, 2, keeps_parts=True)
     data = report(MERGED)
     assert (data["ranks"], data["wall_seconds"]) == (12, 60)
     assert sum(folded(MERGED).values()) == pytest.approx(60 * 10, rel=1e-6)

@@ -32,20 +32,20 @@ def fresh_copy():
     return Path("copy/job.heddle")
 
 
-def rows_of(recording):
-    assert os.listdir(recording.parent) == [recording.name]
+def rows_of(recording, keeps_parts=False):
+    assert sorted(os.listdir(recording.parent)) == [recording.name] + [f"{recording.name}.parts"] * keeps_parts
     with closing(sqlite3.connect(recording)) as database:
         database.text_factory = lambda text: text.decode("latin-1")
         return list(database.iterdump())
 
 
-def merged_on_threads(threads, *options):
-    heddle("merge", "--threads", threads, *options, recording := fresh_copy())
-    return rows_of(recording)
+def merged_on_threads(threads, keeps_parts=False):
+    heddle("merge", "--threads", threads, recording := fresh_copy())
+    return rows_of(recording, keeps_parts)
 
 
-def merged_over(mpi, processes, *options):
+def merged_over(mpi, processes, *options, keeps_parts=False):
     result = execute(*mpi.launcher(processes), HEDDLE, "merge", *options, recording := fresh_copy(),
                      env=NO_LEAK_CHECK)
     assert result.stderr.count(f"merged {recording} on {processes} MPI processes") == 1, result.stderr
-    return rows_of(recording)
+    return rows_of(recording, keeps_parts)

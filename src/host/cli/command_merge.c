@@ -3,6 +3,7 @@
 #include "host/merge/folder.h"
 #include "host/merge/listing.h"
 #include "host/run/finish_recording.h"
+#include "host/util/absolute_path.h"
 #include "host/util/values.h"
 
 #include <unistd.h>
@@ -19,7 +20,7 @@ static void explain_refusal(const char *path, const hd_job_evidence *evidence)
                "`heddle report` shows it so far. To go without the rest, add --force.",
                path, sign);
     else
-        hd_say("the job of %s may be running still: its end cannot be seen from this host.\n"
+        hd_say("the job of %s may be running still: nothing on this host proves its end.\n"
                "`heddle report` shows it so far. If the job is over, add --force.",
                path);
 }
@@ -29,15 +30,14 @@ static void explain_kept_parts(const char *path)
     g_auto(hd_run) run = {0};
     g_autofree char *folder = hd_run_read(path, &run, NULL) ? hd_folder_of(path, run.id) : NULL;
     if (folder && hd_folder_has_mark(folder, HD_MARK_KEPT))
-        hd_say(
-            "%s.parts is kept, since other hosts may have more data; `heddle report` names them.\n"
-            "Run this command there too, or add --force to go without.",
-            path);
+        hd_say("%s.parts is kept, since a later merge may add to the recording.\n"
+               "`heddle report` says what is missing, and where. Remove the folder to go without.",
+               path);
 }
 
 static int lead(const hd_arguments *arguments, const hd_staff *staff)
 {
-    const char *path = arguments->operands[0];
+    g_autofree char *path = hd_follow_link(arguments->operands[0]);
     g_autoptr(GError) error = NULL;
     g_auto(hd_job_evidence) evidence = {0};
     hd_finish_purpose purpose = hd_argument(arguments, "force") ? HD_TO_FORCE : HD_TO_MERGE;

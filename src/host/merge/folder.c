@@ -18,6 +18,7 @@
 #define MARKS_PER_FOLDER 1024
 #define RUN_ID_DIGITS 16
 #define SUFFIX ".parts"
+#define ORIGIN "origin"
 #define DOOMED ".merged"
 
 char *hd_folder_of(const char *recording, uint64_t run_id)
@@ -128,7 +129,8 @@ void hd_folder_remove_strays(const char *folder)
         g_autofree char *path = g_build_filename(parent, name, NULL);
         bool is_run = strspn(name, "0123456789abcdef") == RUN_ID_DIGITS;
         if (is_run && !g_str_has_prefix(path, folder) &&
-            (g_str_has_suffix(name, DOOMED) || is_unused(path)))
+            (g_str_has_suffix(name, DOOMED) || hd_folder_has_mark(path, HD_MARK_KEPT) ||
+             is_unused(path)))
             hd_remove_tree(path);
     }
 }
@@ -220,8 +222,25 @@ bool hd_folder_lacks_mark(const char *folder, const char *mark)
     return access(path, F_OK) != 0 && errno == ENOENT;
 }
 
+/* A folder keeps its inode when it is renamed, and a copy has another. */
+static uint64_t inode_of(const char *folder)
+{
+    struct stat status;
+    return stat(folder, &status) == 0 ? status.st_ino : 0;
+}
+
+bool hd_folder_is_copy(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, ORIGIN, NULL);
+    uint64_t origin;
+    return hd_read_start(path, &origin, sizeof origin, NULL) == sizeof origin &&
+           origin != inode_of(folder);
+}
+
 bool hd_folder_join(const char *folder, int32_t rank, const void *record, size_t size)
 {
+    if (rank == 0)
+        leave_mark(folder, ORIGIN, &(uint64_t){inode_of(folder)}, sizeof(uint64_t));
     g_autofree char *name = mark_name("joined", rank);
     return leave_mark(folder, name, record, size) != -EEXIST;
 }

@@ -24,7 +24,8 @@ void hd_folder_remove_by(const hd_staff *staff, const char *folder);
 extern const hd_task hd_task_remove;
 
 /* Removes those beside `folder` whose heddle was killed before its job started, or as it removed
- * them. One with a job's data stays: its recording may only have been moved. */
+ * them, and those that were kept for a finished recording. One with the data of an unfinished
+ * recording stays: that may only have been moved. */
 void hd_folder_remove_strays(const char *folder);
 
 /* True until a removal has come to its end. */
@@ -47,7 +48,8 @@ bool hd_folder_read_outcome(const char *folder, hd_outcome *outcome, GError **er
 
 #define HD_MARK_OVER "over"         /* the last supervisor's command has ended */
 #define HD_MARK_RESTORED "restored" /* the folder was removed during the run, and made again */
-#define HD_MARK_KEPT "kept" /* the recording is finished, but other hosts may have more for it */
+#define HD_MARK_MOVED "moved"       /* a rank has found the folder at another path */
+#define HD_MARK_KEPT "kept"         /* the recording is finished, but a later merge may add to it */
 
 /* True for the first to leave that mark. */
 bool hd_folder_mark(const char *folder, const char *mark);
@@ -60,6 +62,9 @@ bool hd_folder_lacks_mark(const char *folder, const char *mark);
 bool hd_folder_join(const char *folder, int32_t rank, const void *record, size_t size);
 bool hd_folder_has_joined(const char *folder, int32_t rank);
 void *hd_folder_read_joined(const char *folder, int32_t rank, gsize *size);
+
+/* Is it a copy of the folder that the supervisors joined, and not that folder under any name? */
+bool hd_folder_is_copy(const char *folder);
 
 /* That of a rank calls this as it ends. True for the last of them. After an error, none will be. */
 bool hd_folder_arrive(const char *folder, int32_t rank, int32_t ranks, GError **error);

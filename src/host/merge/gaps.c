@@ -5,9 +5,10 @@
 #define MOST_NAMED 5
 #define OUTSIDER_WORTH_NAMING_NS (HD_SECOND / 2)
 
-hd_gaps hd_gaps_start(const hd_roster *roster, uint64_t collapse_epoch_ns)
+hd_gaps hd_gaps_start(const hd_roster *roster, uint64_t collapse_epoch_ns, hd_coverage *coverage)
 {
     return (hd_gaps){roster,
+                     coverage,
                      collapse_epoch_ns,
                      hd_rank_set_new(),
                      hd_rank_set_new(),
@@ -20,7 +21,8 @@ hd_gaps hd_gaps_start(const hd_roster *roster, uint64_t collapse_epoch_ns)
 /* One more than can be named is kept, to show that there are others. */
 static void add_name(GPtrArray *names, const char *name)
 {
-    if (names->len <= MOST_NAMED && !g_ptr_array_find(names, name, NULL))
+    if (names->len <= MOST_NAMED &&
+        !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
         g_ptr_array_add(names, (gpointer)name);
 }
 
@@ -33,12 +35,16 @@ static char *join_names(const GPtrArray *names)
     return g_string_free(text, FALSE);
 }
 
+static void add_host(hd_gaps *gaps, const char *host)
+{
+    if (!g_hash_table_contains(gaps->roster->hosts_in_sight, host))
+        add_name(gaps->hosts_with_more, host);
+}
+
 static void add_loss(hd_gaps *gaps, hd_rank_set *kind, const hd_process *process)
 {
     hd_rank_set_add(kind, process->rank);
-    if (!gaps->roster->is_last_word &&
-        !g_hash_table_contains(gaps->roster->hosts_in_sight, process->host))
-        add_name(gaps->hosts_with_more, process->host);
+    add_host(gaps, process->host);
 }
 
 void hd_gaps_add(hd_gaps *gaps, const hd_process *process, const hd_roster_entry *entry,
@@ -50,6 +56,8 @@ void hd_gaps_add(hd_gaps *gaps, const hd_process *process, const hd_roster_entry
         return;
     }
     hd_rank_set_add(gaps->present, process->rank);
+    gaps->coverage->processes += source != NULL;
+    gaps->coverage->alive_ns += source ? source->alive_ns : 0;
     if (entry->is_living && entry->ending == HD_ENDING_UNSEEN)
         hd_rank_set_add(gaps->living, process->rank);
     else if (!source || source->alive_ns < entry->alive_ns)
@@ -118,8 +126,13 @@ static void notice_losses(const hd_gaps *gaps, hd_job *job, const hd_rank_set *a
             hosts);
 }
 
-bool hd_gaps_finish(hd_gaps *gaps, hd_job *job, bool explained)
+void hd_gaps_finish(hd_gaps *gaps, hd_job *job, bool explained)
 {
+    for (guint i = 0; gaps->roster->unreadable && i < gaps->roster->hosts_of_unreadable->len; i++)
+        add_host(gaps, g_ptr_array_index(gaps->roster->hosts_of_unreadable, i));
+    gaps->coverage->lacks_data |=
+        gaps->stale->len || gaps->damaged->len || gaps->roster->unreadable;
+    gaps->coverage->awaits_more |= gaps->hosts_with_more->len > 0;
     g_autoptr(hd_rank_set) absent =
         absent_ranks(gaps->present, gaps->present->len ? job->ranks : 0);
     if (gaps->present->len == 0 && !explained)
@@ -142,6 +155,5 @@ bool hd_gaps_finish(hd_gaps *gaps, hd_job *job, bool explained)
     g_array_unref(gaps->damaged);
     g_array_unref(gaps->living);
     g_ptr_array_unref(gaps->outsiders);
-    g_autoptr(GPtrArray) hosts_with_more = gaps->hosts_with_more;
-    return hosts_with_more->len > 0;
+    g_ptr_array_unref(gaps->hosts_with_more);
 }

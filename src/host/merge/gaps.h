@@ -6,8 +6,17 @@
 #include "host/model/job.h"
 #include "host/model/rank_set.h"
 
+/* How whole a merge is, so that a second one of the same run can be held against it. */
+typedef struct {
+    uint64_t alive_ns; /* of the data that was read, summed over the processes */
+    uint32_t processes, unnamed_modules;
+    bool lacks_data;  /* that was measured */
+    bool awaits_more; /* a later merge may do better, so the checkpoints are worth keeping */
+} hd_coverage;
+
 typedef struct {
     const hd_roster *roster;
+    hd_coverage *coverage;
     uint64_t collapse_epoch_ns;
     hd_rank_set *present, *stale, *damaged, *living;
     GPtrArray *outsiders;       /* program names */
@@ -16,12 +25,11 @@ typedef struct {
 
 /* A process that saved its data after `collapse_epoch_ns`, when a crash or a verdict had ended the
  * job, lacks nothing. That is UINT64_MAX if the job ended otherwise. */
-hd_gaps hd_gaps_start(const hd_roster *roster, uint64_t collapse_epoch_ns);
+hd_gaps hd_gaps_start(const hd_roster *roster, uint64_t collapse_epoch_ns, hd_coverage *coverage);
 
 /* `source` is where the process's data came from, or NULL if it gave none. */
 void hd_gaps_add(hd_gaps *gaps, const hd_process *process, const hd_roster_entry *entry,
                  const hd_roster_source *source);
 
-/* Adds the notices and frees `gaps`. `explained` says that an empty job has its notice already.
- * Returns whether a later merge could add data from other hosts. */
-bool hd_gaps_finish(hd_gaps *gaps, hd_job *job, bool explained);
+/* Adds the notices and frees `gaps`. `explained` says that an empty job has its notice already. */
+void hd_gaps_finish(hd_gaps *gaps, hd_job *job, bool explained);

@@ -88,9 +88,8 @@ static hd_roster roster_of_step(const hd_roster *whole, const hd_job_step *step)
     return roster;
 }
 
-/* This and the next two return whether a later merge could add data to a step. */
-static bool lead_step(hd_merge *whole, hd_crew *crew, const hd_roster *all, uint32_t number,
-                      hd_cost_sums *costs)
+static void lead_step(hd_merge *whole, hd_crew *crew, const hd_roster *all, uint32_t number,
+                      hd_cost_sums *costs, hd_coverage *coverage)
 {
     const hd_job_step *step = hd_job_step_at(whole->job, number);
     hd_roster roster = roster_of_step(all, step);
@@ -106,23 +105,21 @@ static bool lead_step(hd_merge *whole, hd_crew *crew, const hd_roster *all, uint
     hd_job_frame frame = {.start_epoch_ns = job->start_epoch_ns,
                           .first_process = step->first_process,
                           .has_ranks = true};
-    hd_gaps gaps = hd_gaps_start(&roster, collapse_epoch_ns(&merge));
+    hd_gaps gaps = hd_gaps_start(&roster, collapse_epoch_ns(&merge), coverage);
     lead(&merge, crew, &roster, frame, &gaps);
-    bool awaits_more = hd_gaps_finish(&gaps, job, false);
+    hd_gaps_finish(&gaps, job, false);
     whole->failure = merge.failure;
     hd_take_step_results(whole->job, costs, number, job);
     g_ptr_array_unref(roster.entries);
-    return awaits_more;
 }
 
 /* Leaves in `gaps` only the processes outside the steps. */
-static bool lead_steps(hd_merge *merge, hd_crew *crew, const hd_roster *roster, hd_gaps *gaps)
+static void lead_steps(hd_merge *merge, hd_crew *crew, const hd_roster *roster, hd_gaps *gaps)
 {
     hd_job *job = merge->job;
     g_autoptr(hd_cost_sums) costs = hd_cost_sums_new(job->costs);
-    bool awaits_more = false;
     for (uint32_t number = 1; number <= job->steps->len && !merge->failure; number++)
-        awaits_more |= lead_step(merge, crew, roster, number, costs);
+        lead_step(merge, crew, roster, number, costs, gaps->coverage);
     hd_cost_sums_sort(costs);
     hd_sort_findings_of_steps(job->findings);
     for (guint i = 0; i < job->processes->len; i++) {
@@ -130,25 +127,22 @@ static bool lead_steps(hd_merge *merge, hd_crew *crew, const hd_roster *roster, 
         if (!process->step)
             hd_gaps_add(gaps, process, roster->entries->pdata[i], NULL);
     }
-    return awaits_more;
 }
 
-static bool lead_job(hd_merge *merge, const hd_roster *roster, hd_job_frame frame, hd_gaps *gaps)
+static void lead_job(hd_merge *merge, const hd_roster *roster, hd_job_frame frame, hd_gaps *gaps)
 {
     guint most_processes = merge->job->steps->len ? 0 : roster->entries->len;
     for (uint32_t number = 1; number <= merge->job->steps->len; number++)
         most_processes = MAX(most_processes, hd_job_step_at(merge->job, number)->processes);
     g_autoptr(hd_crew) crew = hd_crew_call(
         roster->staff, hd_plan_most_members(roster->staff, most_processes), &hd_task_merge);
-    bool awaits_more = false;
     if (merge->job->steps->len)
-        awaits_more = lead_steps(merge, crew, roster, gaps);
+        lead_steps(merge, crew, roster, gaps);
     else
         lead(merge, crew, roster, frame, gaps);
     g_autoptr(GByteArray) nothing = g_byte_array_new();
     g_byte_array_unref(hd_crew_broadcast(crew, nothing));
     hd_parts_finish(merge);
-    return awaits_more;
 }
 
 char *hd_merge_read_file(hd_merge *merge, const char *name, gsize *size)
@@ -177,7 +171,7 @@ static bool write_job(hd_merge *merge, GError **error)
 }
 
 bool hd_merge_write(const hd_run *run, const char *folder, const hd_roster *roster,
-                    const char *notice, const char *path, bool *awaits_more, GError **error)
+                    const char *notice, const char *path, hd_coverage *coverage, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     hd_outcome outcome;
@@ -188,7 +182,8 @@ bool hd_merge_write(const hd_run *run, const char *folder, const hd_roster *rost
     g_autoptr(hd_job) job = hd_job_new();
     if (notice)
         hd_job_notice(job, "%s", notice);
-    if (hd_folder_has_mark(folder, HD_MARK_RESTORED))
+    *coverage = (hd_coverage){.lacks_data = hd_folder_has_mark(folder, HD_MARK_RESTORED)};
+    if (coverage->lacks_data)
         hd_job_notice(
             job,
             "the recording's folder was removed during the run, so processes that "
@@ -206,10 +201,18 @@ bool hd_merge_write(const hd_run *run, const char *folder, const hd_roster *rost
     g_autoptr(hd_writer) writer = hd_writer_new(path);
     hd_merge merge = {
         run, folder, job, naming, .writer = writer, .step = 1, .state = roster->state};
-    hd_gaps gaps = hd_gaps_start(roster, collapse_epoch_ns(&merge));
+    hd_gaps gaps = hd_gaps_start(roster, collapse_epoch_ns(&merge), coverage);
     hd_progress_begin("merging", (uint64_t)roster->entries->len * PASSES);
-    *awaits_more = lead_job(&merge, roster, frame, &gaps);
-    *awaits_more |= hd_gaps_finish(&gaps, job, notice || job->steps->len);
+    unsigned earlier_failures = hd_passing_failures();
+    lead_job(&merge, roster, frame, &gaps);
+    hd_gaps_finish(&gaps, job, notice || job->steps->len);
+    coverage->unnamed_modules = job->unnamed_modules;
+    if (hd_passing_failures() != earlier_failures && roster->state == HD_JOB_OVER) {
+        coverage->awaits_more = true;
+        hd_job_notice(job, "a binary or source file could not be read just now, so the recording's "
+                           ".parts folder is kept.\n"
+                           "`heddle merge` tries again. Remove the folder to go without.");
+    }
     failure = merge.failure;
     bool written = failure ? fail_to_read(failure, error) : write_job(&merge, error);
     hd_progress_end();

@@ -1,15 +1,14 @@
 /* Makes one recording from the checkpoints of a run's processes. */
 #pragma once
 
-#include "host/merge/roster.h"
+#include "host/merge/gaps.h"
 #include "host/store/run.h"
 
 /* Writes the recording to `path`, replacing what is there only on success. It fails rather than
  * leave out what it could not read. `notice`, which may be
  * NULL, becomes the job's first. The checkpoints stay as they are. The roster's staff does the
- * work, and the result does not depend on who that is. `awaits_more` is set if other hosts may have
- * data that a later merge could add. */
+ * work, and the result does not depend on who that is. */
 bool hd_merge_write(const hd_run *run, const char *folder, const hd_roster *roster,
-                    const char *notice, const char *path, bool *awaits_more, GError **error);
+                    const char *notice, const char *path, hd_coverage *coverage, GError **error);
 
 extern const hd_task hd_task_merge;

@@ -3,6 +3,7 @@
 #include "core/base/spelling.h"
 #include "core/job/live.h"
 #include "core/os/file.h"
+#include "host/merge/folder.h"
 #include "host/merge/launches.h"
 #include "host/merge/listing.h"
 
@@ -154,7 +155,7 @@ static bool save_if_dead(const hd_live_segment *segment, void *context)
     int result = strcmp(header->parts, state->folder) == 0
                      ? 0
                      : hd_checkpoint_write(header, HD_SLOT_SALVAGED);
-    return result == 0 || result == -ENOENT;
+    return result == 0 || (result == -ENOENT && !hd_folder_is_copy(state->folder));
 }
 
 static bool save_or_copy(const hd_live_segment *segment, void *context)
@@ -190,6 +191,10 @@ static void count_unreadable(gathering *state)
         const hd_roster_entry *entry = g_hash_table_lookup(state->by_identity, identity);
         state->roster->unreadable +=
             !entry || g_array_index(entry->sources, hd_roster_source, 0).slot != HD_SLOT_SALVAGED;
+        g_autofree char *host_folder = g_path_get_dirname(path);
+        if (!entry)
+            g_ptr_array_add(state->roster->hosts_of_unreadable,
+                            g_strdup(hd_file_name(host_folder) + strlen("@")));
     }
 }
 
@@ -244,6 +249,7 @@ hd_roster *hd_roster_gather_by(const hd_staff *staff, const char *folder, uint64
     *roster =
         (hd_roster){.entries = hd_roster_entries_new(),
                     .staff = staff,
+                    .hosts_of_unreadable = g_ptr_array_new_with_free_func(g_free),
                     .hosts_in_sight = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     g_hash_table_add(roster->hosts_in_sight, g_strdup(g_get_host_name()));
     g_autoptr(GHashTable) by_identity =
@@ -270,6 +276,7 @@ void hd_roster_save(const char *folder, uint64_t run_id)
 void hd_roster_free(hd_roster *roster)
 {
     g_ptr_array_unref(roster->entries);
+    g_ptr_array_unref(roster->hosts_of_unreadable);
     g_hash_table_unref(roster->hosts_in_sight);
     g_clear_error(&roster->failure);
     g_free(roster);
@@ -341,13 +348,12 @@ void hd_roster_read_ahead(const hd_roster_entry *entry)
     close(file);
 }
 
-/* The folder that a segment names may be there still, if the one that was removed was a copy. */
-static bool has_no_folder(const hd_live_segment *segment, G_GNUC_UNUSED void *context)
+static bool let_go(G_GNUC_UNUSED const hd_live_segment *segment, G_GNUC_UNUSED void *context)
 {
-    return !hd_folder_is_own(segment->header->parts);
+    return true;
 }
 
 void hd_roster_release(const char *live_folder, uint64_t run_id)
 {
-    hd_live_each(live_folder, run_id, has_no_folder, NULL);
+    hd_live_each(live_folder, run_id, let_go, NULL);
 }

@@ -42,17 +42,17 @@ typedef enum {
 } hd_job_state;
 
 typedef struct {
-    GPtrArray *entries;    /* hd_roster_entry, by step, rank and start; those with no rank last */
-    uint32_t unreadable;   /* files that do not even say whose they are */
-    bool has_living;       /* a process of the run is alive on this host */
-    bool has_unsaved;      /* a dead process's data is in its live segment alone */
-    const hd_staff *staff; /* who gathered it, and will merge it */
-    GError *failure;       /* something could not be read, so the entries may be incomplete */
+    GPtrArray *entries;  /* hd_roster_entry, by step, rank and start; those with no rank last */
+    uint32_t unreadable; /* files that do not even say whose they are */
+    GPtrArray *hosts_of_unreadable; /* where such a file is all that a process has left */
+    bool has_living;                /* a process of the run is alive on this host */
+    bool has_unsaved;               /* a dead process's data is in its live segment alone */
+    const hd_staff *staff;          /* who gathered it, and will merge it */
+    GError *failure; /* something could not be read, so the entries may be incomplete */
 
     /* The caller may know better than these defaults: a job that is over, and this host alone. */
     hd_job_state state;
     GHashTable *hosts_in_sight; /* a set of those whose live segments have been looked for */
-    bool is_last_word;          /* no later merge will add what the other hosts have */
 } hd_roster;
 
 /* First saves the run's dead segments on this host into `folder`. It waits a moment for processes
@@ -87,5 +87,5 @@ bool hd_roster_pin(hd_roster *roster, const char *scratch, GError **error);
  */
 void hd_roster_read_ahead(const hd_roster_entry *entry);
 
-/* Removes the live segments on this host of a run whose folder has been removed. */
+/* Removes the live segments on this host of a run that needs them no more. */
 void hd_roster_release(const char *live_folder, uint64_t run_id);

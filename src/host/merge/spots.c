@@ -65,8 +65,10 @@ static hd_id extend_by_named_code(hd_paths *paths, hd_id parent, const char *tex
 static void add_chain(hd_spots *spots, hd_symbol_file *file, const hd_spot *spot)
 {
     hd_paths *paths = spots->job->paths;
+    guint earlier_notices = spots->job->notices->len;
     if (hd_symbol_file_problem(file))
         hd_job_notice(spots->job, "%s", hd_symbol_file_problem(file));
+    spots->job->unnamed_modules += spots->job->notices->len - earlier_notices;
     hd_symbol_file_locate(file, spot->offset, spots->locations);
     for (guint i = 0; i < spots->locations->len; i++) {
         const hd_location *at = &g_array_index(spots->locations, hd_location, i);

@@ -1,6 +1,7 @@
 #include "host/run/finish_recording.h"
 
 #include "core/job/live.h"
+#include "core/job/roll_call.h"
 #include "core/os/file.h"
 #include "host/merge/folder.h"
 
@@ -49,10 +50,12 @@ static void clear_away(const char *path, uint64_t run_id, const hd_staff *staff)
     if (!sync_name(path))
         return;
     g_autofree char *folder = hd_folder_of(path, run_id);
+    bool is_copy = hd_folder_is_copy(folder);
     remove_replaced(path, run_id);
     hd_folder_remove_strays(folder);
     hd_folder_remove_by(staff, folder);
-    hd_roster_release(g_getenv(HD_VARIABLE_LIVE), run_id);
+    if (!is_copy)
+        hd_roster_release(g_getenv(HD_VARIABLE_LIVE), run_id);
 }
 
 bool hd_is_finished(const char *path, uint64_t run_id)
@@ -61,19 +64,35 @@ bool hd_is_finished(const char *path, uint64_t run_id)
     return hd_run_read(path, &run, NULL) && run.id == run_id && run.finished;
 }
 
+/* The program may have been rebuilt since the first merge, or its checkpoints purged. */
+static bool is_worse(const char *folder, const hd_coverage *coverage)
+{
+    hd_coverage first;
+    return hd_note_read(folder, HD_MARK_KEPT, &first, sizeof first) &&
+           (coverage->alive_ns < first.alive_ns || coverage->processes < first.processes ||
+            coverage->unnamed_modules > first.unnamed_modules);
+}
+
 bool hd_finish_recording(const char *path, const hd_run *run, const hd_roster *roster,
-                         const char *notice, GError **error)
+                         const char *notice, hd_coverage *coverage, GError **error)
 {
     g_autofree char *folder = hd_folder_of(path, run->id);
     /* Made inside the folder, so that a merge that is killed leaves no stray file. */
     g_autofree char *name = g_strdup_printf("merged.%08x", g_random_int());
     g_autofree char *merged = g_build_filename(folder, name, NULL);
     g_autoptr(GError) cause = NULL;
-    bool awaits_more = false;
-    bool is_written = hd_merge_write(run, folder, roster, notice, merged, &awaits_more, &cause);
-    if (is_written && awaits_more)
-        hd_folder_mark(folder, HD_MARK_KEPT);
-    if (is_written && rename(merged, path) != 0) {
+    bool is_written = hd_merge_write(run, folder, roster, notice, merged, coverage, &cause);
+    if (is_written && run->finished && is_worse(folder, coverage)) {
+        unlink(merged);
+        return hd_fail(
+            error,
+            "%s is left as it is, since a new merge would lack names or data that it has.\n"
+            "Put back the build that ran and try again, or remove %s.parts.",
+            path, path);
+    }
+    if (is_written && ((coverage->awaits_more &&
+                        !hd_note_write(folder, HD_MARK_KEPT, coverage, sizeof *coverage)) ||
+                       rename(merged, path) != 0)) {
         hd_fail(&cause, "cannot write the recording %s: %s.", path, g_strerror(errno));
         unlink(merged);
     }
@@ -83,7 +102,7 @@ bool hd_finish_recording(const char *path, const hd_run *run, const hd_roster *r
         return (!hd_folder_is_own(folder) && hd_is_finished(path, run->id)) ||
                hd_fail(error, "%s\nThe data is kept. Once that is cured, run `heddle merge %s`%s.",
                        cause->message, path, roster->has_unsaved ? " on this host" : "");
-    if (!awaits_more)
+    if (!coverage->awaits_more)
         clear_away(path, run->id, roster->staff);
     return true;
 }
@@ -95,6 +114,12 @@ static hd_finish_result finish_if_over(const char *path, const hd_run *run,
     hd_roster *roster = evidence->roster;
     if (evidence->is_supervised)
         return HD_FINISH_BUSY;
+    /* A finished recording has what there was at the command's end, so the rest can be waited for.
+     */
+    if (run->finished && purpose != HD_TO_FORCE && (roster->has_living || evidence->survivor)) {
+        roster->state = HD_JOB_RUNNING;
+        return HD_FINISH_DECLINED;
+    }
     if (roster->state != HD_JOB_OVER && purpose != HD_TO_FORCE && !run->finished)
         return hd_is_finished(path, run->id) ? HD_FINISH_NOT_NEEDED : HD_FINISH_DECLINED;
     g_autofree char *folder = hd_folder_of(path, run->id);
@@ -102,8 +127,8 @@ static hd_finish_result finish_if_over(const char *path, const hd_run *run,
     if (lock < 0)
         return HD_FINISH_BUSY;
     roster->state = HD_JOB_OVER;
-    roster->is_last_word = purpose == HD_TO_FORCE;
-    bool is_done = hd_finish_recording(path, run, roster, NULL, error);
+    hd_coverage coverage;
+    bool is_done = hd_finish_recording(path, run, roster, NULL, &coverage, error);
     close(lock);
     return is_done ? HD_FINISH_DONE : HD_FINISH_FAILED;
 }

@@ -5,15 +5,15 @@
 #include "host/run/job_evidence.h"
 
 /* The caller holds the folder's lock. On failure the checkpoints stay, for another try. They also
- * stay if other hosts may have more data, for `heddle merge` to add. */
+ * stay if a later merge may do better. */
 bool hd_finish_recording(const char *path, const hd_run *run, const hd_roster *roster,
-                         const char *notice, GError **error);
+                         const char *notice, hd_coverage *coverage, GError **error);
 
 /* Why another command than the job's `heddle run` would finish its recording. */
 typedef enum {
     HD_TO_READ,  /* only if the job is proved over */
     HD_TO_MERGE, /* likewise, but also to add to a finished one whose checkpoints were kept */
-    HD_TO_FORCE, /* the user says that the job is over, and that no more data is wanted */
+    HD_TO_FORCE, /* the user says that the job is over */
 } hd_finish_purpose;
 
 typedef enum {

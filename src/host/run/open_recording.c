@@ -2,9 +2,10 @@
 
 #include "host/merge/folder.h"
 #include "host/run/finish_recording.h"
+#include "host/util/absolute_path.h"
 
 hd_recording *hd_open_snapshot(const char *path, const hd_run *run, hd_roster *roster,
-                               const char *notice, GError **error)
+                               const char *notice, hd_coverage *coverage, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autofree char *scratch = g_dir_make_tmp("heddle-XXXXXX", &cause);
@@ -16,11 +17,9 @@ hd_recording *hd_open_snapshot(const char *path, const hd_run *run, hd_roster *r
     g_autofree char *folder = hd_folder_of(path, run->id);
     if (roster->state != HD_JOB_OVER && !roster->failure)
         hd_roster_pin(roster, scratch, &roster->failure);
-    bool awaits_more;
-    hd_recording *recording =
-        hd_merge_write(run, folder, roster, notice, snapshot, &awaits_more, error)
-            ? hd_recording_open(snapshot, error)
-            : NULL;
+    hd_recording *recording = hd_merge_write(run, folder, roster, notice, snapshot, coverage, error)
+                                  ? hd_recording_open(snapshot, error)
+                                  : NULL;
     hd_remove_tree(scratch);
     if (recording) {
         g_free(recording->path);
@@ -43,8 +42,9 @@ static char *explain_snapshot(const char *path, const hd_job_evidence *evidence)
     }
 }
 
-hd_recording *hd_open_recording(const char *path, GError **error)
+hd_recording *hd_open_recording(const char *given, GError **error)
 {
+    g_autofree char *path = hd_follow_link(given);
     g_auto(hd_job_evidence) evidence = {0};
     g_autoptr(GError) cause = NULL;
     hd_finish_result result = hd_finish_abandoned(path, HD_TO_READ, NULL, &evidence, &cause);
@@ -61,7 +61,9 @@ hd_recording *hd_open_recording(const char *path, GError **error)
     g_autofree char *notice = cause ? g_strdup(cause->message) : explain_snapshot(path, &evidence);
     g_clear_error(&cause);
     g_autoptr(hd_recording) snapshot =
-        run.finished ? NULL : hd_open_snapshot(path, &run, evidence.roster, notice, &cause);
+        run.finished
+            ? NULL
+            : hd_open_snapshot(path, &run, evidence.roster, notice, &(hd_coverage){0}, &cause);
     /* The job may have ended meanwhile, and removed its checkpoints under the snapshot. */
     if (hd_is_finished(path, run.id))
         return hd_recording_open(path, error);

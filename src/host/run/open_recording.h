@@ -1,7 +1,7 @@
 /* Opens a recording for a command that reads it, whether or not its job has finished it. */
 #pragma once
 
-#include "host/merge/roster.h"
+#include "host/merge/gaps.h"
 #include "host/store/recording.h"
 #include "host/store/run.h"
 
@@ -11,4 +11,4 @@ hd_recording *hd_open_recording(const char *path, GError **error);
 
 /* Merges the roster in a temporary folder. `notice` may be NULL. */
 hd_recording *hd_open_snapshot(const char *path, const hd_run *run, hd_roster *roster,
-                               const char *notice, GError **error);
+                               const char *notice, hd_coverage *coverage, GError **error);

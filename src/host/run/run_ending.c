@@ -1,6 +1,6 @@
 #include "host/run/run_ending.h"
 
-#include "core/job/live.h"
+#include "core/format/checks.h"
 #include "host/merge/folder.h"
 #include "host/report/summary.h"
 #include "host/run/finish_recording.h"
@@ -38,15 +38,16 @@ static bool fail_for_checks(hd_launch *launch)
 /* A script must not take a job whose checks nobody has read for a clean one. */
 static void fail_for_unread_checks(hd_launch *launch, GError **error)
 {
-    if (!fail_for_checks(launch))
+    if (!hd_checks_in(launch->options[HD_OPTION_CHECK]) || !fail_for_checks(launch))
         return;
     g_autoptr(GError) cause = g_steal_pointer(error);
-    hd_fail(error, "%s\nThe exit status is %d, since the checks' results could not be read.",
-            cause->message, launch->status);
+    hd_fail(error,
+            "%s\nThe exit status is %d, since the checks' results could not be read in full.",
+            cause ? cause->message : "the recording lacks some of the job's data.", launch->status);
 }
 
 /* A recording that cannot be written is still shown, from a snapshot; `error` is then set too. */
-static hd_recording *merge(const hd_launch *launch, GError **error)
+static hd_recording *merge(const hd_launch *launch, hd_coverage *coverage, GError **error)
 {
     /* The recording's own copy has the start of the first rank. */
     g_auto(hd_run) stored = {0};
@@ -55,22 +56,25 @@ static hd_recording *merge(const hd_launch *launch, GError **error)
         hd_output_fail_as_taken(launch, error);
         return NULL;
     }
-    if (run->finished)
+    /* A `heddle merge --force` during the run has kept the folder, and is made good now. */
+    if (run->finished && !hd_folder_has_mark(launch->folder, HD_MARK_KEPT))
         return hd_recording_open(launch->output, error);
+    stored.finished = false;
     g_autoptr(hd_roster) roster = hd_roster_gather(launch->folder, run->id);
     /* The mark lets any host finish the recording, so all data must be in the folder by then. */
     if (!roster->has_unsaved)
         hd_folder_mark(launch->folder, HD_MARK_OVER);
     g_autofree char *notice = roster->entries->len == 0 ? explain_empty_job(launch) : NULL;
-    return hd_finish_recording(launch->output, run, roster, notice, error)
+    return hd_finish_recording(launch->output, run, roster, notice, coverage, error)
                ? hd_recording_open(launch->output, error)
-               : hd_open_snapshot(launch->output, run, roster, notice, NULL);
+               : hd_open_snapshot(launch->output, run, roster, notice, coverage, NULL);
 }
 
 static void merge_and_show(hd_launch *launch, GError **error)
 {
     int lock = launch->is_rank ? hd_folder_lock(launch->folder, true) : -1;
-    g_autoptr(hd_recording) recording = merge(launch, error);
+    hd_coverage coverage = {0};
+    g_autoptr(hd_recording) recording = merge(launch, &coverage, error);
     close(lock);
     if (!recording) {
         fail_for_unread_checks(launch, error);
@@ -82,6 +86,8 @@ static void merge_and_show(hd_launch *launch, GError **error)
         hd_print_summary(recording, stderr, *error ? NULL : error);
     for (guint i = 0; launch->options[HD_OPTION_QUIET] && i < recording->job->notices->len; i++)
         hd_say("%s", (char *)g_ptr_array_index(recording->job->notices, i));
+    if (coverage.lacks_data)
+        fail_for_unread_checks(launch, error);
 }
 
 /* A rank that never comes would otherwise leave the user with no word at all. */

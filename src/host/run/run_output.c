@@ -240,6 +240,11 @@ bool hd_output_recover(hd_launch *launch, GError **error)
         g_free(launch->folder);
         launch->output = moved;
         launch->folder = hd_folder_of(moved, launch->run.id);
+        /* A rank that started after the move has joined another recording. */
+        if (launch->is_rank && hd_folder_mark(launch->folder, HD_MARK_MOVED))
+            hd_say("the recording was moved to %s during the run.\n"
+                   "If the job ends without a summary, run `heddle merge --force %s`.",
+                   moved, moved);
         return true;
     }
     /* This waits for the job's end, since until then the job may want to make that folder. */

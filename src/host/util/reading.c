@@ -10,12 +10,21 @@
 #define TRIES 4
 #define FIRST_PAUSE_US 10000UL
 
+static _Atomic unsigned passing_failures;
+
+unsigned hd_passing_failures(void)
+{
+    return passing_failures;
+}
+
 /* A stale handle of NFS is cured by opening the path again. */
 static bool is_worth_another_try(int cause, int tried)
 {
     bool may_pass = cause == EIO || cause == ESTALE || cause == ETIMEDOUT || cause == EINTR;
     if (may_pass && tried < TRIES)
         g_usleep(FIRST_PAUSE_US << (tried - 1));
+    else if (may_pass || cause == ENOMEM || cause == EMFILE || cause == ENFILE)
+        passing_failures++;
     errno = cause;
     return may_pass && tried < TRIES;
 }

@@ -4,6 +4,9 @@
 
 #include "host/util/error.h"
 
+/* How many readings in this process have failed for a cause that may pass. */
+unsigned hd_passing_failures(void);
+
 /* As open(2) for reading, without blocking on a pipe. */
 int hd_open_to_read(const char *path);
 
