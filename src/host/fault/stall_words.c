@@ -80,18 +80,6 @@ const hd_waiter *hd_waiter_of_rank(const hd_waiters *all, int32_t rank)
     return best;
 }
 
-static bool are_equal(const hd_named_stack *one, const hd_named_stack *other)
-{
-    bool equal = one->len == other->len;
-    for (guint i = 0; equal && i < one->len; i++) {
-        const hd_named_frame *a = &g_array_index(one, hd_named_frame, i);
-        const hd_named_frame *b = &g_array_index(other, hd_named_frame, i);
-        equal = a->line == b->line && g_strcmp0(a->function, b->function) == 0 &&
-                g_strcmp0(a->file, b->file) == 0;
-    }
-    return equal;
-}
-
 static hd_named_stack *shown_stack(const hd_stall *stall, hd_id path)
 {
     g_autoptr(GArray) stack = hd_scene_stack(stall->paths, path);
@@ -108,7 +96,7 @@ static char *ranks_at(const hd_stall *stall, const hd_waiters *all, const hd_ran
         if (!hd_rank_set_contains(ranks, waiter->scene->rank))
             continue;
         g_autoptr(GArray) own = shown_stack(stall, waiter->thread->path);
-        if (are_equal(own, stack))
+        if (hd_named_stacks_are_equal(own, stack))
             hd_rank_set_add(there, waiter->scene->rank);
     }
     return hd_rank_set_format(stack->len ? there : ranks);

@@ -21,6 +21,18 @@ void hd_named_stack_append(hd_named_stack *stack, const char *function, const ch
     g_array_append_val(stack, frame);
 }
 
+bool hd_named_stacks_are_equal(const hd_named_stack *one, const hd_named_stack *other)
+{
+    bool equal = one->len == other->len;
+    for (guint i = 0; equal && i < one->len; i++) {
+        const hd_named_frame *a = &g_array_index(one, hd_named_frame, i);
+        const hd_named_frame *b = &g_array_index(other, hd_named_frame, i);
+        equal = a->line == b->line && g_strcmp0(a->function, b->function) == 0 &&
+                g_strcmp0(a->file, b->file) == 0;
+    }
+    return equal;
+}
+
 hd_finding *hd_finding_new(const char *kind, const char *ranks, const char *message,
                            hd_named_stack *stack)
 {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef GArray hd_named_stack;
 hd_named_stack *hd_named_stack_new(void);
 void hd_named_stack_append(hd_named_stack *stack, const char *function, const char *file,
                            uint32_t line);
+bool hd_named_stacks_are_equal(const hd_named_stack *one, const hd_named_stack *other);
 
 typedef struct {
     char *kind; /* NULL in a related entry */

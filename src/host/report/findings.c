@@ -1,5 +1,6 @@
 #include "host/report/findings.h"
 
+#include "host/model/rank_set.h"
 #include "host/query/own_lines.h"
 #include "host/report/names.h"
 #include "host/report/table.h"
@@ -44,12 +45,40 @@ static const hd_named_frame *most_telling_frame(const hd_named_stack *stack)
     return best;
 }
 
+/* A stall's related entries say what each rank waits for. Those among the first `shown` that are at
+ * the finding's own place leave its label, so that no rank is listed twice. */
+static char *label_of(const hd_finding *entry, guint shown)
+{
+    static const char *const stalls[] = {"deadlock", "hang", NULL};
+    g_autoptr(hd_rank_set) all = entry->kind && g_strv_contains(stalls, entry->kind) && entry->ranks
+                                     ? hd_rank_set_parse("ranks", entry->ranks, NULL)
+                                     : NULL;
+    g_autoptr(hd_rank_set) listed = hd_rank_set_new(), rest = hd_rank_set_new();
+    for (guint i = 0; all && i < MIN(entry->related->len, shown); i++) {
+        const hd_finding *related = g_ptr_array_index(entry->related, i);
+        if (!related->ranks || !hd_named_stacks_are_equal(related->stack, entry->stack))
+            continue;
+        g_autoptr(hd_rank_set) ranks = hd_rank_set_parse("ranks", related->ranks, NULL);
+        if (ranks)
+            hd_rank_set_add_all(listed, ranks);
+    }
+    for (guint i = 0; all && listed->len && i < all->len; i++) {
+        hd_rank_range range = g_array_index(all, hd_rank_range, i);
+        for (int64_t rank = range.first; rank <= range.last; rank++) {
+            if (!hd_rank_set_contains(listed, (int32_t)rank))
+                hd_rank_set_add(rest, (int32_t)rank);
+        }
+    }
+    g_autofree char *list = hd_rank_set_format(rest);
+    return hd_ranks_label(rest->len ? list : entry->ranks);
+}
+
 static void add_brief_row(hd_table *table, const hd_finding *entry, const char *message)
 {
     const hd_named_frame *frame = most_telling_frame(entry->stack);
     if (!frame && !message)
         return;
-    hd_table_take(table, hd_ranks_label(entry->ranks));
+    hd_table_take(table, label_of(entry, BRIEF_RELATED));
     if (message)
         hd_table_cell(table, "%s", message);
     else
@@ -80,7 +109,7 @@ void hd_print_finding_briefly(const hd_text *text, const hd_finding *finding)
 
 static void print_labelled_stack(const hd_text *text, const hd_finding *entry, const char *message)
 {
-    g_autofree char *ranks = hd_ranks_label(entry->ranks);
+    g_autofree char *ranks = label_of(entry, G_MAXUINT);
     bool has_message = message && *message;
     if (has_message || (*ranks && entry->stack->len))
         hd_text_line(text, HD_STYLE_STRONG, "  %s%s%s", ranks, *ranks && has_message ? ": " : "",

@@ -15,6 +15,8 @@ int main(int count, char **arguments)
         MPI_Recv(&word, 1, MPI_INT, 3, 1, WORLD, MPI_STATUS_IGNORE); // cycle 0
     if (!strcmp(way, "cycle"))
         MPI_Recv(&word, 1, MPI_INT, rank - 1, 2, WORLD, MPI_STATUS_IGNORE); // cycle 1 2 3
+    if (!strcmp(way, "ring"))
+        MPI_Recv(&word, 1, MPI_INT, (rank + 3) % 4, 5, WORLD, MPI_STATUS_IGNORE);
     if (!strcmp(way, "skip") && rank == 1)
         MPI_Recv(&word, 1, MPI_INT, 0, 3, WORLD, MPI_STATUS_IGNORE); // skip 1
     if (!strcmp(way, "skip") && rank == 2)
