@@ -1,5 +1,7 @@
 """A PMPI tool sees the callers that it sees without heddle, and the profile sees the program's calls."""
 
+from pathlib import Path
+
 import pytest
 
 from mpi.checks import calls_at, line_of, run_ring, tools, totals
@@ -57,3 +59,19 @@ def test_a_linked_tool_misleads_no_check(options):
     recording, _ = run_ring(MPICH, MPICH.build(RING, "-Wl,--no-as-needed", site_tool(MPICH)), options=options)
     data = report(recording)
     assert totals(data)["MPI_Recv"] == 20 and not [each for each in data["findings"] if "rule" in each]
+
+
+@each_mpi
+@pytest.mark.parametrize("way", ["linked", "named"])
+def test_a_tools_own_changed_and_kept_calls_alter_no_figure(mpi, way):
+    source = "mpi/programs/busy_tool.c"
+    tool = mpi.build(source, "-shared", "-fPIC", name="libbusy.so")
+    program = mpi.build(source, "-DPROGRAM", *(["-Wl,--no-as-needed", tool] if way == "linked" else []))
+    recording, result = run_ring(mpi, program, options=tools(tool) if way == "named" else [])
+    assert [line.split()[2] for line in sites(result)] == [Path(program).name] * 24
+    data = report(recording)
+    sizes = {"MPI_Barrier": 0, "MPI_Bcast": 4000, "MPI_Irecv": 400, "MPI_Send": 400, "MPI_Wait": 0,
+             "MPI_Allreduce": 40, "MPI_Allgather": 20}
+    counts, volumes = totals(data), totals(data, "bytes")
+    assert {name: (counts[name], volumes[name]) for name in sizes} == {
+        name: (8, 8 * size) for name, size in sizes.items()}

@@ -48,10 +48,13 @@ hd_mpi_result hd_mpi_dispatch_fortran(uintptr_t a0, uintptr_t a1, uintptr_t a2, 
 /* Beside the frame record of entries.S. The __builtin_dwarf_cfa of clang is not the CFA here. */
 #define HD_MPI_CALLER_FRAME() (*(const uintptr_t *const *)__builtin_frame_address(0) + 1)
 #define HD_MPI_RESOLVER_FRAME() HD_MPI_CALLER_FRAME()
+#define HD_MPI_RESOLVER_ARG(frame, i) ((frame)[(i) < 8 ? (i)-11 : (i)-5])
 #else
 #define HD_MPI_CALLER_FRAME() ((const uintptr_t *)__builtin_dwarf_cfa() + 1)
 /* For hd_mpi_resolve, whose caller has saved 200 bytes of registers. */
 #define HD_MPI_RESOLVER_FRAME() ((const uintptr_t *)__builtin_dwarf_cfa() + 200 / sizeof(uintptr_t))
+/* An argument of the call that is being resolved: a saved register, or a word on the stack. */
+#define HD_MPI_RESOLVER_ARG(frame, i) ((frame)[(i) < 6 ? (i)-9 : (i)-5])
 #endif
 
 extern const uint32_t hd_mpi_slot_count;

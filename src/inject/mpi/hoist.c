@@ -1,6 +1,7 @@
 #include "inject/mpi/hoist.h"
 
 #include "core/unwind/modules.h"
+#include "inject/mpi/likeness.h"
 #include "inject/mpi/stack.h"
 #include "inject/mpi/wrappers.h"
 #include "inject/runtime/linux/definitions.h"
@@ -25,7 +26,13 @@ typedef struct {
     const hd_module *tool;
     int level;
     bool is_in_c_wrapper, is_passed_on;
+    bool is_guessed;  /* what passed for the program's call had other arguments */
+    bool is_replaced; /* the tool made an unlike call of the same operation */
+    bool has_traffic; /* the tool made a call that may move data or wait */
     const heddle_mpi_call *passing;
+    heddle_mpi_call entered; /* as it reached the C wrapper */
+    uint32_t changed;        /* a bit for each argument that the tool passed on changed */
+    heddle_mpi_args tools_args;
 } visit;
 
 static struct {
@@ -147,14 +154,59 @@ static bool starts_mpi(heddle_mpi_function function)
 }
 
 /* Tools often turn MPI_Init into MPI_Init_thread. */
-static bool is_programs_call(heddle_mpi_function function)
+static bool is_programs_operation(heddle_mpi_function function)
 {
     heddle_mpi_function called = latest.place.entry / 2;
-    return !latest.is_passed_on && (hd_mpi_same_operation(function, called) ||
-                                    (starts_mpi(function) && starts_mpi(called)));
+    return hd_mpi_same_operation(function, called) || (starts_mpi(function) && starts_mpi(called));
 }
 
-static void *enter_c_wrapper(uint32_t entry)
+/* From now on heddle calls the tool, and so knows the program's call for certain. */
+static void lower_tool(const visit *during)
+{
+    hoisted[during->place.entry / 2].wrapper = NULL;
+}
+
+/* Decides whether this is the program's call, and notes what the tool does besides. */
+static bool recognise_programs_call(const heddle_mpi_call *call)
+{
+    if (!is_programs_operation(call->function)) {
+        latest.has_traffic |= call->description->kind < HEDDLE_MPI_KIND_OTHER;
+        return false;
+    }
+    if (latest.is_passed_on) {
+        if (latest.is_guessed)
+            lower_tool(&latest);
+        return false;
+    }
+    if (!latest.is_in_c_wrapper || starts_mpi(call->function))
+        return true;
+    uint32_t changed;
+    hd_mpi_likeness likeness = hd_mpi_compare_calls(&latest.entered, call, &changed);
+    latest.is_replaced = likeness == HD_MPI_UNLIKE;
+    latest.is_guessed = likeness == HD_MPI_ALIKE;
+    latest.changed = latest.is_guessed && call->function == latest.entered.function ? changed : 0;
+    return !latest.is_replaced;
+}
+
+static void take_changed_args(heddle_mpi_call *call, const heddle_mpi_args *from)
+{
+    for (int i = 0; latest.changed >> i; i++) {
+        if (latest.changed >> i & 1)
+            call->args.words[i] = from->words[i];
+    }
+}
+
+static void note_entered_call(uint32_t entry, const uintptr_t *frame)
+{
+    const hd_mpi_chain *chain = &hd_mpi_chains[entry / 2];
+    hd_mpi_call_init(&latest.entered, entry, frame[0]);
+    for (int i = 0; i < (int)chain->arity; i++) {
+        uintptr_t word = HD_MPI_RESOLVER_ARG(frame, i);
+        latest.entered.args.words[i] = chain->narrow >> i & 1 ? (uint32_t)word : word;
+    }
+}
+
+static void *enter_c_wrapper(uint32_t entry, const uintptr_t *frame)
 {
     void *wrapper = hoisted[entry / 2].wrapper;
     int level = hoisted[entry / 2].level;
@@ -165,17 +217,17 @@ static void *enter_c_wrapper(uint32_t entry)
     latest.tool = hd_module_find((uintptr_t)wrapper);
     latest.level = level;
     latest.is_in_c_wrapper = true;
+    note_entered_call(entry, frame);
     return wrapper;
 }
 
-static void *route_within_visit(uint32_t slot, uintptr_t caller)
+static void *route_within_visit(uint32_t slot, const uintptr_t *frame)
 {
     if (slot >= HD_MPI_C_ENTRIES)
-        return hd_mpi_fortran_target(slot, caller);
-    bool is_programs = is_programs_call(slot / 2);
+        return hd_mpi_fortran_target(slot, frame[0]);
     void *wrapper = NULL;
-    if (is_programs && !latest.is_in_c_wrapper)
-        wrapper = enter_c_wrapper(slot);
+    if (!latest.is_passed_on && !latest.is_in_c_wrapper && is_programs_operation(slot / 2))
+        wrapper = enter_c_wrapper(slot, frame);
     else if (!(slot & 1) && latest.level == LINKED)
         wrapper = linked_wrapper(slot / 2);
     if (!wrapper) {
@@ -185,21 +237,46 @@ static void *route_within_visit(uint32_t slot, uintptr_t caller)
     return wrapper;
 }
 
-/* A call that never reached the stack is counted now. If a tool kept it, then that tool goes back
- * to its place for this function. */
+/* Would the stack have learnt no more of this kept call than that it was made? */
+static bool is_only_counted(const visit *kept)
+{
+    const heddle_mpi_call *call = &kept->entered;
+    return !kept->has_traffic && !kept->is_replaced &&
+           (call->function == HEDDLE_MPI_Barrier ||
+            call->description->kind >= HEDDLE_MPI_KIND_OTHER);
+}
+
+static bool has_arrays(const heddle_mpi_description *function)
+{
+    for (int i = 0; i < function->arity; i++) {
+        const heddle_mpi_parameter *parameter = hd_mpi_parameter(function, i);
+        if (parameter->shape == HEDDLE_MPI_ARRAY && parameter->type != HEDDLE_MPI_TYPE_VOID)
+            return true;
+    }
+    return false;
+}
+
+/* A call that never reached the stack is counted now. If more than its count was missed, then the
+ * tool goes back to its place for this function. */
 static void end_visit(void)
 {
+    if (!latest.place.frame)
+        return;
     visit ended = latest;
     latest = (visit){0};
-    if (!ended.place.frame || ended.is_passed_on)
+    if (ended.is_passed_on)
         return;
     if (ended.is_in_c_wrapper) {
-        hoisted[ended.place.entry / 2].wrapper = NULL;
+        if (!is_only_counted(&ended))
+            lower_tool(&ended);
         if (hd_process_is_measured())
             hd_fate()->uncounted = true;
     }
     heddle_mpi_call call = {0};
     hd_mpi_call_init(&call, ended.place.entry & ~1U, ended.place.site);
+    /* The program's arrays may be gone by now. */
+    if (ended.is_replaced && !has_arrays(call.description))
+        call.args = ended.entered.args;
     hd_mpi_here = ended.place;
     hd_mpi_stack_tell_fortran_only(&call);
     hd_mpi_here = (hd_mpi_place){0};
@@ -210,13 +287,13 @@ void *hd_mpi_hoist_route(uint32_t slot, const uintptr_t *frame)
     if (hd_mpi_place_around(frame).level != HD_MPI_OUTSIDE)
         return NULL;
     if (is_within_visit(slot, frame))
-        return route_within_visit(slot, frame[0]);
+        return route_within_visit(slot, frame);
     end_visit();
     heddle_mpi_function function = hd_mpi_slot_function(slot);
     if (is_profiling_name(slot))
         return NULL;
-    void *target =
-        slot < HD_MPI_C_ENTRIES ? enter_c_wrapper(slot) : hd_mpi_fortran_target(slot, frame[0]);
+    void *target = slot < HD_MPI_C_ENTRIES ? enter_c_wrapper(slot, frame)
+                                           : hd_mpi_fortran_target(slot, frame[0]);
     if (slot >= HD_MPI_C_ENTRIES) {
         if (!hoisted[function].wrapper && !is_fortran_wrapper(target))
             return NULL;
@@ -233,7 +310,7 @@ void *hd_mpi_hoist_route(uint32_t slot, const uintptr_t *frame)
 
 int hd_mpi_run_from_hoisted(heddle_mpi_call *call)
 {
-    bool is_programs = is_programs_call(call->function);
+    bool is_programs = recognise_programs_call(call);
     bool is_bindings = hd_mpi_owns_code(call->site);
     int level = latest.level, error;
     /* The call ends where the program's would have, but not in the tool that made it. */
@@ -244,6 +321,8 @@ int hd_mpi_run_from_hoisted(heddle_mpi_call *call)
     if (is_programs) {
         latest.is_passed_on = true;
         latest.passing = call;
+        latest.tools_args = call->args;
+        take_changed_args(call, &latest.entered.args);
         if (hd_mpi_has_wrappers)
             call->site = hd_mpi_skip_wrappers(&hd_mpi_here);
         error = hd_mpi_stack_run(call, HD_MPI_OUTSIDE);
@@ -262,4 +341,14 @@ int hd_mpi_run_from_hoisted(heddle_mpi_call *call)
 bool hd_mpi_hoisted_past(const heddle_mpi_call *call, int level)
 {
     return call == latest.passing && level == latest.level;
+}
+
+int hd_mpi_pass_as_changed(heddle_mpi_call *call, int level, int (*pass)(heddle_mpi_call *call))
+{
+    if (!hd_mpi_hoisted_past(call, level))
+        return pass(call);
+    take_changed_args(call, &latest.tools_args);
+    int error = pass(call);
+    take_changed_args(call, &latest.entered.args);
+    return error;
 }

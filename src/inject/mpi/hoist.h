@@ -17,3 +17,7 @@ int hd_mpi_run_from_hoisted(heddle_mpi_call *call);
 
 /* Has the tool at this level seen the call already? */
 bool hd_mpi_hoisted_past(const heddle_mpi_call *call, int level);
+
+/* Passes a call on from the place of the tool at `level`, which is 0 for a linked one. The layers
+ * above saw the program's arguments, and `pass` gets them as that tool changed them. */
+int hd_mpi_pass_as_changed(heddle_mpi_call *call, int level, int (*pass)(heddle_mpi_call *call));

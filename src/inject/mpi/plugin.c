@@ -91,8 +91,9 @@ static void *own_definition(void *handle, const char *name)
 
 static int call_pmpi_tool(heddle_mpi_call *call, void *wrapper)
 {
-    return hd_mpi_hoisted_past(call, call->next[-1].level) ? heddle_mpi_next(call)
-                                                           : hd_mpi_invoke(call, wrapper);
+    int level = call->next[-1].level;
+    return hd_mpi_hoisted_past(call, level) ? hd_mpi_pass_as_changed(call, level, heddle_mpi_next)
+                                            : hd_mpi_invoke(call, wrapper);
 }
 
 static bool adopt_pmpi_tool(void *handle, hd_mpi_layer *layer)

@@ -3,6 +3,7 @@
 #include "core/format/mpi_plan.h"
 #include "core/os/memory.h"
 #include "inject/mpi/entry.h"
+#include "inject/mpi/hoist.h"
 #include "inject/mpi/plugin.h"
 #include "inject/mpi/settings.h"
 
@@ -44,6 +45,17 @@ static int reach_mpi(heddle_mpi_call *call, void *state)
     return hd_mpi_invoke(call, hd_mpi_targets[call->entry]);
 }
 
+static int invoke_target(heddle_mpi_call *call)
+{
+    return reach_mpi(call, NULL);
+}
+
+static int reach_past_linked_tool(heddle_mpi_call *call, void *state)
+{
+    (void)state;
+    return hd_mpi_pass_as_changed(call, 0, invoke_target);
+}
+
 /* The short ways, for the functions whose latency matters. */
 static int reach_with_six(heddle_mpi_call *call, void *target)
 {
@@ -65,8 +77,9 @@ static heddle_mpi_link last_link(heddle_mpi_function function)
 {
     const heddle_mpi_description *description = &hd_mpi_descriptions[function];
     void *target = hd_mpi_targets[2 * function];
-    if (!target || target != hd_mpi_targets[2 * function + 1] || description->arity > 7 ||
-        description->result != HEDDLE_MPI_TYPE_ERROR)
+    if (target != hd_mpi_targets[2 * function + 1])
+        return (heddle_mpi_link){reach_past_linked_tool, NULL, INT_MAX};
+    if (!target || description->arity > 7 || description->result != HEDDLE_MPI_TYPE_ERROR)
         return (heddle_mpi_link){reach_mpi, NULL, INT_MAX};
     return (heddle_mpi_link){description->arity == 7 ? reach_with_seven : reach_with_six, target,
                              INT_MAX};

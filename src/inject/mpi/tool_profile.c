@@ -64,15 +64,19 @@ static int on_plain(heddle_mpi_call *call, void *state)
     return hd_mpi_tally(call, heddle_mpi_next).error;
 }
 
+static inline void charge_volume(hd_mpi_site_record *record, const heddle_mpi_call *call)
+{
+    uint64_t bytes = hd_mpi_volume(call);
+    hd_mpi_tally_message(record, bytes);
+    hd_mpi_tally_peer(peer_of(call), call->description->base == HEDDLE_MPI_Get, bytes);
+}
+
 static int on_volume(heddle_mpi_call *call, void *state)
 {
     (void)state;
     hd_mpi_outcome done = hd_mpi_tally(call, heddle_mpi_next);
-    if (done.record) {
-        uint64_t bytes = hd_mpi_volume(call);
-        hd_mpi_tally_message(done.record, bytes);
-        hd_mpi_tally_peer(peer_of(call), call->description->base == HEDDLE_MPI_Get, bytes);
-    }
+    if (done.record)
+        charge_volume(done.record, call);
     return done.error;
 }
 
@@ -229,8 +233,14 @@ static void count_untimed(const heddle_mpi_call *call, void *state)
 {
     (void)state;
     hd_mpi_site_record *record = hd_mpi_tally_site(call->function, call->site);
-    if (record)
-        record->calls++;
+    if (!record)
+        return;
+    record->calls++;
+    /* Only a call that a PMPI tool replaced with another has its arguments. */
+    if (heddle_mpi_has_arg(call, HEDDLE_MPI_ARG_SEND_TYPE) &&
+        heddle_mpi_arg(call, HEDDLE_MPI_ARG_SEND_TYPE) &&
+        wrapper_for(call->description) == on_volume)
+        charge_volume(record, call);
 }
 
 static bool start(heddle_mpi_setup *setup)
