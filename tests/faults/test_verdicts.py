@@ -21,7 +21,7 @@ TIMED = "faults/programs/timed.c"
 PLACES = "faults/programs/places.c"
 ENDING = ["alarm_pause", "alarm_read", "itimer_suspend", "timer_sigwait", "timer_semaphore", "timer_thread",
           "alarm_signalfd", "timerfd_read", "timerfd_poll", "timerfd_select", "timerfd_epoll"]
-ENDLESS = ["no_timer", "blocked_alarm", "watchdog", "processor_timer", "other_timerfd"]
+ENDLESS = ["no_timer", "blocked_alarm", "watchdog", "handled_watchdog", "processor_timer", "other_timerfd"]
 
 
 @pytest.fixture(autouse=True)

@@ -7,10 +7,11 @@
 /* Those that are armed, and run while the process sleeps. */
 typedef struct {
     uint64_t signals;
-    bool calls_function; /* one has SIGEV_THREAD */
+    uint64_t soon_signals; /* of those that are due within the horizon */
+    bool calls_function;   /* one of those has SIGEV_THREAD */
 } hd_timers;
 
-hd_timers hd_os_pending_timers(void);
+hd_timers hd_os_pending_timers(uint64_t horizon_seconds);
 
 /* What the kernel does with a signal: a function, SIG_DFL or SIG_IGN. */
 typedef void (*hd_os_handler)(int signal);

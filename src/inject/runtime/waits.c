@@ -22,15 +22,19 @@ typedef struct {
     uint32_t drowsy_looks; /* for which it still counts as one that sleeps */
 } reading;
 
+/* A timer is far off if it is not due within this many times the limit, or this time at least. */
+#define HORIZON_FACTOR 5
+#define SHORTEST_HORIZON_SECONDS 60
+
 /* The signals that pending timers will send, by what the program does with them. */
 typedef struct {
     bool is_read, calls_function;
-    uint64_t all, handled, fatal;
+    uint64_t all, handled, watchdogs;
 } alarms;
 
 static hd_storage_key wait_key = {.size = sizeof(hd_own_record)};
 static hd_storage_key reading_key = {.size = sizeof(reading)};
-static uint64_t interval_ns, beaten_ns, settled_state;
+static uint64_t interval_ns, horizon_seconds, beaten_ns, settled_state;
 static hd_beat beat;
 static _Atomic uint64_t marks;
 static _Atomic bool ended;
@@ -43,6 +47,7 @@ bool hd_waits_are_kept(void)
 void hd_waits_start(uint64_t hang_after_ns)
 {
     interval_ns = hang_after_ns ? hd_beat_interval_ns(hang_after_ns) : 0;
+    horizon_seconds = HD_MAX(hang_after_ns / HD_SECOND * HORIZON_FACTOR, SHORTEST_HORIZON_SECONDS);
     beaten_ns = settled_state = 0;
     marks = 0;
     beat = (hd_beat){0};
@@ -62,25 +67,26 @@ void hd_waits_mark_progress(void)
 
 static void read_alarms(alarms *pending)
 {
-    hd_timers timers = hd_os_pending_timers();
+    hd_timers timers = hd_os_pending_timers(horizon_seconds);
     *pending = (alarms){true, timers.calls_function, .all = timers.signals};
     for (int signal = 1; signal <= 64; signal++) {
         uint64_t bit = timers.signals & 1ULL << (signal - 1);
         hd_signal_handler handler = bit ? hd_signal_handler_of(signal) : SIG_IGN;
         if (handler != SIG_IGN)
-            *(handler == SIG_DFL ? &pending->fatal : &pending->handled) |= bit;
+            *(handler == SIG_DFL || !(bit & timers.soon_signals) ? &pending->watchdogs
+                                                                 : &pending->handled) |= bit;
     }
 }
 
-/* A handler may end any wait, in any thread. An alarm that kills is a watchdog, and excuses only
- * a thread that waits for signals. */
+/* A handler may end any wait, in any thread. An alarm that kills, or is far off, is a watchdog, and
+ * excuses only a thread that waits for signals. */
 static bool timer_ends(int tid, const hd_sleep *sleep, alarms *pending)
 {
     if (!pending->is_read)
         read_alarms(pending);
     hd_awaited awaited = hd_os_awaited_in(tid, sleep);
     return awaited.watches_timer || pending->calls_function || awaited.taken & pending->all ||
-           (awaited.admitted ? awaited.admitted & (pending->handled | pending->fatal)
+           (awaited.admitted ? awaited.admitted & (pending->handled | pending->watchdogs)
                              : pending->handled);
 }
 

@@ -171,6 +171,13 @@ DEFINE_SCENARIO(watchdog)
     read_for_ever();
 }
 
+DEFINE_SCENARIO(handled_watchdog)
+{
+    handle(SIGALRM);
+    alarm(FAR_SECONDS);
+    read_for_ever();
+}
+
 DEFINE_SCENARIO(processor_timer)
 {
     handle(SIGUSR1);
@@ -189,4 +196,4 @@ SCENARIOS(SCENARIO(alarm_pause), SCENARIO(fatal_alarm_pause), SCENARIO(alarm_rea
           SCENARIO(timer_thread), SCENARIO(alarm_signalfd), SCENARIO(timerfd_read),
           SCENARIO(timerfd_poll), SCENARIO(timerfd_select), SCENARIO(timerfd_epoll),
           SCENARIO(no_timer), SCENARIO(blocked_alarm), SCENARIO(watchdog),
-          SCENARIO(processor_timer), SCENARIO(other_timerfd))
+          SCENARIO(handled_watchdog), SCENARIO(processor_timer), SCENARIO(other_timerfd))

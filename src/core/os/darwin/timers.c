@@ -1,7 +1,7 @@
 /* No sleep is taken to be endless on macOS, so no timer matters. */
 #include "core/os/timers.h"
 
-hd_timers hd_os_pending_timers(void)
+hd_timers hd_os_pending_timers(__attribute__((unused)) uint64_t horizon_seconds)
 {
     return (hd_timers){0};
 }

@@ -55,8 +55,20 @@ static uint64_t number_at(const char *text, unsigned base)
 
 typedef struct {
     hd_timers found;
+    uint64_t horizon_seconds;
     uint64_t id, signal; /* of the timer whose lines are being read */
 } timer_list;
+
+static void add_timer(timer_list *list, uint64_t signal, time_t seconds_left)
+{
+    bool is_soon = (uint64_t)seconds_left < list->horizon_seconds;
+    if (signal == LIBC_TIMER_SIGNAL) {
+        list->found.calls_function |= is_soon;
+        return;
+    }
+    list->found.signals |= 1ULL << (signal - 1);
+    list->found.soon_signals |= (uint64_t)is_soon << (signal - 1);
+}
 
 static void note_timer(timer_list *list, const char *clock)
 {
@@ -66,10 +78,7 @@ static void note_timer(timer_list *list, const char *clock)
         list->signal - 1 >= 64 || HD_SYSCALL(timer_gettime, list->id, &left) < 0 ||
         !(left.it_value.tv_sec || left.it_value.tv_nsec))
         return;
-    if (list->signal == LIBC_TIMER_SIGNAL)
-        list->found.calls_function = true;
-    else
-        list->found.signals |= 1ULL << (list->signal - 1);
+    add_timer(list, list->signal, left.it_value.tv_sec);
 }
 
 static void read_timer_line(const char *line, void *context)
@@ -87,13 +96,13 @@ static void read_timer_line(const char *line, void *context)
         note_timer(list, clock);
 }
 
-hd_timers hd_os_pending_timers(void)
+hd_timers hd_os_pending_timers(uint64_t horizon_seconds)
 {
-    timer_list list = {0};
+    timer_list list = {.horizon_seconds = horizon_seconds};
     struct itimerval alarm = {0};
     HD_SYSCALL(getitimer, ITIMER_REAL, &alarm);
     if (alarm.it_value.tv_sec || alarm.it_value.tv_usec)
-        list.found.signals = 1ULL << (SIGALRM - 1);
+        add_timer(&list, SIGALRM, alarm.it_value.tv_sec);
     each_line("/proc/self/timers", read_timer_line, &list);
     return list.found;
 }
