@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from support.harness import build, execute, folded, heddle, record, report, seconds_under
+from support.harness import HEDDLE, build, execute, folded, heddle, record, report, seconds_under
 
 SPLIT = "runtime/programs/split.c"
 OLD_KERNEL = ("setarch", "--uname-2.6")
@@ -12,7 +12,7 @@ OLD_KERNEL = ("setarch", "--uname-2.6")
 
 def run_timed(program, scenario, env=None, wrapper=()):
     """The seconds that each function took by the program's own clock."""
-    printed = heddle("run", "-q", "-o", "job.heddle", *wrapper, program, scenario, env=env).stdout
+    printed = execute(*wrapper, HEDDLE, "run", "-q", "-o", "job.heddle", program, scenario, env=env).stdout
     truth = Counter()
     for function, seconds in map(str.split, printed.splitlines()):
         truth[function] += float(seconds)

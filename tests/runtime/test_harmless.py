@@ -27,7 +27,14 @@ def test_same_as_bare(scenario):
 
 @pytest.mark.parametrize("scenario", ["never_retries", "keeps_errno", "nearly_full_stack", "small_signal_stack"])
 def test_same_as_bare_on_an_old_kernel(scenario):
-    assert_measured(record("setarch", "--uname-2.6", build(TOUCHY), scenario, options=["--rate", "4000"]))
+    execute("setarch", "--uname-2.6", HEDDLE, "run", "-q", "-o", "job.heddle", "--rate", 4000, build(TOUCHY), scenario)
+    assert_measured("job.heddle")
+
+
+@pytest.mark.parametrize("kernel", [[], ["setarch", "--uname-2.6"]], ids=["this kernel", "an old kernel"])
+def test_a_library_keeps_its_own_send_and_recv(kernel):
+    library = build("runtime/programs/own_names.c", "-shared", "-fPIC", "-DLIBRARY", name="libown_names.so")
+    execute(*kernel, HEDDLE, "run", "-q", build("runtime/programs/own_names.c", str(library)))
 
 
 @pytest.mark.parametrize("scenario", ["dies_in_ppoll", "killed_by_its_thread"])

@@ -39,16 +39,23 @@ static void prepend(hd_launch *launch, const char *name, const char *item)
     set(launch, name, value);
 }
 
-static void preload(hd_launch *launch)
+static void preload(hd_launch *launch, const char *name)
 {
-    g_autofree char *library = hd_own_library(HD_PRELOAD_NAME);
+    g_autofree char *library = hd_own_library(name);
     /* Linux's loader splits LD_PRELOAD at spaces too, but not its search path. */
     bool has_space = hd_system.search_variable && strchr(library, ' ');
     if (has_space) {
         g_autofree char *folder = g_path_get_dirname(library);
         prepend(launch, hd_system.search_variable, folder);
     }
-    prepend(launch, hd_system.preload_variable, has_space ? HD_PRELOAD_NAME : library);
+    prepend(launch, hd_system.preload_variable, has_space ? name : library);
+}
+
+static void preload_all(hd_launch *launch)
+{
+    preload(launch, HD_PRELOAD_NAME);
+    if (hd_system.kernel_calls_library && !hd_system.ticks_see_kernel())
+        preload(launch, hd_system.kernel_calls_library);
     /* Or a program built with AddressSanitizer would refuse to start behind a preloaded library. */
     prepend(launch, "ASAN_OPTIONS", "verify_asan_link_order=0");
 }
@@ -67,7 +74,7 @@ static bool prepare(hd_launch *launch, GError **error)
     if (strlen(launch->folder) >= sizeof((hd_segment_header *)NULL)->parts)
         return hd_fail(error,
                        "the path of the recording is too long.\nChoose a shorter one with -o.");
-    preload(launch);
+    preload_all(launch);
     g_autofree char *id = g_strdup_printf("%" PRIx64, launch->run.id);
     set(launch, HD_VARIABLE_RUN_ID, id);
     set(launch, HD_VARIABLE_PARTS, launch->folder);

@@ -1,45 +1,19 @@
 /* Wraps the functions of libc whose time no tick would find: those that yield the processor, and,
- * where ticks miss the kernel, those that commonly work long in it. Elsewhere these are a jump. */
-#undef _FORTIFY_SOURCE
-#undef _FILE_OFFSET_BITS
+ * where ticks miss the kernel, those that commonly work long in it. */
+#include "inject/runtime/linux/kernel_calls.h"
+
 #include "inject/runtime/linux/ticks.h"
 #include "inject/runtime/next.h"
 #include "inject/runtime/service.h"
 
 #include <sched.h>
-#include <stdio.h>
-#include <sys/socket.h>
-#include <sys/uio.h>
 #include <time.h>
-#include <unistd.h>
 
 /* A stream keeps less than this in its buffer, and such a call is too brief to pay for a clock. */
 #define BUFFERED_BYTES 4096
 /* A yield that returns sooner most likely found no other thread to run. */
 #define SHORTEST_YIELD_NS (20 * HD_MICROSECOND)
 #define EXACT_YIELDS 64
-
-#define KERNEL_CALLS(X)                                                                          \
-    X(ssize_t, read, (int file, void *data, size_t size), (file, data, size))                    \
-    X(ssize_t, write, (int file, const void *data, size_t size), (file, data, size))             \
-    X(ssize_t, pread, (int file, void *data, size_t size, off_t at), (file, data, size, at))     \
-    X(ssize_t, pread64, (int file, void *data, size_t size, off64_t at), (file, data, size, at)) \
-    X(ssize_t, pwrite, (int file, const void *data, size_t size, off_t at),                      \
-      (file, data, size, at))                                                                    \
-    X(ssize_t, pwrite64, (int file, const void *data, size_t size, off64_t at),                  \
-      (file, data, size, at))                                                                    \
-    X(ssize_t, readv, (int file, const struct iovec *parts, int count), (file, parts, count))    \
-    X(ssize_t, writev, (int file, const struct iovec *parts, int count), (file, parts, count))   \
-    X(ssize_t, recv, (int file, void *data, size_t size, int flags), (file, data, size, flags))  \
-    X(ssize_t, send, (int file, const void *data, size_t size, int flags),                       \
-      (file, data, size, flags))                                                                 \
-    X(int, fsync, (int file), (file))
-
-#define STREAM_CALLS(X)                                                            \
-    X(size_t, fread, (void *data, size_t size, size_t count, FILE *stream),        \
-      (data, size, count, stream))                                                 \
-    X(size_t, fwrite, (const void *data, size_t size, size_t count, FILE *stream), \
-      (data, size, count, stream))
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` has its own. */
 #define DEFINE_WRAPPER(type, name, parameters, arguments, is_watched)             \
@@ -51,7 +25,7 @@
         hd_sampler_leave_kernel((uintptr_t)next_##name());                        \
         return result;                                                            \
     }                                                                             \
-    HD_EXPORT type name parameters                                                \
+    type heddle_kernel_call_##name parameters                                     \
     {                                                                             \
         return (is_watched) ? watched_##name arguments : next_##name() arguments; \
     }
