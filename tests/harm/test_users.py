@@ -54,8 +54,10 @@ def test_the_profile_so_far_is_private_while_it_is_made():
     with waiting_job():
         killed = [need("strace", "strace"), "-qq", "-o", "trace", "-e", "inject=/^unlink:signal=KILL"]
         execute(*killed, HEDDLE, "report", "job.heddle", env={"TMPDIR": "scratch"}, umask=0, status=None)
-    [snapshot] = [path for path in Path("scratch").rglob("*") if path.is_file()]
-    assert "Permission denied" in as_stranger(f"LC_ALL=C head -c1 {snapshot}", status=1).stderr
+    files = [path for path in Path("scratch").rglob("*") if path.is_file()]
+    assert any(path.name.startswith("snapshot") for path in files)
+    for path in files:
+        assert "Permission denied" in as_stranger(f"LC_ALL=C head -c1 {path}", status=1).stderr
 
 
 def test_an_export_follows_no_link_of_anothers():

@@ -175,7 +175,7 @@ def test_sql_views_and_damaged_tables():
     for query, expected in [
             ("caller, line, count, bytes FROM heddle_mpi_calls WHERE function = 'MPI_Isend'",
              [("main", line, 20, 160)]),
-            ("* FROM heddle_mpi_matrix", [(0, 1, 10, 80), (1, 0, 10, 80)]),
+            ("* FROM heddle_mpi_matrix", [(0, 1, 10, 80, 1), (1, 0, 10, 80, 1)]),
             ("line, count(seconds) FROM heddle_mpi_log WHERE function = 'MPI_Isend'", [(line, 20)])]:
         assert database.execute("SELECT " + query).fetchall() == expected
 

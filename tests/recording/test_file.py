@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import TESTS, build, folded, heddle, record, report, seconds_under
+from support.harness import TESTS, build, execute, folded, heddle, record, report, seconds_under
 
 FORMAT_1 = TESTS / "recording" / "formats" / "1.heddle"
 FORMAT_2 = FORMAT_1.with_name("2.heddle")
@@ -123,6 +123,16 @@ def test_the_tables_of_format_1_that_its_sample_lacks():
     assert report(old, "--metric", "leaked")["total_bytes"] == 64
     assert report(old, "--view", "mpi")["mpi"]["matrix"] == [{"source": 0, "dest": 1, "messages": 5, "bytes": 40}]
     assert {path["max_seconds"] for path in report(old, "--view", "ranks")["spread"]["paths"]} == {9}
+
+
+def test_format_1_opens_whole_from_its_checkpoints():
+    """The figures are those that its own heddle made of them. It left no record of where it ran."""
+    execute("tar", "--no-same-owner", "-xf", FORMAT_1.with_name("1-unfinished.tar.gz"))
+    snapshot = report("job.heddle")
+    heddle("merge", "--force", "job.heddle")
+    for job in (snapshot, report("job.heddle")):
+        assert (job["ranks"], job["total_seconds"], job["samples"]["total"]) == (2, 0.768207403, 641)
+        assert sum(call["count"] for call in job["mpi"]["calls"] if call["function"] == "MPI_Barrier") == 4
 
 
 def test_format_2_opens_whole():
