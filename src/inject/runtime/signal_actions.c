@@ -2,6 +2,8 @@
 #include "core/os/timers.h"
 #include "inject/runtime/signals.h"
 
+#include <stddef.h>
+
 const struct sigaction *hd_claimed_actions[NSIG];
 
 hd_signal_handler hd_signal_handler_of(int signal)
