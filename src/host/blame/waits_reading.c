@@ -132,6 +132,26 @@ static meaning *read_totals(const reading *read, hd_records totals)
     return meanings;
 }
 
+/* The last bin of MPI_Init. Time that was owed may have put a few bins of it among later work, or
+ * the reverse, so this is where its bins lead all others by most. */
+static uint32_t end_of_start_up(hd_records bins, const meaning *meanings, uint32_t totals)
+{
+    uint32_t end = 0;
+    int64_t lead = 0, greatest_lead = 0;
+    for (uint32_t i = 0; i < bins.count; i++) {
+        const hd_bin_record *bin = (const hd_bin_record *)bins.records + i;
+        if (bin->total >= totals)
+            continue;
+        const meaning *means = &meanings[bin->total];
+        lead = MAX(lead + (means->starts_mpi - means->is_seen) * (int64_t)bin->filled, 0);
+        if (lead > greatest_lead) {
+            greatest_lead = lead;
+            end = i;
+        }
+    }
+    return end;
+}
+
 /* Also lays the thread's bins on the job's moments, from the end of its MPI_Init. */
 static void read_caller(const reading *read, uint32_t thread, double bin_ns, double wall_ns)
 {
@@ -140,19 +160,14 @@ static void read_caller(const reading *read, uint32_t thread, double bin_ns, dou
     g_autofree meaning *meanings = read_totals(read, totals);
     double moment_ns = MAX(wall_ns / HD_MOMENTS, HD_MILLISECOND);
     double filled_ns = bin_ns / HD_BIN_FULL;
-    uint32_t start = 0, count = 0;
-    GArray *sightings = g_array_set_size(read->waits->sightings, MIN(bins.count, HD_TIMELINE_BINS));
-    bool has_exchanged = false;
-    for (uint32_t i = 0; i < sightings->len; i++) {
+    bins.count = MIN(bins.count, HD_TIMELINE_BINS);
+    uint32_t start = end_of_start_up(bins, meanings, totals.count), count = 0;
+    GArray *sightings = g_array_set_size(read->waits->sightings, bins.count);
+    for (uint32_t i = start; i < sightings->len; i++) {
         const hd_bin_record *bin = (const hd_bin_record *)bins.records + i;
         if (!bin->filled || bin->total >= totals.count)
             continue;
         const meaning *means = &meanings[bin->total];
-        if (means->starts_mpi && !has_exchanged) {
-            start = i;
-            count = 0;
-        }
-        has_exchanged |= means->is_seen & !means->activity;
         g_array_index(sightings, hd_sighting, count) =
             (hd_sighting){(uint32_t)MIN((i - start) * bin_ns / moment_ns, HD_MOMENTS - 1),
                           means->activity, filled_ns * bin->filled};
