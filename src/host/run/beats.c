@@ -30,7 +30,7 @@ typedef struct {
 } launch;
 
 struct hd_beats {
-    char *folder;
+    char *folder, *answers;
     GHashTable *processes; /* by file name */
     GHashTable *launches;  /* by tag */
     uint64_t limit_ns, round, now_ns;
@@ -47,6 +47,7 @@ hd_beats *hd_beats_new(const char *folder, uint64_t limit_ns)
 {
     hd_beats *beats = g_new(hd_beats, 1);
     *beats = (hd_beats){.folder = g_build_filename(folder, HD_FOLDER_BEATS, NULL),
+                        .answers = g_build_filename(folder, HD_FOLDER_ANSWERS, NULL),
                         .processes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                         .launches = g_hash_table_new_full(NULL, NULL, NULL, free_launch),
                         .limit_ns = limit_ns};
@@ -56,6 +57,7 @@ hd_beats *hd_beats_new(const char *folder, uint64_t limit_ns)
 void hd_beats_free(hd_beats *beats)
 {
     g_free(beats->folder);
+    g_free(beats->answers);
     g_hash_table_unref(beats->launches);
     g_hash_table_unref(beats->processes);
     g_free(beats);
@@ -236,6 +238,10 @@ GArray *hd_beats_silent(const hd_beats *beats)
         /* hd_note_name() gives the form of the name. */
         const char *host = (const char *)key + strlen("on-"), *pid = strstr(key, "/@");
         if (is_heard(beats, value) || !pid || !g_str_has_prefix(key, "on-"))
+            continue;
+        /* A reading can miss a beat that is being written, but an answer shows that it lives. */
+        g_autofree char *answer = g_build_filename(beats->answers, key, NULL);
+        if (g_file_test(answer, G_FILE_TEST_EXISTS))
             continue;
         hd_held found = {0};
         g_strlcpy(found.host, host, MIN(sizeof found.host, (size_t)(pid - host) + 1));

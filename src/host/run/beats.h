@@ -34,5 +34,6 @@ int32_t hd_beats_processes(const hd_beats *beats);
 
 void hd_beats_restart(hd_beats *beats);
 
-/* hd_held, without ranks: the processes whose beats had stopped at the latest reading. */
+/* hd_held, without ranks: the processes whose beats had stopped at the latest reading, and that
+ * have not answered the latest roll call. */
 GArray *hd_beats_silent(const hd_beats *beats);
