@@ -24,23 +24,24 @@ static hd_id make_path(hd_paths *paths, const char *call)
     return path;
 }
 
-static void add_rank(GPtrArray *scenes, int32_t rank, hd_id path, hd_operation_record operation)
+static void add_rank(GPtrArray *snapshots, int32_t rank, hd_id path, hd_operation_record operation)
 {
-    hd_scene *scene = hd_scenes_add(scenes);
-    scene->rank = rank;
-    scene->ranks = RANKS;
-    scene->fate = (hd_fate_record){.answered = 1, .mpi_phase = HD_MPI_STARTED, .steady = true};
-    hd_scene_thread thread = {.path = path,
-                              .wait = {.function = operation.function, .doing = HD_DOING_MPI}};
-    hd_scene_comm world = {.member = {HD_WORLD_COMM, MAX(operation.number, 3), 0, RANKS, false}};
+    hd_process_snapshot *snapshot = hd_process_snapshots_add(snapshots);
+    snapshot->rank = rank;
+    snapshot->ranks = RANKS;
+    snapshot->exit_record =
+        (hd_exit_record){.answered = 1, .mpi_phase = HD_MPI_STARTED, .steady = true};
+    hd_thread_snapshot thread = {.path = path,
+                                 .wait = {.function = operation.function, .doing = HD_DOING_MPI}};
+    hd_snapshot_comm world = {.member = {HD_WORLD_COMM, MAX(operation.number, 3), 0, RANKS, false}};
     operation.comm = HD_WORLD_COMM;
-    g_array_append_val(scene->threads, thread);
-    g_array_append_val(scene->comms, world);
-    g_array_append_val(scene->operations, operation);
+    g_array_append_val(snapshot->threads, thread);
+    g_array_append_val(snapshot->comms, world);
+    g_array_append_val(snapshot->operations, operation);
     for (int32_t step = -NEIGHBOURS / 2; step <= NEIGHBOURS / 2; step++) {
         hd_channel_record channel = {HD_WORLD_COMM, (rank + step + RANKS) % RANKS, 0, 10, 10};
         channel.sent += step == 1 && operation.kind == HD_OPERATION_SEND;
-        g_array_append_val(scene->channels, channel);
+        g_array_append_val(snapshot->channels, channel);
     }
 }
 
@@ -48,7 +49,7 @@ int main(int count, char **arguments)
 {
     bool cycle = count > 1 && strcmp(arguments[1], "cycle") == 0;
     g_autoptr(hd_paths) paths = hd_paths_new();
-    g_autoptr(GPtrArray) scenes = hd_scenes_new();
+    g_autoptr(GPtrArray) snapshots = hd_process_snapshots_new();
     hd_id send = make_path(paths, "MPI_Send"), receive = make_path(paths, "MPI_Recv");
     hd_id reduce = make_path(paths, "MPI_Allreduce");
     for (int32_t rank = 0; rank < RANKS; rank++) {
@@ -59,10 +60,10 @@ int main(int count, char **arguments)
                 (hd_operation_record){.function = cycle ? HEDDLE_MPI_Send : HEDDLE_MPI_Recv,
                                       .kind = cycle ? HD_OPERATION_SEND : HD_OPERATION_RECEIVE,
                                       .peer = (rank + 1) % RANKS};
-        add_rank(scenes, rank, cycle ? send : rank == ODD_RANK ? receive : reduce, operation);
+        add_rank(snapshots, rank, cycle ? send : rank == ODD_RANK ? receive : reduce, operation);
     }
     uint64_t start_ns = hd_os_now_ns();
-    hd_finding *finding = hd_explain_stall(&(hd_stall){paths, scenes, 1, "1 s", true, false});
+    hd_finding *finding = hd_explain_stall(&(hd_stall){paths, snapshots, 1, "1 s", true, false});
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     if (!finding)

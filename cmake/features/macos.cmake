@@ -21,7 +21,7 @@ set(elf_readers allocatables data_objects debug_file die_name elf_file frames fu
 list(TRANSFORM elf_readers REPLACE ".+" "src/host/symbols/\\0.c")
 set(commands command_debug* command_remote command_stacks command_adapt adapter_source fact_mpi fact_cuda)
 list(TRANSFORM commands REPLACE ".+" "src/host/cli/\\0.c")
-set(of_run mpi_* beats hooks_agents hooks_cuda hooks_hang hooks_heap hooks_mpi_tools)
+set(of_run mpi_* heartbeats hooks_agents hooks_cuda hooks_hang hooks_heap hooks_mpi_tools)
 list(TRANSFORM of_run REPLACE ".+" "src/host/run/\\0.c")
 heddle_leave_out(${elf_readers} ${commands} ${of_run} src/host/attach src/host/debug
   src/host/fault/job_stacks.c src/host/report/job_stacks_text.c

@@ -3,7 +3,7 @@
 
 #include "core/base/attributes.h"
 #include "core/os/clock.h"
-#include "core/os/fate.h"
+#include "core/os/exiting.h"
 #include "core/os/task.h"
 #include "core/os/tracer.h"
 #include "lib/lines/lines.h"
@@ -38,28 +38,28 @@ static const char *const *_Atomic chosen_debugger;
 static _Atomic int reporting_process;
 static char line_text[HD_LINE_MAX];
 
-static hd_spelling line_about_process(void)
+static hd_string_builder line_about_process(void)
 {
     char host[64];
     hd_os_host_name(host, sizeof host);
-    hd_spelling line = hd_spelling_start(line_text, sizeof line_text);
-    hd_spell(&line, "heddle: process ");
-    hd_spell_decimal(&line, (uint64_t)hd_os_pid());
-    hd_spell(&line, " on ");
-    hd_spell_harmless(&line, host);
+    hd_string_builder line = hd_string_builder_start(line_text, sizeof line_text);
+    hd_append(&line, "heddle: process ");
+    hd_append_decimal(&line, (uint64_t)hd_os_pid());
+    hd_append(&line, " on ");
+    hd_append_harmless(&line, host);
     return line;
 }
 
 static void print_cause(const siginfo_t *info)
 {
-    hd_spelling line = line_about_process();
-    hd_spell(&line, " met ");
+    hd_string_builder line = line_about_process();
+    hd_append(&line, " met ");
     for (size_t i = 0; i < HD_COUNT(faults); i++)
-        hd_spell(&line, faults[i].signal == info->si_signo ? faults[i].words : "");
+        hd_append(&line, faults[i].signal == info->si_signo ? faults[i].words : "");
     if (info->si_signo == SIGSEGV &&
         (info->si_code == SEGV_MAPERR || info->si_code == SEGV_ACCERR)) {
-        hd_spell(&line, " at 0x");
-        hd_spell_hex(&line, (uintptr_t)info->si_addr);
+        hd_append(&line, " at 0x");
+        hd_append_hex(&line, (uintptr_t)info->si_addr);
     }
     hd_print_line(STDERR_FILENO, &line);
 }
@@ -94,8 +94,8 @@ static bool print_lines(const uintptr_t *addresses, size_t count)
         const hd_module *module = hd_loaded_at(addresses[i]).module;
         if (module)
             hd_loaded_build_id(module, build_ids[i]);
-        hd_spelling offset = hd_spelling_start(offsets[i], sizeof offsets[i]);
-        hd_spell_hex(&offset, addresses[i] - (module ? module->bias : 0));
+        hd_string_builder offset = hd_string_builder_start(offsets[i], sizeof offsets[i]);
+        hd_append_hex(&offset, addresses[i] - (module ? module->bias : 0));
         *word++ = module ? module->path : "";
         *word++ = build_ids[i];
         *word++ = offsets[i];
@@ -117,12 +117,12 @@ static void print_stack(const void *context)
 
 static void freeze(void)
 {
-    hd_spelling line = line_about_process();
-    hd_spell(&line, " is frozen. Attach with `");
-    hd_spell(&line, hd_platform_debugger[0]);
-    hd_spell(&line, " -p ");
-    hd_spell_decimal(&line, (uint64_t)hd_os_pid());
-    hd_spell(&line, "`, or kill it.");
+    hd_string_builder line = line_about_process();
+    hd_append(&line, " is frozen. Attach with `");
+    hd_append(&line, hd_platform_debugger[0]);
+    hd_append(&line, " -p ");
+    hd_append_decimal(&line, (uint64_t)hd_os_pid());
+    hd_append(&line, "`, or kill it.");
     hd_print_line(STDERR_FILENO, &line);
     while (!hd_os_has_tracer())
         hd_os_sleep(POLL_NS);
@@ -138,16 +138,16 @@ static void debug(void)
     for (; command[count]; count++)
         words[count] = command[count];
     static char pid[24];
-    hd_spelling spelling = hd_spelling_start(pid, sizeof pid);
-    hd_spell_decimal(&spelling, (uint64_t)hd_os_pid());
+    hd_string_builder builder = hd_string_builder_start(pid, sizeof pid);
+    hd_append_decimal(&builder, (uint64_t)hd_os_pid());
     words[count] = pid;
     words[count + 1] = NULL;
     if (run(words) != -1)
         return;
-    hd_spelling line = hd_spelling_start(line_text, sizeof line_text);
-    hd_spell(&line, "heddle: cannot start the debugger ");
-    hd_spell_harmless(&line, words[0]);
-    hd_spell(&line, ". Install it, or put it on the PATH.");
+    hd_string_builder line = hd_string_builder_start(line_text, sizeof line_text);
+    hd_append(&line, "heddle: cannot start the debugger ");
+    hd_append_harmless(&line, words[0]);
+    hd_append(&line, ". Install it, or put it on the PATH.");
     hd_print_line(STDERR_FILENO, &line);
 }
 

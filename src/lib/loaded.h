@@ -5,7 +5,7 @@
 
 typedef struct {
     const hd_module *module; /* NULL if the address is in none */
-    const hd_image *image;
+    const hd_loaded_image *image;
     hd_module_index index;
 } hd_loaded;
 

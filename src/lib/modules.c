@@ -1,7 +1,7 @@
 #include <heddle/modules.h>
 
 #include "core/base/attributes.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "lib/loaded.h"
 #include "lib/platform.h"
 
@@ -53,12 +53,12 @@ bool hd_loaded_private_file(const char *name, char *path, size_t capacity)
     const hd_module *own = hd_loaded_at((uintptr_t)&started).module;
     if (!own)
         return false;
-    hd_spelling spelling = hd_spelling_start(path, capacity);
-    hd_spell(&spelling, own->path);
-    spelling.length = (size_t)(hd_file_name(path) - path);
-    hd_spell(&spelling, "heddle/");
-    hd_spell(&spelling, name);
-    return !spelling.cut;
+    hd_string_builder builder = hd_string_builder_start(path, capacity);
+    hd_append(&builder, own->path);
+    builder.length = (size_t)(hd_file_name(path) - path);
+    hd_append(&builder, "heddle/");
+    hd_append(&builder, name);
+    return !builder.cut;
 }
 
 HD_EXPORT const char *heddle_executable_path(void)

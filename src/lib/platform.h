@@ -6,7 +6,7 @@
 #include <heddle/modules.h>
 
 /* Fills in the text, data and bss ranges. */
-void hd_platform_ranges(const hd_image *image, heddle_loaded_module *module);
+void hd_platform_ranges(const hd_loaded_image *image, heddle_loaded_module *module);
 
 /* An address at the top of the calling thread's own stack, if one lies in `range`; otherwise 0. */
 uintptr_t hd_platform_stack_top(hd_address_range range);
@@ -15,7 +15,7 @@ uintptr_t hd_platform_stack_top(hd_address_range range);
 typedef struct hd_symbol_table hd_symbol_table;
 
 /* NULL on failure, with a clause such as "it is cut short" in `problem`. */
-const hd_symbol_table *hd_platform_read_symbols(const char *path, const hd_image *image,
+const hd_symbol_table *hd_platform_read_symbols(const char *path, const hd_loaded_image *image,
                                                 const char **problem);
 
 /* The function that holds this address of the file, or NULL. */

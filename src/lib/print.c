@@ -6,7 +6,7 @@
 /* Leaves room for the rest of the line after a long C++ name. */
 #define NAME_MAX_BYTES 600
 
-void hd_spell_harmless(hd_spelling *line, const char *text)
+void hd_append_harmless(hd_string_builder *line, const char *text)
 {
     for (size_t i = 0; text[i] && i < NAME_MAX_BYTES; i++) {
         unsigned char byte = (unsigned char)text[i];
@@ -14,11 +14,11 @@ void hd_spell_harmless(hd_spelling *line, const char *text)
         bool is_control = byte < ' ' || byte == 0x7f ||
                           (byte == 0xc2 && ((unsigned char)text[i + 1] & 0xe0) == 0x80);
         i += is_control && byte == 0xc2;
-        hd_spell(line, byte == '\n' ? " " : is_control ? "?" : (char[]){text[i], '\0'});
+        hd_append(line, byte == '\n' ? " " : is_control ? "?" : (char[]){text[i], '\0'});
     }
 }
 
-void hd_print_line(int descriptor, hd_spelling *line)
+void hd_print_line(int descriptor, hd_string_builder *line)
 {
     int saved_errno = errno;
     line->text[line->length] = '\n';
@@ -35,35 +35,35 @@ void hd_print_line(int descriptor, hd_spelling *line)
 void hd_print_frame(int descriptor, size_t number, const heddle_location *location)
 {
     char text[HD_LINE_MAX];
-    hd_spelling line = hd_spelling_start(text, sizeof text);
-    hd_spell(&line, "  #");
-    hd_spell_decimal(&line, number);
-    hd_spell(&line, number < 10 ? "  " : " ");
+    hd_string_builder line = hd_string_builder_start(text, sizeof text);
+    hd_append(&line, "  #");
+    hd_append_decimal(&line, number);
+    hd_append(&line, number < 10 ? "  " : " ");
     if (location->function)
-        hd_spell_harmless(&line, location->function);
+        hd_append_harmless(&line, location->function);
     if (location->function && location->file) {
-        hd_spell(&line, " at ");
-        hd_spell_harmless(&line, hd_file_name(location->file));
-        hd_spell(&line, ":");
-        hd_spell_decimal(&line, location->line);
+        hd_append(&line, " at ");
+        hd_append_harmless(&line, hd_file_name(location->file));
+        hd_append(&line, ":");
+        hd_append_decimal(&line, location->line);
     }
-    hd_spell(&line, location->function ? "  (" : "");
+    hd_append(&line, location->function ? "  (" : "");
     if (location->inlined) {
-        hd_spell(&line, "inlined");
+        hd_append(&line, "inlined");
     } else {
-        hd_spell_harmless(&line, location->module ? hd_file_name(location->module) : "");
-        hd_spell(&line, location->module ? "+0x" : "0x");
-        hd_spell_hex(&line, location->offset);
+        hd_append_harmless(&line, location->module ? hd_file_name(location->module) : "");
+        hd_append(&line, location->module ? "+0x" : "0x");
+        hd_append_hex(&line, location->offset);
     }
-    hd_spell(&line, location->function ? ")" : "");
+    hd_append(&line, location->function ? ")" : "");
     hd_print_line(descriptor, &line);
 }
 
 void hd_print_notice(int descriptor, const char *notice)
 {
     char text[HD_LINE_MAX];
-    hd_spelling line = hd_spelling_start(text, sizeof text);
-    hd_spell(&line, "heddle: ");
-    hd_spell_harmless(&line, notice);
+    hd_string_builder line = hd_string_builder_start(text, sizeof text);
+    hd_append(&line, "heddle: ");
+    hd_append_harmless(&line, notice);
     hd_print_line(descriptor, &line);
 }

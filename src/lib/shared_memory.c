@@ -2,7 +2,7 @@
 #include <heddle/shared_memory.h>
 
 #include "core/base/attributes.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/memory.h"
@@ -18,14 +18,14 @@
 #define NAME_BYTES_MAX 200
 #define PATH_BYTES 512
 
-static hd_spelling start_path(char path[PATH_BYTES], const char *kind)
+static hd_string_builder start_path(char path[PATH_BYTES], const char *kind)
 {
-    hd_spelling spelling = hd_spelling_start(path, PATH_BYTES);
-    hd_spell(&spelling, hd_shared_memory_folder);
-    hd_spell(&spelling, kind);
-    hd_spell_decimal(&spelling, hd_os_user());
-    hd_spell(&spelling, "-");
-    return spelling;
+    hd_string_builder builder = hd_string_builder_start(path, PATH_BYTES);
+    hd_append(&builder, hd_shared_memory_folder);
+    hd_append(&builder, kind);
+    hd_append_decimal(&builder, hd_os_user());
+    hd_append(&builder, "-");
+    return builder;
 }
 
 static int path_of(const char *name, char path[PATH_BYTES])
@@ -34,8 +34,8 @@ static int path_of(const char *name, char path[PATH_BYTES])
         return EINVAL;
     if (strlen(name) > NAME_BYTES_MAX)
         return ENAMETOOLONG;
-    hd_spelling spelling = start_path(path, "/libheddle-");
-    hd_spell(&spelling, name);
+    hd_string_builder builder = start_path(path, "/libheddle-");
+    hd_append(&builder, name);
     return 0;
 }
 
@@ -74,10 +74,10 @@ HD_EXPORT int heddle_shared_create(const char *name, size_t size, heddle_shared 
         return EEXIST;
     if (!may_fit(size))
         return ENOSPC;
-    hd_spelling spelling = start_path(draft, "/libheddle.draft-");
-    hd_spell_decimal(&spelling, (uint64_t)hd_os_tid());
-    hd_spell(&spelling, "-");
-    hd_spell_decimal(&spelling, hd_os_now_ns());
+    hd_string_builder builder = start_path(draft, "/libheddle.draft-");
+    hd_append_decimal(&builder, (uint64_t)hd_os_tid());
+    hd_append(&builder, "-");
+    hd_append_decimal(&builder, hd_os_now_ns());
     int file = hd_file_open(draft, HD_FILE_NEW);
     if (file < 0)
         return -file;

@@ -2,7 +2,7 @@
 #include <heddle/backtrace.h>
 
 #include "core/base/attributes.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/arena.h"
 #include "lib/loaded.h"
 #include "lib/platform.h"
@@ -30,11 +30,11 @@ static const char *notice_for(const char *path, const char *problem)
     char *text = hd_arena_allocate(capacity);
     if (!text)
         return problem;
-    hd_spelling spelling = hd_spelling_start(text, capacity);
+    hd_string_builder builder = hd_string_builder_start(text, capacity);
     const char *parts[] = {"cannot name the code in ", path, ": ", problem,
                            ". Put the build that ran there."};
     for (size_t i = 0; i < HD_COUNT(parts); i++)
-        hd_spell(&spelling, parts[i]);
+        hd_append(&builder, parts[i]);
     return text;
 }
 

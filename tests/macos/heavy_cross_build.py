@@ -115,14 +115,14 @@ def test_the_program_leaves_open_only_the_names_of_its_libraries(built):
 
 
 def test_every_record_has_one_size_on_all_platforms():
-    """But for the record of a process's fate, which the merge reads in each of its sizes."""
+    """But for a process's exit record, which the merge reads in each of its sizes."""
     headers = sorted((ROOT / "src/core/format").glob("*.h"))
     records = [name for path in headers
                for name in re.findall(r"^} (hd_\w+_(?:record|header));", path.read_text(), re.MULTILINE)]
-    sizes = ", ".join(f"sizeof({name})" for name in records if name != "hd_fate_record")
+    sizes = ", ".join(f"sizeof({name})" for name in records if name != "hd_exit_record")
     Path("sizes.c").write_text(
         "#include <stddef.h>\n" + "".join(f'#include "{path}"\n' for path in headers) +
-        f"long sizes[] = {{{sizes}, offsetof(hd_fate_record, lifeline), sizeof(pthread_mutex_t)}};\n")
+        f"long sizes[] = {{{sizes}, offsetof(hd_exit_record, lifeline), sizeof(pthread_mutex_t)}};\n")
     found = {}
     for target in "x86_64-linux-gnu", "aarch64-linux-gnu", "x86_64-macos", "aarch64-macos":
         execute(zig(), "cc", "-target", target, "-S", "-emit-llvm", "sizes.c", "-o", "sizes.ll",

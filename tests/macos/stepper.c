@@ -26,24 +26,26 @@ static hd_walker *walker;
 static hd_walk walk;
 
 /* These four stand where dyld's list would be read. */
-void hd_images_start(void)
+void hd_loaded_images_start(void)
 {
 }
 
-bool hd_images_changed(void)
+bool hd_loaded_images_changed(void)
 {
     return true;
 }
 
-void hd_images_list(bool (*known)(uintptr_t key), void (*add)(const hd_image *, const char *path))
+void hd_loaded_images_list(bool (*known)(uintptr_t key),
+                           void (*add)(const hd_loaded_image *, const char *path))
 {
-    hd_image described;
+    hd_loaded_image described;
     if (!known((uintptr_t)image) && hd_macho_describe(&described, (uintptr_t)image))
         add(&described, "/library");
 }
 
-bool hd_images_list_latest(__attribute__((unused)) bool (*known)(uintptr_t key),
-                           __attribute__((unused)) void (*add)(const hd_image *, const char *path))
+bool hd_loaded_images_list_latest(__attribute__((unused)) bool (*known)(uintptr_t key),
+                                  __attribute__((unused)) void (*add)(const hd_loaded_image *,
+                                                                      const char *path))
 {
     return false;
 }

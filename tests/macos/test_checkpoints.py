@@ -11,7 +11,7 @@ from support.harness import build, report
 
 MASK = (1 << 64) - 1
 HEADER_BYTES, BLOCK_HEADER_BYTES, CHECKSUM_AT = 4096, 64, 24
-FATE_BEFORE_MUTEX, SIGNAL_IN_FATE = 96, 20
+EXIT_RECORD_BEFORE_MUTEX, SIGNAL_IN_EXIT_RECORD = 96, 20
 SIGBUS, BUS_OR_PROTECTED = 7, 0x81
 
 
@@ -53,9 +53,9 @@ def test_a_crash_in_mach_o_code(mutex_bytes):
 
     def change(content):
         content[:] = content.replace(b"\xab" * 16, bytes.fromhex(uuid(program)))
-        fate = block(content, b"FATE")
-        struct.pack_into("<III", content, fate + 16, FATE_BEFORE_MUTEX + mutex_bytes, 0, 1)
-        struct.pack_into("<ii", content, fate + BLOCK_HEADER_BYTES + SIGNAL_IN_FATE, SIGBUS,
+        exit_record = block(content, b"FATE")
+        struct.pack_into("<III", content, exit_record + 16, EXIT_RECORD_BEFORE_MUTEX + mutex_bytes, 0, 1)
+        struct.pack_into("<ii", content, exit_record + BLOCK_HEADER_BYTES + SIGNAL_IN_EXIT_RECORD, SIGBUS,
                          BUS_OR_PROTECTED)
         stack = block(content, b"STAK") + BLOCK_HEADER_BYTES
         innermost = stack + 16 + 8 * (struct.unpack_from("<I", content, stack + 4)[0] - 1)

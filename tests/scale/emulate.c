@@ -1,8 +1,8 @@
 /* Leaves what a job of any size would have left just before its merge: an unfinished recording and
  * a checkpoint for each rank. The same arguments give the same data. */
 #include "core/base/attributes.h"
+#include "host/merge/checkpoint_index.h"
 #include "host/merge/folder.h"
-#include "host/merge/roster.h"
 #include "host/store/writer.h"
 #include "made_up_rank.h"
 

@@ -261,8 +261,9 @@ int made_up_rank_write(made_up_rank *made, int rank)
         table_of(made, HD_KIND_THREAD, HD_OWNER_PROCESS, sizeof(hd_thread_record), UINT16_MAX);
     for (uint32_t number = 0; number < (uint32_t)job->threads; number++)
         add_thread(made, number, hd_table_reach(&threads, number));
-    hd_fate_record *fate = only_record(made, HD_KIND_FATE, HD_OWNER_PROCESS, sizeof *fate);
-    fate->mpi_phase = HD_MPI_STARTED;
+    hd_exit_record *exit_record =
+        only_record(made, HD_KIND_EXIT_RECORD, HD_OWNER_PROCESS, sizeof *exit_record);
+    exit_record->mpi_phase = HD_MPI_STARTED;
 
     hd_segment_header *header = made->segment.header;
     header->alive_ns = WALL_NS - HD_SECOND;
@@ -270,7 +271,7 @@ int made_up_rank_write(made_up_rank *made, int rank)
     header->alive_ns = WALL_NS;
     header->ending = job->terminated ? HD_ENDING_SIGNAL : HD_ENDING_EXIT;
     header->ending_signal = job->terminated ? SIGTERM : 0;
-    fate->mpi_phase = job->terminated ? HD_MPI_STARTED : HD_MPI_FINALIZING;
-    fate->snapshot_epoch_ns = job->terminated ? job->start_epoch_ns + WALL_NS : 0;
+    exit_record->mpi_phase = job->terminated ? HD_MPI_STARTED : HD_MPI_FINALIZING;
+    exit_record->snapshot_epoch_ns = job->terminated ? job->start_epoch_ns + WALL_NS : 0;
     return result ? result : hd_checkpoint_write(header, HD_SLOT_FINAL);
 }

@@ -29,28 +29,28 @@ static uint8_t *fenced(size_t size)
 }
 
 /* An image of one segment: a copy of the one that holds our unwind data. */
-static hd_image copy_unwind_data(hd_address_range *code)
+static hd_loaded_image copy_unwind_data(hd_address_range *code)
 {
     static Elf64_Phdr header = {.p_type = PT_LOAD, .p_flags = PF_R};
     hd_module_hold hold;
     assert_true(hd_modules_start());
     assert_int_equal(hd_module_hold_take(&hold, (uintptr_t)hd_cfi_run, true), HD_HOLD_TAKEN);
-    hd_address_range data = hd_image_segment(hold.image, hold.image->unwind_index);
-    *code = hd_image_code(hold.image, (uintptr_t)hd_cfi_run);
+    hd_address_range data = hd_loaded_image_segment(hold.image, hold.image->unwind_index);
+    *code = hd_loaded_image_code(hold.image, (uintptr_t)hd_cfi_run);
     header.p_memsz = data.end - hold.image->unwind_index;
     uint8_t *copy = fenced(header.p_memsz);
     for (size_t i = 0; i < header.p_memsz; i++)
         copy[i] = ((const uint8_t *)hold.image->unwind_index)[i];
     uintptr_t shift = (uintptr_t)copy - hold.image->unwind_index;
     *code = (hd_address_range){code->start + shift, code->end + shift};
-    return (hd_image){.bias = (uintptr_t)copy,
-                      .extent = {(uintptr_t)copy, (uintptr_t)copy + header.p_memsz},
-                      .unwind_index = (uintptr_t)copy,
-                      .headers = (uintptr_t)&header,
-                      .header_count = 1};
+    return (hd_loaded_image){.bias = (uintptr_t)copy,
+                             .extent = {(uintptr_t)copy, (uintptr_t)copy + header.p_memsz},
+                             .unwind_index = (uintptr_t)copy,
+                             .headers = (uintptr_t)&header,
+                             .header_count = 1};
 }
 
-static int count_steps(const hd_image *image, hd_address_range code, int tries)
+static int count_steps(const hd_loaded_image *image, hd_address_range code, int tries)
 {
     static hd_cfi cfi;
     static uintptr_t words[4096];
@@ -70,7 +70,7 @@ static int count_steps(const hd_image *image, hd_address_range code, int tries)
 UNIT_TEST(damaged_unwind_data_is_read_within_bounds)
 {
     hd_address_range code;
-    hd_image image = copy_unwind_data(&code);
+    hd_loaded_image image = copy_unwind_data(&code);
     uint8_t *bytes = (uint8_t *)image.extent.start;
     size_t size = image.extent.end - image.extent.start;
     assert_in_range(count_steps(&image, code, 1000), 700, 1000);

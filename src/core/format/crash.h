@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 /* One record of the process, rewritten by each snapshot. */
-#define HD_KIND_FATE HD_KIND('F', 'A', 'T', 'E')
+#define HD_KIND_EXIT_RECORD HD_KIND('F', 'A', 'T', 'E')
 
 typedef enum {
     HD_CRASH_NONE,
@@ -37,14 +37,14 @@ typedef struct {
 typedef struct {
     hd_crash crash;
     uint64_t snapshot_epoch_ns; /* 0 before the first */
-    uint64_t answered;          /* the token of the latest roll call that it answered */
+    uint64_t answered;          /* the token of the latest snapshot request that it answered */
     uint32_t mpi_phase;
     uint32_t concurrent; /* several threads may be in MPI at once */
     uint32_t uncounted;  /* the channels of waits.h lack some messages */
     uint32_t steady;     /* every thread waits as it did at the snapshot before */
     uint64_t progress;
-    pthread_mutex_t lifeline; /* see core/os/fate.h */
-} hd_fate_record;
+    pthread_mutex_t lifeline; /* see core/os/exiting.h */
+} hd_exit_record;
 
 /* A logical stack: the path `root`, then the frames, outermost first. One record for each thread
  * at its latest snapshot, and one of the process for its crash. */

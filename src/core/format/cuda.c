@@ -34,18 +34,18 @@ const char *hd_cuda_advice(int result)
     }
 }
 
-void hd_cuda_spell_unfit_driver(hd_spelling *text, int driver, int runtime_major)
+void hd_cuda_spell_unfit_driver(hd_string_builder *text, int driver, int runtime_major)
 {
     if (driver <= 0) {
-        hd_spell(text, "This machine has no NVIDIA driver: libcuda.so.1 cannot be loaded. "
-                       "Run on a machine with a GPU, or give the container access to it.");
+        hd_append(text, "This machine has no NVIDIA driver: libcuda.so.1 cannot be loaded. "
+                        "Run on a machine with a GPU, or give the container access to it.");
         return;
     }
-    hd_spell(text, "The NVIDIA driver is older than the program's CUDA runtime: it serves CUDA ");
-    hd_spell_decimal(text, (uint64_t)driver / 1000);
-    hd_spell(text, ".");
-    hd_spell_decimal(text, (uint64_t)driver % 1000 / 10);
-    hd_spell(text, ", and the program needs ");
-    hd_spell_decimal(text, (uint64_t)runtime_major);
-    hd_spell(text, ". Update the driver, or rebuild with an older toolkit.");
+    hd_append(text, "The NVIDIA driver is older than the program's CUDA runtime: it serves CUDA ");
+    hd_append_decimal(text, (uint64_t)driver / 1000);
+    hd_append(text, ".");
+    hd_append_decimal(text, (uint64_t)driver % 1000 / 10);
+    hd_append(text, ", and the program needs ");
+    hd_append_decimal(text, (uint64_t)runtime_major);
+    hd_append(text, ". Update the driver, or rebuild with an older toolkit.");
 }

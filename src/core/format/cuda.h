@@ -2,7 +2,7 @@
  * Signal-safe, and for both sides. */
 #pragma once
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/format/profile.h"
 
 /* The driver and NVTX load the library that these name. */
@@ -56,4 +56,4 @@ const char *hd_cuda_advice(int result);
 
 /* Why a runtime cannot start. `driver` is as CUDA numbers versions, such as 12040, or 0 for none.
  */
-void hd_cuda_spell_unfit_driver(hd_spelling *text, int driver, int runtime_major);
+void hd_cuda_spell_unfit_driver(hd_string_builder *text, int driver, int runtime_major);

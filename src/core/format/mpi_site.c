@@ -17,11 +17,11 @@ bool hd_site_adapter_name(hd_mpi_symbol_lookup *lookup, void *context, char name
 
     size_t word = strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
     text[word < FIRST_WORD_MAX ? word : FIRST_WORD_MAX] = '\0';
-    hd_spelling spelling = hd_spelling_start(name, HD_SITE_NAME_SIZE);
-    hd_spell(&spelling, *text ? text : "mpi");
-    hd_spell(&spelling, "-");
-    hd_spell_hex(&spelling, hash);
-    hd_spell(&spelling, ".so");
+    hd_string_builder builder = hd_string_builder_start(name, HD_SITE_NAME_SIZE);
+    hd_append(&builder, *text ? text : "mpi");
+    hd_append(&builder, "-");
+    hd_append_hex(&builder, hash);
+    hd_append(&builder, ".so");
     return has_text;
 }
 
@@ -32,9 +32,9 @@ bool hd_site_adapter_in(const char *folders, const char *name, char *path, size_
         if (length == 0 || length >= capacity)
             continue;
         memcpy(path, folders, length);
-        hd_spelling rest = hd_spelling_start(path + length, capacity - length);
-        hd_spell(&rest, "/");
-        hd_spell(&rest, name);
+        hd_string_builder rest = hd_string_builder_start(path + length, capacity - length);
+        hd_append(&rest, "/");
+        hd_append(&rest, name);
         int file = rest.cut ? -ENAMETOOLONG : hd_file_open(path, HD_FILE_READ);
         if (file >= 0)
             hd_file_close(file);

@@ -2,7 +2,7 @@
  * mpi.h, and that a process loads if its MPI has none of the known ABIs. */
 #pragma once
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/format/mpi_identity.h"
 
 /* Below heddle's private folder, and searched after the folders in the variable. */

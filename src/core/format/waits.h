@@ -86,13 +86,13 @@ typedef struct {
 
 /* The content of a process's file in the run's folder "beats", rewritten while it lives. */
 enum {
-    HD_BEAT_BUSY = 1,   /* a thread goes on by itself: it computes, or its sleep has a limit */
-    HD_BEAT_IN_MPI = 2, /* blocked or polling */
-    HD_BEAT_ASLEEP = 4, /* with no limit */
-    HD_BEAT_LOCKED = 8, /* a thread waits for a mutex or for another's end */
-    HD_BEAT_MARKS = 16, /* the program calls heddle_progress */
-    HD_BEAT_COMPUTES = 32,
-    HD_BEAT_OUTWARD = 64, /* a thread may be waiting for a process outside its launch */
+    HD_HEARTBEAT_BUSY = 1,   /* a thread goes on by itself: it computes, or its sleep has a limit */
+    HD_HEARTBEAT_IN_MPI = 2, /* blocked or polling */
+    HD_HEARTBEAT_ASLEEP = 4, /* with no limit */
+    HD_HEARTBEAT_LOCKED = 8, /* a thread waits for a mutex or for another's end */
+    HD_HEARTBEAT_MARKS = 16, /* the program calls heddle_progress */
+    HD_HEARTBEAT_COMPUTES = 32,
+    HD_HEARTBEAT_OUTWARD = 64, /* a thread may be waiting for a process outside its launch */
 };
 typedef struct {
     uint64_t serial;
@@ -100,9 +100,9 @@ typedef struct {
     uint64_t starved_ns; /* how long its working threads have waited for a processor */
     uint32_t flags;
     hd_launch_tag launch;
-} hd_beat;
+} hd_heartbeat;
 
-static inline uint64_t hd_beat_interval_ns(uint64_t hang_after_ns)
+static inline uint64_t hd_heartbeat_interval_ns(uint64_t hang_after_ns)
 {
     return hang_after_ns / 8 < 50000000 ? 50000000 : hang_after_ns / 8;
 }

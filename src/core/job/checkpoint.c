@@ -2,7 +2,7 @@
 
 #include "core/base/attributes.h"
 #include "core/base/hash.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/file.h"
 #include "core/os/memory.h"
 
@@ -15,17 +15,17 @@
 static int open_slot_in(int folder, const hd_segment_header *segment, hd_checkpoint_slot slot,
                         char *path)
 {
-    hd_spelling spelling = hd_spelling_start(path, PATH_MAX);
-    hd_spell(&spelling, "@"); /* a host's name may be empty */
-    hd_spell(&spelling, hd_file_name(segment->host));
+    hd_string_builder builder = hd_string_builder_start(path, PATH_MAX);
+    hd_append(&builder, "@"); /* a host's name may be empty */
+    hd_append(&builder, hd_file_name(segment->host));
     int made = hd_folder_make_in(folder, path);
     if (made < 0 && made != -EEXIST)
         return made;
-    hd_spell(&spelling, "/");
-    hd_spell_decimal(&spelling, (uint64_t)segment->pid);
-    hd_spell(&spelling, "-");
-    hd_spell_hex(&spelling, segment->start_monotonic_ns);
-    hd_spell(&spelling, (char[]){'.', (char)slot, '\0'});
+    hd_append(&builder, "/");
+    hd_append_decimal(&builder, (uint64_t)segment->pid);
+    hd_append(&builder, "-");
+    hd_append_hex(&builder, segment->start_monotonic_ns);
+    hd_append(&builder, (char[]){'.', (char)slot, '\0'});
     return hd_file_open_in(folder, path, HD_FILE_REWRITE);
 }
 

@@ -1,11 +1,11 @@
 #include "core/job/live.h"
 
 #include "core/base/attributes.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/format/crash.h"
 #include "core/job/checkpoint.h"
 #include "core/os/clock.h"
-#include "core/os/fate.h"
+#include "core/os/exiting.h"
 #include "core/os/file.h"
 #include "core/os/memory.h"
 #include "core/os/task.h"
@@ -31,24 +31,24 @@ const char *hd_live_folder(const char *chosen)
     return chosen && *chosen ? chosen : hd_shared_memory_folder;
 }
 
-static void spell_prefix(hd_spelling *path, const char *folder)
+static void spell_prefix(hd_string_builder *path, const char *folder)
 {
-    hd_spell(path, folder);
-    hd_spell(path, "/heddle-");
-    hd_spell_decimal(path, hd_os_user());
-    hd_spell(path, "-");
+    hd_append(path, folder);
+    hd_append(path, "/heddle-");
+    hd_append_decimal(path, hd_os_user());
+    hd_append(path, "-");
 }
 
 bool hd_live_path(const char *chosen, const hd_segment_header *identity, char *path,
                   size_t capacity)
 {
-    hd_spelling spelling = hd_spelling_start(path, capacity);
-    spell_prefix(&spelling, hd_live_folder(chosen));
-    hd_spell_decimal(&spelling, (uint64_t)identity->pid);
-    hd_spell(&spelling, "-");
-    hd_spell_hex(&spelling, identity->start_monotonic_ns);
-    hd_spell(&spelling, ".live");
-    return !spelling.cut;
+    hd_string_builder builder = hd_string_builder_start(path, capacity);
+    spell_prefix(&builder, hd_live_folder(chosen));
+    hd_append_decimal(&builder, (uint64_t)identity->pid);
+    hd_append(&builder, "-");
+    hd_append_hex(&builder, identity->start_monotonic_ns);
+    hd_append(&builder, ".live");
+    return !builder.cut;
 }
 
 /* Until the file is locked, a sweep may take it for a dead process's, and remove it. */
@@ -95,10 +95,10 @@ size_t hd_live_lifeline_offset(const hd_live_segment *segment)
 {
     const char *bytes = (const char *)segment->header;
     for (uint64_t at = sizeof *segment->header;
-         at + sizeof(hd_block_header) + sizeof(hd_fate_record) <= segment->size;) {
+         at + sizeof(hd_block_header) + sizeof(hd_exit_record) <= segment->size;) {
         const hd_block_header *block = (const hd_block_header *)(bytes + at);
-        size_t offset = at + sizeof *block + offsetof(hd_fate_record, lifeline);
-        if (block->kind == HD_KIND_FATE)
+        size_t offset = at + sizeof *block + offsetof(hd_exit_record, lifeline);
+        if (block->kind == HD_KIND_EXIT_RECORD)
             return hd_lifeline_is_held(bytes + offset) ? offset : 0;
         if (block->size == 0 || block->size > segment->size)
             break;
@@ -174,12 +174,12 @@ static void visit_name(const char *name, void *context)
 {
     search *state = context;
     char path[PATH_MAX];
-    hd_spelling spelling = hd_spelling_start(path, sizeof path);
-    spell_prefix(&spelling, state->folder);
+    hd_string_builder builder = hd_string_builder_start(path, sizeof path);
+    spell_prefix(&builder, state->folder);
     const char *prefix = hd_file_name(path), *suffix = strrchr(name, '.');
     if (strncmp(name, prefix, strlen(prefix)) != 0 || !suffix || strcmp(suffix, ".live") != 0)
         return;
-    hd_spell(&spelling, name + strlen(prefix));
+    hd_append(&builder, name + strlen(prefix));
     int file = hd_file_open(path, HD_FILE_READ);
     if (file < 0) {
         state->error = means_absence(file) ? state->error : file;

@@ -1,5 +1,5 @@
 /* The executable and libraries as the system's loader has mapped them, seen without its lock.
- * Signal-safe, except hd_images_start. */
+ * Signal-safe, except hd_loaded_images_start. */
 #pragma once
 
 #include "core/os/peek.h"
@@ -25,35 +25,36 @@ typedef struct {
         uintptr_t address;
         uint32_t value;
     } marks[HD_IMAGE_MARKS_MAX]; /* words that tell it from another image in the same place */
-} hd_image;
+} hd_loaded_image;
 
-void hd_images_start(void);
+void hd_loaded_images_start(void);
 
 /* Calls `add` for each image whose key is not `known`. One caller at a time. */
-void hd_images_list(bool (*known)(uintptr_t key), void (*add)(const hd_image *, const char *path));
+void hd_loaded_images_list(bool (*known)(uintptr_t key),
+                           void (*add)(const hd_loaded_image *, const char *path));
 
 /* The same for the images that were loaded since the last listing, in a time that does not grow
  * with the others. False if it cannot tell which they are. */
-bool hd_images_list_latest(bool (*known)(uintptr_t key),
-                           void (*add)(const hd_image *, const char *path));
+bool hd_loaded_images_list_latest(bool (*known)(uintptr_t key),
+                                  void (*add)(const hd_loaded_image *, const char *path));
 
 /* Might an image have been loaded since the last listing? Much cheaper than listing. */
-bool hd_images_changed(void);
+bool hd_loaded_images_changed(void);
 
 /* Is it still loaded? Safe at any time. */
-bool hd_image_present(const hd_image *image);
+bool hd_loaded_image_present(const hd_loaded_image *image);
 
 /* The rest read the image directly: the caller sees to it that it stays loaded. */
 
 /* The readable segment around `address`, or an empty range. */
-hd_address_range hd_image_segment(const hd_image *image, uintptr_t address);
+hd_address_range hd_loaded_image_segment(const hd_loaded_image *image, uintptr_t address);
 
 /* Likewise, if that segment holds code. */
-hd_address_range hd_image_code(const hd_image *image, uintptr_t address);
+hd_address_range hd_loaded_image_code(const hd_loaded_image *image, uintptr_t address);
 
 /* Is the word at `address` read-only once the image is loaded, as its GOT is? */
-bool hd_image_is_constant(const hd_image *image, uintptr_t address);
+bool hd_loaded_image_is_constant(const hd_loaded_image *image, uintptr_t address);
 
 /* For an address without unwind data: is it in the start-up and shut-down routines that the
  * toolchain adds to every image? */
-bool hd_image_in_toolchain_stub(const hd_image *image, uintptr_t address);
+bool hd_loaded_image_in_toolchain_stub(const hd_loaded_image *image, uintptr_t address);

@@ -2,7 +2,7 @@
  * They open descriptors for a moment. A set of signals has bit N - 1 for signal N. */
 #pragma once
 
-#include "core/os/fate.h"
+#include "core/os/exiting.h"
 
 /* Those that are armed, and run while the process sleeps. */
 typedef struct {

@@ -15,7 +15,7 @@ hd_code_target hd_walk_call_before(uintptr_t return_address)
     if (result != HD_HOLD_TAKEN)
         return (hd_code_target){result == HD_HOLD_REFUSED ? HD_TARGET_UNKNOWN : HD_TARGET_NONE, 0};
     hd_code_target target =
-        hd_code_call_before(hd_image_code(hold.image, return_address - 1), return_address);
+        hd_code_call_before(hd_loaded_image_code(hold.image, return_address - 1), return_address);
     hd_module_hold_release(&hold);
     return target;
 }
@@ -32,10 +32,11 @@ static bool add_target(reach *found, hd_code_target target)
     return true;
 }
 
-hd_address_range hd_walk_function(hd_walker *walker, const hd_image *image, uintptr_t address)
+hd_address_range hd_walk_function(hd_walker *walker, const hd_loaded_image *image,
+                                  uintptr_t address)
 {
     hd_fde *fde = &walker->cfi.fde;
-    hd_address_range code = hd_image_code(image, address);
+    hd_address_range code = hd_loaded_image_code(image, address);
     if (!hd_fde_find(fde, image, address) || fde->function.start < code.start ||
         fde->function.end > code.end)
         return (hd_address_range){0};
@@ -43,9 +44,10 @@ hd_address_range hd_walk_function(hd_walker *walker, const hd_image *image, uint
 }
 
 /* False if the function at `address` may jump to places that its code does not show. */
-static bool add_exits(reach *found, hd_walker *walker, const hd_image *image, uintptr_t address)
+static bool add_exits(reach *found, hd_walker *walker, const hd_loaded_image *image,
+                      uintptr_t address)
 {
-    hd_code_target target = hd_code_linkage(hd_image_code(image, address), address);
+    hd_code_target target = hd_code_linkage(hd_loaded_image_code(image, address), address);
     if (target.kind != HD_TARGET_NONE)
         return add_target(found, target);
     hd_address_range function = hd_walk_function(walker, image, address);
@@ -64,7 +66,7 @@ static bool read_slot(uintptr_t *address, bool *is_constant)
     hd_module_hold hold;
     if (hd_module_hold_take(&hold, *address, false) != HD_HOLD_TAKEN)
         return false;
-    *is_constant = hd_image_is_constant(hold.image, *address);
+    *is_constant = hd_loaded_image_is_constant(hold.image, *address);
     bool was_read = hd_peek_copy(address, *address, sizeof *address);
     hd_module_hold_release(&hold);
     return was_read;

@@ -15,7 +15,7 @@ typedef struct {
     bool is_signal_frame;
 } hd_fde;
 
-bool hd_fde_find(hd_fde *fde, const hd_image *image, uintptr_t address);
+bool hd_fde_find(hd_fde *fde, const hd_loaded_image *image, uintptr_t address);
 
 /* Reads an address in one of the DW_EH_PE encodings. */
 uintptr_t hd_fde_read_pointer(hd_cursor *cursor, uint8_t encoding);

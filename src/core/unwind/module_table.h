@@ -32,7 +32,7 @@ bool hd_modules_insist_on(uintptr_t address);
 
 /* The right to read a module's memory directly. */
 typedef struct {
-    const hd_image *image;
+    const hd_loaded_image *image;
     hd_module_index index;
     bool delays_unloading;
 } hd_module_hold;

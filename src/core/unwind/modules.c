@@ -21,7 +21,7 @@
 
 typedef struct {
     hd_module module;
-    hd_image image;
+    hd_loaded_image image;
     uint64_t file_hash;
     _Atomic hd_module_index latest; /* of the records with this record's index as their id */
 } record;
@@ -70,7 +70,7 @@ hd_module_index hd_modules_search(uintptr_t address)
 
 static bool drop_if_unloaded(place *at, hd_module_index index)
 {
-    if (hd_image_present(&records[index].image))
+    if (hd_loaded_image_present(&records[index].image))
         return false;
     /* First, since whoever finds the place free takes the old rules to be void. */
     hd_modules_generation++;
@@ -100,7 +100,7 @@ static bool is_loaded(hd_module_index index)
 }
 
 /* A file that dlmopen has loaded twice has two records with one id. 0 when the table is full. */
-static hd_module_index record_for(const hd_image *image, const char *path)
+static hd_module_index record_for(const hd_loaded_image *image, const char *path)
 {
     size_t path_size = strlen(path) + 1;
     uint64_t hash =
@@ -129,7 +129,7 @@ static hd_module_index record_for(const hd_image *image, const char *path)
     return index;
 }
 
-static void add(const hd_image *image, const char *path)
+static void add(const hd_loaded_image *image, const char *path)
 {
     hd_module_index index = record_for(image, path);
     if (!index)
@@ -182,11 +182,12 @@ static bool list(int pauses_max, bool latest_will_do)
     if (!begin_listing(pauses_max))
         return false;
     bool delays = delay_unloading();
-    bool is_done = latest_will_do && delays && !must_list && hd_images_list_latest(is_known, add);
+    bool is_done =
+        latest_will_do && delays && !must_list && hd_loaded_images_list_latest(is_known, add);
     if (!is_done && (delays || hd_peek_copy_is_atomic())) {
         hd_modules_drop_unloaded();
         must_list = false;
-        hd_images_list(is_known, add);
+        hd_loaded_images_list(is_known, add);
     }
     if (delays)
         readers--;
@@ -196,7 +197,7 @@ static bool list(int pauses_max, bool latest_will_do)
 
 void hd_modules_refresh(void)
 {
-    if (!records || !(must_list || lister || hd_images_changed()))
+    if (!records || !(must_list || lister || hd_loaded_images_changed()))
         return;
     doubts++;
     list(PAUSES_FOR_LISTING, place_count >= MANY_PLACES);
@@ -264,7 +265,7 @@ bool hd_modules_start(void)
     places = (place *)(memory + RECORDS_MAX * sizeof *records);
     paths = (char *)(places + RECORDS_MAX);
     records = (record *)memory;
-    hd_images_start();
+    hd_loaded_images_start();
     hd_modules_refresh();
     return place_count > 0;
 }

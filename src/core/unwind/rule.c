@@ -102,10 +102,10 @@ hd_rule hd_rule_from_layout(const hd_frame_layout *layout)
     return from_layout(layout, HD_RULE_SP, HD_RULE_FP);
 }
 
-hd_rule hd_rule_from_code(const hd_image *image, uintptr_t pc)
+hd_rule hd_rule_from_code(const hd_loaded_image *image, uintptr_t pc)
 {
     hd_frame_layout layout;
-    if (!hd_code_layout(hd_image_code(image, pc), pc, &layout))
+    if (!hd_code_layout(hd_loaded_image_code(image, pc), pc, &layout))
         return HD_RULE_NONE;
     return hd_rule_from_layout(&layout);
 }
@@ -121,9 +121,9 @@ hd_rule hd_rule_of_frame_pointer(void)
 
 /* For an instruction that was interrupted. Older compilers and much assembly leave the epilogue out
  * of their unwind data, and clang before 15 describes an aarch64 prologue only once it is over. */
-static hd_rule correct(hd_rule rule, const hd_image *image, uintptr_t pc)
+static hd_rule correct(hd_rule rule, const hd_loaded_image *image, uintptr_t pc)
 {
-    hd_address_range code = hd_image_code(image, pc);
+    hd_address_range code = hd_loaded_image_code(image, pc);
     if (hd_rule_kind_of(rule) == HD_RULE_LEAF && hd_code_is_thread_creation(code, pc))
         return rule + HD_RULE_CLONE - HD_RULE_LEAF;
     if (hd_rule_kind_of(rule) >= HD_RULE_ROOT ||
@@ -134,7 +134,7 @@ static hd_rule correct(hd_rule rule, const hd_image *image, uintptr_t pc)
     return hd_rule_kind_of(read) == HD_RULE_NONE ? rule : read;
 }
 
-hd_rule hd_rule_derive(hd_cfi *cfi, const hd_image *image, uintptr_t address, uintptr_t pc)
+hd_rule hd_rule_derive(hd_cfi *cfi, const hd_loaded_image *image, uintptr_t address, uintptr_t pc)
 {
     hd_rule rule = hd_rule_from_system(cfi, image, address, pc);
     if (rule != HD_RULE_NONE)
@@ -148,7 +148,7 @@ hd_rule hd_rule_derive(hd_cfi *cfi, const hd_image *image, uintptr_t address, ui
         return HD_RULE_ROOT;
 
     /* A return address that no call left, as at the base of a coroutine, leads nowhere. */
-    hd_address_range code = hd_image_code(image, address);
+    hd_address_range code = hd_loaded_image_code(image, address);
     hd_frame_layout layout;
     if ((pc != address && hd_code_call_before(code, pc).kind == HD_TARGET_NONE) ||
         !hd_code_layout(code, pc, &layout))
@@ -156,7 +156,7 @@ hd_rule hd_rule_derive(hd_cfi *cfi, const hd_image *image, uintptr_t address, ui
     if (hd_code_is_thread_creation(code, pc))
         return from_layout(&layout, HD_RULE_CLONE, HD_RULE_NONE);
     /* The toolchain's stubs are so plain that their code is as good as unwind data. */
-    if (layout.is_linkage || hd_image_in_toolchain_stub(image, address))
+    if (layout.is_linkage || hd_loaded_image_in_toolchain_stub(image, address))
         return hd_rule_from_layout(&layout);
     return from_layout(&layout, HD_RULE_READ_SP, HD_RULE_READ_FP);
 }

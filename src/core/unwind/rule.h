@@ -85,17 +85,18 @@ static inline hd_frame hd_rule_frame(hd_rule rule, uintptr_t address)
 
 /* From the unwind data, or for want of any from the code. `pc` is the next instruction to run:
  * `address` itself, or in a caller one more. `cfi` is scratch. */
-hd_rule hd_rule_derive(hd_cfi *cfi, const hd_image *image, uintptr_t address, uintptr_t pc);
+hd_rule hd_rule_derive(hd_cfi *cfi, const hd_loaded_image *image, uintptr_t address, uintptr_t pc);
 
 /* The system's folder defines this: by unwind data of another kind than DWARF's, or HD_RULE_NONE.
  */
-hd_rule hd_rule_from_system(hd_cfi *cfi, const hd_image *image, uintptr_t address, uintptr_t pc);
+hd_rule hd_rule_from_system(hd_cfi *cfi, const hd_loaded_image *image, uintptr_t address,
+                            uintptr_t pc);
 
 /* For a layout that is certain. HD_RULE_NONE if it does not fit a word. */
 hd_rule hd_rule_from_layout(const hd_frame_layout *layout);
 
 /* From the code alone: HD_RULE_SP, HD_RULE_FP, HD_RULE_LEAF or HD_RULE_NONE. */
-hd_rule hd_rule_from_code(const hd_image *image, uintptr_t pc);
+hd_rule hd_rule_from_code(const hd_loaded_image *image, uintptr_t pc);
 
 /* What a function that keeps a frame pointer does. */
 hd_rule hd_rule_of_frame_pointer(void);

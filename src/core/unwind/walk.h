@@ -83,7 +83,8 @@ hd_walk_status hd_walk_recover_link(hd_walker *walker);
 hd_walk_status hd_walk_retry_by_code(hd_walker *walker, const hd_registers *registers);
 
 /* The code of the function that holds `address`, or an empty range. Reading it takes a hold. */
-hd_address_range hd_walk_function(hd_walker *walker, const hd_image *image, uintptr_t address);
+hd_address_range hd_walk_function(hd_walker *walker, const hd_loaded_image *image,
+                                  uintptr_t address);
 hd_frame_size hd_walk_frame_size(hd_walker *walker, uintptr_t address, uintptr_t pc);
 /* Did each call that the walk has found beyond walker->mark lead to the function below it? */
 bool hd_walk_calls_agree(hd_walker *walker);

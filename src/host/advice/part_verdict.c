@@ -68,23 +68,23 @@ static void add(void *own, hd_merge *merge, hd_merged_process *merged)
     hd_load load = hd_load_of(state->roles, merged->threads, NULL);
     hd_losses_add_threads(state->losses, merged->process->rank, merged->threads);
     charge_ranks(state, merge, merged);
-    HD_PARCEL_PUT(merged->note, load);
+    HD_BUFFER_PUT(merged->note, load);
     for (hd_loss *loss = state->losses->kinds; loss < state->losses->kinds + HD_LOSS_KINDS;
          loss++) {
-        HD_PARCEL_PUT(merged->note, loss->total_ns);
-        HD_PARCEL_PUT(merged->note, loss->certain_ns);
-        hd_parcel_put_block(merged->note, loss->by_rank->data,
+        HD_BUFFER_PUT(merged->note, loss->total_ns);
+        HD_BUFFER_PUT(merged->note, loss->certain_ns);
+        hd_buffer_put_block(merged->note, loss->by_rank->data,
                             loss->by_rank->len * sizeof(hd_rank_loss));
         loss->total_ns = loss->certain_ns = 0;
         g_array_set_size(loss->by_rank, 0);
     }
 }
 
-static void collect(void *own, hd_merge *merge, const hd_merged_process *merged, hd_parcel *note)
+static void collect(void *own, hd_merge *merge, const hd_merged_process *merged, hd_buffer *note)
 {
     verdict *state = own;
     const hd_process *process = merged->process;
-    const hd_load *load = HD_PARCEL_TAKE(note, hd_load);
+    const hd_load *load = HD_BUFFER_TAKE(note, hd_load);
     hd_loads_write(merge->writer, merged->index, load);
     state->cut_short |= process->rank != state->loads.rank && state->main_cut_short;
     if (hd_rank_loads_add(&state->loads, process->rank, load))
@@ -92,11 +92,11 @@ static void collect(void *own, hd_merge *merge, const hd_merged_process *merged,
             process->ending == HD_ENDING_UNSEEN || process->ending == HD_ENDING_SIGNAL;
     for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
         hd_loss *loss = &state->collected->kinds[kind];
-        loss->total_ns += *HD_PARCEL_TAKE(note, double);
-        loss->certain_ns += *HD_PARCEL_TAKE(note, double);
-        hd_parcel shares = hd_parcel_take_block(note);
+        loss->total_ns += *HD_BUFFER_TAKE(note, double);
+        loss->certain_ns += *HD_BUFFER_TAKE(note, double);
+        hd_buffer shares = hd_buffer_take_block(note);
         g_array_append_vals(loss->by_rank, shares.next,
-                            (guint)(hd_parcel_size(&shares) / sizeof(hd_rank_loss)));
+                            (guint)(hd_buffer_size(&shares) / sizeof(hd_rank_loss)));
     }
 }
 
@@ -109,7 +109,7 @@ static void hand_over(void *own, hd_pass pass, GByteArray *sums)
         hd_cost_sums_put(state->losses->kinds[kind].sums, sums);
 }
 
-static void take_over(void *own, hd_pass pass, hd_parcel *sums)
+static void take_over(void *own, hd_pass pass, hd_buffer *sums)
 {
     verdict *state = own;
     if (pass == HD_PASS_SURVEY)

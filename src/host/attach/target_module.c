@@ -1,7 +1,7 @@
 #include "host/attach/target_module.h"
 
 #include "core/base/library_names.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 
 #include <elfutils/libdwelf.h>
 #include <inttypes.h>

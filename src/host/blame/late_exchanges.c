@@ -123,28 +123,28 @@ void hd_late_exchanges_survey(hd_late_exchanges *exchanges, const hd_rank_waits 
 
 void hd_late_exchanges_put(const hd_late_exchanges *exchanges, GByteArray *bytes)
 {
-    hd_parcel_put_number(bytes, exchanges->members->len - 1);
+    hd_buffer_put_number(bytes, exchanges->members->len - 1);
     for (uint32_t number = 1; number < exchanges->members->len; number++) {
-        hd_parcel_put(bytes, member_at(exchanges, number), offsetof(member, sums));
-        hd_parcel_put_number(bytes, (uint64_t)leader_of(exchanges, number)->rank);
+        hd_buffer_put(bytes, member_at(exchanges, number), offsetof(member, sums));
+        hd_buffer_put_number(bytes, (uint64_t)leader_of(exchanges, number)->rank);
     }
     hd_profile_sums_put(exchanges->waiters_work, 0, bytes);
-    HD_PARCEL_PUT(bytes, exchanges->overlaps);
+    HD_BUFFER_PUT(bytes, exchanges->overlaps);
 }
 
-void hd_late_exchanges_take(hd_late_exchanges *exchanges, hd_parcel *parcel)
+void hd_late_exchanges_take(hd_late_exchanges *exchanges, hd_buffer *buffer)
 {
-    for (uint64_t left = hd_parcel_take_number(parcel); left > 0; left--) {
+    for (uint64_t left = hd_buffer_take_number(buffer); left > 0; left--) {
         member other = {0};
-        memcpy(&other, hd_parcel_take(parcel, offsetof(member, sums)), offsetof(member, sums));
+        memcpy(&other, hd_buffer_take(buffer, offsetof(member, sums)), offsetof(member, sums));
         uint32_t number = number_of(exchanges, other.rank);
         other.leader = member_at(exchanges, number)->leader;
         if (other.present)
             *member_at(exchanges, number) = other;
-        join(exchanges, number, (int32_t)hd_parcel_take_number(parcel));
+        join(exchanges, number, (int32_t)hd_buffer_take_number(buffer));
     }
-    hd_profile_sums_take(exchanges->waiters_work, 0, parcel);
-    hd_overlaps_add(&exchanges->overlaps, HD_PARCEL_TAKE(parcel, hd_overlaps));
+    hd_profile_sums_take(exchanges->waiters_work, 0, buffer);
+    hd_overlaps_add(&exchanges->overlaps, HD_BUFFER_TAKE(buffer, hd_overlaps));
 }
 
 /* How much less it stayed than those that waited. */

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "host/blame/rank_waits.h"
-#include "host/util/parcel.h"
+#include "host/util/buffer.h"
 
 typedef struct hd_late_exchanges hd_late_exchanges;
 
@@ -23,4 +23,4 @@ void hd_late_exchanges_judge(hd_late_exchanges *exchanges, const hd_rank_waits *
 
 /* See hd_rank_blame_put. */
 void hd_late_exchanges_put(const hd_late_exchanges *exchanges, GByteArray *bytes);
-void hd_late_exchanges_take(hd_late_exchanges *exchanges, hd_parcel *parcel);
+void hd_late_exchanges_take(hd_late_exchanges *exchanges, hd_buffer *buffer);

@@ -156,18 +156,18 @@ void hd_late_rounds_survey(hd_late_rounds *rounds, const hd_rank_waits *waits)
 
 void hd_late_rounds_put(const hd_late_rounds *rounds, GByteArray *bytes)
 {
-    hd_parcel_put_number(bytes, rounds->sums->len - 1);
+    hd_buffer_put_number(bytes, rounds->sums->len - 1);
     for (uint32_t number = 1; number < rounds->sums->len; number++) {
-        HD_PARCEL_PUT(bytes, g_array_index(rounds->sums, round_sum, number));
+        HD_BUFFER_PUT(bytes, g_array_index(rounds->sums, round_sum, number));
         hd_profile_sums_put(rounds->work_before, number, bytes);
     }
 }
 
-void hd_late_rounds_take(hd_late_rounds *rounds, hd_parcel *parcel)
+void hd_late_rounds_take(hd_late_rounds *rounds, hd_buffer *buffer)
 {
-    for (uint64_t left = hd_parcel_take_number(parcel); left > 0; left--) {
-        uint32_t number = add_members(rounds, HD_PARCEL_TAKE(parcel, round_sum));
-        hd_profile_sums_take(rounds->work_before, number, parcel);
+    for (uint64_t left = hd_buffer_take_number(buffer); left > 0; left--) {
+        uint32_t number = add_members(rounds, HD_BUFFER_TAKE(buffer, round_sum));
+        hd_profile_sums_take(rounds->work_before, number, buffer);
     }
 }
 

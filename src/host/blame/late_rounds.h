@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/blame/rank_waits.h"
-#include "host/util/parcel.h"
+#include "host/util/buffer.h"
 
 typedef struct hd_late_rounds hd_late_rounds;
 
@@ -20,4 +20,4 @@ void hd_late_rounds_judge(hd_late_rounds *rounds, const hd_rank_waits *waits,
 
 /* See hd_rank_blame_put. */
 void hd_late_rounds_put(const hd_late_rounds *rounds, GByteArray *bytes);
-void hd_late_rounds_take(hd_late_rounds *rounds, hd_parcel *parcel);
+void hd_late_rounds_take(hd_late_rounds *rounds, hd_buffer *buffer);

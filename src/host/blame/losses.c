@@ -78,9 +78,9 @@ typedef struct {
     GArray *serial, *parallel, *locks; /* hd_cost */
 } team;
 
-static const GArray *costs_of(const team *crew, guint thread)
+static const GArray *costs_of(const team *workers, guint thread)
 {
-    return g_array_index(crew->threads, hd_thread_profile, thread).costs;
+    return g_array_index(workers->threads, hd_thread_profile, thread).costs;
 }
 
 static hd_id function_of(const hd_paths *paths, hd_id path)
@@ -88,53 +88,55 @@ static hd_id function_of(const hd_paths *paths, hd_id path)
     return hd_paths_site(paths, hd_paths_path(paths, path)->site)->function;
 }
 
-static void note_entry(team *crew, hd_id path)
+static void note_entry(team *workers, hd_id path)
 {
-    const hd_paths *paths = crew->roles->paths;
-    if (hd_path_is(crew->roles, path, HD_ROLE_IN_RUNTIME) ||
-        !hd_path_is(crew->roles, path, HD_ROLE_PROGRAM))
+    const hd_paths *paths = workers->roles->paths;
+    if (hd_path_is(workers->roles, path, HD_ROLE_IN_RUNTIME) ||
+        !hd_path_is(workers->roles, path, HD_ROLE_PROGRAM))
         return;
-    while (hd_path_is(crew->roles, hd_paths_path(paths, path)->parent, HD_ROLE_PROGRAM))
+    while (hd_path_is(workers->roles, hd_paths_path(paths, path)->parent, HD_ROLE_PROGRAM))
         path = hd_paths_path(paths, path)->parent;
-    hd_id_map_add(crew->entries, function_of(paths, path), 0, 1);
+    hd_id_map_add(workers->entries, function_of(paths, path), 0, 1);
 }
 
 /* For the first thread: is it outside all code that its team shares? */
-static bool is_alone(const team *crew, hd_id physical)
+static bool is_alone(const team *workers, hd_id physical)
 {
-    const hd_paths *paths = crew->roles->paths;
-    if (hd_path_is(crew->roles, physical, HD_ROLE_IN_RUNTIME))
+    const hd_paths *paths = workers->roles->paths;
+    if (hd_path_is(workers->roles, physical, HD_ROLE_IN_RUNTIME))
         return false;
-    while (physical && !hd_id_map_find(crew->entries, function_of(paths, physical), 0))
+    while (physical && !hd_id_map_find(workers->entries, function_of(paths, physical), 0))
         physical = hd_paths_path(paths, physical)->parent;
     return !physical;
 }
 
-static void take_cost(team *crew, guint thread, const hd_cost *cost)
+static void take_cost(team *workers, guint thread, const hd_cost *cost)
 {
-    if (hd_path_is(crew->roles, cost->path, HD_ROLE_LOCK_HELD)) {
-        g_array_append_vals(crew->locks, cost, 1);
+    if (hd_path_is(workers->roles, cost->path, HD_ROLE_LOCK_HELD)) {
+        g_array_append_vals(workers->locks, cost, 1);
         return;
     }
-    bool works = crew->parts[thread] == HD_PART_WORKER;
-    bool edge = hd_path_is(crew->roles, cost->path, HD_ROLE_MPI_EDGE);
-    if (!edge &&
-        (works || (crew->parts[thread] == HD_PART_FOREMAN && hd_cost_is_useful(crew->roles, cost))))
-        crew->absent_ns -= (double)cost->time_ns;
-    if (cost->state == HD_STATE_IDLE && !hd_path_is(crew->roles, cost->path, HD_ROLE_LOCK_WAIT)) {
-        crew->idle_ns += (double)cost->time_ns;
-        crew->workers_idle_ns += works ? (double)cost->time_ns : 0;
+    bool works = workers->parts[thread] == HD_PART_WORKER;
+    bool edge = hd_path_is(workers->roles, cost->path, HD_ROLE_MPI_EDGE);
+    if (!edge && (works || (workers->parts[thread] == HD_PART_FOREMAN &&
+                            hd_cost_is_useful(workers->roles, cost))))
+        workers->absent_ns -= (double)cost->time_ns;
+    if (cost->state == HD_STATE_IDLE &&
+        !hd_path_is(workers->roles, cost->path, HD_ROLE_LOCK_WAIT)) {
+        workers->idle_ns += (double)cost->time_ns;
+        workers->workers_idle_ns += works ? (double)cost->time_ns : 0;
     }
     /* Threads that are absent while the first one is in MPI are not missed for its work. */
     if (cost->state == HD_STATE_MPI && !edge && thread == 0)
-        crew->absent_ns -=
-            MAX((double)(cost->time_ns * (crew->load.workers - works)) - (double)cost->idle_ns, 0);
-    if (crew->parts[thread] == HD_PART_BYSTANDER || !hd_cost_is_useful(crew->roles, cost))
+        workers->absent_ns -= MAX(
+            (double)(cost->time_ns * (workers->load.workers - works)) - (double)cost->idle_ns, 0);
+    if (workers->parts[thread] == HD_PART_BYSTANDER || !hd_cost_is_useful(workers->roles, cost))
         return;
     if (thread > 0)
-        note_entry(crew, cost->physical);
-    g_array_append_vals(
-        thread == 0 && is_alone(crew, cost->physical) ? crew->serial : crew->parallel, cost, 1);
+        note_entry(workers, cost->physical);
+    g_array_append_vals(thread == 0 && is_alone(workers, cost->physical) ? workers->serial
+                                                                         : workers->parallel,
+                        cost, 1);
 }
 
 /* Keeps `seen` of each cost's blame, and shares out up to `*absent_ns` among those that ran with
@@ -219,24 +221,24 @@ void hd_losses_add_threads(hd_losses *losses, int32_t rank, const GArray *thread
     g_autoptr(GArray) serial = g_array_new(FALSE, FALSE, sizeof(hd_cost));
     g_autoptr(GArray) parallel = g_array_new(FALSE, FALSE, sizeof(hd_cost));
     g_autoptr(GArray) locks = g_array_new(FALSE, FALSE, sizeof(hd_cost));
-    team crew = {.roles = losses->roles,
-                 .threads = threads,
-                 .parts = parts,
-                 .load = load,
-                 .entries = entries,
-                 .absent_ns = (double)load.workers * (double)load.runtime_ns,
-                 .serial = serial,
-                 .parallel = parallel,
-                 .locks = locks};
+    team workers = {.roles = losses->roles,
+                    .threads = threads,
+                    .parts = parts,
+                    .load = load,
+                    .entries = entries,
+                    .absent_ns = (double)load.workers * (double)load.runtime_ns,
+                    .serial = serial,
+                    .parallel = parallel,
+                    .locks = locks};
     /* The first thread comes last, when the others' entries are known. */
     for (guint t = threads->len; t-- > 0;) {
-        for (guint i = 0; i < costs_of(&crew, t)->len; i++) {
-            if (g_array_index(costs_of(&crew, t), hd_cost, i).path)
-                take_cost(&crew, t, &g_array_index(costs_of(&crew, t), hd_cost, i));
+        for (guint i = 0; i < costs_of(&workers, t)->len; i++) {
+            if (g_array_index(costs_of(&workers, t), hd_cost, i).path)
+                take_cost(&workers, t, &g_array_index(costs_of(&workers, t), hd_cost, i));
         }
     }
-    double seen = crew.idle_ns > 0 ? crew.workers_idle_ns / crew.idle_ns : 0;
-    double absent_ns = MAX(crew.absent_ns, 0);
+    double seen = workers.idle_ns > 0 ? workers.workers_idle_ns / workers.idle_ns : 0;
+    double absent_ns = MAX(workers.absent_ns, 0);
     weigh_serial(serial, seen, (double)load.workers - 1, &absent_ns);
     weigh_parallel(parallel, seen, absent_ns);
     move_convoys(losses->roles->paths, locks, parallel);

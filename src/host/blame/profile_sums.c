@@ -122,17 +122,17 @@ void hd_profile_sums_append(const hd_profile_sums *sums, uint32_t sum, double fa
 void hd_profile_sums_put(const hd_profile_sums *sums, uint32_t sum, GByteArray *bytes)
 {
     table own = table_of(sums, sum);
-    hd_parcel_put_number(bytes, own.count);
+    hd_buffer_put_number(bytes, own.count);
     for (uint32_t i = 0; i < own.capacity; i++) {
         if (own.entries[i].activity)
-            HD_PARCEL_PUT(bytes, own.entries[i]);
+            HD_BUFFER_PUT(bytes, own.entries[i]);
     }
 }
 
-void hd_profile_sums_take(hd_profile_sums *sums, uint32_t sum, hd_parcel *parcel)
+void hd_profile_sums_take(hd_profile_sums *sums, uint32_t sum, hd_buffer *buffer)
 {
-    for (uint64_t left = hd_parcel_take_number(parcel); left > 0; left--) {
-        const entry *more = HD_PARCEL_TAKE(parcel, entry);
+    for (uint64_t left = hd_buffer_take_number(buffer); left > 0; left--) {
+        const entry *more = HD_BUFFER_TAKE(buffer, entry);
         add(sums, sum, more->activity, more->ns);
     }
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/blame/excess.h"
-#include "host/util/parcel.h"
+#include "host/util/buffer.h"
 
 /* Past this many pairs of a sum and an activity, new pairs are left out. */
 #define HD_PROFILE_SUMS_MAX (1 << 22)
@@ -24,4 +24,4 @@ void hd_profile_sums_append(const hd_profile_sums *sums, uint32_t sum, double fa
 
 /* Adds one sum to another, perhaps of other hd_profile_sums. */
 void hd_profile_sums_put(const hd_profile_sums *sums, uint32_t sum, GByteArray *bytes);
-void hd_profile_sums_take(hd_profile_sums *sums, uint32_t sum, hd_parcel *parcel);
+void hd_profile_sums_take(hd_profile_sums *sums, uint32_t sum, hd_buffer *buffer);

@@ -69,12 +69,12 @@ void hd_rank_blame_put(const hd_rank_blame *blame, GByteArray *bytes)
     hd_late_exchanges_put(blame->exchanges, bytes);
 }
 
-void hd_rank_blame_take(hd_rank_blame *blame, hd_parcel *parcel)
+void hd_rank_blame_take(hd_rank_blame *blame, hd_buffer *buffer)
 {
     /* The other survey may name the activity of any path. */
     hd_activity_of(blame->activities, blame->roles->paths->paths->len - 1);
-    hd_late_rounds_take(blame->rounds, parcel);
-    hd_late_exchanges_take(blame->exchanges, parcel);
+    hd_late_rounds_take(blame->rounds, buffer);
+    hd_late_exchanges_take(blame->exchanges, buffer);
 }
 
 static GPtrArray *program_costs(hd_path_roles *roles, GArray *threads, bool in_mpi)

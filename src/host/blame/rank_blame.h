@@ -5,7 +5,7 @@
 #include "host/blame/path_roles.h"
 #include "host/blame/rank_waits.h"
 #include "host/model/job.h"
-#include "host/util/parcel.h"
+#include "host/util/buffer.h"
 
 typedef struct hd_rank_blame hd_rank_blame;
 
@@ -21,7 +21,7 @@ void hd_rank_blame_survey(hd_rank_blame *blame, const hd_rank_waits *waits);
 /* Adds one survey to another that has the same paths. The sum does not depend on how the ranks were
  * divided between them. */
 void hd_rank_blame_put(const hd_rank_blame *blame, GByteArray *bytes);
-void hd_rank_blame_take(hd_rank_blame *blame, hd_parcel *parcel);
+void hd_rank_blame_take(hd_rank_blame *blame, hd_buffer *buffer);
 
 /* The arrays hold hd_cost, of which only the paths and `idle_ns` are set. */
 typedef struct {

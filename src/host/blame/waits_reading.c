@@ -3,7 +3,7 @@
 #include "core/base/attributes.h"
 #include "core/format/mpi_records.h"
 #include "core/format/mpi_table.h"
-#include "host/merge/roster.h"
+#include "host/merge/checkpoint_index.h"
 
 typedef struct {
     hd_rank_waits *waits;

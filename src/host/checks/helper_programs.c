@@ -1,6 +1,6 @@
 #include "host/checks/helper_programs.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "host/util/system_paths.h"
 
 #include <string.h>

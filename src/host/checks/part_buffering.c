@@ -71,7 +71,8 @@ static hd_finding *entry_at(const hd_merge *merge, const place *at, const char *
 {
     g_autofree char *ranks = hd_rank_set_format(at->ranks);
     return hd_finding_new(kind, ranks, message,
-                          at->step.path ? hd_scene_stack(merge->job->paths, at->step.path) : NULL);
+                          at->step.path ? hd_snapshot_stack(merge->job->paths, at->step.path)
+                                        : NULL);
 }
 
 static void add_finding(hd_merge *merge, const GArray *places)

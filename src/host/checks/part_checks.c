@@ -171,7 +171,8 @@ static hd_finding *entry_at(const hd_paths *paths, const place *at, const char *
                             const char *message)
 {
     g_autofree char *ranks = hd_rank_set_format(at->ranks);
-    return hd_finding_new(kind, ranks, message, at->path ? hd_scene_stack(paths, at->path) : NULL);
+    return hd_finding_new(kind, ranks, message,
+                          at->path ? hd_snapshot_stack(paths, at->path) : NULL);
 }
 
 static hd_finding *finding_of(const hd_paths *paths, const fault *entry)

@@ -131,7 +131,7 @@ static void end(void *own, hd_merge *merge)
         g_autofree char *ranks = hd_rank_set_format(entry->ranks);
         hd_finding *finding =
             hd_finding_new(hd_fault_kind_name(HD_FAULT_MPI_MISMATCH), ranks, entry->message,
-                           entry->path ? hd_scene_stack(merge->job->paths, entry->path) : NULL);
+                           entry->path ? hd_snapshot_stack(merge->job->paths, entry->path) : NULL);
         finding->rule = g_strdup(entry->rule);
         finding->count = 1;
         finding->path = entry->path;

@@ -1,6 +1,6 @@
 #include "host/checks/suppressions.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/format/checks.h"
 #include "host/query/own_lines.h"
 #include "host/util/values.h"

@@ -1,7 +1,7 @@
 #include "host/cli/command.h"
-#include "host/merge/crew_mpi.h"
 #include "host/merge/folder.h"
 #include "host/merge/listing.h"
+#include "host/merge/workers_mpi.h"
 #include "host/run/finish_recording.h"
 #include "host/util/absolute_path.h"
 #include "host/util/values.h"
@@ -15,7 +15,7 @@ static void explain_refusal(const char *path, const hd_job_evidence *evidence)
     g_autofree char *sign = evidence->survivor
                                 ? g_strdup_printf(", as process %d", (int)evidence->survivor)
                                 : g_strdup("");
-    if (evidence->roster->state == HD_JOB_RUNNING)
+    if (evidence->checkpoints->state == HD_JOB_RUNNING)
         hd_say("the job of %s is running still%s.\n"
                "`heddle report` shows it so far. To go without the rest, add --force.",
                path, sign);
@@ -35,13 +35,13 @@ static void explain_kept_parts(const char *path)
                path);
 }
 
-static int lead(const hd_arguments *arguments, const hd_staff *staff)
+static int lead(const hd_arguments *arguments, const hd_worker_pool *pool)
 {
     g_autofree char *path = hd_follow_link(arguments->operands[0]);
     g_autoptr(GError) error = NULL;
     g_auto(hd_job_evidence) evidence = {0};
     hd_finish_purpose purpose = hd_argument(arguments, "force") ? HD_TO_FORCE : HD_TO_MERGE;
-    switch (hd_finish_abandoned(path, purpose, staff, &evidence, &error)) {
+    switch (hd_finish_abandoned(path, purpose, pool, &evidence, &error)) {
     case HD_FINISH_FAILED:
         return hd_failed(error);
     case HD_FINISH_BUSY:
@@ -56,8 +56,8 @@ static int lead(const hd_arguments *arguments, const hd_staff *staff)
         hd_say("%s is merged already.", path);
         return HD_STATUS_OK;
     default:
-        if (staff->processes)
-            hd_say("merged %s on %d MPI processes.", path, staff->processes->size);
+        if (pool->processes)
+            hd_say("merged %s on %d MPI processes.", path, pool->processes->size);
         else
             hd_say("merged %s.", path);
         explain_kept_parts(path);
@@ -67,38 +67,39 @@ static int lead(const hd_arguments *arguments, const hd_staff *staff)
 
 /* For the leader, a host on which a helper cannot read the leader's checkpoints, or NULL. Such a
  * helper would take its share of them for lost, and they would then be removed unread. */
-static char *host_out_of_sight(hd_crew *crew, const char *recording)
+static char *host_out_of_sight(hd_workers *workers, const char *recording)
 {
     g_auto(hd_run) run = {0};
-    g_autofree char *own = crew->member == 0 && hd_run_read(recording, &run, NULL)
+    g_autofree char *own = workers->member == 0 && hd_run_read(recording, &run, NULL)
                                ? hd_folder_of(recording, run.id)
                                : NULL;
     g_autoptr(GByteArray) told = g_byte_array_new(), hosts = g_byte_array_new();
-    hd_parcel_put_text(told, own && access(own, R_OK | X_OK) == 0 ? own : "");
-    g_autoptr(GByteArray) heard = hd_crew_broadcast(crew, told);
+    hd_buffer_put_text(told, own && access(own, R_OK | X_OK) == 0 ? own : "");
+    g_autoptr(GByteArray) heard = hd_workers_broadcast(workers, told);
     const char *folder = (const char *)heard->data;
     if (*folder && access(folder, R_OK | X_OK) != 0)
-        hd_parcel_put_text(hosts, g_get_host_name());
-    hd_crew_gather(crew, hosts);
+        hd_buffer_put_text(hosts, g_get_host_name());
+    hd_workers_gather(workers, hosts);
     return hosts->len ? g_strdup((const char *)hosts->data) : NULL;
 }
 
-static int merge_over_mpi(const hd_arguments *arguments, hd_crew *crew, const hd_staff *alone)
+static int merge_over_mpi(const hd_arguments *arguments, hd_workers *workers,
+                          const hd_worker_pool *alone)
 {
     int status = HD_STATUS_OK;
-    g_autofree char *host = host_out_of_sight(crew, arguments->operands[0]);
-    if (crew->member == 0) {
+    g_autofree char *host = host_out_of_sight(workers, arguments->operands[0]);
+    if (workers->member == 0) {
         if (host)
             hd_say("the checkpoints of %s cannot be read on %s.\n"
                    "Keep the recording in a folder that all hosts share. Rank 0 merges alone.",
                    arguments->operands[0], host);
-        status = lead(arguments, host ? alone : &(hd_staff){.processes = crew});
-        hd_crew_release(crew);
+        status = lead(arguments, host ? alone : &(hd_worker_pool){.processes = workers});
+        hd_workers_release(workers);
     } else {
-        hd_crew_serve(
-            crew, (const hd_task *const[]){&hd_task_list, &hd_task_merge, &hd_task_remove, NULL});
+        hd_workers_serve(workers, (const hd_task *const[]){&hd_task_list, &hd_task_merge,
+                                                           &hd_task_remove, NULL});
     }
-    hd_crew_mpi_leave(crew);
+    hd_workers_mpi_leave(workers);
     return status;
 }
 
@@ -111,15 +112,15 @@ static int merge(const hd_arguments *arguments)
     const char *count = hd_argument(arguments, "threads"), *library = hd_argument(arguments, "mpi");
     if (count && !hd_parse_integer("--threads", count, 1, THREADS_MAX, &threads, &error))
         return hd_wrong_call(arguments, "%s", error->message);
-    hd_staff own_threads = {.threads = (int)threads};
+    hd_worker_pool own_threads = {.threads = (int)threads};
 
     hd_placement placement;
     if (!hd_placement_find(hd_own_variable, NULL, &placement) || placement.ranks == 1 ||
         (library && g_ascii_strcasecmp(library, "none") == 0))
         return lead(arguments, &own_threads);
-    hd_crew *crew = hd_crew_mpi_join(&placement, library, &error);
-    if (crew)
-        return merge_over_mpi(arguments, crew, &own_threads);
+    hd_workers *workers = hd_workers_mpi_join(&placement, library, &error);
+    if (workers)
+        return merge_over_mpi(arguments, workers, &own_threads);
     if (placement.rank != 0)
         return HD_STATUS_OK;
     hd_say("%s\nRank 0 merges alone.", error->message);

@@ -28,7 +28,7 @@ char *hd_cuda_obstacle(const hd_cuda_driver *driver, const hd_cuda_program *prog
     int needed = program ? program->runtime_major : 0;
     if (!driver->is_present || (driver->version > 0 && driver->version / 1000 < needed)) {
         char words[256];
-        hd_spelling text = hd_spelling_start(words, sizeof words);
+        hd_string_builder text = hd_string_builder_start(words, sizeof words);
         hd_cuda_spell_unfit_driver(&text, driver->version, needed);
         return g_strdup(words);
     }

@@ -36,15 +36,15 @@ static void add(void *own, G_GNUC_UNUSED hd_merge *merge, hd_merged_process *mer
         holder = hd_unchecked_cuda_holder(((gathering *)own)->unchecked, merged->image, program);
     process_note note = {
         record->flags, holder == program, {record->dropped, record->untimed, record->unplaced}};
-    HD_PARCEL_PUT(merged->note, note);
-    hd_parcel_put_text(merged->note, holder);
+    HD_BUFFER_PUT(merged->note, note);
+    hd_buffer_put_text(merged->note, holder);
 }
 
-static void collect(void *own, hd_merge *merge, const hd_merged_process *merged, hd_parcel *parcel)
+static void collect(void *own, hd_merge *merge, const hd_merged_process *merged, hd_buffer *buffer)
 {
     gathering *state = own;
-    const process_note *note = HD_PARCEL_TAKE(parcel, process_note);
-    const char *holder = hd_parcel_take_text(parcel);
+    const process_note *note = HD_BUFFER_TAKE(buffer, process_note);
+    const char *holder = hd_buffer_take_text(buffer);
     if (note->flags & HD_CUDA_PROFILED) {
         if (!state->has_table)
             hd_gpu_losses_create(merge->writer);

@@ -1,7 +1,7 @@
 #include "host/cuda/unchecked_cuda.h"
 
 #include "core/base/library_names.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/task.h"
 #include "host/cuda/cuda_obstacle.h"
 #include "host/model/rank_set.h"

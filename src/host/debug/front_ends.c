@@ -1,6 +1,6 @@
 #include "host/debug/front_ends.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "host/debug/panes.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "host/debug/gdb.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "host/attach/process.h"
 #include "host/fault/crash_cause.h"
 #include "host/util/installation.h"

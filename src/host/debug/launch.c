@@ -1,6 +1,6 @@
 #include "host/debug/launch.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/format/hold.h"
 #include "core/format/options.h"
 #include "host/attach/remote_shell.h"

@@ -3,7 +3,7 @@
 /* Members are sorted by communicator and by collectives entered, so the late ones of any
  * collective are a prefix. A node for each prefix keeps the graph linear in size. */
 typedef struct {
-    const hd_scene_comm *record;
+    const hd_snapshot_comm *record;
     int32_t rank;
     hd_wait_node all, any;
 } member;
@@ -48,9 +48,10 @@ hd_comm_book *hd_comm_book_new(const GPtrArray *ranks, const GArray *rank_nodes,
     hd_comm_book *book = g_new(hd_comm_book, 1);
     book->members = g_array_new(FALSE, FALSE, sizeof(member));
     for (guint rank = 0; rank < ranks->len; rank++) {
-        const hd_scene *scene = g_ptr_array_index(ranks, rank);
-        for (guint i = 0; scene && i < scene->comms->len; i++) {
-            member added = {&g_array_index(scene->comms, hd_scene_comm, i), (int32_t)rank, 0, 0};
+        const hd_process_snapshot *snapshot = g_ptr_array_index(ranks, rank);
+        for (guint i = 0; snapshot && i < snapshot->comms->len; i++) {
+            member added = {&g_array_index(snapshot->comms, hd_snapshot_comm, i), (int32_t)rank, 0,
+                            0};
             g_array_append_val(book->members, added);
         }
     }
@@ -97,7 +98,7 @@ hd_rank_set *hd_comm_book_late(const hd_comm_book *book, uint64_t comm, uint64_t
     return late;
 }
 
-const hd_scene_comm *hd_comm_book_find(const hd_comm_book *book, uint64_t comm)
+const hd_snapshot_comm *hd_comm_book_find(const hd_comm_book *book, uint64_t comm)
 {
     guint first = lower_bound(book, comm, 0);
     return first < lower_bound(book, comm, UINT64_MAX) ? MEMBER(book, first)->record : NULL;

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "host/fault/wait_graph.h"
+#include "host/model/process_snapshot.h"
 #include "host/model/rank_set.h"
-#include "host/model/scene.h"
 
 typedef struct hd_comm_book hd_comm_book;
 
-/* `ranks` holds each rank's scene or NULL, and `rank_nodes` its node in `graph`. */
+/* `ranks` holds each rank's snapshot or NULL, and `rank_nodes` its node in `graph`. */
 hd_comm_book *hd_comm_book_new(const GPtrArray *ranks, const GArray *rank_nodes,
                                hd_wait_graph *graph);
 void hd_comm_book_free(hd_comm_book *book);
@@ -20,4 +20,4 @@ hd_wait_node hd_comm_book_node(const hd_comm_book *book, uint64_t comm, uint64_t
 hd_rank_set *hd_comm_book_late(const hd_comm_book *book, uint64_t comm, uint64_t number);
 
 /* One member's record, or NULL. */
-const hd_scene_comm *hd_comm_book_find(const hd_comm_book *book, uint64_t comm);
+const hd_snapshot_comm *hd_comm_book_find(const hd_comm_book *book, uint64_t comm);

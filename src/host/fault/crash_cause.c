@@ -38,17 +38,17 @@ static bool cut_at(hd_named_stack *stack, const char *const *functions)
 }
 #define CUT_AT(stack, ...) cut_at(stack, (const char *const[]){__VA_ARGS__, NULL})
 
-static char *abort_cause(const hd_scene *scene, hd_named_stack *stack)
+static char *abort_cause(const hd_process_snapshot *snapshot, hd_named_stack *stack)
 {
-    if (scene->exception && CUT_AT(stack, "__cxa_throw", "__cxa_rethrow", "std::terminate"))
-        return g_strdup_printf("uncaught exception of type %s", scene->exception);
-    if (scene->message && CUT_AT(stack, "__assert_fail")) {
-        const char *assertion = strstr(scene->message, "Assertion `");
-        return g_strdup_printf("failed assertion: %s", assertion ? assertion : scene->message);
+    if (snapshot->exception && CUT_AT(stack, "__cxa_throw", "__cxa_rethrow", "std::terminate"))
+        return g_strdup_printf("uncaught exception of type %s", snapshot->exception);
+    if (snapshot->message && CUT_AT(stack, "__assert_fail")) {
+        const char *assertion = strstr(snapshot->message, "Assertion `");
+        return g_strdup_printf("failed assertion: %s", assertion ? assertion : snapshot->message);
     }
     bool called = CUT_AT(stack, "abort");
-    if (called && scene->message)
-        return g_strdup_printf("the C library called abort: %s", scene->message);
+    if (called && snapshot->message)
+        return g_strdup_printf("the C library called abort: %s", snapshot->message);
     return called ? g_strdup("the program called abort") : NULL;
 }
 
@@ -84,15 +84,15 @@ static char *memory_cause(const hd_crash *crash)
                            crash->address);
 }
 
-static char *signal_cause(const hd_scene *scene, hd_named_stack *stack)
+static char *signal_cause(const hd_process_snapshot *snapshot, hd_named_stack *stack)
 {
-    const hd_crash *crash = &scene->fate.crash;
-    char *cause = crash->signal == HD_SIGABRT ? abort_cause(scene, stack) : NULL;
+    const hd_crash *crash = &snapshot->exit_record.crash;
+    char *cause = crash->signal == HD_SIGABRT ? abort_cause(snapshot, stack) : NULL;
     if (cause)
         return cause;
     if (crash->code <= 0 && crash->sender == 0)
         return g_strdup("it was sent a signal");
-    if (crash->code <= 0 && crash->sender != scene->pid)
+    if (crash->code <= 0 && crash->sender != snapshot->pid)
         return g_strdup_printf("process %d sent it a signal", crash->sender);
     if (crash->code <= 0) {
         CUT_AT(stack, "raise");
@@ -122,9 +122,9 @@ static char *signal_cause(const hd_scene *scene, hd_named_stack *stack)
     }
 }
 
-char *hd_crash_cause(const hd_scene *scene, hd_named_stack *stack)
+char *hd_crash_cause(const hd_process_snapshot *snapshot, hd_named_stack *stack)
 {
-    const hd_crash *crash = &scene->fate.crash;
+    const hd_crash *crash = &snapshot->exit_record.crash;
     if (crash->kind == HD_CRASH_MPI_ABORT)
         return g_strdup_printf("it called MPI_Abort with code %d", crash->code);
     if (crash->kind == HD_CRASH_EXIT) {
@@ -134,7 +134,7 @@ char *hd_crash_cause(const hd_scene *scene, hd_named_stack *stack)
         CUT_AT(stack, "exit");
         return g_strdup("it exited without MPI_Finalize");
     }
-    g_autofree char *cause = signal_cause(scene, stack), *name = hd_signal_name(crash->signal);
+    g_autofree char *cause = signal_cause(snapshot, stack), *name = hd_signal_name(crash->signal);
     if (g_str_has_suffix(cause, "."))
         cause[strlen(cause) - 1] = '\0';
     return g_strdup_printf("%s (%s)", cause, name);

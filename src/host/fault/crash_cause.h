@@ -1,13 +1,13 @@
 /* Puts the cause of a crash into words. Results are to be freed. */
 #pragma once
 
-#include "host/model/scene.h"
+#include "host/model/process_snapshot.h"
 
 /* "SIGSEGV", or "signal 40". */
 char *hd_signal_name(int signal);
 
-/* `stack` is the scene's crash stack, and loses the frames inside abort, throw and exit. */
-char *hd_crash_cause(const hd_scene *scene, hd_named_stack *stack);
+/* `stack` is the snapshot's crash stack, and loses the frames inside abort, throw and exit. */
+char *hd_crash_cause(const hd_process_snapshot *snapshot, hd_named_stack *stack);
 
 /* "MPI_Send to 1, tag 7" */
 char *hd_recent_call_words(const hd_recent_call *call);

@@ -30,7 +30,7 @@ static hd_finding *conclude(const deadlock *found, const hd_waiter *culprit,
     g_autofree char *owned = reason;
     g_autoptr(hd_rank_set) one = hd_rank_set_new();
     if (!ranks)
-        hd_rank_set_add(one, culprit->scene->rank);
+        hd_rank_set_add(one, culprit->snapshot->rank);
     g_autofree char *comm =
         operation ? hd_comm_words(found->stall, found->all, operation->comm) : NULL;
     char *message =
@@ -46,14 +46,14 @@ static hd_finding *wrong_tag(const deadlock *found)
         const hd_operation_record *receive = waiter->operation;
         int32_t tag;
         if (!is_kind(waiter, HD_OPERATION_RECEIVE) ||
-            !hd_message_book_other_tag(found->all->book, waiter->scene->rank, receive, &tag))
+            !hd_message_book_other_tag(found->all->book, waiter->snapshot->rank, receive, &tag))
             continue;
         g_autofree char *source = receive->peer == HD_ANY
                                       ? g_strdup("any rank")
                                       : g_strdup_printf("rank %d", receive->peer);
         return conclude(found, waiter, NULL, receive,
                         g_strdup_printf("rank %d waits for tag %d from %s, but was sent tag %d",
-                                        waiter->scene->rank, receive->tag, source, tag));
+                                        waiter->snapshot->rank, receive->tag, source, tag));
     }
     return NULL;
 }
@@ -62,7 +62,8 @@ static hd_finding *wrong_tag(const deadlock *found)
 static guint successor(const hd_id_map *index, const hd_waiter *waiter)
 {
     if (waiter->doing == HD_DOING_LOCK || waiter->doing == HD_DOING_JOIN)
-        return hd_id_map_find(index, (uintptr_t)waiter->scene, waiter->thread->wait.other_thread);
+        return hd_id_map_find(index, (uintptr_t)waiter->snapshot,
+                              waiter->thread->wait.other_thread);
     return waiter->operation && !is_kind(waiter, HD_OPERATION_COLLECTIVE)
                ? hd_id_map_find(index, 0, (uint32_t)waiter->operation->peer)
                : 0;
@@ -74,7 +75,7 @@ static hd_finding *describe_cycle(const deadlock *found, const hd_id_map *index,
     const hd_waiter *culprit = STUCK(found, start - 1), *next = culprit;
     bool only_sends = true, only_locks = true;
     do {
-        hd_rank_set_add(ranks, next->scene->rank);
+        hd_rank_set_add(ranks, next->snapshot->rank);
         hd_rank_set_add(threads, (int32_t)next->thread->number);
         only_sends &= is_kind(next, HD_OPERATION_SEND);
         only_locks &= next->doing == HD_DOING_LOCK;
@@ -84,7 +85,7 @@ static hd_finding *describe_cycle(const deadlock *found, const hd_id_map *index,
 
     g_autofree char *who = hd_rank_words(ranks), *numbers = hd_rank_set_format(threads);
     g_autofree char *words = hd_wait_words(culprit);
-    const char *owner = culprit->scene->ranks > 1 ? who : culprit->scene->program;
+    const char *owner = culprit->snapshot->ranks > 1 ? who : culprit->snapshot->program;
     char *reason;
     if (culprit->operation && hd_rank_set_size(ranks) == 1)
         reason = g_strdup_printf("%s waits for itself in %s", who, words);
@@ -92,7 +93,7 @@ static hd_finding *describe_cycle(const deadlock *found, const hd_id_map *index,
         reason = g_strdup_printf("%s %s.\nRank %d waits in %s", who,
                                  only_sends ? "send in a cycle, and none of them receives"
                                             : "wait for each other's messages",
-                                 culprit->scene->rank, words);
+                                 culprit->snapshot->rank, words);
     else if (hd_rank_set_size(threads) == 1)
         reason = g_strdup_printf("thread %s of %s locks a mutex that it holds", numbers, owner);
     else
@@ -108,9 +109,9 @@ static hd_finding *cycle(const deadlock *found)
     g_autoptr(hd_id_map) index = hd_id_map_new();
     for (guint i = 0; i < found->stuck->len; i++) {
         const hd_waiter *waiter = STUCK(found, i);
-        hd_id_map_add(index, (uintptr_t)waiter->scene, waiter->thread->number, i + 1);
+        hd_id_map_add(index, (uintptr_t)waiter->snapshot, waiter->thread->number, i + 1);
         if (waiter->doing == HD_DOING_MPI)
-            hd_id_map_add(index, 0, (uint32_t)waiter->scene->rank, i + 1);
+            hd_id_map_add(index, 0, (uint32_t)waiter->snapshot->rank, i + 1);
     }
     g_autofree guint *walk_of = g_new0(guint, found->stuck->len + 1);
     for (guint walk = 1; walk <= found->stuck->len; walk++) {
@@ -146,7 +147,7 @@ static hd_finding *mismatch(const deadlock *found)
         for (int side = 0; own && side < 2; side++) {
             if (own->comm == calls[side]->comm && own->number == calls[side]->number &&
                 own->function == calls[side]->function && own->peer == calls[side]->peer)
-                hd_rank_set_add(parties[side], waiter->scene->rank);
+                hd_rank_set_add(parties[side], waiter->snapshot->rank);
         }
     }
     int few = hd_rank_set_size(second) <= hd_rank_set_size(first);
@@ -229,20 +230,20 @@ static hd_finding *unanswered(const deadlock *found)
         if (!operation)
             continue;
         culprit = culprit->operation ? culprit : STUCK(found, i);
-        const hd_scene *peer = (guint)operation->peer < found->all->ranks->len
-                                   ? found->all->ranks->pdata[operation->peer]
-                                   : NULL;
-        if (!peer || peer->fate.mpi_phase != HD_MPI_FINALIZING)
+        const hd_process_snapshot *peer = (guint)operation->peer < found->all->ranks->len
+                                              ? found->all->ranks->pdata[operation->peer]
+                                              : NULL;
+        if (!peer || peer->exit_record.mpi_phase != HD_MPI_FINALIZING)
             continue;
         g_autofree char *words = hd_wait_words(STUCK(found, i));
         return conclude(found, STUCK(found, i), NULL, operation,
                         g_strdup_printf("rank %d waits in %s, but rank %d has called MPI_Finalize",
-                                        STUCK(found, i)->scene->rank, words, peer->rank));
+                                        STUCK(found, i)->snapshot->rank, words, peer->rank));
     }
     g_autofree char *words = hd_wait_words(culprit);
     return conclude(found, culprit, NULL, culprit->operation,
                     g_strdup_printf("rank %d waits in %s, and no rank can ever answer",
-                                    culprit->scene->rank, words));
+                                    culprit->snapshot->rank, words));
 }
 
 hd_finding *hd_explain_deadlock(const hd_stall *stall, const hd_waiters *all)

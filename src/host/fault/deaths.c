@@ -13,36 +13,39 @@
 #define CLEAR_LEAD_NS (200 * HD_MILLISECOND)
 #define BRIEF_PLACES 3
 
-#define SCENE(deaths, i) ((const hd_scene *)g_ptr_array_index((deaths)->scenes, i))
+#define SNAPSHOT(deaths, i) ((const hd_process_snapshot *)g_ptr_array_index((deaths)->snapshots, i))
 
 static bool has_ranks(const hd_deaths *deaths)
 {
-    return deaths->scenes->len > 0 && SCENE(deaths, deaths->scenes->len - 1)->ranks > 1;
+    return deaths->snapshots->len > 0 && SNAPSHOT(deaths, deaths->snapshots->len - 1)->ranks > 1;
 }
 
-static char *name_of(const hd_deaths *deaths, const hd_scene *scene)
+static char *name_of(const hd_deaths *deaths, const hd_process_snapshot *snapshot)
 {
     guint sharing = 0;
     bool is_forked = false;
-    for (guint i = 0; i < deaths->scenes->len; i++) {
-        const hd_scene *other = SCENE(deaths, i);
-        sharing += other->rank == scene->rank && other->pid != scene->pid;
-        is_forked |= other->pid == scene->parent_pid && strcmp(other->program, scene->program) == 0;
+    for (guint i = 0; i < deaths->snapshots->len; i++) {
+        const hd_process_snapshot *other = SNAPSHOT(deaths, i);
+        sharing += other->rank == snapshot->rank && other->pid != snapshot->pid;
+        is_forked |=
+            other->pid == snapshot->parent_pid && strcmp(other->program, snapshot->program) == 0;
     }
-    if (scene->ranks > 1 && !sharing)
-        return g_strdup_printf("rank %d", scene->rank);
-    if (scene->ranks > 1)
-        return g_strdup_printf("rank %d (%s, process %d)", scene->rank, scene->program, scene->pid);
+    if (snapshot->ranks > 1 && !sharing)
+        return g_strdup_printf("rank %d", snapshot->rank);
+    if (snapshot->ranks > 1)
+        return g_strdup_printf("rank %d (%s, process %d)", snapshot->rank, snapshot->program,
+                               snapshot->pid);
     if (is_forked)
-        return g_strdup_printf("a child of %s (process %d)", scene->program, scene->pid);
-    return g_strdup(scene->program);
+        return g_strdup_printf("a child of %s (process %d)", snapshot->program, snapshot->pid);
+    return g_strdup(snapshot->program);
 }
 
-static hd_finding *last_calls(const hd_deaths *deaths, const hd_scene *scene, const char *rank)
+static hd_finding *last_calls(const hd_deaths *deaths, const hd_process_snapshot *snapshot,
+                              const char *rank)
 {
     hd_named_stack *calls = hd_named_stack_new();
-    for (guint i = 0; i < scene->calls->len; i++) {
-        const hd_scene_call *entry = &g_array_index(scene->calls, hd_scene_call, i);
+    for (guint i = 0; i < snapshot->calls->len; i++) {
+        const hd_snapshot_call *entry = &g_array_index(snapshot->calls, hd_snapshot_call, i);
         const hd_site *site =
             hd_paths_site(deaths->paths, hd_paths_path(deaths->paths, entry->site)->site);
         g_autofree char *words = hd_recent_call_words(&entry->call);
@@ -51,153 +54,158 @@ static hd_finding *last_calls(const hd_deaths *deaths, const hd_scene *scene, co
     return hd_finding_new(NULL, rank, "latest MPI calls", calls);
 }
 
-static void add_other(hd_whereabouts *places, const hd_scene *other, uint64_t death_ns)
+static void add_other(hd_whereabouts *places, const hd_process_snapshot *other, uint64_t death_ns)
 {
     bool had_ended = other->ending != HD_ENDING_UNSEEN && other->end_epoch_ns < death_ns;
-    if (other->fate.crash.kind && !had_ended)
+    if (other->exit_record.crash.kind && !had_ended)
         hd_whereabouts_add(places, other->rank,
-                           &(hd_scene_thread){.path = other->crash_path, .fresh = true},
+                           &(hd_thread_snapshot){.path = other->crash_path, .fresh = true},
                            "failed later", true);
     else if (!had_ended && other->threads->len)
-        hd_whereabouts_add_scene(places, other, NULL);
-    else if (other->fate.mpi_phase == HD_MPI_FINALIZING)
+        hd_whereabouts_add_snapshot(places, other, NULL);
+    else if (other->exit_record.mpi_phase == HD_MPI_FINALIZING)
         hd_whereabouts_add(places, other->rank, NULL, "finished", false);
 }
 
 /* `place` is the thread whose stack the finding has. */
-static hd_finding *blame(const hd_deaths *deaths, const hd_scene *scene, const char *message,
-                         hd_named_stack *stack, uint32_t place, uint64_t death_ns)
+static hd_finding *blame(const hd_deaths *deaths, const hd_process_snapshot *snapshot,
+                         const char *message, hd_named_stack *stack, uint32_t place,
+                         uint64_t death_ns)
 {
-    g_autofree char *rank = g_strdup_printf("%d", scene->rank);
+    g_autofree char *rank = g_strdup_printf("%d", snapshot->rank);
     hd_finding *finding = hd_finding_new("crash", rank, message, stack);
     hd_whereabouts *places = hd_whereabouts_new(deaths->paths);
-    for (guint i = 0; i < deaths->scenes->len; i++) {
-        const hd_scene *other = SCENE(deaths, i);
-        if (other != scene && other->world == scene->world && other->start_epoch_ns < death_ns)
+    for (guint i = 0; i < deaths->snapshots->len; i++) {
+        const hd_process_snapshot *other = SNAPSHOT(deaths, i);
+        if (other != snapshot && other->world == snapshot->world &&
+            other->start_epoch_ns < death_ns)
             add_other(places, other, death_ns);
     }
-    for (guint i = 0; i < scene->threads->len; i++) {
-        if (hd_scene_thread_at(scene, i)->number != place)
-            hd_whereabouts_add(places, scene->rank, hd_scene_thread_at(scene, i), NULL, false);
+    for (guint i = 0; i < snapshot->threads->len; i++) {
+        if (hd_snapshot_thread_at(snapshot, i)->number != place)
+            hd_whereabouts_add(places, snapshot->rank, hd_snapshot_thread_at(snapshot, i), NULL,
+                               false);
     }
     hd_whereabouts_finish(places, finding);
-    if (scene->calls->len)
+    if (snapshot->calls->len)
         g_ptr_array_insert(finding->related, (int)MIN(finding->related->len, BRIEF_PLACES),
-                           last_calls(deaths, scene, rank));
+                           last_calls(deaths, snapshot, rank));
     return finding;
 }
 
 /* An exit is a fault only if it brought the job down. */
-static bool has_crashed(const hd_deaths *deaths, const hd_scene *scene)
+static bool has_crashed(const hd_deaths *deaths, const hd_process_snapshot *snapshot)
 {
-    return scene->fate.crash.kind &&
-           (scene->fate.crash.kind != HD_CRASH_EXIT || deaths->exit_status != 0);
+    return snapshot->exit_record.crash.kind &&
+           (snapshot->exit_record.crash.kind != HD_CRASH_EXIT || deaths->exit_status != 0);
 }
 
 /* Hosts' clocks may differ, but a rank that answered a call before it failed was not the first. */
-static bool failed_before(const hd_scene *scene, const hd_scene *other)
+static bool failed_before(const hd_process_snapshot *snapshot, const hd_process_snapshot *other)
 {
-    if (scene->fate.crash.follows_call != other->fate.crash.follows_call)
-        return other->fate.crash.follows_call;
-    return scene->fate.crash.epoch_ns < other->fate.crash.epoch_ns;
+    if (snapshot->exit_record.crash.follows_call != other->exit_record.crash.follows_call)
+        return other->exit_record.crash.follows_call;
+    return snapshot->exit_record.crash.epoch_ns < other->exit_record.crash.epoch_ns;
 }
 
-static const hd_scene *first_crash(const hd_deaths *deaths)
+static const hd_process_snapshot *first_crash(const hd_deaths *deaths)
 {
-    const hd_scene *first = NULL;
-    for (guint i = 0; i < deaths->scenes->len; i++) {
-        const hd_scene *scene = SCENE(deaths, i);
-        if (has_crashed(deaths, scene) && (!first || failed_before(scene, first)))
-            first = scene;
+    const hd_process_snapshot *first = NULL;
+    for (guint i = 0; i < deaths->snapshots->len; i++) {
+        const hd_process_snapshot *snapshot = SNAPSHOT(deaths, i);
+        if (has_crashed(deaths, snapshot) && (!first || failed_before(snapshot, first)))
+            first = snapshot;
     }
     return first;
 }
 
 hd_finding *hd_explain_crash(const hd_deaths *deaths)
 {
-    const hd_scene *scene = first_crash(deaths);
-    if (!scene)
+    const hd_process_snapshot *snapshot = first_crash(deaths);
+    if (!snapshot)
         return NULL;
-    hd_named_stack *stack = hd_scene_stack(deaths->paths, scene->crash_path);
-    g_autofree char *name = name_of(deaths, scene), *cause = hd_crash_cause(scene, stack);
+    hd_named_stack *stack = hd_snapshot_stack(deaths->paths, snapshot->crash_path);
+    g_autofree char *name = name_of(deaths, snapshot), *cause = hd_crash_cause(snapshot, stack);
     g_autofree char *message = g_strdup_printf("Crash of %s: %s.", name, cause);
-    return blame(deaths, scene, message, stack, scene->fate.crash.thread,
-                 scene->fate.crash.epoch_ns);
+    return blame(deaths, snapshot, message, stack, snapshot->exit_record.crash.thread,
+                 snapshot->exit_record.crash.epoch_ns);
 }
 
 /* A helper that the program starts and then kills is no fault of the job's. */
 static GPtrArray *principals_of(const hd_deaths *deaths)
 {
     g_autoptr(hd_id_map) pids = hd_id_map_new();
-    for (guint i = 0; i < deaths->scenes->len; i++)
-        hd_id_map_add(pids, g_str_hash(SCENE(deaths, i)->host), SCENE(deaths, i)->pid, 1);
+    for (guint i = 0; i < deaths->snapshots->len; i++)
+        hd_id_map_add(pids, g_str_hash(SNAPSHOT(deaths, i)->host), SNAPSHOT(deaths, i)->pid, 1);
     GPtrArray *principals = g_ptr_array_new();
-    for (guint i = 0; i < deaths->scenes->len; i++) {
-        hd_scene *scene = g_ptr_array_index(deaths->scenes, i);
-        if (scene->ending != HD_ENDING_EXEC &&
-            (scene->fate.mpi_phase ||
-             !hd_id_map_find(pids, g_str_hash(scene->host), scene->parent_pid)))
-            g_ptr_array_add(principals, scene);
+    for (guint i = 0; i < deaths->snapshots->len; i++) {
+        hd_process_snapshot *snapshot = g_ptr_array_index(deaths->snapshots, i);
+        if (snapshot->ending != HD_ENDING_EXEC &&
+            (snapshot->exit_record.mpi_phase ||
+             !hd_id_map_find(pids, g_str_hash(snapshot->host), snapshot->parent_pid)))
+            g_ptr_array_add(principals, snapshot);
     }
     return principals;
 }
 
-static bool ended_early(const hd_scene *scene)
+static bool ended_early(const hd_process_snapshot *snapshot)
 {
-    return scene->was_killed || scene->ending == HD_ENDING_SIGNAL || scene->fate.crash.kind;
+    return snapshot->was_killed || snapshot->ending == HD_ENDING_SIGNAL ||
+           snapshot->exit_record.crash.kind;
 }
 
 /* The one process that died unasked, clearly before the others did. */
-static const hd_scene *first_killed(const hd_deaths *deaths, const GPtrArray *principals)
+static const hd_process_snapshot *first_killed(const hd_deaths *deaths, const GPtrArray *principals)
 {
-    const hd_scene *first = NULL;
+    const hd_process_snapshot *first = NULL;
     uint64_t others_ns = UINT64_MAX;
     for (guint i = 0; i < principals->len; i++) {
-        const hd_scene *scene = g_ptr_array_index(principals, i);
-        if (scene->was_killed && scene->pid == deaths->killed.pid &&
-            strncmp(scene->host, deaths->killed.host, sizeof deaths->killed.host) == 0)
-            return scene;
-        if (!ended_early(scene))
+        const hd_process_snapshot *snapshot = g_ptr_array_index(principals, i);
+        if (snapshot->was_killed && snapshot->pid == deaths->killed.pid &&
+            strncmp(snapshot->host, deaths->killed.host, sizeof deaths->killed.host) == 0)
+            return snapshot;
+        if (!ended_early(snapshot))
             continue;
-        const hd_scene *later = scene;
-        if (!first || scene->end_epoch_ns < first->end_epoch_ns)
-            later = first, first = scene;
+        const hd_process_snapshot *later = snapshot;
+        if (!first || snapshot->end_epoch_ns < first->end_epoch_ns)
+            later = first, first = snapshot;
         others_ns = later ? MIN(others_ns, later->end_epoch_ns) : others_ns;
     }
     return first && first->was_killed && others_ns - first->end_epoch_ns > CLEAR_LEAD_NS ? first
                                                                                          : NULL;
 }
 
-static hd_finding *explain_kill(const hd_deaths *deaths, const hd_scene *scene)
+static hd_finding *explain_kill(const hd_deaths *deaths, const hd_process_snapshot *snapshot)
 {
     /* Hydra exits with the bare number. */
     int status = deaths->exit_status,
         signal = hd_signal_recorded(status > 128 ? status - 128 : status);
     bool is_known = status == SIGKILL || (status > 128 && status <= 128 + HD_SIGSYS);
-    g_autofree char *name = name_of(deaths, scene), *cause = hd_signal_name(signal);
-    g_autofree char *memory = g_format_size(scene->resident_bytes);
+    g_autofree char *name = name_of(deaths, snapshot), *cause = hd_signal_name(signal);
+    g_autofree char *memory = g_format_size(snapshot->resident_bytes);
     g_autofree char *message = g_strdup_printf(
         "Crash of %s: it was killed by %s on %s, with %s of memory in use.\n%sThe place shown is "
         "where it was last seen.",
-        name, is_known ? cause : "a signal that heddle could not catch", scene->host, memory,
+        name, is_known ? cause : "a signal that heddle could not catch", snapshot->host, memory,
         !is_known           ? ""
         : signal == SIGKILL ? "The kernel and schedulers do that when memory runs out. "
                             : "The thread had blocked or ignored that signal. ");
-    const hd_scene_thread *thread = hd_scene_leader(scene);
-    return blame(deaths, scene, message, hd_scene_stack(deaths->paths, thread ? thread->path : 0),
-                 thread ? thread->number : 0, scene->end_epoch_ns);
+    const hd_thread_snapshot *thread = hd_snapshot_leader(snapshot);
+    return blame(deaths, snapshot, message,
+                 hd_snapshot_stack(deaths->paths, thread ? thread->path : 0),
+                 thread ? thread->number : 0, snapshot->end_epoch_ns);
 }
 
 static hd_finding *explain_interruption(const hd_deaths *deaths, const GPtrArray *principals)
 {
-    const hd_scene *first = NULL;
+    const hd_process_snapshot *first = NULL;
     hd_whereabouts *places = hd_whereabouts_new(deaths->paths);
     for (guint i = 0; i < principals->len; i++) {
-        const hd_scene *scene = g_ptr_array_index(principals, i);
-        if (scene->ending == HD_ENDING_SIGNAL &&
-            (!first || scene->end_epoch_ns < first->end_epoch_ns))
-            first = scene;
-        hd_whereabouts_add_scene(places, scene, NULL);
+        const hd_process_snapshot *snapshot = g_ptr_array_index(principals, i);
+        if (snapshot->ending == HD_ENDING_SIGNAL &&
+            (!first || snapshot->end_epoch_ns < first->end_epoch_ns))
+            first = snapshot;
+        hd_whereabouts_add_snapshot(places, snapshot, NULL);
     }
     g_autofree char *signal = first ? hd_signal_name(first->ending_signal) : NULL;
     g_autofree char *message = g_strdup_printf("The job was ended by %s. This is where %s.",
@@ -211,17 +219,20 @@ static hd_finding *explain_interruption(const hd_deaths *deaths, const GPtrArray
 hd_finding *hd_explain_death(const hd_deaths *deaths)
 {
     g_autoptr(GPtrArray) principals = principals_of(deaths);
-    const hd_scene *crashed = first_crash(deaths), *killed = first_killed(deaths, principals);
+    const hd_process_snapshot *crashed = first_crash(deaths),
+                              *killed = first_killed(deaths, principals);
     /* Hydra exits with 0 after passing on some signals. */
     bool has_failed = deaths->exit_status != 0;
-    if (killed && has_failed && (!crashed || killed->end_epoch_ns < crashed->fate.crash.epoch_ns) &&
-        !killed->fate.crash.kind)
+    if (killed && has_failed &&
+        (!crashed || killed->end_epoch_ns < crashed->exit_record.crash.epoch_ns) &&
+        !killed->exit_record.crash.kind)
         return explain_kill(deaths, killed);
     if (crashed)
         return hd_explain_crash(deaths);
     for (guint i = 0; i < principals->len; i++) {
-        const hd_scene *scene = g_ptr_array_index(principals, i);
-        if (ended_early(scene) && !scene->fate.crash.kind && (has_failed || scene->fate.mpi_phase))
+        const hd_process_snapshot *snapshot = g_ptr_array_index(principals, i);
+        if (ended_early(snapshot) && !snapshot->exit_record.crash.kind &&
+            (has_failed || snapshot->exit_record.mpi_phase))
             return explain_interruption(deaths, principals);
     }
     return NULL;

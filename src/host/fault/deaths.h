@@ -1,12 +1,12 @@
-/* Explains how a job died, from its scenes. */
+/* Explains how a job died, from its snapshots. */
 #pragma once
 
-#include "core/job/roll_call.h"
-#include "host/model/scene.h"
+#include "core/job/snapshot_request.h"
+#include "host/model/process_snapshot.h"
 
 typedef struct {
     const hd_paths *paths;
-    const GPtrArray *scenes;
+    const GPtrArray *snapshots;
     int exit_status; /* HD_EXIT_UNKNOWN if it is not known */
     hd_held killed;  /* the process that was seen to be killed first; its pid is 0 for none */
 } hd_deaths;

@@ -46,21 +46,21 @@ static address widen(address at, int way)
     return (address){at.comm, at.to, way & 1 ? HD_ANY : at.from, way & 2 ? HD_ANY : at.tag};
 }
 
-static void add_receipts(hd_message_book *book, const hd_scene *scene)
+static void add_receipts(hd_message_book *book, const hd_process_snapshot *snapshot)
 {
-    for (guint i = 0; i < scene->channels->len; i++) {
-        const hd_channel_record *channel = &g_array_index(scene->channels, hd_channel_record, i);
+    for (guint i = 0; i < snapshot->channels->len; i++) {
+        const hd_channel_record *channel = &g_array_index(snapshot->channels, hd_channel_record, i);
         if (channel->received)
-            reach(book, (address){channel->comm, scene->rank, channel->peer, channel->tag})
+            reach(book, (address){channel->comm, snapshot->rank, channel->peer, channel->tag})
                 ->untaken -= (int64_t)channel->received;
     }
 }
 
-static void add_sendings(hd_message_book *book, const hd_scene *scene)
+static void add_sendings(hd_message_book *book, const hd_process_snapshot *snapshot)
 {
-    for (guint i = 0; i < scene->channels->len; i++) {
-        const hd_channel_record *channel = &g_array_index(scene->channels, hd_channel_record, i);
-        address at = {channel->comm, channel->peer, scene->rank, channel->tag};
+    for (guint i = 0; i < snapshot->channels->len; i++) {
+        const hd_channel_record *channel = &g_array_index(snapshot->channels, hd_channel_record, i);
+        address at = {channel->comm, channel->peer, snapshot->rank, channel->tag};
         int64_t untaken = channel->sent ? reach(book, at)->untaken += (int64_t)channel->sent : 0;
         for (int way = 1; untaken > 0 && way < 4; way++) {
             entry *wider = reach(book, widen(at, way));
@@ -68,14 +68,15 @@ static void add_sendings(hd_message_book *book, const hd_scene *scene)
             wider->untaken_tag = at.tag;
         }
     }
-    for (guint i = 0; i < scene->operations->len; i++) {
+    for (guint i = 0; i < snapshot->operations->len; i++) {
         const hd_operation_record *posted =
-            &g_array_index(scene->operations, hd_operation_record, i);
+            &g_array_index(snapshot->operations, hd_operation_record, i);
         if (posted->kind == HD_OPERATION_RECEIVE)
-            reach(book, (address){posted->comm, scene->rank, posted->peer, posted->tag})
+            reach(book, (address){posted->comm, snapshot->rank, posted->peer, posted->tag})
                 ->receives++;
         for (int way = 0; posted->kind == HD_OPERATION_SEND && way < 4; way++)
-            reach(book, widen((address){posted->comm, posted->peer, scene->rank, posted->tag}, way))
+            reach(book,
+                  widen((address){posted->comm, posted->peer, snapshot->rank, posted->tag}, way))
                 ->sending++;
     }
 }
@@ -87,10 +88,10 @@ hd_message_book *hd_message_book_new(const GPtrArray *ranks)
         (hd_message_book){ranks, hd_id_map_new(), g_array_new(FALSE, TRUE, sizeof(entry)), false};
     g_array_set_size(book->entries, 1);
     for (guint rank = 0; rank < ranks->len; rank++) {
-        const hd_scene *scene = g_ptr_array_index(ranks, rank);
-        book->any_uncounted |= !scene || scene->fate.uncounted;
-        if (scene)
-            add_receipts(book, scene);
+        const hd_process_snapshot *snapshot = g_ptr_array_index(ranks, rank);
+        book->any_uncounted |= !snapshot || snapshot->exit_record.uncounted;
+        if (snapshot)
+            add_receipts(book, snapshot);
     }
     for (guint rank = 0; rank < ranks->len; rank++) {
         if (g_ptr_array_index(ranks, rank))
@@ -110,8 +111,9 @@ static bool is_counted(const hd_message_book *book, int32_t rank)
 {
     if (rank == HD_ANY)
         return !book->any_uncounted;
-    const hd_scene *scene = (guint)rank < book->ranks->len ? book->ranks->pdata[rank] : NULL;
-    return scene && !scene->fate.uncounted;
+    const hd_process_snapshot *snapshot =
+        (guint)rank < book->ranks->len ? book->ranks->pdata[rank] : NULL;
+    return snapshot && !snapshot->exit_record.uncounted;
 }
 
 hd_match hd_message_book_match(const hd_message_book *book, int32_t rank,

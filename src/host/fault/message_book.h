@@ -2,11 +2,11 @@
  * further call by anyone. */
 #pragma once
 
-#include "host/model/scene.h"
+#include "host/model/process_snapshot.h"
 
 typedef struct hd_message_book hd_message_book;
 
-/* `ranks` holds each rank's scene, or NULL, at its number. It must outlive the book. */
+/* `ranks` holds each rank's snapshot, or NULL, at its number. It must outlive the book. */
 hd_message_book *hd_message_book_new(const GPtrArray *ranks);
 void hd_message_book_free(hd_message_book *book);
 

@@ -1,7 +1,7 @@
 /* Findings on how the job ended: the hang watch's verdict, a crash, a kill or an interruption. */
-#include "core/job/roll_call.h"
+#include "core/job/snapshot_request.h"
 #include "host/fault/deaths.h"
-#include "host/fault/scenes.h"
+#include "host/fault/read_snapshots.h"
 #include "host/merge/part.h"
 
 #include <jansson.h>
@@ -49,11 +49,11 @@ static hd_held read_killed(hd_merge *merge)
 }
 
 /* A signal that ended one process is not the end of a job in which another may be running. */
-static bool may_go_on(const hd_merge *merge, const GPtrArray *scenes)
+static bool may_go_on(const hd_merge *merge, const GPtrArray *snapshots)
 {
-    for (guint i = 0; merge->state == HD_JOB_UNKNOWN && i < scenes->len; i++) {
-        const hd_scene *scene = g_ptr_array_index(scenes, i);
-        if (scene->ending == HD_ENDING_UNSEEN && !scene->was_killed)
+    for (guint i = 0; merge->state == HD_JOB_UNKNOWN && i < snapshots->len; i++) {
+        const hd_process_snapshot *snapshot = g_ptr_array_index(snapshots, i);
+        if (snapshot->ending == HD_ENDING_UNSEEN && !snapshot->was_killed)
             return true;
     }
     return merge->state == HD_JOB_RUNNING;
@@ -61,63 +61,66 @@ static bool may_go_on(const hd_merge *merge, const GPtrArray *scenes)
 
 static void *begin(G_GNUC_UNUSED hd_merge *merge)
 {
-    return hd_scenes_new();
+    return hd_process_snapshots_new();
 }
 
-static void read_scene(GPtrArray *scenes, hd_merge *merge, const hd_merged_process *merged,
-                       hd_image *image)
+static void read_snapshot(GPtrArray *snapshots, hd_merge *merge, const hd_merged_process *merged,
+                          hd_image *image)
 {
-    hd_scene *scene = hd_scene_read(scenes, image, merge->naming, merge->job->paths);
-    scene->rank += merged->first_rank;
+    hd_process_snapshot *snapshot =
+        hd_process_snapshot_read(snapshots, image, merge->naming, merge->job->paths);
+    snapshot->rank += merged->first_rank;
     if (merged->first_rank)
-        scene->ranks = merge->job->ranks;
+        snapshot->ranks = merge->job->ranks;
 }
 
 static bool may_show_stacks(hd_image *image)
 {
     hd_records table =
-        hd_image_table(image, HD_KIND_FATE, HD_OWNER_PROCESS, sizeof(hd_fate_record));
-    const hd_fate_record *fate = table.records;
+        hd_image_table(image, HD_KIND_EXIT_RECORD, HD_OWNER_PROCESS, sizeof(hd_exit_record));
+    const hd_exit_record *exit_record = table.records;
     return hd_image_header(image)->ending == HD_ENDING_UNSEEN ||
-           (table.count && (fate->crash.kind || fate->snapshot_epoch_ns));
+           (table.count && (exit_record->crash.kind || exit_record->snapshot_epoch_ns));
 }
 
-/* Only the leader can name a stack, so a helper sends it the few tables that a scene is made of. */
-static void add(void *scenes, hd_merge *merge, hd_merged_process *merged)
+/* Only the leader can name a stack, so a helper sends it the few tables that a snapshot is made of.
+ */
+static void add(void *snapshots, hd_merge *merge, hd_merged_process *merged)
 {
-    static const uint32_t fate[] = {HD_KIND_FATE, 0};
-    static const uint32_t stacks[] = {HD_KIND_FATE,   HD_KIND_STACK, HD_KIND_RECENT,
-                                      HD_KIND_THREAD, HD_KIND_WAIT,  HD_KIND_NODE,
-                                      HD_KIND_MODULE, HD_KIND_TEXT,  0};
+    static const uint32_t exit_record[] = {HD_KIND_EXIT_RECORD, 0};
+    static const uint32_t stacks[] = {HD_KIND_EXIT_RECORD, HD_KIND_STACK, HD_KIND_RECENT,
+                                      HD_KIND_THREAD,      HD_KIND_WAIT,  HD_KIND_NODE,
+                                      HD_KIND_MODULE,      HD_KIND_TEXT,  0};
     if (merge->writer)
-        read_scene(scenes, merge, merged, merged->image);
+        read_snapshot(snapshots, merge, merged, merged->image);
     else
-        hd_image_excerpt(merged->image, may_show_stacks(merged->image) ? stacks : fate,
+        hd_image_excerpt(merged->image, may_show_stacks(merged->image) ? stacks : exit_record,
                          merged->note);
 }
 
-static void collect(void *scenes, hd_merge *merge, const hd_merged_process *merged, hd_parcel *note)
+static void collect(void *snapshots, hd_merge *merge, const hd_merged_process *merged,
+                    hd_buffer *note)
 {
     g_autoptr(hd_image) excerpt = hd_image_copy((const hd_segment_header *)note->next);
     hd_naming_use(merge->naming, excerpt);
-    read_scene(scenes, merge, merged, excerpt);
+    read_snapshot(snapshots, merge, merged, excerpt);
 }
 
-static void discard(void *scenes)
+static void discard(void *snapshots)
 {
-    g_ptr_array_unref(scenes);
+    g_ptr_array_unref(snapshots);
 }
 
 static void end(void *state, hd_merge *merge)
 {
-    g_autoptr(GPtrArray) scenes = state;
+    g_autoptr(GPtrArray) snapshots = state;
     uint64_t verdict_ns;
     hd_finding *verdict = read_verdict(merge, merge->launch, &verdict_ns);
     /* The verdict on one step ends all that are running, which is no fault of theirs. */
     bool was_ended =
         verdict || (verdict_ns && verdict_ns < merge->job->start_epoch_ns + merge->job->wall_ns);
-    hd_deaths deaths = {merge->job->paths, scenes, merge->job->exit_status, read_killed(merge)};
-    bool has_ended = merge->job->exit_status != HD_EXIT_UNKNOWN || !may_go_on(merge, scenes);
+    hd_deaths deaths = {merge->job->paths, snapshots, merge->job->exit_status, read_killed(merge)};
+    bool has_ended = merge->job->exit_status != HD_EXIT_UNKNOWN || !may_go_on(merge, snapshots);
     hd_finding *death =
         was_ended || !has_ended ? hd_explain_crash(&deaths) : hd_explain_death(&deaths);
     if (verdict)

@@ -3,7 +3,7 @@
 
 /* A rank that could be holding the others up. */
 typedef struct {
-    const hd_scene *scene;
+    const hd_process_snapshot *snapshot;
     bool is_awaited, waits;
 } suspect;
 
@@ -31,9 +31,9 @@ static void note_waits(const hd_waiters *all, survey *found, GArray *starts)
         if (!is_in_mpi(waiter))
             continue;
         g_array_append_val(starts, waiter->node);
-        hd_rank_set_add(found->waiting, waiter->scene->rank);
+        hd_rank_set_add(found->waiting, waiter->snapshot->rank);
         found->all_matched &= waiter->doing == HD_DOING_MPI && !waiter->operation;
-        found->any_starting |= !waiter->scene->fate.mpi_phase;
+        found->any_starting |= !waiter->snapshot->exit_record.mpi_phase;
     }
 }
 
@@ -42,15 +42,16 @@ static void find_suspects(const hd_stall *stall, const hd_waiters *all, survey *
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(hd_wait_node));
     note_waits(all, found, starts);
     g_autofree bool *reached = hd_wait_graph_reach(all->graph, starts);
-    for (guint i = 0; i < stall->scenes->len; i++) {
-        const hd_scene *scene = g_ptr_array_index(stall->scenes, i);
-        bool is_rank = (guint)scene->rank < all->ranks->len && all->ranks->pdata[scene->rank];
-        if (scene->ending != HD_ENDING_UNSEEN || scene->was_killed ||
-            (is_rank && all->ranks->pdata[scene->rank] != scene))
+    for (guint i = 0; i < stall->snapshots->len; i++) {
+        const hd_process_snapshot *snapshot = g_ptr_array_index(stall->snapshots, i);
+        bool is_rank = (guint)snapshot->rank < all->ranks->len && all->ranks->pdata[snapshot->rank];
+        if (snapshot->ending != HD_ENDING_UNSEEN || snapshot->was_killed ||
+            (is_rank && all->ranks->pdata[snapshot->rank] != snapshot))
             continue;
-        suspect added = {
-            scene, is_rank && reached[g_array_index(all->rank_nodes, hd_wait_node, scene->rank)],
-            hd_rank_set_contains(found->waiting, scene->rank)};
+        suspect added = {snapshot,
+                         is_rank &&
+                             reached[g_array_index(all->rank_nodes, hd_wait_node, snapshot->rank)],
+                         hd_rank_set_contains(found->waiting, snapshot->rank)};
         g_array_append_val(found->suspects, added);
     }
 }
@@ -67,17 +68,17 @@ static const suspect *least_progressed(const GArray *suspects)
         const suspect *next = &g_array_index(suspects, suspect, i);
         if (!worst || standing(next) > standing(worst) ||
             (standing(next) == standing(worst) &&
-             next->scene->fate.progress < worst->scene->fate.progress))
+             next->snapshot->exit_record.progress < worst->snapshot->exit_record.progress))
             worst = next;
     }
     return worst;
 }
 
-static char *activity_of(const hd_waiter *waiter, const hd_scene *scene)
+static char *activity_of(const hd_waiter *waiter, const hd_process_snapshot *snapshot)
 {
     if (!waiter)
         return g_strdup_printf("does not answer: process %d on %s is stopped or out of reach",
-                               scene->pid, scene->host);
+                               snapshot->pid, snapshot->host);
     g_autofree char *words = hd_wait_words(waiter);
     if (is_in_mpi(waiter))
         return g_strconcat(waiter->doing == HD_DOING_POLL ? "keeps " : "is in ", words, NULL);
@@ -86,7 +87,7 @@ static char *activity_of(const hd_waiter *waiter, const hd_scene *scene)
     if (!goes_on_by_itself(waiter))
         return g_strdup("sleeps with no time limit");
     return g_strconcat(waiter->doing == HD_DOING_WORK ? "is busy" : "sleeps",
-                       scene->fate.mpi_phase ? ", and does not communicate" : "", NULL);
+                       snapshot->exit_record.mpi_phase ? ", and does not communicate" : "", NULL);
 }
 
 static hd_finding *explain_hang(const hd_stall *stall, const hd_waiters *all, const survey *found)
@@ -96,15 +97,16 @@ static hd_finding *explain_hang(const hd_stall *stall, const hd_waiters *all, co
     bool is_mpi_at_work = found->all_matched && worst && (worst->waits || found->any_starting);
     if (!worst || (is_mpi_at_work && !stall->is_overdue))
         return NULL;
-    const hd_scene *scene = worst->scene;
-    const hd_waiter *culprit = hd_waiter_of_rank(all, scene->rank);
+    const hd_process_snapshot *snapshot = worst->snapshot;
+    const hd_waiter *culprit = hd_waiter_of_rank(all, snapshot->rank);
     g_autoptr(hd_rank_set) ranks = hd_rank_set_new();
-    hd_rank_set_add(ranks, scene->rank);
-    g_autofree char *name = scene->ranks > 1 ? hd_rank_words(ranks) : g_strdup(scene->program);
-    g_autofree char *activity = activity_of(culprit, scene);
-    const char *role = worst->is_awaited  ? ", which others wait for,"
-                       : scene->ranks > 1 ? ", which has come least far,"
-                                          : "";
+    hd_rank_set_add(ranks, snapshot->rank);
+    g_autofree char *name =
+        snapshot->ranks > 1 ? hd_rank_words(ranks) : g_strdup(snapshot->program);
+    g_autofree char *activity = activity_of(culprit, snapshot);
+    const char *role = worst->is_awaited     ? ", which others wait for,"
+                       : snapshot->ranks > 1 ? ", which has come least far,"
+                                             : "";
     bool may_be_slow = culprit && (goes_on_by_itself(culprit) || is_mpi_at_work);
     char *message = g_strdup_printf(
         "Hang: no progress for %s; %s%s %s.%s", stall->duration, name, role, activity,
@@ -114,7 +116,7 @@ static hd_finding *explain_hang(const hd_stall *stall, const hd_waiters *all, co
 
 hd_finding *hd_explain_stall(const hd_stall *stall)
 {
-    g_autoptr(hd_waiters) all = hd_waiters_new(stall->scenes, stall->token);
+    g_autoptr(hd_waiters) all = hd_waiters_new(stall->snapshots, stall->token);
     hd_finding *finding = hd_explain_deadlock(stall, all);
     if (finding || !stall->is_suspect)
         return finding;

@@ -1,6 +1,6 @@
 #include "host/fault/stall_words.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/format/mpi_table.h"
 #include "host/fault/comm_book.h"
 #include "host/fault/whereabouts.h"
@@ -48,7 +48,7 @@ char *hd_comm_words(const hd_stall *stall, const hd_waiters *all, uint64_t comm)
 {
     if (comm == HD_WORLD_COMM)
         return g_strdup("MPI_COMM_WORLD");
-    const hd_scene_comm *record = hd_comm_book_find(all->comms, comm);
+    const hd_snapshot_comm *record = hd_comm_book_find(all->comms, comm);
     const hd_paths *paths = stall->paths;
     const hd_site *site =
         hd_paths_site(paths, hd_paths_path(paths, record ? record->made_at : 0)->site);
@@ -74,7 +74,7 @@ const hd_waiter *hd_waiter_of_rank(const hd_waiters *all, int32_t rank)
     const hd_waiter *best = NULL;
     for (guint i = 0; i < all->waiters->len; i++) {
         const hd_waiter *waiter = HD_WAITER(all, i);
-        if (waiter->scene->rank == rank && (!best || weight_of(waiter) > weight_of(best)))
+        if (waiter->snapshot->rank == rank && (!best || weight_of(waiter) > weight_of(best)))
             best = waiter;
     }
     return best;
@@ -82,7 +82,7 @@ const hd_waiter *hd_waiter_of_rank(const hd_waiters *all, int32_t rank)
 
 static hd_named_stack *shown_stack(const hd_stall *stall, hd_id path)
 {
-    g_autoptr(GArray) stack = hd_scene_stack(stall->paths, path);
+    g_autoptr(GArray) stack = hd_snapshot_stack(stall->paths, path);
     return hd_stack_cut_at_mpi(stack);
 }
 
@@ -93,11 +93,11 @@ static char *ranks_at(const hd_stall *stall, const hd_waiters *all, const hd_ran
     g_autoptr(hd_rank_set) there = hd_rank_set_new();
     for (guint i = 0; i < all->waiters->len; i++) {
         const hd_waiter *waiter = HD_WAITER(all, i);
-        if (!hd_rank_set_contains(ranks, waiter->scene->rank))
+        if (!hd_rank_set_contains(ranks, waiter->snapshot->rank))
             continue;
         g_autoptr(GArray) own = shown_stack(stall, waiter->thread->path);
         if (hd_named_stacks_are_equal(own, stack))
-            hd_rank_set_add(there, waiter->scene->rank);
+            hd_rank_set_add(there, waiter->snapshot->rank);
     }
     return hd_rank_set_format(stack->len ? there : ranks);
 }
@@ -116,14 +116,14 @@ hd_finding *hd_stall_finding(const hd_stall *stall, const hd_waiters *all, const
         bool is_brief = has_peer && ++peers > PEERS_NAMED;
         g_autofree char *words = waiter == culprit || is_brief ? NULL : hd_wait_words(waiter);
         if (waiter != culprit)
-            hd_whereabouts_add(places, waiter->scene->rank, waiter->thread, words,
+            hd_whereabouts_add(places, waiter->snapshot->rank, waiter->thread, words,
                                words ? waiter->doing != HD_DOING_JOIN : !waiter->thread->number);
     }
-    for (guint i = 0; i < stall->scenes->len; i++) {
-        const hd_scene *scene = g_ptr_array_index(stall->scenes, i);
-        if (scene->ending == HD_ENDING_UNSEEN && scene->fate.answered != stall->token)
-            hd_whereabouts_add(places, scene->rank, hd_scene_leader(scene),
-                               scene->was_killed ? "was killed" : "does not answer", true);
+    for (guint i = 0; i < stall->snapshots->len; i++) {
+        const hd_process_snapshot *snapshot = g_ptr_array_index(stall->snapshots, i);
+        if (snapshot->ending == HD_ENDING_UNSEEN && snapshot->exit_record.answered != stall->token)
+            hd_whereabouts_add(places, snapshot->rank, hd_snapshot_leader(snapshot),
+                               snapshot->was_killed ? "was killed" : "does not answer", true);
     }
     hd_whereabouts_finish(places, finding);
     return finding;

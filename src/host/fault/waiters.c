@@ -4,33 +4,34 @@
 #include "host/fault/comm_book.h"
 #include "host/model/id_map.h"
 
-#define SCENE(scenes, i) ((hd_scene *)g_ptr_array_index(scenes, i))
-#define OPERATION(scene, i) (&g_array_index((scene)->operations, hd_operation_record, i))
+#define SNAPSHOT(snapshots, i) ((hd_process_snapshot *)g_ptr_array_index(snapshots, i))
+#define OPERATION(snapshot, i) (&g_array_index((snapshot)->operations, hd_operation_record, i))
 #define RANK_NODE(all, rank) g_array_index((all)->rank_nodes, hd_wait_node, rank)
 
-static bool is_alive(const hd_scene *scene)
+static bool is_alive(const hd_process_snapshot *snapshot)
 {
-    return scene->ending == HD_ENDING_UNSEEN && !scene->was_killed;
+    return snapshot->ending == HD_ENDING_UNSEEN && !snapshot->was_killed;
 }
 
 /* Two living processes with one rank belong to two jobs, whose messages cannot be told apart. */
-static void list_ranks(hd_waiters *all, const GPtrArray *scenes)
+static void list_ranks(hd_waiters *all, const GPtrArray *snapshots)
 {
     uint64_t start_ns = UINT64_MAX;
-    for (guint i = 0; i < scenes->len; i++) {
-        if (is_alive(SCENE(scenes, i)) && SCENE(scenes, i)->fate.mpi_phase)
-            start_ns = MIN(start_ns, SCENE(scenes, i)->start_epoch_ns);
+    for (guint i = 0; i < snapshots->len; i++) {
+        if (is_alive(SNAPSHOT(snapshots, i)) && SNAPSHOT(snapshots, i)->exit_record.mpi_phase)
+            start_ns = MIN(start_ns, SNAPSHOT(snapshots, i)->start_epoch_ns);
     }
-    for (guint i = 0; i < scenes->len; i++) {
-        hd_scene *scene = SCENE(scenes, i);
-        if (!scene->fate.mpi_phase || (!is_alive(scene) && scene->end_epoch_ns < start_ns))
+    for (guint i = 0; i < snapshots->len; i++) {
+        hd_process_snapshot *snapshot = SNAPSHOT(snapshots, i);
+        if (!snapshot->exit_record.mpi_phase ||
+            (!is_alive(snapshot) && snapshot->end_epoch_ns < start_ns))
             continue;
-        g_ptr_array_set_size(all->ranks, MAX((int)all->ranks->len, scene->rank + 1));
-        if (all->ranks->pdata[scene->rank]) {
+        g_ptr_array_set_size(all->ranks, MAX((int)all->ranks->len, snapshot->rank + 1));
+        if (all->ranks->pdata[snapshot->rank]) {
             g_ptr_array_set_size(all->ranks, 0);
             return;
         }
-        all->ranks->pdata[scene->rank] = scene;
+        all->ranks->pdata[snapshot->rank] = snapshot;
     }
 }
 
@@ -39,23 +40,23 @@ bool hd_waiter_is_finalizing(const hd_waiter *waiter)
     return waiter->doing == HD_DOING_MPI && waiter->thread->wait.function == HEDDLE_MPI_Finalize;
 }
 
-static bool is_rank(const hd_waiters *all, const hd_scene *scene)
+static bool is_rank(const hd_waiters *all, const hd_process_snapshot *snapshot)
 {
-    return (guint)scene->rank < all->ranks->len && all->ranks->pdata[scene->rank] == scene;
+    return (guint)snapshot->rank < all->ranks->len && all->ranks->pdata[snapshot->rank] == snapshot;
 }
 
 /* While one thread is in MPI, the others matter only if they may call MPI too. A dormant one wakes
  * only by another's doing. */
-static void add_scene(hd_waiters *all, const hd_scene *scene)
+static void add_snapshot(hd_waiters *all, const hd_process_snapshot *snapshot)
 {
     hd_wait_node process = hd_wait_graph_add(all->graph, false);
     guint first = all->waiters->len;
     bool in_mpi = false;
-    for (guint i = 0; i < scene->threads->len; i++) {
-        const hd_scene_thread *thread = hd_scene_thread_at(scene, i);
+    for (guint i = 0; i < snapshot->threads->len; i++) {
+        const hd_thread_snapshot *thread = hd_snapshot_thread_at(snapshot, i);
         hd_doing doing = thread->wait.doing;
         doing = doing == HD_DOING_MPI && thread->in_callback ? HD_DOING_WORK : doing;
-        hd_waiter added = {.scene = scene,
+        hd_waiter added = {.snapshot = snapshot,
                            .thread = thread,
                            .doing = doing,
                            .node = hd_wait_graph_add(all->graph, true),
@@ -66,13 +67,13 @@ static void add_scene(hd_waiters *all, const hd_scene *scene)
     for (guint i = first; i < all->waiters->len; i++) {
         const hd_waiter *waiter = HD_WAITER(all, i);
         if (!in_mpi || waiter->doing == HD_DOING_MPI ||
-            (scene->fate.concurrent && waiter->doing != HD_DOING_DORMANT))
+            (snapshot->exit_record.concurrent && waiter->doing != HD_DOING_DORMANT))
             hd_wait_graph_link(all->graph, process, waiter->node);
     }
-    if (!scene->fate.steady || first == all->waiters->len)
+    if (!snapshot->exit_record.steady || first == all->waiters->len)
         hd_wait_graph_link(all->graph, process, HD_WAIT_FREE);
-    if (is_rank(all, scene))
-        RANK_NODE(all, scene->rank) = process;
+    if (is_rank(all, snapshot))
+        RANK_NODE(all, snapshot->rank) = process;
 }
 
 static bool synchronises(const hd_operation_record *operation)
@@ -94,13 +95,13 @@ static hd_wait_node awaited_by(const hd_waiters *all, const hd_waiter *waiter,
                                const hd_operation_record *operation, bool *certain)
 {
     if (operation->kind == HD_OPERATION_COLLECTIVE) {
-        const hd_scene_comm *comm = hd_comm_book_find(all->comms, operation->comm);
+        const hd_snapshot_comm *comm = hd_comm_book_find(all->comms, operation->comm);
         bool needs_all = synchronises(operation) && comm && !comm->member.inter;
         /* An empty nonblocking collective finishes at once. */
         *certain = needs_all && hd_mpi_descriptions[operation->function].base == HEDDLE_MPI_Barrier;
         return hd_comm_book_node(all->comms, operation->comm, operation->number, needs_all);
     }
-    hd_match match = hd_message_book_match(all->book, waiter->scene->rank, operation);
+    hd_match match = hd_message_book_match(all->book, waiter->snapshot->rank, operation);
     *certain = match == HD_MATCH_MISSING;
     if (match == HD_MATCH_FOUND)
         return HD_WAIT_FREE;
@@ -127,8 +128,8 @@ static void link_mpi_wait(hd_waiters *all, hd_waiter *waiter)
     const hd_wait_record *wait = &waiter->thread->wait;
     hd_wait_node any = hd_wait_graph_add(all->graph, false);
     bool has_certain = false, has_any = false;
-    for (guint i = 0; i < waiter->scene->operations->len; i++) {
-        const hd_operation_record *operation = OPERATION(waiter->scene, i);
+    for (guint i = 0; i < waiter->snapshot->operations->len; i++) {
+        const hd_operation_record *operation = OPERATION(waiter->snapshot, i);
         if (!is_named_by(waiter, operation))
             continue;
         bool certain;
@@ -161,19 +162,19 @@ static void link_poll(hd_waiters *all, hd_waiter *waiter)
 static void link_waiter(hd_waiters *all, guint index)
 {
     hd_waiter *waiter = HD_WAITER(all, index);
-    const hd_scene *scene = waiter->scene;
-    if (waiter->doing == HD_DOING_POLL && is_rank(all, scene))
+    const hd_process_snapshot *snapshot = waiter->snapshot;
+    if (waiter->doing == HD_DOING_POLL && is_rank(all, snapshot))
         link_poll(all, waiter);
-    if (!scene->fate.steady)
+    if (!snapshot->exit_record.steady)
         return;
     if (hd_waiter_is_finalizing(waiter))
         hd_wait_graph_link(all->graph, waiter->node, HD_WAIT_NEVER);
-    else if (waiter->doing == HD_DOING_MPI && is_rank(all, scene))
+    else if (waiter->doing == HD_DOING_MPI && is_rank(all, snapshot))
         link_mpi_wait(all, waiter);
     if (waiter->doing != HD_DOING_LOCK && waiter->doing != HD_DOING_JOIN)
         return;
-    const hd_waiter *first = waiter - (waiter->thread - hd_scene_thread_at(scene, 0));
-    for (guint i = 0; i < scene->threads->len; i++) {
+    const hd_waiter *first = waiter - (waiter->thread - hd_snapshot_thread_at(snapshot, 0));
+    for (guint i = 0; i < snapshot->threads->len; i++) {
         if (first[i].thread->number == waiter->thread->wait.other_thread)
             hd_wait_graph_link(all->graph, waiter->node, first[i].node);
     }
@@ -182,10 +183,10 @@ static void link_waiter(hd_waiters *all, guint index)
 const hd_operation_record *hd_waiter_collective(const hd_waiter *waiter)
 {
     const hd_wait_record *wait = &waiter->thread->wait;
-    if (waiter->doing != HD_DOING_MPI || !waiter->scene->fate.steady)
+    if (waiter->doing != HD_DOING_MPI || !waiter->snapshot->exit_record.steady)
         return NULL;
-    for (guint i = 0; i < waiter->scene->operations->len; i++) {
-        const hd_operation_record *operation = OPERATION(waiter->scene, i);
+    for (guint i = 0; i < waiter->snapshot->operations->len; i++) {
+        const hd_operation_record *operation = OPERATION(waiter->snapshot, i);
         if (operation->kind == HD_OPERATION_COLLECTIVE && operation->function == wait->function &&
             is_named_by(waiter, operation))
             return operation;
@@ -200,7 +201,7 @@ static void link_mismatches(hd_waiters *all)
     for (guint i = 0; i < all->waiters->len; i++) {
         hd_waiter *waiter = HD_WAITER(all, i);
         const hd_operation_record *own = hd_waiter_collective(waiter);
-        if (!own || !is_rank(all, waiter->scene))
+        if (!own || !is_rank(all, waiter->snapshot))
             continue;
         hd_waiter *first = HD_WAITER(all, hd_id_map_add(firsts, own->comm, own->number, i + 1) - 1);
         const hd_operation_record *other = hd_waiter_collective(first);
@@ -214,21 +215,21 @@ static void link_mismatches(hd_waiters *all)
     }
 }
 
-hd_waiters *hd_waiters_new(const GPtrArray *scenes, uint64_t token)
+hd_waiters *hd_waiters_new(const GPtrArray *snapshots, uint64_t token)
 {
     hd_waiters *all = g_new(hd_waiters, 1);
     *all = (hd_waiters){.graph = hd_wait_graph_new(),
                         .waiters = g_array_new(FALSE, FALSE, sizeof(hd_waiter)),
                         .ranks = g_ptr_array_new(),
                         .rank_nodes = g_array_new(FALSE, TRUE, sizeof(hd_wait_node))};
-    list_ranks(all, scenes);
+    list_ranks(all, snapshots);
     g_array_set_size(all->rank_nodes, all->ranks->len);
-    for (guint i = 0; i < scenes->len; i++) {
-        const hd_scene *scene = SCENE(scenes, i);
-        if (is_alive(scene) && scene->fate.answered == token)
-            add_scene(all, scene);
-        else if (is_rank(all, scene))
-            RANK_NODE(all, scene->rank) = hd_wait_graph_add(all->graph, is_alive(scene));
+    for (guint i = 0; i < snapshots->len; i++) {
+        const hd_process_snapshot *snapshot = SNAPSHOT(snapshots, i);
+        if (is_alive(snapshot) && snapshot->exit_record.answered == token)
+            add_snapshot(all, snapshot);
+        else if (is_rank(all, snapshot))
+            RANK_NODE(all, snapshot->rank) = hd_wait_graph_add(all->graph, is_alive(snapshot));
     }
     all->book = hd_message_book_new(all->ranks);
     all->comms = hd_comm_book_new(all->ranks, all->rank_nodes, all->graph);

@@ -1,5 +1,5 @@
-/* Turns scenes into the wait-for graph. Wherever the scenes leave a doubt, the wait counts as one
- * that can end, so a thread that the graph calls stuck is proved to be. */
+/* Turns snapshots into the wait-for graph. Wherever the snapshots leave a doubt, the wait counts as
+ * one that can end, so a thread that the graph calls stuck is proved to be. */
 #pragma once
 
 #include "host/fault/message_book.h"
@@ -7,8 +7,8 @@
 
 /* One for each thread of each process that answered. */
 typedef struct {
-    const hd_scene *scene;
-    const hd_scene_thread *thread;
+    const hd_process_snapshot *snapshot;
+    const hd_thread_snapshot *thread;
     hd_doing doing;
     hd_wait_node node, process_node;
     /* What best explains its wait in MPI, or NULL. */
@@ -19,15 +19,15 @@ typedef struct {
 
 typedef struct {
     hd_wait_graph *graph; /* solved */
-    GArray *waiters;      /* hd_waiter; those of one scene are adjacent */
-    GPtrArray *ranks;     /* each rank's scene, or NULL; empty unless there is one MPI job */
+    GArray *waiters;      /* hd_waiter; those of one snapshot are adjacent */
+    GPtrArray *ranks;     /* each rank's snapshot, or NULL; empty unless there is one MPI job */
     GArray *rank_nodes;   /* hd_wait_node: whether that rank can make another MPI call */
     hd_message_book *book;
     struct hd_comm_book *comms;
 } hd_waiters;
 
-/* `token` is that of the roll call that the living scenes have answered. */
-hd_waiters *hd_waiters_new(const GPtrArray *scenes, uint64_t token);
+/* `token` is that of the snapshot request that the living snapshots have answered. */
+hd_waiters *hd_waiters_new(const GPtrArray *snapshots, uint64_t token);
 void hd_waiters_free(hd_waiters *waiters);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_waiters, hd_waiters_free)
 

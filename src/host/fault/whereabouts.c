@@ -41,7 +41,7 @@ static bool has_needless_marker(const hd_named_stack *stack)
             (g_str_has_prefix(caller, "pthread_") || g_str_has_prefix(caller, "sem_")));
 }
 
-hd_named_stack *hd_scene_stack(const hd_paths *paths, hd_id path)
+hd_named_stack *hd_snapshot_stack(const hd_paths *paths, hd_id path)
 {
     hd_named_stack *stack = hd_paths_stack(paths, path);
     if (stack->len > 1 && has_needless_marker(stack))
@@ -51,13 +51,13 @@ hd_named_stack *hd_scene_stack(const hd_paths *paths, hd_id path)
     return stack;
 }
 
-const hd_scene_thread *hd_scene_leader(const hd_scene *scene)
+const hd_thread_snapshot *hd_snapshot_leader(const hd_process_snapshot *snapshot)
 {
-    for (guint i = 0; i < scene->threads->len; i++) {
-        if (hd_doing_is_mpi(hd_scene_thread_at(scene, i)->wait.doing))
-            return hd_scene_thread_at(scene, i);
+    for (guint i = 0; i < snapshot->threads->len; i++) {
+        if (hd_doing_is_mpi(hd_snapshot_thread_at(snapshot, i)->wait.doing))
+            return hd_snapshot_thread_at(snapshot, i);
     }
-    return scene->threads->len ? hd_scene_thread_at(scene, 0) : NULL;
+    return snapshot->threads->len ? hd_snapshot_thread_at(snapshot, 0) : NULL;
 }
 
 hd_whereabouts *hd_whereabouts_new(const hd_paths *paths)
@@ -84,27 +84,27 @@ static char *note_for(const hd_named_stack *stack, bool fresh)
                        NULL);
 }
 
-void hd_whereabouts_add(hd_whereabouts *places, int32_t rank, const hd_scene_thread *thread,
+void hd_whereabouts_add(hd_whereabouts *places, int32_t rank, const hd_thread_snapshot *thread,
                         const char *note, bool foremost)
 {
     hd_id path = thread ? thread->path : 0;
     hd_named_stack *stack = g_hash_table_lookup(places->stacks, GUINT_TO_POINTER(path));
     if (!stack) {
-        stack = hd_scene_stack(places->paths, path);
+        stack = hd_snapshot_stack(places->paths, path);
         g_hash_table_insert(places->stacks, GUINT_TO_POINTER(path), stack);
     }
     g_autofree char *made = note ? NULL : note_for(stack, thread && thread->fresh);
     hd_stack_groups_add(places->groups[!foremost], rank, stack, note ? note : made);
 }
 
-void hd_whereabouts_add_scene(hd_whereabouts *places, const hd_scene *scene,
-                              const hd_scene_thread *except)
+void hd_whereabouts_add_snapshot(hd_whereabouts *places, const hd_process_snapshot *snapshot,
+                                 const hd_thread_snapshot *except)
 {
-    const hd_scene_thread *leader = hd_scene_leader(scene);
-    for (guint i = 0; i < scene->threads->len; i++) {
-        const hd_scene_thread *thread = hd_scene_thread_at(scene, i);
+    const hd_thread_snapshot *leader = hd_snapshot_leader(snapshot);
+    for (guint i = 0; i < snapshot->threads->len; i++) {
+        const hd_thread_snapshot *thread = hd_snapshot_thread_at(snapshot, i);
         if (thread != except)
-            hd_whereabouts_add(places, scene->rank, thread, NULL, thread == leader);
+            hd_whereabouts_add(places, snapshot->rank, thread, NULL, thread == leader);
     }
 }
 

@@ -1,14 +1,14 @@
-/* Where the threads of many scenes were, as the related entries of a finding. */
+/* Where the threads of many snapshots were, as the related entries of a finding. */
 #pragma once
 
 #include "host/fault/stack_groups.h"
-#include "host/model/scene.h"
+#include "host/model/process_snapshot.h"
 
 /* The stack of a path, without heddle's marker and the C library's start-up frames. */
-hd_named_stack *hd_scene_stack(const hd_paths *paths, hd_id path);
+hd_named_stack *hd_snapshot_stack(const hd_paths *paths, hd_id path);
 
 /* The thread that speaks for its process: one in MPI, or else the first. NULL if it has none. */
-const hd_scene_thread *hd_scene_leader(const hd_scene *scene);
+const hd_thread_snapshot *hd_snapshot_leader(const hd_process_snapshot *snapshot);
 
 typedef struct hd_whereabouts hd_whereabouts;
 
@@ -16,12 +16,12 @@ hd_whereabouts *hd_whereabouts_new(const hd_paths *paths);
 
 /* A NULL `note` is made from the stack. `thread` may be NULL, for a process that has none. Entries
  * that are not `foremost` are listed last. */
-void hd_whereabouts_add(hd_whereabouts *places, int32_t rank, const hd_scene_thread *thread,
+void hd_whereabouts_add(hd_whereabouts *places, int32_t rank, const hd_thread_snapshot *thread,
                         const char *note, bool foremost);
 
-/* Adds every thread of the scene but `except`, which may be NULL. */
-void hd_whereabouts_add_scene(hd_whereabouts *places, const hd_scene *scene,
-                              const hd_scene_thread *except);
+/* Adds every thread of the snapshot but `except`, which may be NULL. */
+void hd_whereabouts_add_snapshot(hd_whereabouts *places, const hd_process_snapshot *snapshot,
+                                 const hd_thread_snapshot *except);
 
 /* Appends the merged stacks to the finding's related entries, and frees `places`. */
 void hd_whereabouts_finish(hd_whereabouts *places, hd_finding *finding);

@@ -69,9 +69,9 @@ static void remove_subfolder(const char *path, G_GNUC_UNUSED GByteArray *finding
     hd_remove_tree(path);
 }
 
-static void help_remove(hd_crew *crew)
+static void help_remove(hd_workers *workers)
 {
-    hd_help_with_subfolders(crew, remove_subfolder);
+    hd_help_with_subfolders(workers, remove_subfolder);
 }
 
 const hd_task hd_task_remove = {"remove", help_remove};
@@ -81,18 +81,18 @@ static char *doomed_name(const char *folder)
     return g_strconcat(folder, DOOMED, NULL);
 }
 
-static void remove_shared(const hd_staff *staff, const char *folder)
+static void remove_shared(const hd_worker_pool *pool, const char *folder)
 {
     GByteArray *findings =
         g_file_test(folder, G_FILE_TEST_IS_SYMLINK)
             ? NULL
-            : hd_share_subfolders(staff, &hd_task_remove, folder, "", remove_subfolder, NULL);
+            : hd_share_subfolders(pool, &hd_task_remove, folder, "", remove_subfolder, NULL);
     if (findings)
         g_byte_array_unref(findings);
     hd_remove_tree(folder);
 }
 
-void hd_folder_remove_by(const hd_staff *staff, const char *folder)
+void hd_folder_remove_by(const hd_worker_pool *pool, const char *folder)
 {
     g_autofree char *parent = g_path_get_dirname(folder);
     if (!hd_folder_is_own(parent))
@@ -100,8 +100,8 @@ void hd_folder_remove_by(const hd_staff *staff, const char *folder)
     /* Renamed first, so that a process that outlives the job cannot write into it any more. */
     g_autofree char *doomed = doomed_name(folder);
     if (rename(folder, doomed) != 0)
-        remove_shared(staff, folder);
-    remove_shared(staff, doomed);
+        remove_shared(pool, folder);
+    remove_shared(pool, doomed);
     rmdir(parent);
 }
 

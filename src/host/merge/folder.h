@@ -1,7 +1,7 @@
 /* The folder beside a recording, REC.parts/<run id>, that holds its data until the merge. */
 #pragma once
 
-#include "host/merge/crew.h"
+#include "host/merge/workers.h"
 #include "host/store/run.h"
 
 #define HD_FILE_DRAFT "draft"       /* starts the name of an unfinished recording being written */
@@ -20,7 +20,7 @@ void hd_remove_tree(const char *path);
 
 /* Also removes REC.parts, if no other run uses it. */
 void hd_folder_remove(const char *folder);
-void hd_folder_remove_by(const hd_staff *staff, const char *folder);
+void hd_folder_remove_by(const hd_worker_pool *pool, const char *folder);
 extern const hd_task hd_task_remove;
 
 /* Removes those beside `folder` whose heddle was killed before its job started, or as it removed

@@ -5,17 +5,12 @@
 #define MOST_NAMED 5
 #define OUTSIDER_WORTH_NAMING_NS (HD_SECOND / 2)
 
-hd_gaps hd_gaps_start(const hd_roster *roster, uint64_t collapse_epoch_ns, hd_coverage *coverage)
+hd_gaps hd_gaps_start(const hd_checkpoint_index *checkpoints, uint64_t collapse_epoch_ns,
+                      hd_coverage *coverage)
 {
-    return (hd_gaps){roster,
-                     coverage,
-                     collapse_epoch_ns,
-                     hd_rank_set_new(),
-                     hd_rank_set_new(),
-                     hd_rank_set_new(),
-                     hd_rank_set_new(),
-                     g_ptr_array_new(),
-                     g_ptr_array_new()};
+    return (hd_gaps){checkpoints,       coverage,          collapse_epoch_ns,
+                     hd_rank_set_new(), hd_rank_set_new(), hd_rank_set_new(),
+                     hd_rank_set_new(), g_ptr_array_new(), g_ptr_array_new()};
 }
 
 /* One more than can be named is kept, to show that there are others. */
@@ -37,7 +32,7 @@ static char *join_names(const GPtrArray *names)
 
 static void add_host(hd_gaps *gaps, const char *host)
 {
-    if (!g_hash_table_contains(gaps->roster->hosts_in_sight, host))
+    if (!g_hash_table_contains(gaps->checkpoints->hosts_in_sight, host))
         add_name(gaps->hosts_with_more, host);
 }
 
@@ -47,8 +42,8 @@ static void add_loss(hd_gaps *gaps, hd_rank_set *kind, const hd_process *process
     add_host(gaps, process->host);
 }
 
-void hd_gaps_add(hd_gaps *gaps, const hd_process *process, const hd_roster_entry *entry,
-                 const hd_roster_source *source)
+void hd_gaps_add(hd_gaps *gaps, const hd_process *process, const hd_index_entry *entry,
+                 const hd_index_source *source)
 {
     if (process->rank == HD_NO_RANK) {
         if (entry->alive_ns >= OUTSIDER_WORTH_NAMING_NS)
@@ -98,7 +93,7 @@ static void notice_so_far(const hd_gaps *gaps, hd_job *job, hd_rank_set *absent)
 
 static void notice_losses(const hd_gaps *gaps, hd_job *job, const hd_rank_set *absent)
 {
-    uint32_t unreadable_files = gaps->roster->unreadable;
+    uint32_t unreadable_files = gaps->checkpoints->unreadable;
     notice_ranks(job, absent,
                  "no data was found. heddle did not reach it, or it was killed early on another "
                  "host.\nEvery host must see heddle's library and the recording's folder.");
@@ -128,10 +123,11 @@ static void notice_losses(const hd_gaps *gaps, hd_job *job, const hd_rank_set *a
 
 void hd_gaps_finish(hd_gaps *gaps, hd_job *job, bool explained)
 {
-    for (guint i = 0; gaps->roster->unreadable && i < gaps->roster->hosts_of_unreadable->len; i++)
-        add_host(gaps, g_ptr_array_index(gaps->roster->hosts_of_unreadable, i));
+    for (guint i = 0;
+         gaps->checkpoints->unreadable && i < gaps->checkpoints->hosts_of_unreadable->len; i++)
+        add_host(gaps, g_ptr_array_index(gaps->checkpoints->hosts_of_unreadable, i));
     gaps->coverage->lacks_data |=
-        gaps->stale->len || gaps->damaged->len || gaps->roster->unreadable;
+        gaps->stale->len || gaps->damaged->len || gaps->checkpoints->unreadable;
     gaps->coverage->awaits_more |= gaps->hosts_with_more->len > 0;
     g_autoptr(hd_rank_set) absent =
         absent_ranks(gaps->present, gaps->present->len ? job->ranks : 0);
@@ -139,7 +135,7 @@ void hd_gaps_finish(hd_gaps *gaps, hd_job *job, bool explained)
         hd_job_notice(
             job, "no process left any data: the job was killed early on other hosts, or its "
                  "checkpoints are gone.\nKeep the .parts folder beside an unfinished recording.");
-    if (gaps->roster->state == HD_JOB_OVER)
+    if (gaps->checkpoints->state == HD_JOB_OVER)
         notice_losses(gaps, job, absent);
     else
         notice_so_far(gaps, job, absent);

@@ -2,7 +2,7 @@
  * processes that were not counted. */
 #pragma once
 
-#include "host/merge/roster.h"
+#include "host/merge/checkpoint_index.h"
 #include "host/model/job.h"
 #include "host/model/rank_set.h"
 
@@ -15,7 +15,7 @@ typedef struct {
 } hd_coverage;
 
 typedef struct {
-    const hd_roster *roster;
+    const hd_checkpoint_index *checkpoints;
     hd_coverage *coverage;
     uint64_t collapse_epoch_ns;
     hd_rank_set *present, *stale, *damaged, *living;
@@ -25,11 +25,12 @@ typedef struct {
 
 /* A process that saved its data after `collapse_epoch_ns`, when a crash or a verdict had ended the
  * job, lacks nothing. That is UINT64_MAX if the job ended otherwise. */
-hd_gaps hd_gaps_start(const hd_roster *roster, uint64_t collapse_epoch_ns, hd_coverage *coverage);
+hd_gaps hd_gaps_start(const hd_checkpoint_index *checkpoints, uint64_t collapse_epoch_ns,
+                      hd_coverage *coverage);
 
 /* `source` is where the process's data came from, or NULL if it gave none. */
-void hd_gaps_add(hd_gaps *gaps, const hd_process *process, const hd_roster_entry *entry,
-                 const hd_roster_source *source);
+void hd_gaps_add(hd_gaps *gaps, const hd_process *process, const hd_index_entry *entry,
+                 const hd_index_source *source);
 
 /* Adds the notices and frees `gaps`. `explained` says that an empty job has its notice already. */
 void hd_gaps_finish(hd_gaps *gaps, hd_job *job, bool explained);

@@ -1,7 +1,7 @@
 #include "host/merge/launches.h"
 
 #include "core/format/launch_note.h"
-#include "host/merge/roster.h"
+#include "host/merge/checkpoint_index.h"
 #include "host/merge/spawns.h"
 #include "host/model/id_map.h"
 #include "host/model/job_step.h"
@@ -60,7 +60,7 @@ static launch *add_launch(census *seen, uint64_t id, hd_launch_tag tag)
     return launch_at(seen, seen->launches->len - 1);
 }
 
-static launch *launch_of_rank(census *seen, const hd_roster_entry *entry)
+static launch *launch_of_rank(census *seen, const hd_index_entry *entry)
 {
     uint32_t found = hd_id_map_find(seen->by_id, entry->world, 0);
     return found ? launch_at(seen, found - 1)
@@ -68,7 +68,7 @@ static launch *launch_of_rank(census *seen, const hd_roster_entry *entry)
 }
 
 /* If the tag names no launch, the parent is of the only one, or of one that was running. */
-static launch *launch_of_spawned(census *seen, const hd_roster_entry *entry)
+static launch *launch_of_spawned(census *seen, const hd_index_entry *entry)
 {
     uint32_t found = seen->launches->len == 1 ? 1 : hd_id_map_find(seen->by_tag, entry->spawned, 0);
     for (guint i = 0; !found && i < seen->launches->len; i++) {
@@ -82,7 +82,7 @@ static launch *launch_of_spawned(census *seen, const hd_roster_entry *entry)
 static void add_members(census *seen, GPtrArray *entries, bool spawned)
 {
     for (guint i = 0; i < entries->len; i++) {
-        hd_roster_entry *entry = entries->pdata[i];
+        hd_index_entry *entry = entries->pdata[i];
         if (entry->rank == HD_NO_RANK || (entry->spawned != 0) != spawned)
             continue;
         launch *own = spawned ? launch_of_spawned(seen, entry) : launch_of_rank(seen, entry);
@@ -102,7 +102,7 @@ static void drop_surrounding_launch(census *seen)
     if (!around || around->ranks > 1 || seen->launches->len == 1)
         return;
     for (guint i = 0; i < around->entries->len; i++)
-        ((hd_roster_entry *)around->entries->pdata[i])->rank = HD_NO_RANK;
+        ((hd_index_entry *)around->entries->pdata[i])->rank = HD_NO_RANK;
     g_array_remove_index(seen->launches, found - 1);
 }
 
@@ -133,7 +133,7 @@ void hd_number_steps(GPtrArray *entries, const char *folder)
     for (guint i = 0; i < launches->len; i++) {
         GPtrArray *members = launch_at(&seen, i)->entries;
         for (guint j = 0; j < members->len; j++)
-            ((hd_roster_entry *)members->pdata[j])->step = i + 1;
+            ((hd_index_entry *)members->pdata[j])->step = i + 1;
         hd_number_spawned(members);
     }
 }
@@ -144,7 +144,7 @@ static uint64_t since_start(const hd_job *job, uint64_t epoch_ns)
 }
 
 /* A step lasts as long as its launcher and all its processes, whatever their hosts' clocks say. */
-static guint add_step(hd_job *job, hd_roster_entry *const *entries, guint first, const char *folder,
+static guint add_step(hd_job *job, hd_index_entry *const *entries, guint first, const char *folder,
                       GError **error)
 {
     hd_launch_note note = {.start_epoch_ns = entries[first]->start_epoch_ns};
@@ -172,7 +172,7 @@ static guint add_step(hd_job *job, hd_roster_entry *const *entries, guint first,
 
 bool hd_list_steps(hd_job *job, const GPtrArray *entries, const char *folder, GError **error)
 {
-    hd_roster_entry *const *all = (hd_roster_entry *const *)entries->pdata;
+    hd_index_entry *const *all = (hd_index_entry *const *)entries->pdata;
     guint counted = entries->len;
     while (counted > 0 && !all[counted - 1]->step)
         counted--;

@@ -3,7 +3,7 @@
 
 #include "host/model/job.h"
 
-/* Sets the `step` of each hd_roster_entry, and gives spawned processes their ranks within it. Steps
+/* Sets the `step` of each hd_index_entry, and gives spawned processes their ranks within it. Steps
  * are numbered in the order of their starts. */
 void hd_number_steps(GPtrArray *entries, const char *folder);
 

@@ -1,7 +1,7 @@
 #include "host/merge/merge.h"
 
 #include "core/job/live.h"
-#include "core/job/roll_call.h"
+#include "core/job/snapshot_request.h"
 #include "host/merge/folder.h"
 #include "host/merge/launches.h"
 #include "host/merge/parts.h"
@@ -13,12 +13,15 @@
 
 #define PASSES 2
 
-static hd_job_frame list_processes(hd_job *job, const hd_run *run, const hd_roster *roster)
+static hd_job_frame list_processes(hd_job *job, const hd_run *run,
+                                   const hd_checkpoint_index *checkpoints)
 {
-    const hd_roster_entry *const *entries = (const hd_roster_entry *const *)roster->entries->pdata;
+    const hd_index_entry *const *entries =
+        (const hd_index_entry *const *)checkpoints->entries->pdata;
     hd_job_frame frame = {.start_epoch_ns = run->start_epoch_ns,
-                          .has_ranks = roster->entries->len > 0 && entries[0]->rank != HD_NO_RANK};
-    for (guint i = 0; i < roster->entries->len; i++) {
+                          .has_ranks =
+                              checkpoints->entries->len > 0 && entries[0]->rank != HD_NO_RANK};
+    for (guint i = 0; i < checkpoints->entries->len; i++) {
         hd_process process = hd_process_of(entries[i], &frame);
         process.host = g_string_chunk_insert_const(job->texts, process.host);
         process.program = g_string_chunk_insert_const(job->texts, process.program);
@@ -30,118 +33,121 @@ static hd_job_frame list_processes(hd_job *job, const hd_run *run, const hd_rost
 }
 
 /* The leader sends a frame for each step, and then nothing. The paths last through all steps. */
-static void help(hd_crew *crew)
+static void help(hd_workers *workers)
 {
     g_autoptr(hd_job) job = hd_job_new();
     g_autoptr(hd_naming) naming = hd_naming_new_helper(job);
     for (;;) {
-        g_autoptr(GByteArray) orders = hd_crew_broadcast(crew, NULL);
+        g_autoptr(GByteArray) orders = hd_workers_broadcast(workers, NULL);
         if (orders->len == 0)
             return;
         const hd_job_frame *frame = (const hd_job_frame *)orders->data;
-        g_auto(hd_plan) plan = hd_plan_deal(crew, NULL);
+        g_auto(hd_plan) plan = hd_plan_deal(workers, NULL);
         job->ranks = frame->ranks;
         job->wall_ns = frame->wall_ns;
         g_array_set_size(job->costs, 0);
         hd_merge merge = {.job = job, .naming = naming};
-        hd_passes_run(&merge, crew, &plan, NULL, frame);
+        hd_passes_run(&merge, workers, &plan, NULL, frame);
         g_clear_error(&merge.failure);
     }
 }
 
 const hd_task hd_task_merge = {"merge", help};
 
-static void lead(hd_merge *merge, hd_crew *crew, const hd_roster *roster, hd_job_frame frame,
-                 hd_gaps *gaps)
+static void lead(hd_merge *merge, hd_workers *workers, const hd_checkpoint_index *checkpoints,
+                 hd_job_frame frame, hd_gaps *gaps)
 {
     frame.ranks = merge->job->ranks;
     frame.wall_ns = merge->job->wall_ns;
     g_autoptr(GByteArray) orders = g_byte_array_new();
-    HD_PARCEL_PUT(orders, frame);
-    g_byte_array_unref(hd_crew_broadcast(crew, orders));
-    g_auto(hd_plan) plan = hd_plan_deal(crew, roster);
-    hd_passes_run(merge, crew, &plan, gaps, &frame);
+    HD_BUFFER_PUT(orders, frame);
+    g_byte_array_unref(hd_workers_broadcast(workers, orders));
+    g_auto(hd_plan) plan = hd_plan_deal(workers, checkpoints);
+    hd_passes_run(merge, workers, &plan, gaps, &frame);
 }
 
 /* When a death or a verdict had every process save its data, if that is what ended the step. */
 static uint64_t collapse_epoch_ns(const hd_merge *merge)
 {
-    hd_roll_call call = {0};
-    hd_note_read(merge->folder, HD_FILE_CALL, &call, sizeof call);
+    hd_snapshot_request call = {0};
+    hd_note_read(merge->folder, HD_FILE_REQUEST, &call, sizeof call);
     bool is_collapse =
-        (call.reason == HD_CALL_DEATH || call.reason == HD_CALL_END) &&
-        (merge->launch == HD_ALL_LAUNCHES || hd_roll_call_reaches(call, merge->launch));
+        (call.reason == HD_REQUEST_DEATH || call.reason == HD_REQUEST_END) &&
+        (merge->launch == HD_ALL_LAUNCHES || hd_snapshot_request_reaches(call, merge->launch));
     uint64_t end_epoch_ns = merge->job->start_epoch_ns + merge->job->wall_ns;
     return is_collapse && call.token + HD_AFTERMATH_NS > end_epoch_ns ? call.token : UINT64_MAX;
 }
 
-/* The part of a roster that is one step's. Release its entries with g_ptr_array_unref. */
-static hd_roster roster_of_step(const hd_roster *whole, const hd_job_step *step)
+/* The part of a checkpoint index that is one step's. Release its entries with g_ptr_array_unref. */
+static hd_checkpoint_index checkpoints_of_step(const hd_checkpoint_index *whole,
+                                               const hd_job_step *step)
 {
-    hd_roster roster = *whole;
-    roster.entries = g_ptr_array_sized_new(step->processes);
+    hd_checkpoint_index checkpoints = *whole;
+    checkpoints.entries = g_ptr_array_sized_new(step->processes);
     for (uint32_t i = 0; i < step->processes; i++)
-        g_ptr_array_add(roster.entries, whole->entries->pdata[step->first_process + i]);
-    roster.unreadable = 0;
+        g_ptr_array_add(checkpoints.entries, whole->entries->pdata[step->first_process + i]);
+    checkpoints.unreadable = 0;
     if (step->exit_status != HD_EXIT_UNKNOWN)
-        roster.state = HD_JOB_OVER;
-    return roster;
+        checkpoints.state = HD_JOB_OVER;
+    return checkpoints;
 }
 
-static void lead_step(hd_merge *whole, hd_crew *crew, const hd_roster *all, uint32_t number,
-                      hd_cost_sums *costs, hd_coverage *coverage)
+static void lead_step(hd_merge *whole, hd_workers *workers, const hd_checkpoint_index *all,
+                      uint32_t number, hd_cost_sums *costs, hd_coverage *coverage)
 {
     const hd_job_step *step = hd_job_step_at(whole->job, number);
-    hd_roster roster = roster_of_step(all, step);
+    hd_checkpoint_index checkpoints = checkpoints_of_step(all, step);
     g_autoptr(hd_job) job = hd_job_of_step(whole->job, number);
     hd_run run = *whole->run;
     run.command = job->command;
     hd_merge merge = *whole;
     merge.run = &run;
     merge.job = job;
-    merge.state = roster.state;
+    merge.state = checkpoints.state;
     merge.step = number;
-    merge.launch = hd_roster_launch_of(roster.entries->pdata[0]);
+    merge.launch = hd_checkpoint_index_launch_of(checkpoints.entries->pdata[0]);
     hd_job_frame frame = {.start_epoch_ns = job->start_epoch_ns,
                           .first_process = step->first_process,
                           .has_ranks = true};
-    hd_gaps gaps = hd_gaps_start(&roster, collapse_epoch_ns(&merge), coverage);
-    lead(&merge, crew, &roster, frame, &gaps);
+    hd_gaps gaps = hd_gaps_start(&checkpoints, collapse_epoch_ns(&merge), coverage);
+    lead(&merge, workers, &checkpoints, frame, &gaps);
     hd_gaps_finish(&gaps, job, false);
     whole->failure = merge.failure;
     hd_take_step_results(whole->job, costs, number, job);
-    g_ptr_array_unref(roster.entries);
+    g_ptr_array_unref(checkpoints.entries);
 }
 
 /* Leaves in `gaps` only the processes outside the steps. */
-static void lead_steps(hd_merge *merge, hd_crew *crew, const hd_roster *roster, hd_gaps *gaps)
+static void lead_steps(hd_merge *merge, hd_workers *workers, const hd_checkpoint_index *checkpoints,
+                       hd_gaps *gaps)
 {
     hd_job *job = merge->job;
     g_autoptr(hd_cost_sums) costs = hd_cost_sums_new(job->costs);
     for (uint32_t number = 1; number <= job->steps->len && !merge->failure; number++)
-        lead_step(merge, crew, roster, number, costs, gaps->coverage);
+        lead_step(merge, workers, checkpoints, number, costs, gaps->coverage);
     hd_cost_sums_sort(costs);
     hd_sort_findings_of_steps(job->findings);
     for (guint i = 0; i < job->processes->len; i++) {
         const hd_process *process = &g_array_index(job->processes, hd_process, i);
         if (!process->step)
-            hd_gaps_add(gaps, process, roster->entries->pdata[i], NULL);
+            hd_gaps_add(gaps, process, checkpoints->entries->pdata[i], NULL);
     }
 }
 
-static void lead_job(hd_merge *merge, const hd_roster *roster, hd_job_frame frame, hd_gaps *gaps)
+static void lead_job(hd_merge *merge, const hd_checkpoint_index *checkpoints, hd_job_frame frame,
+                     hd_gaps *gaps)
 {
-    guint most_processes = merge->job->steps->len ? 0 : roster->entries->len;
+    guint most_processes = merge->job->steps->len ? 0 : checkpoints->entries->len;
     for (uint32_t number = 1; number <= merge->job->steps->len; number++)
         most_processes = MAX(most_processes, hd_job_step_at(merge->job, number)->processes);
-    g_autoptr(hd_crew) crew = hd_crew_call(
-        roster->staff, hd_plan_most_members(roster->staff, most_processes), &hd_task_merge);
+    g_autoptr(hd_workers) workers = hd_workers_call(
+        checkpoints->pool, hd_plan_most_members(checkpoints->pool, most_processes), &hd_task_merge);
     if (merge->job->steps->len)
-        lead_steps(merge, crew, roster, gaps);
+        lead_steps(merge, workers, checkpoints, gaps);
     else
-        lead(merge, crew, roster, frame, gaps);
+        lead(merge, workers, checkpoints, frame, gaps);
     g_autoptr(GByteArray) nothing = g_byte_array_new();
-    g_byte_array_unref(hd_crew_broadcast(crew, nothing));
+    g_byte_array_unref(hd_workers_broadcast(workers, nothing));
     hd_parts_finish(merge);
 }
 
@@ -170,14 +176,14 @@ static bool write_job(hd_merge *merge, GError **error)
     return hd_writer_finish(merge->writer, true, error);
 }
 
-bool hd_merge_write(const hd_run *run, const char *folder, const hd_roster *roster,
+bool hd_merge_write(const hd_run *run, const char *folder, const hd_checkpoint_index *checkpoints,
                     const char *notice, const char *path, hd_coverage *coverage, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     hd_outcome outcome;
     bool has_outcome = hd_folder_read_outcome(folder, &outcome, &failure);
-    if (failure || roster->failure)
-        return fail_to_read(failure ? failure : roster->failure, error);
+    if (failure || checkpoints->failure)
+        return fail_to_read(failure ? failure : checkpoints->failure, error);
 
     g_autoptr(hd_job) job = hd_job_new();
     if (notice)
@@ -188,26 +194,26 @@ bool hd_merge_write(const hd_run *run, const char *folder, const hd_roster *rost
             job,
             "the recording's folder was removed during the run, so processes that "
             "had ended by then are missing.\nPoint -o at a folder that the job does not clean.");
-    hd_job_frame frame = list_processes(job, run, roster);
+    hd_job_frame frame = list_processes(job, run, checkpoints);
     if (has_outcome) {
         job->exit_status = outcome.exit_status;
         job->wall_ns = outcome.wall_ns ? outcome.wall_ns : job->wall_ns;
     }
     job->start_epoch_ns = run->start_epoch_ns;
-    if (!hd_list_steps(job, roster->entries, folder, &failure))
+    if (!hd_list_steps(job, checkpoints->entries, folder, &failure))
         return fail_to_read(failure, error);
 
     g_autoptr(hd_naming) naming = hd_naming_new(job);
     g_autoptr(hd_writer) writer = hd_writer_new(path);
     hd_merge merge = {
-        run, folder, job, naming, .writer = writer, .step = 1, .state = roster->state};
-    hd_gaps gaps = hd_gaps_start(roster, collapse_epoch_ns(&merge), coverage);
-    hd_progress_begin("merging", (uint64_t)roster->entries->len * PASSES);
+        run, folder, job, naming, .writer = writer, .step = 1, .state = checkpoints->state};
+    hd_gaps gaps = hd_gaps_start(checkpoints, collapse_epoch_ns(&merge), coverage);
+    hd_progress_begin("merging", (uint64_t)checkpoints->entries->len * PASSES);
     unsigned earlier_failures = hd_passing_failures();
-    lead_job(&merge, roster, frame, &gaps);
+    lead_job(&merge, checkpoints, frame, &gaps);
     hd_gaps_finish(&gaps, job, notice || job->steps->len);
     coverage->unnamed_modules = job->unnamed_modules;
-    if (hd_passing_failures() != earlier_failures && roster->state == HD_JOB_OVER) {
+    if (hd_passing_failures() != earlier_failures && checkpoints->state == HD_JOB_OVER) {
         coverage->awaits_more = true;
         hd_job_notice(job, "a binary or source file could not be read just now, so the recording's "
                            ".parts folder is kept.\n"

@@ -6,9 +6,9 @@
 
 /* Writes the recording to `path`, replacing what is there only on success. It fails rather than
  * leave out what it could not read. `notice`, which may be
- * NULL, becomes the job's first. The checkpoints stay as they are. The roster's staff does the
- * work, and the result does not depend on who that is. */
-bool hd_merge_write(const hd_run *run, const char *folder, const hd_roster *roster,
+ * NULL, becomes the job's first. The checkpoints stay as they are. The checkpoint index's worker
+ * pool does the work, and the result does not depend on who that is. */
+bool hd_merge_write(const hd_run *run, const char *folder, const hd_checkpoint_index *checkpoints,
                     const char *notice, const char *path, hd_coverage *coverage, GError **error);
 
 extern const hd_task hd_task_merge;

@@ -8,7 +8,7 @@
 
 struct hd_naming {
     const hd_paths *job_paths;
-    hd_lexicon *lexicon;
+    hd_path_table *path_table;
 
     hd_image *image;
     hd_records nodes, modules;
@@ -21,7 +21,7 @@ static hd_naming *naming_with(hd_job *job, bool leads)
 {
     hd_naming *naming = g_new(hd_naming, 1);
     *naming = (hd_naming){.job_paths = job->paths,
-                          .lexicon = hd_lexicon_new(job, leads),
+                          .path_table = hd_path_table_new(job, leads),
                           .module_keys = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
                           .paths = g_array_new(FALSE, TRUE, sizeof(hd_id)),
                           .unnamed = g_array_new(FALSE, FALSE, sizeof(hd_node_id))};
@@ -38,14 +38,14 @@ hd_naming *hd_naming_new_helper(hd_job *job)
     return naming_with(job, false);
 }
 
-hd_lexicon *hd_naming_lexicon(hd_naming *naming)
+hd_path_table *hd_naming_path_table(hd_naming *naming)
 {
-    return naming->lexicon;
+    return naming->path_table;
 }
 
 void hd_naming_free(hd_naming *naming)
 {
-    hd_lexicon_free(naming->lexicon);
+    hd_path_table_free(naming->path_table);
     g_array_unref(naming->module_keys);
     g_array_unref(naming->paths);
     g_array_unref(naming->unnamed);
@@ -76,7 +76,7 @@ hd_symbol_file *hd_naming_file(hd_naming *naming, hd_frame frame)
     const hd_module_record *module = module_of(naming, frame);
     if (!module)
         return NULL;
-    return hd_symbols_file(hd_lexicon_symbols(naming->lexicon),
+    return hd_symbols_file(hd_path_table_symbols(naming->path_table),
                            hd_image_text(naming->image, module->path), module->build_id,
                            MIN(module->build_id_size, HD_BUILD_ID_MAX));
 }
@@ -104,17 +104,18 @@ static hd_id extend(hd_naming *naming, hd_id parent, uint32_t kind, const char *
     uint64_t key = key_of_code(naming, code);
     if (kind != HD_MODULE_NONE)
         key = key_of_text(hd_hash_pair(key, kind), name);
-    hd_id path = hd_lexicon_find(naming->lexicon, parent, key);
+    hd_id path = hd_path_table_find(naming->path_table, parent, key);
     if (path)
         return path;
-    hd_spot spot = {.kind = kind, .name = name, .module = "", .offset = hd_frame_offset(code)};
+    hd_frame_key frame_key = {
+        .kind = kind, .name = name, .module = "", .offset = hd_frame_offset(code)};
     const hd_module_record *module = module_of(naming, code);
     if (module) {
-        spot.module = hd_image_text(naming->image, module->path);
-        spot.build_id_size = MIN(module->build_id_size, HD_BUILD_ID_MAX);
-        memcpy(spot.build_id, module->build_id, spot.build_id_size);
+        frame_key.module = hd_image_text(naming->image, module->path);
+        frame_key.build_id_size = MIN(module->build_id_size, HD_BUILD_ID_MAX);
+        memcpy(frame_key.build_id, module->build_id, frame_key.build_id_size);
     }
-    return hd_lexicon_add(naming->lexicon, parent, key, &spot);
+    return hd_path_table_add(naming->path_table, parent, key, &frame_key);
 }
 
 static hd_id extend_by_region(hd_naming *naming, hd_id parent, hd_frame frame)
@@ -143,8 +144,9 @@ static void expect(hd_naming *naming, uint64_t node)
         return;
     const hd_node_record *record = (const hd_node_record *)naming->nodes.records + node;
     if (record->parent < node)
-        hd_lexicon_expect(naming->lexicon, g_array_index(naming->paths, hd_id, record->parent),
-                          key_of_code(naming, record->frame));
+        hd_path_table_expect(naming->path_table,
+                             g_array_index(naming->paths, hd_id, record->parent),
+                             key_of_code(naming, record->frame));
 }
 
 /* 0 for the root. */

@@ -3,15 +3,15 @@
 #pragma once
 
 #include "host/merge/image.h"
-#include "host/merge/lexicon.h"
+#include "host/merge/path_table.h"
 
 typedef struct hd_naming hd_naming;
 
 /* Adds paths to `job`, and a notice for each module that cannot be read. */
 hd_naming *hd_naming_new(hd_job *job);
-/* For a helper in a crew, which reads no debug data. */
+/* For a worker other than the leader, which reads no debug data. */
 hd_naming *hd_naming_new_helper(hd_job *job);
-hd_lexicon *hd_naming_lexicon(hd_naming *naming);
+hd_path_table *hd_naming_path_table(hd_naming *naming);
 void hd_naming_free(hd_naming *naming);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_naming, hd_naming_free)
 

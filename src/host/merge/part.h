@@ -10,8 +10,8 @@
 #pragma once
 
 #include "core/format/launch_note.h"
+#include "host/merge/checkpoint_index.h"
 #include "host/merge/naming.h"
-#include "host/merge/roster.h"
 #include "host/store/writer.h"
 
 typedef struct {
@@ -50,18 +50,18 @@ typedef enum {
     HD_PASS_ADD
 } hd_pass;
 
-/* Lets each member of a crew run a part, with a state of its own, over some of the processes. The
+/* Lets each worker run a part, with a state of its own, over some of the processes. The
  * result must not depend on who got which. Any hook may be NULL. */
 typedef struct {
     /* Names all that `survey` and `add` will, which can add no path. The ids mean nothing yet. */
     void (*foresee)(hd_merge *merge, const hd_merged_process *process);
     /* On the leader, for each process in order, if its note is not empty. It has no image. */
     void (*collect)(void *state, hd_merge *merge, const hd_merged_process *process,
-                    hd_parcel *note);
+                    hd_buffer *note);
     /* After each pass the members' sums go up to the leader. Those of the survey then come down
      * again, into fresh states. */
     void (*hand_over)(void *state, hd_pass pass, GByteArray *sums);
-    void (*take_over)(void *state, hd_pass pass, hd_parcel *sums);
+    void (*take_over)(void *state, hd_pass pass, hd_buffer *sums);
     void (*discard)(void *state); /* a helper's `end` */
 } hd_sharing;
 

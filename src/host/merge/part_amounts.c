@@ -48,19 +48,19 @@ static void add(G_GNUC_UNUSED void *own, hd_merge *merge, hd_merged_process *mer
         read_amounts(merge, merged->image, quantity, costs);
         if (costs->len == 0)
             continue;
-        hd_parcel_put_number(merged->note, quantity);
-        hd_parcel_put_block(merged->note, costs->data, costs->len * sizeof(hd_cost));
+        hd_buffer_put_number(merged->note, quantity);
+        hd_buffer_put_block(merged->note, costs->data, costs->len * sizeof(hd_cost));
     }
 }
 
-static void collect(void *own, hd_merge *merge, const hd_merged_process *merged, hd_parcel *note)
+static void collect(void *own, hd_merge *merge, const hd_merged_process *merged, hd_buffer *note)
 {
-    while (hd_parcel_size(note)) {
-        hd_quantity quantity = (hd_quantity)hd_parcel_take_number(note);
+    while (hd_buffer_size(note)) {
+        hd_quantity quantity = (hd_quantity)hd_buffer_take_number(note);
         GArray *sums = ((amounts *)own)->sums[quantity];
         g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(hd_cost));
-        for (hd_parcel left = hd_parcel_take_block(note); hd_parcel_size(&left);) {
-            const hd_cost *cost = HD_PARCEL_TAKE(&left, hd_cost);
+        for (hd_buffer left = hd_buffer_take_block(note); hd_buffer_size(&left);) {
+            const hd_cost *cost = HD_BUFFER_TAKE(&left, hd_cost);
             g_array_append_vals(costs, cost, 1);
             g_array_set_size(sums, MAX(sums->len, cost->path + 1));
             g_array_index(sums, uint64_t, cost->path) += cost->time_ns;

@@ -113,28 +113,28 @@ static void add(void *own, G_GNUC_UNUSED hd_merge *merge, hd_merged_process *mer
 static void hand_over(void *own, hd_pass pass, GByteArray *sums)
 {
     overview *state = own;
-    hd_parcel_put_number(sums, pass == HD_PASS_ADD && state->started);
+    hd_buffer_put_number(sums, pass == HD_PASS_ADD && state->started);
     if (pass != HD_PASS_ADD || !state->started)
         return;
     end_rank(state);
-    hd_parcel_put(sums, state->bands_ns,
+    hd_buffer_put(sums, state->bands_ns,
                   HD_OVERVIEW_BANDS * HD_OVERVIEW_ROW_SIZE * sizeof(uint64_t));
-    hd_parcel_put_block(sums, state->spreads,
+    hd_buffer_put_block(sums, state->spreads,
                         state->tree ? state->tree->nodes->len * sizeof(hd_spread) : 0);
 }
 
-static void take_over(void *own, G_GNUC_UNUSED hd_pass pass, hd_parcel *sums)
+static void take_over(void *own, G_GNUC_UNUSED hd_pass pass, hd_buffer *sums)
 {
     overview *state = own;
-    if (!hd_parcel_take_number(sums) || !start(state))
+    if (!hd_buffer_take_number(sums) || !start(state))
         return;
     for (size_t i = 0; i < HD_OVERVIEW_BANDS * HD_OVERVIEW_ROW_SIZE; i++)
-        state->bands_ns[i] += hd_parcel_take_number(sums);
-    hd_parcel spreads = hd_parcel_take_block(sums);
-    if (state->tree && hd_parcel_size(&spreads) != state->tree->nodes->len * sizeof(hd_spread))
+        state->bands_ns[i] += hd_buffer_take_number(sums);
+    hd_buffer spreads = hd_buffer_take_block(sums);
+    if (state->tree && hd_buffer_size(&spreads) != state->tree->nodes->len * sizeof(hd_spread))
         g_clear_pointer(&state->tree, hd_call_tree_free);
-    for (hd_spread *spread = state->spreads; state->tree && hd_parcel_size(&spreads); spread++) {
-        const hd_spread *more = HD_PARCEL_TAKE(&spreads, hd_spread);
+    for (hd_spread *spread = state->spreads; state->tree && hd_buffer_size(&spreads); spread++) {
+        const hd_spread *more = HD_BUFFER_TAKE(&spreads, hd_spread);
         if (more->ranks)
             hd_spread_join(spread, more);
     }

@@ -1,6 +1,6 @@
 /* Each thread's totals and timeline, and the notices of its process. */
+#include "host/merge/checkpoint_index.h"
 #include "host/merge/part.h"
-#include "host/merge/roster.h"
 #include "host/store/thread_codec.h"
 
 #define LARGEST_BLOCK_BYTES (16 << 20)
@@ -106,23 +106,23 @@ static void note_notices(GByteArray *note, hd_image *image)
     for (uint32_t i = 0; i < notices.count; i++) {
         const char *text = hd_image_text(image, ((const hd_text_id *)notices.records)[i]);
         if (*text)
-            hd_parcel_put_text(note, text);
+            hd_buffer_put_text(note, text);
     }
     const hd_segment_header *header = hd_image_header(image);
     if (header->rank >= HD_RANKS_MAX || header->ranks > HD_RANKS_MAX)
-        hd_parcel_put_text(note, "the job has over 16,777,216 ranks, and the further ones count as "
+        hd_buffer_put_text(note, "the job has over 16,777,216 ranks, and the further ones count as "
                                  "outside the ranks.\nThe figures are those of the others.");
     if (header->starved && header->used > HD_SEGMENT_BYTES - LARGEST_BLOCK_BYTES)
-        hd_parcel_put_text(note,
+        hd_buffer_put_text(note,
                            "a process filled the 512 MB that heddle keeps for it, so timelines "
                            "have gaps and some time may show as [other].\n"
                            "Each thread takes 35 kB of that, and more with many call paths.");
     else if (header->starved)
-        hd_parcel_put_text(
+        hd_buffer_put_text(
             note, "shared memory ran out during the run, so some time shows as [other].\n"
                   "Make room in /dev/shm, or set HEDDLE_LIVE_DIR to another node-local folder.");
     else if (has_other_paths(image))
-        hd_parcel_put_text(
+        hd_buffer_put_text(
             note, "a process had more call paths than heddle keeps, so the time of the later ones "
                   "shows as [other], below their nearest known caller.\n"
                   "A lower --rate, or heddle_pause around what does not matter, leaves more room.");
@@ -137,10 +137,10 @@ static void add(G_GNUC_UNUSED void *state, hd_merge *merge, hd_merged_process *m
 }
 
 static void collect(G_GNUC_UNUSED void *state, hd_merge *merge,
-                    G_GNUC_UNUSED const hd_merged_process *merged, hd_parcel *note)
+                    G_GNUC_UNUSED const hd_merged_process *merged, hd_buffer *note)
 {
-    while (hd_parcel_size(note))
-        hd_job_notice(merge->job, "%s", hd_parcel_take_text(note));
+    while (hd_buffer_size(note))
+        hd_job_notice(merge->job, "%s", hd_buffer_take_text(note));
 }
 
 const hd_part hd_part_profile = {

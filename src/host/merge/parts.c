@@ -82,12 +82,12 @@ bool hd_parts_need_leader_for(const hd_image *image)
 
 void hd_parts_foresee(hd_parts *parts, const hd_merged_process *process)
 {
-    hd_lexicon_set_asking(hd_naming_lexicon(parts->merge->naming), true);
+    hd_path_table_set_asking(hd_naming_path_table(parts->merge->naming), true);
     for (running *at = parts->all; at < parts->all + PART_COUNT; at++) {
         if (at->sharing.foresee)
             at->sharing.foresee(parts->merge, process);
     }
-    hd_lexicon_set_asking(hd_naming_lexicon(parts->merge->naming), false);
+    hd_path_table_set_asking(hd_naming_path_table(parts->merge->naming), false);
 }
 
 void hd_parts_survey(hd_parts *parts, hd_merged_process *process, bool shared)
@@ -108,9 +108,9 @@ bool hd_parts_have_unshared_survey(const hd_parts *parts)
 }
 
 static void collect(hd_parts *parts, const running *at, const hd_merged_process *process,
-                    hd_parcel note)
+                    hd_buffer note)
 {
-    if (at->sharing.collect && hd_parcel_size(&note))
+    if (at->sharing.collect && hd_buffer_size(&note))
         at->sharing.collect(at->state, parts->merge, process, &note);
 }
 
@@ -122,16 +122,16 @@ void hd_parts_add(hd_parts *parts, hd_merged_process *process, bool with_unshare
         if (at->part->add && (at->part->sharing || with_unshared))
             at->part->add(at->state, parts->merge, process);
         if (parts->merge->writer)
-            collect(parts, at, process, hd_parcel_open(parts->note));
+            collect(parts, at, process, hd_buffer_open(parts->note));
         else
-            hd_parcel_put_block(notes, parts->note->data, parts->note->len);
+            hd_buffer_put_block(notes, parts->note->data, parts->note->len);
     }
 }
 
-void hd_parts_collect(hd_parts *parts, const hd_merged_process *process, hd_parcel *notes)
+void hd_parts_collect(hd_parts *parts, const hd_merged_process *process, hd_buffer *notes)
 {
     for (running *at = parts->all; at < parts->all + PART_COUNT; at++) {
-        collect(parts, at, process, hd_parcel_take_block(notes));
+        collect(parts, at, process, hd_buffer_take_block(notes));
     }
 }
 
@@ -144,7 +144,7 @@ static void hand_over(void *context, GByteArray *sums)
     }
 }
 
-static void take_over(void *context, hd_parcel *sums)
+static void take_over(void *context, hd_buffer *sums)
 {
     hd_parts *parts = context;
     for (running *at = parts->all; at < parts->all + PART_COUNT; at++) {
@@ -153,21 +153,21 @@ static void take_over(void *context, hd_parcel *sums)
     }
 }
 
-void hd_parts_pool(hd_parts *parts, hd_crew *crew, hd_pass pass)
+void hd_parts_pool(hd_parts *parts, hd_workers *workers, hd_pass pass)
 {
     parts->pass = pass;
-    hd_crew_reduce(crew, hand_over, take_over, parts);
-    if (pass != HD_PASS_SURVEY || crew->size == 1)
+    hd_workers_reduce(workers, hand_over, take_over, parts);
+    if (pass != HD_PASS_SURVEY || workers->size == 1)
         return;
     g_autoptr(GByteArray) pooled = g_byte_array_new();
-    if (crew->member == 0) {
+    if (workers->member == 0) {
         hand_over(parts, pooled);
     } else {
         end_all(parts);
         begin_all(parts);
     }
-    g_autoptr(GByteArray) heard = hd_crew_broadcast(crew, pooled);
-    hd_parcel sums = hd_parcel_open(heard);
-    if (crew->member != 0)
+    g_autoptr(GByteArray) heard = hd_workers_broadcast(workers, pooled);
+    hd_buffer sums = hd_buffer_open(heard);
+    if (workers->member != 0)
         take_over(parts, &sums);
 }

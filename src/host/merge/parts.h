@@ -1,4 +1,4 @@
-/* All parts, with their states, as one member of a crew runs them. */
+/* All parts, with their states, as one worker runs them. */
 #pragma once
 
 #include "host/merge/part.h"
@@ -23,7 +23,7 @@ bool hd_parts_have_unshared_survey(const hd_parts *parts);
 /* The leader collects each note at once. A helper appends them to `notes`, for hd_parts_collect. */
 void hd_parts_add(hd_parts *parts, hd_merged_process *process, bool with_unshared,
                   GByteArray *notes);
-void hd_parts_collect(hd_parts *parts, const hd_merged_process *process, hd_parcel *notes);
+void hd_parts_collect(hd_parts *parts, const hd_merged_process *process, hd_buffer *notes);
 
 /* Called by all members after each pass. */
-void hd_parts_pool(hd_parts *parts, hd_crew *crew, hd_pass pass);
+void hd_parts_pool(hd_parts *parts, hd_workers *workers, hd_pass pass);

@@ -11,7 +11,7 @@
 
 typedef struct {
     hd_merge *merge;
-    hd_crew *crew;
+    hd_workers *workers;
     const hd_plan *plan;
     hd_gaps *gaps;
     const hd_job_frame *frame;
@@ -22,7 +22,7 @@ typedef struct {
     hd_process process; /* a helper's process in hand */
 } member;
 
-hd_process hd_process_of(const hd_roster_entry *entry, const hd_job_frame *frame)
+hd_process hd_process_of(const hd_index_entry *entry, const hd_job_frame *frame)
 {
     uint64_t start_ns = entry->start_epoch_ns - MIN(entry->start_epoch_ns, frame->start_epoch_ns);
     return (hd_process){.rank = frame->has_ranks ? entry->rank : 0,
@@ -38,10 +38,10 @@ hd_process hd_process_of(const hd_roster_entry *entry, const hd_job_frame *frame
 
 static bool leads(const member *self)
 {
-    return self->crew->member == 0;
+    return self->workers->member == 0;
 }
 
-static const hd_roster_entry *entry_at(const member *self, uint32_t index)
+static const hd_index_entry *entry_at(const member *self, uint32_t index)
 {
     return g_ptr_array_index(self->plan->entries, index);
 }
@@ -50,28 +50,29 @@ static const hd_roster_entry *entry_at(const member *self, uint32_t index)
  * more is read, so that the second pass meets no image that the first has missed. */
 static hd_image *read_image(const member *self, uint32_t index, uint32_t *source_number)
 {
-    const hd_roster_entry *entry = entry_at(self, index);
-    const hd_roster_source *source;
+    const hd_index_entry *entry = entry_at(self, index);
+    const hd_index_source *source;
     bool is_wanted =
         !self->merge->failure && !(self->frame->has_ranks && entry->rank == HD_NO_RANK);
-    hd_image *image = is_wanted ? hd_roster_read(entry, &source, &self->merge->failure) : NULL;
+    hd_image *image =
+        is_wanted ? hd_checkpoint_index_read(entry, &source, &self->merge->failure) : NULL;
     if (source_number)
         *source_number =
-            image ? (uint32_t)(source - (hd_roster_source *)entry->sources->data) : NO_SOURCE;
+            image ? (uint32_t)(source - (hd_index_source *)entry->sources->data) : NO_SOURCE;
     return image;
 }
 
 /* Keeps a few checkpoints after `index` on their way. */
-static void read_ahead(const member *self, hd_hand hand, uint32_t index)
+static void read_ahead(const member *self, hd_batch batch, uint32_t index)
 {
-    for (uint32_t next = index + (index == hand.first ? 1 : READ_AHEAD);
-         next <= index + READ_AHEAD && next < hand.end; next++)
-        hd_roster_read_ahead(entry_at(self, next));
+    for (uint32_t next = index + (index == batch.first ? 1 : READ_AHEAD);
+         next <= index + READ_AHEAD && next < batch.end; next++)
+        hd_checkpoint_index_read_ahead(entry_at(self, next));
 }
 
 static hd_merged_process take_up(member *self, uint32_t index, hd_image *image)
 {
-    const hd_roster_entry *entry = entry_at(self, index);
+    const hd_index_entry *entry = entry_at(self, index);
     if (image)
         hd_naming_use(self->merge->naming, image);
     if (!leads(self))
@@ -93,12 +94,12 @@ static void survey(member *self, uint32_t index, hd_image *kept, bool shared)
 }
 
 /* From the first process with a frame that is new to it, a helper must wait for the leader. */
-static void survey_hand(member *self, hd_hand hand)
+static void survey_batch(member *self, hd_batch batch)
 {
-    hd_lexicon *lexicon = hd_naming_lexicon(self->merge->naming);
+    hd_path_table *path_table = hd_naming_path_table(self->merge->naming);
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
-    for (uint32_t index = hand.first; index < hand.end; index++) {
-        read_ahead(self, hand, index);
+    for (uint32_t index = batch.first; index < batch.end; index++) {
+        read_ahead(self, batch, index);
         g_autoptr(hd_image) image = read_image(self, index, NULL);
         hd_merged_process merged = take_up(self, index, image);
         if (image && leads(self) && !self->has_rehearsed) {
@@ -109,25 +110,25 @@ static void survey_hand(member *self, hd_hand hand)
             self->needs_unshared |= hd_parts_need_leader_for(image);
             hd_parts_foresee(self->parts, &merged);
         }
-        if (hd_lexicon_has_questions(lexicon))
+        if (hd_path_table_has_questions(path_table))
             g_ptr_array_add(waiting,
-                            waiting->len < self->plan->hand_size ? g_steal_pointer(&image) : NULL);
+                            waiting->len < self->plan->batch_size ? g_steal_pointer(&image) : NULL);
         else if (image)
             hd_parts_survey(self->parts, &merged, true);
     }
-    if (self->crew->size > 1)
-        hd_lexicon_confer(lexicon, self->crew);
+    if (self->workers->size > 1)
+        hd_path_table_confer(path_table, self->workers);
     for (guint i = 0; i < waiting->len; i++)
-        survey(self, hand.end - waiting->len + i, g_ptr_array_index(waiting, i), true);
+        survey(self, batch.end - waiting->len + i, g_ptr_array_index(waiting, i), true);
 }
 
 static void agree_on_unshared(member *self)
 {
     g_autoptr(GByteArray) votes = g_byte_array_new();
     if (self->needs_unshared)
-        hd_parcel_put_number(votes, 1);
-    hd_crew_gather(self->crew, votes);
-    g_autoptr(GByteArray) all = hd_crew_broadcast(self->crew, votes);
+        hd_buffer_put_number(votes, 1);
+    hd_workers_gather(self->workers, votes);
+    g_autoptr(GByteArray) all = hd_workers_broadcast(self->workers, votes);
     self->needs_unshared = all->len > 0;
 }
 
@@ -135,8 +136,8 @@ static void gather_failures(member *self)
 {
     g_autoptr(GByteArray) messages = g_byte_array_new();
     if (self->merge->failure)
-        hd_parcel_put_text(messages, self->merge->failure->message);
-    hd_crew_gather(self->crew, messages);
+        hd_buffer_put_text(messages, self->merge->failure->message);
+    hd_workers_gather(self->workers, messages);
     if (leads(self) && !self->merge->failure && messages->len)
         hd_fail(&self->merge->failure, "%s", (const char *)messages->data);
 }
@@ -156,14 +157,14 @@ static void sum_costs(member *self, const hd_merged_process *merged)
     }
 }
 
-static void store(member *self, const hd_merged_process *merged, uint32_t source, hd_parcel threads)
+static void store(member *self, const hd_merged_process *merged, uint32_t source, hd_buffer threads)
 {
-    const hd_roster_entry *entry = entry_at(self, merged->index - self->frame->first_process);
+    const hd_index_entry *entry = entry_at(self, merged->index - self->frame->first_process);
     hd_writer_add_threads(self->merge->writer, merged->index, threads.next,
-                          hd_parcel_size(&threads));
+                          hd_buffer_size(&threads));
     hd_gaps_add(self->gaps, merged->process, entry,
                 source == NO_SOURCE ? NULL
-                                    : &g_array_index(entry->sources, hd_roster_source, source));
+                                    : &g_array_index(entry->sources, hd_index_source, source));
     hd_progress_advance(1);
 }
 
@@ -176,43 +177,43 @@ static void add(member *self, uint32_t index, GByteArray *results)
     hd_merged_process merged = take_up(self, index, image);
     merged.threads = threads;
     if (!leads(self)) {
-        hd_parcel_put_number(results, index);
-        hd_parcel_put_number(results, source);
+        hd_buffer_put_number(results, index);
+        hd_buffer_put_number(results, source);
     }
     if (image)
         hd_parts_add(self->parts, &merged, self->needs_unshared, results);
     sum_costs(self, &merged);
     g_autoptr(GByteArray) packed = hd_threads_pack(threads);
     if (leads(self)) {
-        store(self, &merged, source, hd_parcel_open(packed));
+        store(self, &merged, source, hd_buffer_open(packed));
     } else {
-        HD_PARCEL_PUT(results, *merged.process);
-        hd_parcel_put_block(results, packed->data, packed->len);
+        HD_BUFFER_PUT(results, *merged.process);
+        hd_buffer_put_block(results, packed->data, packed->len);
     }
 }
 
-static void collect_result(member *self, hd_parcel *results)
+static void collect_result(member *self, hd_buffer *results)
 {
-    hd_merged_process merged = take_up(self, (uint32_t)hd_parcel_take_number(results), NULL);
-    uint32_t source = (uint32_t)hd_parcel_take_number(results);
+    hd_merged_process merged = take_up(self, (uint32_t)hd_buffer_take_number(results), NULL);
+    uint32_t source = (uint32_t)hd_buffer_take_number(results);
     if (source != NO_SOURCE)
         hd_parts_collect(self->parts, &merged, results);
-    hd_process counted = *HD_PARCEL_TAKE(results, hd_process);
+    hd_process counted = *HD_BUFFER_TAKE(results, hd_process);
     counted.host = merged.process->host;
     counted.program = merged.process->program;
     *merged.process = counted;
-    store(self, &merged, source, hd_parcel_take_block(results));
+    store(self, &merged, source, hd_buffer_take_block(results));
 }
 
-static void add_hand(member *self, hd_hand hand)
+static void add_batch(member *self, hd_batch batch)
 {
     g_autoptr(GByteArray) results = g_byte_array_new();
-    for (uint32_t index = hand.first; index < hand.end; index++) {
-        read_ahead(self, hand, index);
+    for (uint32_t index = batch.first; index < batch.end; index++) {
+        read_ahead(self, batch, index);
         add(self, index, results);
     }
-    hd_crew_gather(self->crew, results);
-    for (hd_parcel left = hd_parcel_open(results); leads(self) && hd_parcel_size(&left);)
+    hd_workers_gather(self->workers, results);
+    for (hd_buffer left = hd_buffer_open(results); leads(self) && hd_buffer_size(&left);)
         collect_result(self, &left);
 }
 
@@ -225,46 +226,46 @@ static void add_alone(member *self)
         add(self, index, NULL);
 }
 
-static void hand_over_costs(void *sums, GByteArray *bytes)
+static void batch_over_costs(void *sums, GByteArray *bytes)
 {
     hd_cost_sums_put(sums, bytes);
 }
 
-static void take_over_costs(void *sums, hd_parcel *parcel)
+static void take_over_costs(void *sums, hd_buffer *buffer)
 {
-    hd_cost_sums_take(sums, parcel);
+    hd_cost_sums_take(sums, buffer);
 }
 
 static void run_passes(member *self)
 {
-    const hd_hand *hands = (const hd_hand *)self->plan->hands->data;
+    const hd_batch *batches = (const hd_batch *)self->plan->batches->data;
     for (uint32_t turn = 0; turn < self->plan->turns; turn++) {
-        survey_hand(self, hands[turn]);
+        survey_batch(self, batches[turn]);
         if (leads(self))
-            hd_progress_advance(
-                (turn + 1 < self->plan->turns ? hands[turn + 1].first : self->plan->entries->len) -
-                hands[turn].first);
+            hd_progress_advance((turn + 1 < self->plan->turns ? batches[turn + 1].first
+                                                              : self->plan->entries->len) -
+                                batches[turn].first);
     }
-    hd_parts_pool(self->parts, self->crew, HD_PASS_SURVEY);
+    hd_parts_pool(self->parts, self->workers, HD_PASS_SURVEY);
     self->merge->shared_paths = self->merge->job->paths->paths->len;
     agree_on_unshared(self);
     gather_failures(self);
     if (self->needs_unshared && leads(self))
         add_alone(self);
     for (uint32_t turn = 0; !self->needs_unshared && turn < self->plan->turns; turn++)
-        add_hand(self, hands[turn]);
+        add_batch(self, batches[turn]);
     gather_failures(self);
-    hd_parts_pool(self->parts, self->crew, HD_PASS_ADD);
-    hd_crew_reduce(self->crew, hand_over_costs, take_over_costs, self->costs);
+    hd_parts_pool(self->parts, self->workers, HD_PASS_ADD);
+    hd_workers_reduce(self->workers, batch_over_costs, take_over_costs, self->costs);
     hd_cost_sums_sort(self->costs);
 }
 
-void hd_passes_run(hd_merge *merge, hd_crew *crew, const hd_plan *plan, hd_gaps *gaps,
+void hd_passes_run(hd_merge *merge, hd_workers *workers, const hd_plan *plan, hd_gaps *gaps,
                    const hd_job_frame *frame)
 {
     g_autoptr(hd_cost_sums) costs = hd_cost_sums_new(merge->job->costs);
     member self = {.merge = merge,
-                   .crew = crew,
+                   .workers = workers,
                    .plan = plan,
                    .gaps = gaps,
                    .frame = frame,

@@ -15,8 +15,8 @@ typedef struct {
 } hd_job_frame;
 
 /* Called by all members. Only the leader has `gaps`. */
-void hd_passes_run(hd_merge *merge, hd_crew *crew, const hd_plan *plan, hd_gaps *gaps,
+void hd_passes_run(hd_merge *merge, hd_workers *workers, const hd_plan *plan, hd_gaps *gaps,
                    const hd_job_frame *frame);
 
-/* A process as its roster entry tells it. Its texts are the entry's. */
-hd_process hd_process_of(const hd_roster_entry *entry, const hd_job_frame *frame);
+/* A process as its checkpoint index entry tells it. Its texts are the entry's. */
+hd_process hd_process_of(const hd_index_entry *entry, const hd_job_frame *frame);

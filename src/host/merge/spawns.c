@@ -1,6 +1,6 @@
 #include "host/merge/spawns.h"
 
-#include "host/merge/roster.h"
+#include "host/merge/checkpoint_index.h"
 #include "host/model/id_map.h"
 
 typedef struct {
@@ -11,19 +11,19 @@ typedef struct {
     GArray *sitters;      /* uint32_t: how many such worlds have had a process of that rank */
 } census;
 
-static int32_t size_of_world(const hd_roster_entry *entry)
+static int32_t size_of_world(const hd_index_entry *entry)
 {
     return MAX(entry->ranks, entry->rank + 1);
 }
 
-static uint64_t pid_and_rank(int32_t pid, const hd_roster_entry *entry)
+static uint64_t pid_and_rank(int32_t pid, const hd_index_entry *entry)
 {
     return (uint64_t)(uint32_t)pid << 32 | (uint32_t)entry->rank;
 }
 
 /* Hydra names no world. There, the n-th process with some rank and size is of the n-th world with
  * that size. */
-static uint32_t turn_among_nameless(census *seen, const hd_roster_entry *entry)
+static uint32_t turn_among_nameless(census *seen, const hd_index_entry *entry)
 {
     uint32_t seat = hd_id_map_add(seen->seats, (uint64_t)entry->ranks, (uint64_t)entry->rank,
                                   seen->sitters->len + 1);
@@ -31,7 +31,7 @@ static uint32_t turn_among_nameless(census *seen, const hd_roster_entry *entry)
     return ++g_array_index(seen->sitters, uint32_t, seat - 1);
 }
 
-static uint32_t world_of(census *seen, const hd_roster_entry *entry)
+static uint32_t world_of(census *seen, const hd_index_entry *entry)
 {
     if (entry->world)
         return hd_id_map_add(seen->worlds, entry->world, 0, seen->sizes->len);
@@ -48,8 +48,8 @@ static uint32_t world_of(census *seen, const hd_roster_entry *entry)
 
 static int by_start(gconstpointer a, gconstpointer b)
 {
-    const hd_roster_entry *first = *(hd_roster_entry *const *)a,
-                          *second = *(hd_roster_entry *const *)b;
+    const hd_index_entry *first = *(hd_index_entry *const *)a,
+                         *second = *(hd_index_entry *const *)b;
     if (first->start_epoch_ns != second->start_epoch_ns)
         return first->start_epoch_ns < second->start_epoch_ns ? -1 : 1;
     return (first->pid > second->pid) - (first->pid < second->pid);
@@ -75,7 +75,7 @@ static void renumber(GPtrArray *spawned, int32_t launched)
     for (guint i = 0; i < sizes->len; i++)
         first[i + 1] = first[i] + g_array_index(sizes, int32_t, i);
     for (guint i = 0; i < spawned->len; i++) {
-        hd_roster_entry *entry = spawned->pdata[i];
+        hd_index_entry *entry = spawned->pdata[i];
         entry->first_rank = first[world[i] + 1] <= HD_RANKS_MAX ? (int32_t)first[world[i]] : 0;
         entry->rank += entry->first_rank;
         entry->ranks += entry->first_rank;
@@ -87,7 +87,7 @@ void hd_number_spawned(GPtrArray *entries)
     g_autoptr(GPtrArray) spawned = g_ptr_array_new();
     int32_t launched = 0;
     for (guint i = 0; i < entries->len; i++) {
-        hd_roster_entry *entry = g_ptr_array_index(entries, i);
+        hd_index_entry *entry = g_ptr_array_index(entries, i);
         if (entry->spawned && entry->rank != HD_NO_RANK)
             g_ptr_array_add(spawned, entry);
         else

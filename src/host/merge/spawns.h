@@ -3,6 +3,6 @@
 
 #include <glib.h>
 
-/* Edits the hd_roster_entry elements. Spawned worlds follow each other in the order of their start.
+/* Edits the hd_index_entry elements. Spawned worlds follow each other in the order of their start.
  */
 void hd_number_spawned(GPtrArray *entries);

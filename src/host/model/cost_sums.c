@@ -57,13 +57,13 @@ void hd_cost_sums_add(hd_cost_sums *sums, const hd_cost *cost)
 
 void hd_cost_sums_put(hd_cost_sums *sums, GByteArray *bytes)
 {
-    hd_parcel_put_block(bytes, sums->costs->data, sums->costs->len * sizeof(hd_cost));
+    hd_buffer_put_block(bytes, sums->costs->data, sums->costs->len * sizeof(hd_cost));
 }
 
-void hd_cost_sums_take(hd_cost_sums *sums, hd_parcel *parcel)
+void hd_cost_sums_take(hd_cost_sums *sums, hd_buffer *buffer)
 {
-    for (hd_parcel costs = hd_parcel_take_block(parcel); hd_parcel_size(&costs);)
-        hd_cost_sums_add(sums, HD_PARCEL_TAKE(&costs, hd_cost));
+    for (hd_buffer costs = hd_buffer_take_block(buffer); hd_buffer_size(&costs);)
+        hd_cost_sums_add(sums, HD_BUFFER_TAKE(&costs, hd_cost));
 }
 
 static int by_paths_and_state(const void *a, const void *b)

@@ -1,7 +1,7 @@
 /* Adds each process's MPI profile to the recording. */
 #include "core/format/mpi_table.h"
+#include "host/merge/checkpoint_index.h"
 #include "host/merge/part.h"
-#include "host/merge/roster.h"
 #include "host/mpi/mpi_calls.h"
 #include "host/mpi/mpi_matrix.h"
 
@@ -59,7 +59,7 @@ static void note_traffic(const hd_merged_process *merged, uint32_t thread)
         int32_t own = merged->process->rank, other = merged->first_rank + peer->rank;
         hd_mpi_traffic traffic = {peer->fetched ? other : own, peer->fetched ? own : other,
                                   peer->messages, peer->bytes};
-        HD_PARCEL_PUT(merged->note, traffic);
+        HD_BUFFER_PUT(merged->note, traffic);
     }
 }
 
@@ -79,22 +79,22 @@ static void add(G_GNUC_UNUSED void *state, hd_merge *merge, hd_merged_process *m
     g_autoptr(hd_mpi_profile) own = hd_mpi_profile_new();
     for (uint32_t thread = 0; thread < merged->threads->len; thread++)
         add_sites(merge, sites_of(merged->image, thread), own);
-    HD_PARCEL_PUT(merged->note, *identity);
-    hd_parcel_put_number(merged->note, own->rows->len);
+    HD_BUFFER_PUT(merged->note, *identity);
+    hd_buffer_put_number(merged->note, own->rows->len);
     for (guint i = 0; i < own->rows->len; i++)
-        HD_PARCEL_PUT(merged->note, hd_mpi_profile_row(own, i)->total);
+        HD_BUFFER_PUT(merged->note, hd_mpi_profile_row(own, i)->total);
     if (own->rows->len) {
         g_autoptr(GByteArray) blob = hd_mpi_pack_rank(own);
-        hd_parcel_put_block(merged->note, blob->data, blob->len);
+        hd_buffer_put_block(merged->note, blob->data, blob->len);
     }
     for (uint32_t thread = 0; thread < merged->threads->len; thread++)
         note_traffic(merged, thread);
 }
 
-static void collect(void *state, hd_merge *merge, const hd_merged_process *merged, hd_parcel *note)
+static void collect(void *state, hd_merge *merge, const hd_merged_process *merged, hd_buffer *note)
 {
     totals *all = state;
-    const heddle_mpi_identity *identity = HD_PARCEL_TAKE(note, heddle_mpi_identity);
+    const heddle_mpi_identity *identity = HD_BUFFER_TAKE(note, heddle_mpi_identity);
     if (!*all) {
         *all = hd_mpi_profile_new();
         hd_mpi_write_start(merge->writer, merge->step, identity);
@@ -102,15 +102,15 @@ static void collect(void *state, hd_merge *merge, const hd_merged_process *merge
             hd_mpi_index_traffic(merge->writer);
     }
     int32_t rank = merged->process->rank;
-    uint64_t rows = hd_parcel_take_number(note);
+    uint64_t rows = hd_buffer_take_number(note);
     for (uint64_t i = 0; i < rows; i++)
-        hd_rank_set_add(hd_mpi_profile_add(*all, HD_PARCEL_TAKE(note, hd_mpi_tally))->ranks, rank);
+        hd_rank_set_add(hd_mpi_profile_add(*all, HD_BUFFER_TAKE(note, hd_mpi_tally))->ranks, rank);
     if (rows) {
-        hd_parcel blob = hd_parcel_take_block(note);
-        hd_mpi_write_rank(merge->writer, merge->step, rank, blob.next, hd_parcel_size(&blob));
+        hd_buffer blob = hd_buffer_take_block(note);
+        hd_mpi_write_rank(merge->writer, merge->step, rank, blob.next, hd_buffer_size(&blob));
     }
-    while (hd_parcel_size(note))
-        hd_mpi_write_traffic(merge->writer, merge->step, HD_PARCEL_TAKE(note, hd_mpi_traffic));
+    while (hd_buffer_size(note))
+        hd_mpi_write_traffic(merge->writer, merge->step, HD_BUFFER_TAKE(note, hd_mpi_traffic));
 }
 
 static void end(void *state, hd_merge *merge)

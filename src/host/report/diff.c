@@ -2,7 +2,7 @@
 
 #include "host/query/changes.h"
 #include "host/report/names.h"
-#include "host/report/table.h"
+#include "host/report/text_table.h"
 
 #include <math.h>
 
@@ -76,22 +76,22 @@ static hd_figure size_of(hd_unit unit, double change)
     return hd_amount(unit, (uint64_t)llround(fabs(change)));
 }
 
-static void add_change(hd_table *table, const hd_paths *paths, const hd_change *change,
+static void add_change(hd_text_table *table, const hd_paths *paths, const hd_change *change,
                        hd_unit unit)
 {
     g_autoptr(GPtrArray) names = names_on(paths, change->path);
     bool noise = hd_change_is_noise(change);
-    hd_table_cell(table, "%s%s", change->change_ns > 0 ? "+" : "-",
-                  size_of(unit, change->change_ns).text);
-    hd_table_style(table, noise ? HD_STYLE_FAINT : HD_STYLE_STRONG);
-    hd_table_figure(table, hd_amount(unit, change->old_ns));
-    hd_table_figure(table, hd_amount(unit, change->new_ns));
-    hd_table_take(table, g_strjoinv(HD_PATH_SEPARATOR, (char **)names->pdata));
-    hd_table_cell(table, "%s",
-                  noise             ? "within noise"
-                  : !change->old_ns ? "new"
-                  : !change->new_ns ? "gone"
-                                    : "");
+    hd_text_table_cell(table, "%s%s", change->change_ns > 0 ? "+" : "-",
+                       size_of(unit, change->change_ns).text);
+    hd_text_table_style(table, noise ? HD_STYLE_FAINT : HD_STYLE_STRONG);
+    hd_text_table_figure(table, hd_amount(unit, change->old_ns));
+    hd_text_table_figure(table, hd_amount(unit, change->new_ns));
+    hd_text_table_take(table, g_strjoinv(HD_PATH_SEPARATOR, (char **)names->pdata));
+    hd_text_table_cell(table, "%s",
+                       noise             ? "within noise"
+                       : !change->old_ns ? "new"
+                       : !change->new_ns ? "gone"
+                                         : "");
 }
 
 static void print_changes(const hd_report *report, const hd_comparison *comparison, double least_ns,
@@ -102,7 +102,7 @@ static void print_changes(const hd_report *report, const hd_comparison *comparis
                                  {"new", HD_COLUMN_NUMBER},
                                  {"call path", HD_COLUMN_NAME},
                                  {NULL, HD_COLUMN_NOTE}};
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     guint rows = 0;
     for (; rows < MIN(comparison->changes->len, MOST_ROWS); rows++) {
         const hd_change *change = &g_array_index(comparison->changes, hd_change, rows);
@@ -113,7 +113,7 @@ static void print_changes(const hd_report *report, const hd_comparison *comparis
     hd_text_line(text, HD_STYLE_STRONG, "Own %s of each call path%s", hd_report_column(report),
                  scaling ? " beyond perfect scaling, summed over ranks"
                          : ", summed over ranks and threads");
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
     if (!rows)
         hd_text_line(text, HD_STYLE_PLAIN, "  No path changed by more than %s.",
                      size_of(report->unit, least_ns).text);

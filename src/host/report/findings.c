@@ -3,7 +3,7 @@
 #include "host/model/rank_set.h"
 #include "host/query/own_lines.h"
 #include "host/report/names.h"
-#include "host/report/table.h"
+#include "host/report/text_table.h"
 
 #include <string.h>
 
@@ -73,19 +73,19 @@ static char *label_of(const hd_finding *entry, guint shown)
     return hd_ranks_label(rest->len ? list : entry->ranks);
 }
 
-static void add_brief_row(hd_table *table, const hd_finding *entry, const char *message)
+static void add_brief_row(hd_text_table *table, const hd_finding *entry, const char *message)
 {
     const hd_named_frame *frame = most_telling_frame(entry->stack);
     if (!frame && !message)
         return;
-    hd_table_take(table, label_of(entry, BRIEF_RELATED));
+    hd_text_table_take(table, label_of(entry, BRIEF_RELATED));
     if (message)
-        hd_table_cell(table, "%s", message);
+        hd_text_table_cell(table, "%s", message);
     else
-        hd_table_cell(table, "%s",
-                      frame == FRAME(entry->stack, 0) ? "" : FRAME(entry->stack, 0)->function);
-    hd_table_cell(table, "%s", frame ? frame->function : "");
-    hd_table_take(table, frame ? hd_place(frame->file, frame->line) : g_strdup(""));
+        hd_text_table_cell(table, "%s",
+                           frame == FRAME(entry->stack, 0) ? "" : FRAME(entry->stack, 0)->function);
+    hd_text_table_cell(table, "%s", frame ? frame->function : "");
+    hd_text_table_take(table, frame ? hd_place(frame->file, frame->line) : g_strdup(""));
 }
 
 void hd_print_finding_briefly(const hd_text *text, const hd_finding *finding)
@@ -95,13 +95,13 @@ void hd_print_finding_briefly(const hd_text *text, const hd_finding *finding)
                                         {NULL, HD_COLUMN_NAME},
                                         {NULL, HD_COLUMN_PLACE}};
     print_message(text, finding);
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     add_brief_row(table, finding, NULL);
     for (guint i = 0; i < MIN(finding->related->len, BRIEF_RELATED); i++) {
         const hd_finding *related = g_ptr_array_index(finding->related, i);
         add_brief_row(table, related, related->message);
     }
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
     if (finding->related->len > BRIEF_RELATED)
         hd_text_line(text, HD_STYLE_FAINT, "  and %s",
                      hd_count_of(finding->related->len - BRIEF_RELATED, "more stack").text);
@@ -143,18 +143,18 @@ void hd_print_stack(const hd_text *text, const hd_named_stack *stack)
                                         {NULL, HD_COLUMN_NAME},
                                         {NULL, HD_COLUMN_PLACE},
                                         {NULL, HD_COLUMN_NUMBER}};
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     for (guint i = 0, end, rows = 0; i < stack->len; i = end, rows++) {
         bool skipped = rows == STACK_END_ROWS && stack->len - i > 2 * STACK_END_ROWS;
         end = skipped ? stack->len - STACK_END_ROWS : end_of_repeats(stack, i);
         const hd_named_frame *frame = FRAME(stack, i);
-        hd_table_cell(table, "  #%u", i);
-        hd_table_style(table, HD_STYLE_FAINT);
-        hd_table_cell(table, "%s", skipped ? "..." : frame->function);
-        hd_table_take(table, hd_place(skipped ? NULL : frame->file, frame->line));
-        hd_table_cell(table, "%s", end - i > 1 ? hd_count_of(end - i, "frame").text : "");
+        hd_text_table_cell(table, "  #%u", i);
+        hd_text_table_style(table, HD_STYLE_FAINT);
+        hd_text_table_cell(table, "%s", skipped ? "..." : frame->function);
+        hd_text_table_take(table, hd_place(skipped ? NULL : frame->file, frame->line));
+        hd_text_table_cell(table, "%s", end - i > 1 ? hd_count_of(end - i, "frame").text : "");
     }
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
 }
 
 void hd_print_notice(const hd_text *text, const char *notice)

@@ -2,7 +2,7 @@
 
 #include "host/report/names.h"
 #include "host/report/stack_groups_text.h"
-#include "host/report/table.h"
+#include "host/report/text_table.h"
 
 #include <string.h>
 
@@ -29,17 +29,17 @@ static char *number_or_any(const json_t *message, const char *key, const char *n
                                   : g_strdup_printf("any %s", noun);
 }
 
-static void add_message_row(hd_table *table, int32_t rank, const json_t *message)
+static void add_message_row(hd_text_table *table, int32_t rank, const json_t *message)
 {
     const char *kind = json_string_value(json_object_get(message, "kind"));
     const char *communicator = json_string_value(json_object_get(message, "communicator"));
     g_autofree char *peer = number_or_any(message, "peer", "rank");
-    hd_table_cell(table, "rank %d", rank);
-    hd_table_cell(table, "%s %s %s", kind ? kind : "", g_strcmp0(kind, "send") ? "from" : "to",
-                  peer);
-    hd_table_take(table, number_or_any(message, "tag", "tag"));
-    hd_table_figure(table, hd_bytes(json_integer_value(json_object_get(message, "bytes"))));
-    hd_table_cell(table, "%s", communicator ? communicator : "");
+    hd_text_table_cell(table, "rank %d", rank);
+    hd_text_table_cell(table, "%s %s %s", kind ? kind : "", g_strcmp0(kind, "send") ? "from" : "to",
+                       peer);
+    hd_text_table_take(table, number_or_any(message, "tag", "tag"));
+    hd_text_table_figure(table, hd_bytes(json_integer_value(json_object_get(message, "bytes"))));
+    hd_text_table_cell(table, "%s", communicator ? communicator : "");
 }
 
 static void print_messages(const hd_text *text, const hd_job_stacks *stacks)
@@ -49,7 +49,7 @@ static void print_messages(const hd_text *text, const hd_job_stacks *stacks)
                                         {NULL, HD_COLUMN_TEXT},
                                         {NULL, HD_COLUMN_NUMBER},
                                         {NULL, HD_COLUMN_TEXT}};
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     uint64_t count = 0;
     const char *reason = NULL;
     for (guint i = 0; i < stacks->surveys->len; i++) {
@@ -64,7 +64,7 @@ static void print_messages(const hd_text *text, const hd_job_stacks *stacks)
         hd_text_newline(text);
     if (count > 0) {
         hd_text_line(text, HD_STYLE_STRONG, "Pending messages:");
-        hd_table_print(table, text);
+        hd_text_table_print(table, text);
     }
     if (count > MESSAGE_ROWS)
         hd_text_line(text, HD_STYLE_FAINT, "  and %s more; --json lists all",

@@ -3,7 +3,7 @@
 #include "core/format/mpi_table.h"
 #include "host/mpi/mpi_calls.h"
 #include "host/report/names.h"
-#include "host/report/table.h"
+#include "host/report/text_table.h"
 
 static bool time_is_sampled(const hd_mpi_tally *tally)
 {
@@ -36,19 +36,19 @@ void hd_mpi_print_rows(const hd_report *report, const hd_text *text, const hd_mp
                                         {"from", HD_COLUMN_NAME},    {"line", HD_COLUMN_PLACE},
                                         {"ranks", HD_COLUMN_TEXT}};
     const hd_paths *paths = report->job->paths;
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < MIN(limit, profile->rows->len); i++) {
         const hd_mpi_row *row = hd_mpi_profile_row(profile, i);
         const hd_mpi_tally *total = &row->total;
         hd_id caller = hd_paths_site(paths, total->site)->function;
-        hd_table_cell(table, "%s%s", time_is_sampled(total) ? "~" : "",
-                      hd_nanoseconds(total->time_ns).text);
-        hd_table_figure(table, hd_count(total->calls));
-        hd_table_cell(table, "%s", total->bytes ? hd_bytes(total->bytes).text : "");
-        hd_table_cell(table, "%s", hd_mpi_descriptions[total->function].name);
-        hd_table_cell(table, "%s", total->site ? hd_paths_function(paths, caller)->name : "");
-        hd_table_take(table, total->site ? hd_site_place(paths, total->site) : g_strdup(""));
-        hd_table_take(table, hd_rank_set_format(row->ranks));
+        hd_text_table_cell(table, "%s%s", time_is_sampled(total) ? "~" : "",
+                           hd_nanoseconds(total->time_ns).text);
+        hd_text_table_figure(table, hd_count(total->calls));
+        hd_text_table_cell(table, "%s", total->bytes ? hd_bytes(total->bytes).text : "");
+        hd_text_table_cell(table, "%s", hd_mpi_descriptions[total->function].name);
+        hd_text_table_cell(table, "%s", total->site ? hd_paths_function(paths, caller)->name : "");
+        hd_text_table_take(table, total->site ? hd_site_place(paths, total->site) : g_strdup(""));
+        hd_text_table_take(table, hd_rank_set_format(row->ranks));
     }
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
 }

@@ -4,18 +4,18 @@
 
 #define UNEVEN 1.1
 
-void hd_table_spread(hd_table *table, const hd_spread *spread, hd_unit unit)
+void hd_table_spread(hd_text_table *table, const hd_spread *spread, hd_unit unit)
 {
     uint64_t mean_ns = hd_spread_mean_ns(spread);
-    hd_table_figure(table, hd_amount(unit, spread->min_ns));
-    hd_table_cell(table, "%d", spread->min_rank);
-    hd_table_style(table, HD_STYLE_FAINT);
-    hd_table_figure(table, hd_amount(unit, mean_ns));
-    hd_table_figure(table, hd_amount(unit, spread->max_ns));
+    hd_text_table_figure(table, hd_amount(unit, spread->min_ns));
+    hd_text_table_cell(table, "%d", spread->min_rank);
+    hd_text_table_style(table, HD_STYLE_FAINT);
+    hd_text_table_figure(table, hd_amount(unit, mean_ns));
+    hd_text_table_figure(table, hd_amount(unit, spread->max_ns));
     if ((double)spread->max_ns > UNEVEN * (double)mean_ns)
-        hd_table_style(table, HD_STYLE_STRONG);
-    hd_table_cell(table, "%d", spread->max_rank);
-    hd_table_style(table, HD_STYLE_FAINT);
+        hd_text_table_style(table, HD_STYLE_STRONG);
+    hd_text_table_cell(table, "%d", spread->max_rank);
+    hd_text_table_style(table, HD_STYLE_FAINT);
 }
 
 void hd_print_state_spreads(const hd_text *text, const GArray *ranks, double least_share)
@@ -27,14 +27,14 @@ void hd_print_state_spreads(const hd_text *text, const GArray *ranks, double lea
         spreads[state] = hd_state_spread(ranks, state);
         whole += (double)hd_spread_mean_ns(&spreads[state]);
     }
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     for (hd_state state = 0; state < HD_STATE_COUNT; state++) {
         if (!spreads[state].max_ns || (double)spreads[state].max_ns < least_share * whole)
             continue;
         hd_table_spread(table, &spreads[state], HD_UNIT_NANOSECONDS);
-        hd_table_cell(table, "%s", hd_state_label(state));
+        hd_text_table_cell(table, "%s", hd_state_label(state));
     }
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
 }
 
 json_t *hd_json_spread(const hd_spread *spread, hd_unit unit)

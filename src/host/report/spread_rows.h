@@ -3,7 +3,7 @@
 
 #include "host/query/spread.h"
 #include "host/report/report.h"
-#include "host/report/table.h"
+#include "host/report/text_table.h"
 
 #define HD_SPREAD_COLUMNS                                                              \
     {"min", HD_COLUMN_NUMBER}, {"rank", HD_COLUMN_NUMBER}, {"mean", HD_COLUMN_NUMBER}, \
@@ -12,7 +12,7 @@
         "rank", HD_COLUMN_NUMBER                                                       \
     }
 
-void hd_table_spread(hd_table *table, const hd_spread *spread, hd_unit unit);
+void hd_table_spread(hd_text_table *table, const hd_spread *spread, hd_unit unit);
 
 /* A row for each state that takes the least share. `ranks` holds hd_rank_states. */
 void hd_print_state_spreads(const hd_text *text, const GArray *ranks, double least_share);

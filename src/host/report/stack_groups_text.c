@@ -2,7 +2,7 @@
 
 #include "host/query/own_lines.h"
 #include "host/report/names.h"
-#include "host/report/table.h"
+#include "host/report/text_table.h"
 
 #include <string.h>
 
@@ -27,16 +27,16 @@ static guint own_frame(const hd_named_stack *stack)
     return stack->len > 1 && hd_stack_mpi_function(stack) == FRAME(stack, 0)->function;
 }
 
-static void add_brief_row(hd_table *table, const hd_stack_group *group)
+static void add_brief_row(hd_text_table *table, const hd_stack_group *group)
 {
     const hd_named_stack *stack = group->stack;
     guint own = own_frame(stack);
     const hd_named_frame *frame = stack->len ? FRAME(stack, own) : &(hd_named_frame){0};
-    hd_table_take(table, label_of(group));
-    hd_table_cell(table, "%s", group->note ? group->note : "");
-    hd_table_cell(table, "%s", own > 0 ? FRAME(stack, own - 1)->function : "");
-    hd_table_cell(table, "%s", frame->function ? frame->function : "");
-    hd_table_take(table, hd_place(frame->file, frame->line));
+    hd_text_table_take(table, label_of(group));
+    hd_text_table_cell(table, "%s", group->note ? group->note : "");
+    hd_text_table_cell(table, "%s", own > 0 ? FRAME(stack, own - 1)->function : "");
+    hd_text_table_cell(table, "%s", frame->function ? frame->function : "");
+    hd_text_table_take(table, hd_place(frame->file, frame->line));
 }
 
 void hd_print_stack_groups_briefly(const hd_text *text, hd_stack_groups *groups, guint limit)
@@ -47,10 +47,10 @@ void hd_print_stack_groups_briefly(const hd_text *text, hd_stack_groups *groups,
                                         {NULL, HD_COLUMN_NAME},
                                         {NULL, HD_COLUMN_PLACE}};
     const GPtrArray *sorted = hd_stack_groups_sorted(groups);
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < MIN(sorted->len, limit); i++)
         add_brief_row(table, g_ptr_array_index(sorted, i));
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
     if (sorted->len > limit)
         hd_text_line(text, HD_STYLE_FAINT, "  and %s",
                      hd_count_of(sorted->len - limit, "more group").text);

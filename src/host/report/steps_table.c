@@ -1,13 +1,13 @@
 #include "host/report/steps_table.h"
 
 #include "core/base/attributes.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "host/blame/chosen_load.h"
 #include "host/model/job_step.h"
 #include "host/report/each_step.h"
 #include "host/report/findings.h"
 #include "host/report/names.h"
-#include "host/report/table.h"
+#include "host/report/text_table.h"
 
 /* The efficiency of a step that does little but start MPI would rest on a few samples. */
 #define LEAST_RUNTIME_NS (20 * HD_MILLISECOND)
@@ -71,26 +71,27 @@ static char *brief_command(char *const *command)
     return hd_shell_words((char **)words->pdata);
 }
 
-static void add_cells(hd_table *table, const row *shown)
+static void add_cells(hd_text_table *table, const row *shown)
 {
     const hd_job_step *step = shown->step;
     const hd_finding *fault = gravest_fault(step);
     hd_efficiency efficiency = {0};
     bool is_judged = hd_efficiency_of(&shown->load, &efficiency) &&
                      shown->load.runtime_ns >= LEAST_RUNTIME_NS && (!fault || fault->rule);
-    hd_table_cell(table, "%u", shown->number);
-    hd_table_figure(table, hd_nanoseconds(step->start_ns));
-    hd_table_figure(table, hd_nanoseconds(step->wall_ns));
-    hd_table_figure(table, hd_count((uint64_t)step->ranks));
+    hd_text_table_cell(table, "%u", shown->number);
+    hd_text_table_figure(table, hd_nanoseconds(step->start_ns));
+    hd_text_table_figure(table, hd_nanoseconds(step->wall_ns));
+    hd_text_table_figure(table, hd_count((uint64_t)step->ranks));
     const double shares[] = {efficiency.parallel, efficiency.load_balance,
                              efficiency.communication};
     for (size_t i = 0; i < G_N_ELEMENTS(shares); i++)
-        hd_table_take(table,
-                      is_judged ? g_strdup_printf("%.0f%%", 100 * shares[i]) : g_strdup("-"));
-    hd_table_take(table, brief_command(step->command));
-    hd_table_take(table, fault                   ? g_strdup(fault->kind)
-                         : step->exit_status > 0 ? g_strdup_printf("exit %d", step->exit_status)
-                                                 : g_strdup(""));
+        hd_text_table_take(table,
+                           is_judged ? g_strdup_printf("%.0f%%", 100 * shares[i]) : g_strdup("-"));
+    hd_text_table_take(table, brief_command(step->command));
+    hd_text_table_take(table, fault ? g_strdup(fault->kind)
+                              : step->exit_status > 0
+                                  ? g_strdup_printf("exit %d", step->exit_status)
+                                  : g_strdup(""));
 }
 
 bool hd_print_steps(const hd_report *report, const hd_text *text, guint most_rows, GError **error)
@@ -111,10 +112,10 @@ bool hd_print_steps(const hd_report *report, const hd_text *text, guint most_row
     g_array_sort(rows, by_interest);
     g_array_sort(g_array_set_size(rows, rows->len - left_out), by_number);
     hd_text_line(text, HD_STYLE_STRONG, "Each launch is a step; --step N shows one alone");
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < rows->len; i++)
         add_cells(table, &g_array_index(rows, row, i));
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
     if (left_out)
         hd_text_line(text, HD_STYLE_FAINT, "  and %s: see --view steps",
                      hd_count_of(left_out, "more step").text);

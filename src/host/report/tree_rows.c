@@ -57,11 +57,11 @@ static char *chain_name(const hd_call_tree *tree, const hd_outline_row *row)
     return g_string_free(name, FALSE);
 }
 
-void hd_table_row_name(hd_table *table, const hd_call_tree *tree, const hd_outline_row *row,
+void hd_table_row_name(hd_text_table *table, const hd_call_tree *tree, const hd_outline_row *row,
                        const char *guide)
 {
-    hd_table_take(table, chain_name(tree, row));
-    hd_table_prefix(table, guide);
+    hd_text_table_take(table, chain_name(tree, row));
+    hd_text_table_prefix(table, guide);
 }
 
 /* A call to code of no module, such as MPI's, is placed where it was made. */
@@ -94,26 +94,26 @@ void hd_print_tree(const hd_report *report, const hd_text *text, const hd_call_t
         {callers ? "function, then its callers" : "call path", HD_COLUMN_NAME},
         {"where", HD_COLUMN_PLACE},
         {NULL, HD_COLUMN_NOTE}};
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     g_autoptr(GArray) rows = hd_report_outline(report, tree, most_rows);
     g_autoptr(GPtrArray) guides = hd_row_guides(rows, text, callers ? "< " : "> ");
     double whole = (double)report->total_ns;
     for (guint i = 0; i < rows->len; i++) {
         const hd_outline_row *row = &g_array_index(rows, hd_outline_row, i);
         const hd_call_node *node = hd_call_tree_node(tree, row->node);
-        hd_table_figure(table, hd_report_amount(report, node->total_ns));
-        hd_table_figure(table, hd_percent((double)node->total_ns, whole));
-        hd_table_cell(table, "%s",
-                      (double)node->self_ns >= VISIBLE * whole
-                          ? hd_percent((double)node->self_ns, whole).text
-                          : "");
+        hd_text_table_figure(table, hd_report_amount(report, node->total_ns));
+        hd_text_table_figure(table, hd_percent((double)node->total_ns, whole));
+        hd_text_table_cell(table, "%s",
+                           (double)node->self_ns >= VISIBLE * whole
+                               ? hd_percent((double)node->self_ns, whole).text
+                               : "");
         hd_table_row_name(table, tree, row, g_ptr_array_index(guides, i));
         if (callers ? !row->depth : (double)node->self_ns >= whole / 10)
-            hd_table_style(table, HD_STYLE_STRONG);
-        hd_table_take(table, place_of(tree, node));
-        hd_table_cell(table, "%s", remark(tree, row->node));
+            hd_text_table_style(table, HD_STYLE_STRONG);
+        hd_text_table_take(table, place_of(tree, node));
+        hd_text_table_cell(table, "%s", remark(tree, row->node));
     }
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
 }
 
 json_t *hd_json_tree(const hd_call_tree *tree, hd_unit unit)

@@ -1,7 +1,7 @@
 #include "host/run/finish_recording.h"
 
 #include "core/job/live.h"
-#include "core/job/roll_call.h"
+#include "core/job/snapshot_request.h"
 #include "core/os/file.h"
 #include "host/merge/folder.h"
 
@@ -28,7 +28,7 @@ static void remove_replaced(const char *path, uint64_t run_id)
     for (guint i = line->len - 1; i > 0; i--) {
         g_autofree char *folder = hd_folder_of(path, g_array_index(line, uint64_t, i));
         hd_folder_remove(folder);
-        hd_roster_release(g_getenv(HD_VARIABLE_LIVE), g_array_index(line, uint64_t, i));
+        hd_checkpoint_index_release(g_getenv(HD_VARIABLE_LIVE), g_array_index(line, uint64_t, i));
     }
 }
 
@@ -45,7 +45,7 @@ static bool sync_name(const char *path)
     return is_synced;
 }
 
-static void clear_away(const char *path, uint64_t run_id, const hd_staff *staff)
+static void clear_away(const char *path, uint64_t run_id, const hd_worker_pool *pool)
 {
     if (!sync_name(path))
         return;
@@ -53,9 +53,9 @@ static void clear_away(const char *path, uint64_t run_id, const hd_staff *staff)
     bool is_copy = hd_folder_is_copy(folder);
     remove_replaced(path, run_id);
     hd_folder_remove_strays(folder);
-    hd_folder_remove_by(staff, folder);
+    hd_folder_remove_by(pool, folder);
     if (!is_copy)
-        hd_roster_release(g_getenv(HD_VARIABLE_LIVE), run_id);
+        hd_checkpoint_index_release(g_getenv(HD_VARIABLE_LIVE), run_id);
 }
 
 bool hd_is_finished(const char *path, uint64_t run_id)
@@ -73,15 +73,16 @@ static bool is_worse(const char *folder, const hd_coverage *coverage)
             coverage->unnamed_modules > first.unnamed_modules);
 }
 
-bool hd_finish_recording(const char *path, const hd_run *run, const hd_roster *roster,
-                         const char *notice, hd_coverage *coverage, GError **error)
+bool hd_finish_recording(const char *path, const hd_run *run,
+                         const hd_checkpoint_index *checkpoints, const char *notice,
+                         hd_coverage *coverage, GError **error)
 {
     g_autofree char *folder = hd_folder_of(path, run->id);
     /* Made inside the folder, so that a merge that is killed leaves no stray file. */
     g_autofree char *name = g_strdup_printf("merged.%08x", g_random_int());
     g_autofree char *merged = g_build_filename(folder, name, NULL);
     g_autoptr(GError) cause = NULL;
-    bool is_written = hd_merge_write(run, folder, roster, notice, merged, coverage, &cause);
+    bool is_written = hd_merge_write(run, folder, checkpoints, notice, merged, coverage, &cause);
     if (is_written && run->finished && is_worse(folder, coverage)) {
         unlink(merged);
         return hd_fail(
@@ -101,9 +102,9 @@ bool hd_finish_recording(const char *path, const hd_run *run, const hd_roster *r
     if (cause)
         return (!hd_folder_is_own(folder) && hd_is_finished(path, run->id)) ||
                hd_fail(error, "%s\nThe data is kept. Once that is cured, run `heddle merge %s`%s.",
-                       cause->message, path, roster->has_unsaved ? " on this host" : "");
+                       cause->message, path, checkpoints->has_unsaved ? " on this host" : "");
     if (!coverage->awaits_more)
-        clear_away(path, run->id, roster->staff);
+        clear_away(path, run->id, checkpoints->pool);
     return true;
 }
 
@@ -111,30 +112,31 @@ static hd_finish_result finish_if_over(const char *path, const hd_run *run,
                                        hd_finish_purpose purpose, const hd_job_evidence *evidence,
                                        GError **error)
 {
-    hd_roster *roster = evidence->roster;
+    hd_checkpoint_index *checkpoints = evidence->checkpoints;
     if (evidence->is_supervised)
         return HD_FINISH_BUSY;
     /* A finished recording has what there was at the command's end, so the rest can be waited for.
      */
-    if (run->finished && purpose != HD_TO_FORCE && (roster->has_living || evidence->survivor)) {
-        roster->state = HD_JOB_RUNNING;
+    if (run->finished && purpose != HD_TO_FORCE &&
+        (checkpoints->has_living || evidence->survivor)) {
+        checkpoints->state = HD_JOB_RUNNING;
         return HD_FINISH_DECLINED;
     }
-    if (roster->state != HD_JOB_OVER && purpose != HD_TO_FORCE && !run->finished)
+    if (checkpoints->state != HD_JOB_OVER && purpose != HD_TO_FORCE && !run->finished)
         return hd_is_finished(path, run->id) ? HD_FINISH_NOT_NEEDED : HD_FINISH_DECLINED;
     g_autofree char *folder = hd_folder_of(path, run->id);
     int lock = hd_folder_lock(folder, false);
     if (lock < 0)
         return HD_FINISH_BUSY;
-    roster->state = HD_JOB_OVER;
+    checkpoints->state = HD_JOB_OVER;
     hd_coverage coverage;
-    bool is_done = hd_finish_recording(path, run, roster, NULL, &coverage, error);
+    bool is_done = hd_finish_recording(path, run, checkpoints, NULL, &coverage, error);
     close(lock);
     return is_done ? HD_FINISH_DONE : HD_FINISH_FAILED;
 }
 
 hd_finish_result hd_finish_abandoned(const char *path, hd_finish_purpose purpose,
-                                     const hd_staff *staff, hd_job_evidence *evidence,
+                                     const hd_worker_pool *pool, hd_job_evidence *evidence,
                                      GError **error)
 {
     g_auto(hd_run) run = {0};
@@ -143,12 +145,12 @@ hd_finish_result hd_finish_abandoned(const char *path, hd_finish_purpose purpose
     g_autofree char *folder = hd_folder_of(path, run.id);
     if (run.finished && hd_folder_lacks_mark(folder, HD_MARK_KEPT)) {
         if (hd_folder_remains(folder)) /* the merge was killed in its last moment */
-            clear_away(path, run.id, staff);
+            clear_away(path, run.id, pool);
         return HD_FINISH_NOT_NEEDED;
     }
     /* A reader does not merge again: the program may have been rebuilt, and lose its names. */
     if (run.finished && purpose == HD_TO_READ) {
-        hd_roster_save(folder, run.id);
+        hd_checkpoint_index_save(folder, run.id);
         return HD_FINISH_NOT_NEEDED;
     }
     if (!hd_folder_is_own(folder) || access(folder, R_OK | X_OK) != 0) {
@@ -160,6 +162,6 @@ hd_finish_result hd_finish_abandoned(const char *path, hd_finish_purpose purpose
                 path, path);
         return HD_FINISH_FAILED;
     }
-    *evidence = hd_job_evidence_gather(staff, folder, run.id);
+    *evidence = hd_job_evidence_gather(pool, folder, run.id);
     return finish_if_over(path, &run, purpose, evidence, error);
 }

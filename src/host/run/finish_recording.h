@@ -6,8 +6,9 @@
 
 /* The caller holds the folder's lock. On failure the checkpoints stay, for another try. They also
  * stay if a later merge may do better. */
-bool hd_finish_recording(const char *path, const hd_run *run, const hd_roster *roster,
-                         const char *notice, hd_coverage *coverage, GError **error);
+bool hd_finish_recording(const char *path, const hd_run *run,
+                         const hd_checkpoint_index *checkpoints, const char *notice,
+                         hd_coverage *coverage, GError **error);
 
 /* Why another command than the job's `heddle run` would finish its recording. */
 typedef enum {
@@ -26,7 +27,7 @@ typedef enum {
 
 /* `evidence` is set, for the caller to clear, once the run's folder has been read. */
 hd_finish_result hd_finish_abandoned(const char *path, hd_finish_purpose purpose,
-                                     const hd_staff *staff, hd_job_evidence *evidence,
+                                     const hd_worker_pool *pool, hd_job_evidence *evidence,
                                      GError **error);
 
 /* Has another command finished this run's recording? */

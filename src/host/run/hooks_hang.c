@@ -1,12 +1,12 @@
 /* The hang watch. Where each rank has a heddle of its own, that of rank 0 keeps it. */
 #include "core/base/attributes.h"
-#include "core/job/roll_call.h"
+#include "core/job/snapshot_request.h"
 #include "core/os/clock.h"
-#include "host/fault/scenes.h"
+#include "host/fault/read_snapshots.h"
 #include "host/fault/stall.h"
 #include "host/merge/folder.h"
 #include "host/report/findings.h"
-#include "host/run/beats.h"
+#include "host/run/heartbeats.h"
 #include "host/run/hooks.h"
 #include "host/run/teardown.h"
 
@@ -23,7 +23,7 @@
 #define SUSPENDED_NS (2 * HD_SECOND)
 
 static struct {
-    hd_beats *beats;
+    hd_heartbeats *heartbeats;
     uint64_t limit_ns, watched_ns, read_ns;
     bool has_explained, has_ended_job;
 } hang;
@@ -40,21 +40,21 @@ static bool check(hd_launch *launch, GError **error)
 static bool prepare(hd_launch *launch, G_GNUC_UNUSED GError **error)
 {
     if (hang.limit_ns && (!launch->is_rank || launch->placement.rank == 0))
-        hang.beats = hd_beats_new(launch->folder, hang.limit_ns);
+        hang.heartbeats = hd_heartbeats_new(launch->folder, hang.limit_ns);
     return true;
 }
 
-static uint64_t call_roll(const hd_launch *launch, hd_call_reason reason, hd_launch_tag called,
+static uint64_t call_roll(const hd_launch *launch, hd_request_reason reason, hd_launch_tag called,
                           int32_t processes)
 {
-    hd_roll_call call = hd_roll_call_make(launch->folder, reason, called);
-    hd_roll_call_await(launch->folder, call, processes, ANSWER_PATIENCE_NS);
+    hd_snapshot_request call = hd_snapshot_request_make(launch->folder, reason, called);
+    hd_snapshot_request_await(launch->folder, call, processes, ANSWER_PATIENCE_NS);
     return call.token;
 }
 
 static bool is_still_stalled(hd_launch_tag judged)
 {
-    g_autoptr(GArray) pulses = hd_beats_read(hang.beats);
+    g_autoptr(GArray) pulses = hd_heartbeats_read(hang.heartbeats);
     for (guint i = 0; i < pulses->len; i++) {
         if (g_array_index(pulses, hd_pulse, i).launch == judged)
             return g_array_index(pulses, hd_pulse, i).stalled_ns >= hang.limit_ns / 2;
@@ -65,21 +65,22 @@ static bool is_still_stalled(hd_launch_tag judged)
 /* Two looks, so that each process can tell whether its waits have stood still. */
 static hd_finding *judge(const hd_launch *launch, hd_pulse pulse)
 {
-    call_roll(launch, HD_CALL_LOOK, pulse.launch, pulse.processes);
-    uint64_t token = call_roll(launch, HD_CALL_LOOK, pulse.launch, pulse.processes);
+    call_roll(launch, HD_REQUEST_LOOK, pulse.launch, pulse.processes);
+    uint64_t token = call_roll(launch, HD_REQUEST_LOOK, pulse.launch, pulse.processes);
     g_autoptr(hd_job) job = hd_job_new();
-    g_autoptr(GPtrArray) scenes =
-        hd_scenes_gather(launch->folder, launch->run.id, pulse.launch, job);
+    g_autoptr(GPtrArray) snapshots =
+        hd_process_snapshots_gather(launch->folder, launch->run.id, pulse.launch, job);
     hd_figure duration = hd_nanoseconds(pulse.stalled_ns);
     bool is_overdue =
         pulse.stalled_ns / OVERDUE_FACTOR > hang.limit_ns && pulse.stalled_ns > OVERDUE_NS;
     hd_finding *finding = hd_explain_stall(
-        &(hd_stall){job->paths, scenes, token, duration.text, pulse.is_suspect, is_overdue});
+        &(hd_stall){job->paths, snapshots, token, duration.text, pulse.is_suspect, is_overdue});
     /* Progress since then undoes the verdict, and so does a crash. */
-    hd_roll_call call = {0};
-    g_usleep(finding ? MIN(hd_beat_interval_ns(hang.limit_ns), HD_SECOND) / HD_MICROSECOND : 0);
-    hd_note_read(launch->folder, HD_FILE_CALL, &call, sizeof call);
-    bool has_crashed = call.token != token && hd_roll_call_reaches(call, pulse.launch);
+    hd_snapshot_request call = {0};
+    g_usleep(finding ? MIN(hd_heartbeat_interval_ns(hang.limit_ns), HD_SECOND) / HD_MICROSECOND
+                     : 0);
+    hd_note_read(launch->folder, HD_FILE_REQUEST, &call, sizeof call);
+    bool has_crashed = call.token != token && hd_snapshot_request_reaches(call, pulse.launch);
     if (finding && (has_crashed || !is_still_stalled(pulse.launch)))
         g_clear_pointer(&finding, hd_finding_free);
     return finding;
@@ -101,14 +102,15 @@ static void name_unreached(const GArray *silent)
 /* Behind a launcher, the end of this rank makes the launcher kill the rest, so they hear first. */
 static void end_processes(const hd_launch *launch)
 {
-    int32_t processes = hd_beats_processes(hang.beats);
-    g_autoptr(GArray) silent = hd_beats_silent(hang.beats);
+    int32_t processes = hd_heartbeats_processes(hang.heartbeats);
+    g_autoptr(GArray) silent = hd_heartbeats_silent(hang.heartbeats);
     hd_teardown *teardown = hd_teardown_new(launch);
     if (!launch->is_rank)
         hd_teardown_spare_launchers(teardown);
     /* Those that have just ended will not answer. */
-    g_array_unref(hd_beats_read(hang.beats));
-    call_roll(launch, HD_CALL_END, HD_ALL_LAUNCHES, MIN(processes, hd_beats_processes(hang.beats)));
+    g_array_unref(hd_heartbeats_read(hang.heartbeats));
+    call_roll(launch, HD_REQUEST_END, HD_ALL_LAUNCHES,
+              MIN(processes, hd_heartbeats_processes(hang.heartbeats)));
     hd_teardown_finish(teardown);
     kill(launch->child, SIGKILL); /* Without /proc it was not found. */
     name_unreached(silent);
@@ -161,19 +163,19 @@ static void look(hd_launch *launch, uint64_t now_ns)
 {
     /* Time in which the job was suspended, or a rank was held for a debugger, does not count. */
     if (now_ns - hang.watched_ns > SUSPENDED_NS)
-        hd_beats_restart(hang.beats);
-    if (now_ns - hang.read_ns < hd_beat_interval_ns(hang.limit_ns))
+        hd_heartbeats_restart(hang.heartbeats);
+    if (now_ns - hang.read_ns < hd_heartbeat_interval_ns(hang.limit_ns))
         return;
     hang.read_ns = now_ns;
     if (is_held(launch))
-        hd_beats_restart(hang.beats);
-    g_autoptr(GArray) pulses = hd_beats_read(hang.beats);
+        hd_heartbeats_restart(hang.heartbeats);
+    g_autoptr(GArray) pulses = hd_heartbeats_read(hang.heartbeats);
     explain_patience(launch, pulses);
     for (guint i = 0; i < pulses->len; i++) {
         hd_pulse pulse = g_array_index(pulses, hd_pulse, i);
         if (!pulse.is_due)
             continue;
-        hd_beats_note_judged(hang.beats, pulse);
+        hd_heartbeats_note_judged(hang.heartbeats, pulse);
         hd_finding *finding = judge(launch, pulse);
         if (finding) {
             end_job(launch, finding, pulse.launch);
@@ -186,17 +188,17 @@ static void look(hd_launch *launch, uint64_t now_ns)
 
 static void watch(hd_launch *launch)
 {
-    if (hang.beats && !hang.has_ended_job)
+    if (hang.heartbeats && !hang.has_ended_job)
         look(launch, hd_os_now_ns());
     hang.watched_ns = hd_os_now_ns();
 }
 
 static void finish(hd_launch *launch)
 {
-    g_clear_pointer(&hang.beats, hd_beats_free);
-    hd_roll_call call;
-    if (hang.limit_ns && hd_note_read(launch->folder, HD_FILE_CALL, &call, sizeof call) &&
-        call.reason == HD_CALL_END)
+    g_clear_pointer(&hang.heartbeats, hd_heartbeats_free);
+    hd_snapshot_request call;
+    if (hang.limit_ns && hd_note_read(launch->folder, HD_FILE_REQUEST, &call, sizeof call) &&
+        call.reason == HD_REQUEST_END)
         launch->status = STATUS_HUNG;
 }
 

@@ -4,7 +4,7 @@
 #include "core/job/live.h"
 #include "core/os/clock.h"
 #include "host/fault/deaths.h"
-#include "host/fault/scenes.h"
+#include "host/fault/read_snapshots.h"
 #include "host/report/findings.h"
 #include "host/run/hooks.h"
 #include "host/run/system.h"
@@ -63,18 +63,19 @@ static bool prepare(hd_launch *launch, G_GNUC_UNUSED GError **error)
 
 static bool furnish(const hd_launch *launch, GError **error)
 {
-    return make_in(launch->folder, HD_FILE_CALL, false, error) &&
+    return make_in(launch->folder, HD_FILE_REQUEST, false, error) &&
            make_in(launch->folder, HD_FILE_HELD, false, error) &&
            make_in(launch->folder, HD_FOLDER_ANSWERS, true, error) &&
-           make_in(launch->folder, HD_FOLDER_BEATS, true, error);
+           make_in(launch->folder, HD_FOLDER_HEARTBEATS, true, error);
 }
 
 static void print_death(const hd_launch *launch, hd_launch_tag tag, hd_held killed)
 {
     g_autoptr(hd_job) job = hd_job_new();
-    g_autoptr(GPtrArray) scenes = hd_scenes_gather(launch->folder, launch->run.id, tag, job);
+    g_autoptr(GPtrArray) snapshots =
+        hd_process_snapshots_gather(launch->folder, launch->run.id, tag, job);
     hd_finding *finding =
-        hd_explain_death(&(hd_deaths){job->paths, scenes, launch->status, killed});
+        hd_explain_death(&(hd_deaths){job->paths, snapshots, launch->status, killed});
     if (!finding)
         return;
     hd_text text = hd_text_for(stderr);
@@ -157,7 +158,7 @@ static void watch(hd_launch *launch)
         hd_system.watch_deaths(launch->run.id);
     if ((!launch->is_rank && !wants_debugger(launch)) || hd_os_now_ns() < due_ns)
         return;
-    due_ns = hd_os_now_ns() + hd_roll_call_interval_ns(launch->placement.ranks);
+    due_ns = hd_os_now_ns() + hd_snapshot_request_interval_ns(launch->placement.ranks);
     hd_held held;
     if (!hd_note_read(launch->folder, HD_FILE_HELD, &held, sizeof held) ||
         held.pid == attended.pid || (launch->is_rank && held.rank != launch->placement.rank))
@@ -174,10 +175,11 @@ static void report_own_kill(const hd_launch *launch)
     g_strlcpy(killed.host, g_get_host_name(), sizeof killed.host);
     hd_note_write(launch->folder, HD_FILE_KILLED, &killed, sizeof killed);
     hd_live_sweep(g_getenv(HD_VARIABLE_LIVE));
-    hd_roll_call call = hd_roll_call_make(launch->folder, HD_CALL_DEATH, HD_ALL_LAUNCHES);
+    hd_snapshot_request call =
+        hd_snapshot_request_make(launch->folder, HD_REQUEST_DEATH, HD_ALL_LAUNCHES);
     /* Or the others would wait for the dead rank's answer when their own turn comes. */
     hd_note_write(launch->folder, HD_FOLDER_ANSWERS "/@killed", NULL, 0);
-    hd_roll_call_await(launch->folder, call, launch->placement.ranks, ANSWER_PATIENCE_NS);
+    hd_snapshot_request_await(launch->folder, call, launch->placement.ranks, ANSWER_PATIENCE_NS);
     if (!launch->options[HD_OPTION_QUIET])
         print_death(launch, HD_ALL_LAUNCHES, killed);
 }
@@ -185,11 +187,11 @@ static void report_own_kill(const hd_launch *launch)
 static void finish(hd_launch *launch)
 {
     hd_held killed;
-    hd_roll_call call = {0};
-    hd_note_read(launch->folder, HD_FILE_CALL, &call, sizeof call);
+    hd_snapshot_request call = {0};
+    hd_note_read(launch->folder, HD_FILE_REQUEST, &call, sizeof call);
     /* After an earlier death, or a verdict, a kill is only the launcher's clearing up. */
-    if (call.reason == HD_CALL_END ||
-        (call.reason == HD_CALL_DEATH && call.token + HD_AFTERMATH_NS > hd_os_epoch_ns()))
+    if (call.reason == HD_REQUEST_END ||
+        (call.reason == HD_REQUEST_DEATH && call.token + HD_AFTERMATH_NS > hd_os_epoch_ns()))
         return;
     if (launch->is_rank && launch->status == 128 + SIGKILL)
         report_own_kill(launch);

@@ -58,18 +58,18 @@ static pid_t find_survivor(uint64_t run_id)
     return found;
 }
 
-static bool has_ended(const hd_roster_entry *entry)
+static bool has_ended(const hd_index_entry *entry)
 {
     return entry->ending != HD_ENDING_UNSEEN ||
-           g_array_index(entry->sources, hd_roster_source, 0).slot == HD_SLOT_SALVAGED;
+           g_array_index(entry->sources, hd_index_source, 0).slot == HD_SLOT_SALVAGED;
 }
 
-static bool all_have_ended(const hd_roster *roster, const local_supervisors *local)
+static bool all_have_ended(const hd_checkpoint_index *checkpoints, const local_supervisors *local)
 {
     g_autoptr(hd_rank_set) ended = hd_rank_set_new();
     int32_t ranks = 0;
-    for (guint i = 0; i < roster->entries->len; i++) {
-        const hd_roster_entry *entry = g_ptr_array_index(roster->entries, i);
+    for (guint i = 0; i < checkpoints->entries->len; i++) {
+        const hd_index_entry *entry = g_ptr_array_index(checkpoints->entries, i);
         bool is_local = g_hash_table_contains(local->hosts, entry->host);
         if (!is_local && !has_ended(entry))
             return false;
@@ -80,25 +80,26 @@ static bool all_have_ended(const hd_roster *roster, const local_supervisors *loc
     }
     int32_t expected = local->expected ? local->expected : ranks;
     /* Where each rank has a supervisor in sight, none can be on its way on another host. */
-    bool may_be_elsewhere = local->expected == 1 && (roster->entries->len == 0 ||
+    bool may_be_elsewhere = local->expected == 1 && (checkpoints->entries->len == 0 ||
                                                      hd_rank_set_size(ended) < (uint64_t)ranks);
     return expected > 0 && local->found >= expected && !may_be_elsewhere;
 }
 
 /* A container may have its host's name but not its live folder, or the reverse. */
-static void note_hosts_in_sight(hd_roster *roster, const local_supervisors *local)
+static void note_hosts_in_sight(hd_checkpoint_index *checkpoints, const local_supervisors *local)
 {
     GHashTableIter hosts;
     g_hash_table_iter_init(&hosts, local->hosts);
     for (gpointer host, is_in_sight; g_hash_table_iter_next(&hosts, &host, &is_in_sight);) {
         if (is_in_sight)
-            g_hash_table_add(roster->hosts_in_sight, g_strdup(host));
+            g_hash_table_add(checkpoints->hosts_in_sight, g_strdup(host));
         else
-            g_hash_table_remove(roster->hosts_in_sight, host);
+            g_hash_table_remove(checkpoints->hosts_in_sight, host);
     }
 }
 
-hd_job_evidence hd_job_evidence_gather(const hd_staff *staff, const char *folder, uint64_t run_id)
+hd_job_evidence hd_job_evidence_gather(const hd_worker_pool *pool, const char *folder,
+                                       uint64_t run_id)
 {
     hd_job_evidence evidence = {.live_folders = g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -107,29 +108,30 @@ hd_job_evidence hd_job_evidence_gather(const hd_staff *staff, const char *folder
     find_supervisors(folder, &local, &evidence);
     g_ptr_array_add(evidence.live_folders, NULL);
 
-    /* The proof comes before the roster, which could otherwise lack a process's last data. */
+    /* The proof comes before the checkpoint index, which could otherwise lack a process's last
+     * data. */
     bool is_said_over = hd_folder_has_mark(folder, HD_MARK_OVER);
     pid_t survivor = is_said_over || evidence.is_supervised ? 0 : find_survivor(run_id);
-    hd_roster *roster = evidence.roster =
-        hd_roster_gather_by(staff, folder, run_id, (const char **)evidence.live_folders->pdata);
+    hd_checkpoint_index *checkpoints = evidence.checkpoints = hd_checkpoint_index_gather_by(
+        pool, folder, run_id, (const char **)evidence.live_folders->pdata);
     /* A process shows no environment for a moment during an exec, so one look is not enough. */
     if (!is_said_over && !evidence.is_supervised && survivor == 0)
         survivor = find_process(run_id);
     evidence.survivor = MAX(survivor, 0);
 
     if (is_said_over)
-        roster->state = HD_JOB_OVER;
-    else if (evidence.is_supervised || survivor > 0 || roster->has_living)
-        roster->state = HD_JOB_RUNNING;
+        checkpoints->state = HD_JOB_OVER;
+    else if (evidence.is_supervised || survivor > 0 || checkpoints->has_living)
+        checkpoints->state = HD_JOB_RUNNING;
     else
-        roster->state =
-            survivor == 0 && all_have_ended(roster, &local) ? HD_JOB_OVER : HD_JOB_UNKNOWN;
-    note_hosts_in_sight(roster, &local);
+        checkpoints->state =
+            survivor == 0 && all_have_ended(checkpoints, &local) ? HD_JOB_OVER : HD_JOB_UNKNOWN;
+    note_hosts_in_sight(checkpoints, &local);
     return evidence;
 }
 
 void hd_job_evidence_clear(hd_job_evidence *evidence)
 {
-    g_clear_pointer(&evidence->roster, hd_roster_free);
+    g_clear_pointer(&evidence->checkpoints, hd_checkpoint_index_free);
     g_clear_pointer(&evidence->live_folders, g_ptr_array_unref);
 }

@@ -4,8 +4,9 @@
 #include "host/run/finish_recording.h"
 #include "host/util/absolute_path.h"
 
-hd_recording *hd_open_snapshot(const char *path, const hd_run *run, hd_roster *roster,
-                               const char *notice, hd_coverage *coverage, GError **error)
+hd_recording *hd_open_snapshot(const char *path, const hd_run *run,
+                               hd_checkpoint_index *checkpoints, const char *notice,
+                               hd_coverage *coverage, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autofree char *scratch = g_dir_make_tmp("heddle-XXXXXX", &cause);
@@ -15,11 +16,12 @@ hd_recording *hd_open_snapshot(const char *path, const hd_run *run, hd_roster *r
     }
     g_autofree char *snapshot = g_build_filename(scratch, "snapshot", NULL);
     g_autofree char *folder = hd_folder_of(path, run->id);
-    if (roster->state != HD_JOB_OVER && !roster->failure)
-        hd_roster_pin(roster, scratch, &roster->failure);
-    hd_recording *recording = hd_merge_write(run, folder, roster, notice, snapshot, coverage, error)
-                                  ? hd_recording_open(snapshot, error)
-                                  : NULL;
+    if (checkpoints->state != HD_JOB_OVER && !checkpoints->failure)
+        hd_checkpoint_index_pin(checkpoints, scratch, &checkpoints->failure);
+    hd_recording *recording =
+        hd_merge_write(run, folder, checkpoints, notice, snapshot, coverage, error)
+            ? hd_recording_open(snapshot, error)
+            : NULL;
     hd_remove_tree(scratch);
     if (recording) {
         g_free(recording->path);
@@ -30,7 +32,7 @@ hd_recording *hd_open_snapshot(const char *path, const hd_run *run, hd_roster *r
 
 static char *explain_snapshot(const char *path, const hd_job_evidence *evidence)
 {
-    switch (evidence->roster->state) {
+    switch (evidence->checkpoints->state) {
     case HD_JOB_RUNNING:
         return g_strdup("the job is running still; this is its profile so far.");
     case HD_JOB_UNKNOWN:
@@ -50,7 +52,7 @@ hd_recording *hd_open_recording(const char *given, GError **error)
     hd_finish_result result = hd_finish_abandoned(path, HD_TO_READ, NULL, &evidence, &cause);
     if (result == HD_FINISH_DONE || result == HD_FINISH_NOT_NEEDED)
         return hd_recording_open(path, error);
-    if (!evidence.roster) {
+    if (!evidence.checkpoints) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
@@ -63,7 +65,7 @@ hd_recording *hd_open_recording(const char *given, GError **error)
     g_autoptr(hd_recording) snapshot =
         run.finished
             ? NULL
-            : hd_open_snapshot(path, &run, evidence.roster, notice, &(hd_coverage){0}, &cause);
+            : hd_open_snapshot(path, &run, evidence.checkpoints, notice, &(hd_coverage){0}, &cause);
     /* The job may have ended meanwhile, and removed its checkpoints under the snapshot. */
     if (hd_is_finished(path, run.id))
         return hd_recording_open(path, error);

@@ -9,6 +9,7 @@
  * it gives a snapshot, and leaves the recording and its checkpoints as they are. */
 hd_recording *hd_open_recording(const char *path, GError **error);
 
-/* Merges the roster in a temporary folder. `notice` may be NULL. */
-hd_recording *hd_open_snapshot(const char *path, const hd_run *run, hd_roster *roster,
-                               const char *notice, hd_coverage *coverage, GError **error);
+/* Merges the checkpoint index in a temporary folder. `notice` may be NULL. */
+hd_recording *hd_open_snapshot(const char *path, const hd_run *run,
+                               hd_checkpoint_index *checkpoints, const char *notice,
+                               hd_coverage *coverage, GError **error);

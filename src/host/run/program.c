@@ -1,6 +1,6 @@
 #include "host/run/program.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/job/launcher.h"
 #include "host/util/exit_status.h"
 

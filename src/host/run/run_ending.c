@@ -60,14 +60,15 @@ static hd_recording *merge(const hd_launch *launch, hd_coverage *coverage, GErro
     if (run->finished && !hd_folder_has_mark(launch->folder, HD_MARK_KEPT))
         return hd_recording_open(launch->output, error);
     stored.finished = false;
-    g_autoptr(hd_roster) roster = hd_roster_gather(launch->folder, run->id);
+    g_autoptr(hd_checkpoint_index) checkpoints =
+        hd_checkpoint_index_gather(launch->folder, run->id);
     /* The mark lets any host finish the recording, so all data must be in the folder by then. */
-    if (!roster->has_unsaved)
+    if (!checkpoints->has_unsaved)
         hd_folder_mark(launch->folder, HD_MARK_OVER);
-    g_autofree char *notice = roster->entries->len == 0 ? explain_empty_job(launch) : NULL;
-    return hd_finish_recording(launch->output, run, roster, notice, coverage, error)
+    g_autofree char *notice = checkpoints->entries->len == 0 ? explain_empty_job(launch) : NULL;
+    return hd_finish_recording(launch->output, run, checkpoints, notice, coverage, error)
                ? hd_recording_open(launch->output, error)
-               : hd_open_snapshot(launch->output, run, roster, notice, coverage, NULL);
+               : hd_open_snapshot(launch->output, run, checkpoints, notice, coverage, NULL);
 }
 
 static void merge_and_show(hd_launch *launch, GError **error)
@@ -119,7 +120,7 @@ static bool is_last_rank(const hd_launch *launch, GError **error)
     if (launch->status != 0)
         hd_folder_write_outcome(launch->folder, (hd_outcome){.exit_status = launch->status});
     /* The rank that merges may be on another host. */
-    hd_roster_save(launch->folder, launch->run.id);
+    hd_checkpoint_index_save(launch->folder, launch->run.id);
     g_autoptr(GError) cause = NULL;
     if (placement->ranks > 0 &&
         hd_folder_arrive(launch->folder, placement->rank, placement->ranks, &cause))

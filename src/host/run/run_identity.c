@@ -1,7 +1,7 @@
 #include "host/run/run_identity.h"
 
 #include "core/base/hash.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "host/run/system.h"
 
 #include <string.h>

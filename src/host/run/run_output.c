@@ -1,7 +1,7 @@
 #include "host/run/run_output.h"
 
 #include "core/base/hash.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/file.h"
 #include "host/merge/folder.h"
 #include "host/run/program.h"

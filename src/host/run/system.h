@@ -1,7 +1,7 @@
 /* What the commands need of the system. Each system's folder has its own. */
 #pragma once
 
-#include "core/job/roll_call.h"
+#include "core/job/snapshot_request.h"
 
 #include <glib.h>
 #include <signal.h>

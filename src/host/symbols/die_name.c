@@ -1,6 +1,6 @@
 #include "host/symbols/die_name.h"
 
-#include "host/symbols/spelling.h"
+#include "host/symbols/source_names.h"
 
 #include <dwarf.h>
 #include <glib.h>
@@ -134,7 +134,7 @@ static const char *linkage_name(Dwarf_Die *die)
 
 static char *outlined_name(const char *name, Dwarf_Die *scope, int depth)
 {
-    g_autofree char *spelled = hd_spell_symbol(name, false);
+    g_autofree char *spelled = hd_source_name(name, false);
     g_autofree char *parent = scope ? scoped_name(scope, depth + 1) : NULL;
     const char *mark = hd_outlined_mark(spelled);
     if (!parent || !mark)
@@ -150,7 +150,7 @@ static char *scoped_name(Dwarf_Die *die, int depth)
     bool is_function = dwarf_tag(die) == DW_TAG_subprogram || depth == 0;
     const char *symbol = is_function ? linkage_name(die) : NULL;
     if (symbol && g_str_has_prefix(symbol, "_Z"))
-        return hd_spell_symbol(symbol, false);
+        return hd_source_name(symbol, false);
     const char *plain = dwarf_diename(die);
     if (is_c(die) || depth > MAX_STEPS)
         return g_strdup(plain);

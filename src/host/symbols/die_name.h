@@ -1,4 +1,4 @@
-/* The name of a function in DWARF, spelled as hd_spell_symbol spells its symbol. */
+/* The name of a function in DWARF, spelled as hd_source_name spells its symbol. */
 #pragma once
 
 #include <elfutils/libdw.h>

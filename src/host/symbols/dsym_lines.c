@@ -1,6 +1,6 @@
 #include "host/symbols/dsym_lines.h"
 
-#include "host/symbols/spelling.h"
+#include "host/symbols/source_names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -127,7 +127,7 @@ void hd_dsym_lines_locate(hd_dsym_lines *lines, uint64_t address, GArray *locati
     size_t count = answer ? g_strv_length(answer) / 2 : 0;
     for (size_t call = count; call-- > 0;) {
         if (call + 1 < count) {
-            g_autofree char *name = hd_spell_symbol(answer[2 * call], false);
+            g_autofree char *name = hd_source_name(answer[2 * call], false);
             hd_location inlined = {.function = g_string_chunk_insert_const(lines->texts, name),
                                    .named = true,
                                    .inlined = true};

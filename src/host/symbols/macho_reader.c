@@ -3,7 +3,7 @@
 #include "core/os/macho_functions.h"
 #include "host/symbols/aliases.h"
 #include "host/symbols/dsym_lines.h"
-#include "host/symbols/spelling.h"
+#include "host/symbols/source_names.h"
 
 #include <string.h>
 
@@ -90,7 +90,7 @@ static void locate(hd_symbol_file *common, uint64_t address, GArray *locations)
     if (!symbol)
         return;
     g_array_index(locations, hd_location, 0).function =
-        hd_symbol_file_keep(common, hd_spell_symbol(hd_range_name(symbol), file->uses_fortran));
+        hd_symbol_file_keep(common, hd_source_name(hd_range_name(symbol), file->uses_fortran));
     g_array_index(locations, hd_location, 0).identity = hd_symbol_identity(hd_range_name(symbol));
     if (file->lines)
         hd_dsym_lines_locate(file->lines, address, locations);

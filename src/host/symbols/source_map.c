@@ -3,7 +3,7 @@
 #include "core/base/hash.h"
 #include "host/symbols/code_ranges.h"
 #include "host/symbols/die_name.h"
-#include "host/symbols/spelling.h"
+#include "host/symbols/source_names.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -116,7 +116,7 @@ static const char *name_of(hd_source_map *map, Dwarf_Die *function)
     if (known)
         return known;
     const char *symbol = g_hash_table_lookup(map->symbols, origin);
-    g_autofree char *name = symbol && !hd_die_is_fortran(function) ? hd_spell_symbol(symbol, false)
+    g_autofree char *name = symbol && !hd_die_is_fortran(function) ? hd_source_name(symbol, false)
                                                                    : hd_die_name(function);
     if (!name)
         return NULL;

@@ -3,7 +3,7 @@
 #include "host/symbols/build_id.h"
 #include "host/symbols/macho_reader.h"
 #include "host/symbols/relative_source.h"
-#include "host/symbols/spelling.h"
+#include "host/symbols/source_names.h"
 
 #include <inttypes.h>
 

@@ -29,7 +29,7 @@ static const struct {
     {"Cilk runtime error: ", OBSTACLES("Cilk Plus")},
 };
 
-static const char *search(const hd_image *image)
+static const char *search(const hd_loaded_image *image)
 {
     const ElfW(Phdr) *segments = (const ElfW(Phdr) *)image->headers;
     for (const ElfW(Phdr) *segment = segments; segment < segments + image->header_count;
@@ -56,7 +56,7 @@ const char *hd_embedded_runtime(const hd_module *module, uintptr_t routine)
         hd_frame_is_system(hd_frame_make(module->id, 0)) ||
         hd_module_hold_take(&hold, routine, true) != HD_HOLD_TAKEN)
         return NULL;
-    hd_image image = *hold.image;
+    hd_loaded_image image = *hold.image;
     hd_module_hold_release(&hold);
     return search(&image);
 }

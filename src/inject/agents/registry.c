@@ -3,7 +3,7 @@
 
 #include "core/base/attributes.h"
 #include "core/base/library_names.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/format/agent_limits.h"
 #include "inject/runtime/path.h"
 

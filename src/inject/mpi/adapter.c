@@ -1,7 +1,7 @@
 #include "inject/mpi/adapter.h"
 
 #include "core/base/library_names.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/format/mpi_identity.h"
 #include "core/unwind/modules.h"
 #include "inject/mpi/constants.h"

@@ -116,7 +116,7 @@ uint32_t hd_cpython_line(hd_cpython_frame frame)
 }
 
 /* As UTF-8. Python's own encoder would allocate. */
-static void spell_text(hd_spelling *spelling, const char *text)
+static void append_text(hd_string_builder *builder, const char *text)
 {
     static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
     for (ssize_t i = 0, length = length_of(text); i < length; i++) {
@@ -127,16 +127,16 @@ static void spell_text(hd_spelling *spelling, const char *text)
         char bytes[5] = {(char)(leads[more] | point >> 6 * more)};
         for (int j = 1; j <= more; j++)
             bytes[j] = (char)(0x80 | (point >> 6 * (more - j) & 0x3f));
-        hd_spell(spelling, bytes);
+        hd_append(builder, bytes);
     }
 }
 
-void hd_cpython_spell_function(hd_spelling *spelling, hd_cpython_frame frame)
+void hd_cpython_append_function(hd_string_builder *builder, hd_cpython_frame frame)
 {
-    spell_text(spelling, pointer_in(frame.code, at->name));
+    append_text(builder, pointer_in(frame.code, at->name));
 }
 
-void hd_cpython_spell_file(hd_spelling *spelling, hd_cpython_frame frame)
+void hd_cpython_append_file(hd_string_builder *builder, hd_cpython_frame frame)
 {
-    spell_text(spelling, pointer_in(frame.code, at->file));
+    append_text(builder, pointer_in(frame.code, at->file));
 }

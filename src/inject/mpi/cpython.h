@@ -2,7 +2,7 @@
  * object, so no other Python thread, and no garbage collection, runs because of it. */
 #pragma once
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 
 typedef struct {
     const char *frame; /* NULL past the outermost */
@@ -21,5 +21,5 @@ hd_cpython_frame hd_cpython_caller(hd_cpython_frame frame);
 uint64_t hd_cpython_key(hd_cpython_frame frame);
 
 uint32_t hd_cpython_line(hd_cpython_frame frame);
-void hd_cpython_spell_function(hd_spelling *spelling, hd_cpython_frame frame);
-void hd_cpython_spell_file(hd_spelling *spelling, hd_cpython_frame frame);
+void hd_cpython_append_function(hd_string_builder *builder, hd_cpython_frame frame);
+void hd_cpython_append_file(hd_string_builder *builder, hd_cpython_frame frame);

@@ -270,7 +270,7 @@ static void end_visit(void)
         if (!is_only_counted(&ended))
             lower_tool(&ended);
         if (hd_process_is_measured())
-            hd_fate()->uncounted = true;
+            hd_own_exit_record()->uncounted = true;
     }
     heddle_mpi_call call = {0};
     hd_mpi_call_init(&call, ended.place.entry & ~1U, ended.place.site);

@@ -49,7 +49,7 @@ static hd_operation_id add(hd_operation_record operation)
     if (id)
         *record_of(id) = operation;
     else
-        hd_fate()->uncounted = true;
+        hd_own_exit_record()->uncounted = true;
     hd_mpi_release(&lock);
     return id;
 }
@@ -124,11 +124,12 @@ static void count_message(uint64_t comm, int peer, int tag, bool sent)
 {
     uint64_t key = hd_hash_pair(comm, (uint64_t)(uint32_t)peer << 32 | (uint32_t)tag) >> 1;
     hd_mpi_acquire(&lock);
-    hd_channel_record **channel = hd_fate()->uncounted ? NULL : hd_mpi_map_reach(&channel_of, key);
+    hd_channel_record **channel =
+        hd_own_exit_record()->uncounted ? NULL : hd_mpi_map_reach(&channel_of, key);
     if (channel && !*channel && (*channel = hd_table_append(&channels, 1, NULL)))
         **channel = (hd_channel_record){.comm = comm, .peer = peer, .tag = tag};
     if (!channel || !*channel || peer < 0)
-        hd_fate()->uncounted = true;
+        hd_own_exit_record()->uncounted = true;
     else if (sent)
         (*channel)->sent++;
     else
@@ -193,7 +194,7 @@ void hd_request_add(heddle_mpi_handle request, hd_operation_id id, bool persiste
     /* An earlier holder of the handle is a send that finished at once, or an operation whose end
      * another thread has yet to report. That report would now go astray. */
     if (record_of(before) && hd_mpi_concurrent)
-        hd_fate()->uncounted = true;
+        hd_own_exit_record()->uncounted = true;
     hd_mpi_release(&lock);
     hd_operation_free(before);
 }
@@ -218,7 +219,7 @@ void hd_request_end(heddle_mpi_handle request, const void *status, bool freed)
     hd_mpi_release(&lock);
     const hd_operation_record *operation = record_of(known.id);
     if (operation && operation->active && operation->kind == HD_OPERATION_RECEIVE && !status)
-        hd_fate()->uncounted = true;
+        hd_own_exit_record()->uncounted = true;
     hd_operation_complete(known.id, status);
     if (freed)
         hd_operation_free(known.id);

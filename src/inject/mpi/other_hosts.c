@@ -1,6 +1,6 @@
 /* Makes Open MPI's launcher carry heddle to other hosts, which Hydra and srun do unasked. This runs
  * in the launcher as it loads, so it also works where a script starts the launcher. */
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/format/options.h"
 #include "core/job/launcher.h"
 #include "inject/runtime/linux/definitions.h"

@@ -53,13 +53,13 @@ static bool is_in_package(const char *file, const hd_module *mpi4py)
 static HD_NOINLINE uintptr_t new_site(hd_cpython_frame frame, const hd_module *mpi4py)
 {
     char text[1024];
-    hd_spelling name = hd_spelling_start(text, sizeof text);
-    hd_cpython_spell_function(&name, frame);
-    hd_spell(&name, HD_NAMED_SEPARATOR);
-    hd_spell_decimal(&name, hd_cpython_line(frame));
-    hd_spell(&name, HD_NAMED_SEPARATOR);
+    hd_string_builder name = hd_string_builder_start(text, sizeof text);
+    hd_cpython_append_function(&name, frame);
+    hd_append(&name, HD_NAMED_SEPARATOR);
+    hd_append_decimal(&name, hd_cpython_line(frame));
+    hd_append(&name, HD_NAMED_SEPARATOR);
     const char *file = text + name.length;
-    hd_cpython_spell_file(&name, frame);
+    hd_cpython_append_file(&name, frame);
     if (is_in_package(file, mpi4py) || strstr(file, "<frozen ") == file ||
         strcmp(file, "<shim>") == 0)
         return NOT_THE_USERS;

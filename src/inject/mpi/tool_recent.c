@@ -53,15 +53,15 @@ static int on_init(heddle_mpi_call *call, __attribute__((unused)) void *state)
 {
     int error = remember(call, 0, 0);
     if (!error && hd_mpi_running) {
-        hd_fate()->mpi_phase = HD_MPI_STARTED;
-        hd_fate()->concurrent = hd_mpi_concurrent;
+        hd_own_exit_record()->mpi_phase = HD_MPI_STARTED;
+        hd_own_exit_record()->concurrent = hd_mpi_concurrent;
     }
     return error;
 }
 
 static int on_finalize(heddle_mpi_call *call, __attribute__((unused)) void *state)
 {
-    hd_fate()->mpi_phase = HD_MPI_FINALIZING;
+    hd_own_exit_record()->mpi_phase = HD_MPI_FINALIZING;
     return remember(call, 0, 0);
 }
 

@@ -68,7 +68,7 @@ static int follow_message(heddle_mpi_call *call, hd_wait_record *wait)
     bool took = !only_looks && (polls ? flag_is_set(call, error) : !error);
     if (polls)
         note_poll(wait, took, start_ns);
-    hd_fate()->uncounted |= error != 0;
+    hd_own_exit_record()->uncounted |= error != 0;
     hd_operation_complete(ids[1], took ? status : NULL);
     for (size_t i = 0; i < HD_COUNT(ids); i++)
         hd_operation_free(ids[i]);
@@ -114,7 +114,7 @@ static int follow_new_request(heddle_mpi_call *call, hd_wait_record *wait)
     heddle_mpi_kind kind = call->description->kind;
     hd_operation_id id = 0;
     if (kind == HEDDLE_MPI_KIND_EXCHANGE)
-        hd_fate()->uncounted = true;
+        hd_own_exit_record()->uncounted = true;
     else if (hd_mpi_is_collective(call->function) && persistent)
         hd_operation_free(hd_operation_of_collective(call)); /* Only its creation has a number. */
     else if (hd_mpi_is_collective(call->function))
@@ -180,7 +180,7 @@ static int follow_request_free(heddle_mpi_call *call, __attribute__((unused)) hd
 
 static int follow_cancel(heddle_mpi_call *call, __attribute__((unused)) hd_wait_record *wait)
 {
-    hd_fate()->uncounted = true;
+    hd_own_exit_record()->uncounted = true;
     return heddle_mpi_next(call);
 }
 
@@ -189,7 +189,7 @@ static int on_call(heddle_mpi_call *call, __attribute__((unused)) void *state)
     hd_thread *self = hd_thread_self;
     hd_wait_record *wait = self && hd_process_segment() == own_segment ? hd_wait_of(self) : NULL;
     if (!wait) {
-        hd_fate()->uncounted = true;
+        hd_own_exit_record()->uncounted = true;
         return heddle_mpi_next(call);
     }
     /* A callback may call MPI inside a wait, of which little is known afterwards. */

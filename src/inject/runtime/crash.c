@@ -3,12 +3,12 @@
 
 #include "core/job/live.h"
 #include "core/os/clock.h"
-#include "core/os/fate.h"
+#include "core/os/exiting.h"
 #include "core/os/signal_facts.h"
 #include "core/os/task.h"
 #include "core/os/tracer.h"
 #include "inject/runtime/ancestors.h"
-#include "inject/runtime/keeper.h"
+#include "inject/runtime/checkpointer.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/sampler.h"
 #include "inject/runtime/snapshot.h"
@@ -122,16 +122,16 @@ static bool is_in_aftermath(void)
 static void call_others(void)
 {
     const hd_segment_header *header = hd_process_header();
-    hd_roll_call call = {0};
-    hd_note_read(header->parts, HD_FILE_CALL, &call, sizeof call);
-    if (header->ranks < 2 || call.reason == HD_CALL_END)
+    hd_snapshot_request call = {0};
+    hd_note_read(header->parts, HD_FILE_REQUEST, &call, sizeof call);
+    if (header->ranks < 2 || call.reason == HD_REQUEST_END)
         return;
     hd_live_sweep(settings.live_folder); /* a neighbour may have been killed */
-    call = hd_roll_call_make(header->parts, HD_CALL_DEATH, hd_launch_tag_of(header));
+    call = hd_snapshot_request_make(header->parts, HD_REQUEST_DEATH, hd_launch_tag_of(header));
     hd_snapshot_answer(call);
     /* The wait is heddle's, and no part of the program's profile. */
     bool was_paused = atomic_exchange(&hd_process_paused, true);
-    hd_roll_call_await(header->parts, call, header->ranks, ANSWER_PATIENCE_NS);
+    hd_snapshot_request_await(header->parts, call, header->ranks, ANSWER_PATIENCE_NS);
     hd_sampler_set_paused(was_paused);
 }
 
@@ -141,7 +141,7 @@ static void hold(void)
     hd_held held;
     if (settings.hold == HD_HOLD_FOR_DEBUGGER)
         hd_os_admit_tracers(true);
-    hd_keeper_save();
+    hd_checkpointer_save();
     /* A later failure waits behind the first, or its death would end the job. */
     if (!hd_note_read(header->parts, HD_FILE_HELD, &held, sizeof held)) {
         held =
@@ -155,7 +155,7 @@ static void hold(void)
     for (int absent = 0; absent < 2 && !released && !hd_os_end_is_pending();) {
         if (settings.hold == HD_HOLD_FOR_REPORT && hd_os_now_ns() > deadline_ns)
             break;
-        hd_os_sleep(hd_roll_call_interval_ns(header->ranks));
+        hd_os_sleep(hd_snapshot_request_interval_ns(header->ranks));
         absent = hd_note_read(header->parts, HD_FILE_HELD, &held, sizeof held) ? 0 : absent + 1;
     }
     hd_sampler_set_paused(was_paused);
@@ -185,7 +185,7 @@ static bool become_dying_thread(void)
 static void record(const fault *found, bool is_final)
 {
     uint64_t mask = hd_os_hush(), epoch_ns = hd_os_epoch_ns();
-    hd_crash *crash = &hd_fate()->crash;
+    hd_crash *crash = &hd_own_exit_record()->crash;
     if (become_dying_thread() && !crash->kind) {
         *crash = found->crash;
         crash->epoch_ns = epoch_ns;
@@ -221,7 +221,7 @@ void hd_crash_after_handler(const siginfo_t *info, const void *context, bool sti
     if (info->si_signo == SIGABRT && hd_process_owns_segment() &&
         stack_passes(&registers, settings.abort_code)) {
         hd_crash_before_death(SIGABRT, info, context);
-        hd_keeper_end(HD_ENDING_SIGNAL, SIGABRT);
+        hd_checkpointer_end(HD_ENDING_SIGNAL, SIGABRT);
     } else if (still_handled) {
         offered.crash.kind = HD_CRASH_NONE;
     }
@@ -260,7 +260,8 @@ static void record_call(hd_crash crash)
 void hd_crash_before_leaving(hd_ending ending)
 {
     yield_to_dying_thread();
-    bool deserts = hd_fate()->mpi_phase == HD_MPI_STARTED && hd_process_header()->ranks > 1;
+    bool deserts =
+        hd_own_exit_record()->mpi_phase == HD_MPI_STARTED && hd_process_header()->ranks > 1;
     if (ending == HD_ENDING_EXIT)
         record_call((hd_crash){.kind = deserts ? HD_CRASH_EXIT : HD_CRASH_NONE});
 }
@@ -273,7 +274,8 @@ void hd_crash_before_mpi_abort(int code)
 
 bool hd_crash_before_mpi_error(void)
 {
-    if (!hd_process_owns_segment() || hd_fate()->crash.kind || hd_process_header()->ranks < 2)
+    if (!hd_process_owns_segment() || hd_own_exit_record()->crash.kind ||
+        hd_process_header()->ranks < 2)
         return false;
     record_call((hd_crash){.kind = HD_CRASH_EXIT});
     return true;
@@ -281,22 +283,22 @@ bool hd_crash_before_mpi_error(void)
 
 void hd_crash_withdraw(void)
 {
-    if (hd_fate()->crash.kind == HD_CRASH_EXIT)
-        hd_fate()->crash = (hd_crash){.kind = HD_CRASH_NONE};
+    if (hd_own_exit_record()->crash.kind == HD_CRASH_EXIT)
+        hd_own_exit_record()->crash = (hd_crash){.kind = HD_CRASH_NONE};
 }
 
-static void answer(hd_roll_call call)
+static void answer(hd_snapshot_request call)
 {
-    if (call.reason == HD_CALL_LOOK || (call.reason == HD_CALL_DEATH && !is_in_aftermath())) {
+    if (call.reason == HD_REQUEST_LOOK || (call.reason == HD_REQUEST_DEATH && !is_in_aftermath())) {
         hd_snapshot_take(NULL);
         hd_waits_settle();
     }
-    if (call.reason == HD_CALL_DEATH) {
+    if (call.reason == HD_REQUEST_DEATH) {
         heard_death_ns = hd_os_now_ns();
         hd_live_sweep(settings.live_folder);
     }
     hd_snapshot_answer(call);
-    if (call.reason == HD_CALL_END) {
+    if (call.reason == HD_REQUEST_END) {
         /* A measured parent takes its own grace first. */
         hd_end_ancestors(GRACE_NS + GRACE_NS / 4);
         kill_due_ns = hd_process_elapsed_ns() + GRACE_NS;
@@ -308,16 +310,17 @@ void hd_crash_listen(uint64_t elapsed_ns)
 {
     const hd_segment_header *header = hd_process_header();
     if (kill_due_ns && elapsed_ns > kill_due_ns) {
-        hd_keeper_end(HD_ENDING_SIGNAL, SIGKILL);
+        hd_checkpointer_end(HD_ENDING_SIGNAL, SIGKILL);
         hd_os_signal_process(SIGKILL);
     }
     if (elapsed_ns < listen_due_ns || dying_thread || (header->ranks < 2 && !hd_waits_are_kept()))
         return;
-    listen_due_ns = elapsed_ns + hd_roll_call_interval_ns(header->ranks);
+    listen_due_ns = elapsed_ns + hd_snapshot_request_interval_ns(header->ranks);
     /* The end of the job is also that of a process which was started after the call. */
-    hd_roll_call call;
-    if (hd_note_read(header->parts, HD_FILE_CALL, &call, sizeof call) &&
-        hd_roll_call_reaches(call, hd_launch_tag_of(header)) && call.token != hd_fate()->answered &&
-        (call.token > header->start_epoch_ns || call.reason == HD_CALL_END))
+    hd_snapshot_request call;
+    if (hd_note_read(header->parts, HD_FILE_REQUEST, &call, sizeof call) &&
+        hd_snapshot_request_reaches(call, hd_launch_tag_of(header)) &&
+        call.token != hd_own_exit_record()->answered &&
+        (call.token > header->start_epoch_ns || call.reason == HD_REQUEST_END))
         answer(call);
 }

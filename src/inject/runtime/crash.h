@@ -40,5 +40,5 @@ void hd_crash_before_mpi_abort(int code);
 bool hd_crash_before_mpi_error(void);
 void hd_crash_withdraw(void);
 
-/* On the monitor: answers roll calls. */
+/* On the monitor: answers snapshot requests. */
 void hd_crash_listen(uint64_t elapsed_ns);

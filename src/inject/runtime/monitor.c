@@ -2,8 +2,8 @@
 
 #include "core/base/hash.h"
 #include "core/os/task.h"
+#include "inject/runtime/checkpointer.h"
 #include "inject/runtime/clocks.h"
-#include "inject/runtime/keeper.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/sampler.h"
 #include "inject/runtime/signals.h"
@@ -33,7 +33,7 @@ static struct {
     uint32_t keen_looks_left;
 } monitor;
 
-/* Drawn at random, so that a program that sleeps to a beat is seen in every phase of it. */
+/* Drawn at random, so that a program that sleeps to a heartbeat is seen in every phase of it. */
 static uint64_t next_interval_ns(uint64_t elapsed_ns)
 {
     uint64_t share_ns = elapsed_ns / (monitor.keen_looks_left > 0 ? KEEN_DIVISOR : CALM_DIVISOR);
@@ -52,7 +52,7 @@ static void look(uint64_t now_ns, uint64_t interval_ns)
             monitor.keen_looks_left = KEEN_LOOKS;
     }
     HD_SERVICES_CALL(tick, now_ns);
-    hd_keeper_tick(now_ns);
+    hd_checkpointer_tick(now_ns);
 }
 
 static void *run(__attribute__((unused)) void *unused)

@@ -2,7 +2,7 @@
 #include "inject/runtime/process.h"
 
 #include "core/base/attributes.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/job/live.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
@@ -108,9 +108,9 @@ hd_frame hd_process_frame_at(uintptr_t address)
 void hd_process_notice(const char *const *parts)
 {
     char text[640];
-    hd_spelling spelling = hd_spelling_start(text, sizeof text);
+    hd_string_builder builder = hd_string_builder_start(text, sizeof text);
     for (; *parts; parts++)
-        hd_spell(&spelling, *parts);
+        hd_append(&builder, *parts);
     hd_text_id id = hd_process_text(text);
     for (uint32_t i = 0; i < process->notices.count; i++) {
         if (*(hd_text_id *)hd_table_at(&process->notices, i) == id)

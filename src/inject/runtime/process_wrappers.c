@@ -4,7 +4,7 @@
 
 #include "core/os/task.h"
 #include "core/unwind/modules.h"
-#include "inject/runtime/keeper.h"
+#include "inject/runtime/checkpointer.h"
 #include "inject/runtime/next.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/startup.h"
@@ -51,21 +51,21 @@ HD_EXPORT pid_t HD_WRAPPER(fork)(void)
 
 HD_EXPORT void HD_WRAPPER(_exit)(int status)
 {
-    hd_keeper_end(HD_ENDING_EXIT, 0);
+    hd_checkpointer_end(HD_ENDING_EXIT, 0);
     next__exit()(status);
     __builtin_unreachable();
 }
 
 void hd_before_exec(void)
 {
-    hd_keeper_end(HD_ENDING_EXEC, 0);
+    hd_checkpointer_end(HD_ENDING_EXEC, 0);
     hd_system_before_exec();
 }
 
 int hd_after_failed_exec(int result)
 {
     hd_system_after_failed_exec();
-    hd_keeper_go_on();
+    hd_checkpointer_go_on();
     return result;
 }
 

@@ -48,7 +48,7 @@ static void process_start(bool forked)
     if (!forked)
         look_up();
     hd_snapshot_start();
-    hd_system_hold_lifeline(&hd_fate()->lifeline);
+    hd_system_hold_lifeline(&hd_own_exit_record()->lifeline);
     hd_crash_start(&settings);
     if (!forked)
         claim_signals();
@@ -58,7 +58,7 @@ static void process_start(bool forked)
 static void thread_end(hd_thread *thread)
 {
     if (!thread->start_routine)
-        hd_system_release_lifeline(&hd_fate()->lifeline);
+        hd_system_release_lifeline(&hd_own_exit_record()->lifeline);
 }
 
 const hd_service hd_service_crash = {.process_start = process_start,

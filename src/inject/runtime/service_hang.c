@@ -1,4 +1,4 @@
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "inject/runtime/service.h"
 #include "inject/runtime/startup.h"
 #include "inject/runtime/waits.h"
@@ -22,4 +22,4 @@ static void thread_start(hd_thread *thread)
 const hd_service hd_service_hang = {.process_start = process_start,
                                     .process_end = hd_waits_end,
                                     .thread_start = thread_start,
-                                    .tick = hd_waits_beat};
+                                    .tick = hd_waits_heartbeat};

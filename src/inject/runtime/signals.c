@@ -2,10 +2,10 @@
 #include "inject/runtime/signals.h"
 
 #include "core/base/attributes.h"
-#include "core/os/fate.h"
+#include "core/os/exiting.h"
 #include "core/os/ticker.h"
+#include "inject/runtime/checkpointer.h"
 #include "inject/runtime/crash.h"
-#include "inject/runtime/keeper.h"
 #include "inject/runtime/next.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/signal_stack.h"
@@ -85,7 +85,7 @@ static void call_program(claim *claimed, int signal, siginfo_t *info, ucontext_t
 static void die_of(int signal, const siginfo_t *info, void *context)
 {
     hd_crash_before_death(signal, info, context);
-    hd_keeper_end(HD_ENDING_SIGNAL, signal);
+    hd_checkpointer_end(HD_ENDING_SIGNAL, signal);
     next_sigaction()(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     /* After ppoll or sigsuspend, the mask that comes back is not the one that let the signal in. */
     sigdelset(&((ucontext_t *)context)->uc_sigmask, signal);

@@ -3,7 +3,7 @@
 
 #include "core/os/clock.h"
 #include "core/os/task.h"
-#include "inject/runtime/keeper.h"
+#include "inject/runtime/checkpointer.h"
 #include "inject/runtime/pin.h"
 #include "inject/runtime/process.h"
 
@@ -22,24 +22,25 @@ static hd_storage_key stack_key = {.size = sizeof(hd_own_record)};
 static hd_storage_key recent_key = {.size = sizeof(hd_own_record)};
 static hd_storage_key request_key = {.size = sizeof(request)};
 static _Thread_local hd_stack_record *filling;
-static hd_fate_record unshared_fate, *fate = &unshared_fate;
-static hd_table fates, crash_stacks;
+static hd_exit_record unshared_exit_record, *exit_record = &unshared_exit_record;
+static hd_table exit_records, crash_stacks;
 static hd_tracer *crash_tracer, *snapshot_tracer;
 static atomic_flag taking;
 
-hd_fate_record *hd_fate(void)
+hd_exit_record *hd_own_exit_record(void)
 {
-    return fate;
+    return exit_record;
 }
 
 void hd_snapshot_start(void)
 {
-    hd_table_init(&fates, hd_process_segment(), HD_KIND_FATE, HD_OWNER_PROCESS, sizeof *fate, 1);
+    hd_table_init(&exit_records, hd_process_segment(), HD_KIND_EXIT_RECORD, HD_OWNER_PROCESS,
+                  sizeof *exit_record, 1);
     hd_table_init(&crash_stacks, hd_process_segment(), HD_KIND_STACK, HD_OWNER_PROCESS,
                   sizeof(hd_stack_record), 1);
-    hd_fate_record *shared = hd_table_reach(&fates, 0);
-    unshared_fate = (hd_fate_record){0};
-    fate = shared ? shared : &unshared_fate;
+    hd_exit_record *shared = hd_table_reach(&exit_records, 0);
+    unshared_exit_record = (hd_exit_record){0};
+    exit_record = shared ? shared : &unshared_exit_record;
     crash_tracer = snapshot_tracer = NULL;
     hd_snapshot_holds_threads = false;
     atomic_flag_clear(&taking);
@@ -203,15 +204,15 @@ void hd_snapshot_take(const hd_registers *registers)
     while (collect(hd_os_now_ns() > deadline_ns))
         hd_os_sleep(HD_MILLISECOND);
     hd_process_header()->resident_bytes = hd_os_resident_bytes();
-    fate->snapshot_epoch_ns = hd_os_epoch_ns();
+    exit_record->snapshot_epoch_ns = hd_os_epoch_ns();
     atomic_flag_clear(&taking);
 }
 
-void hd_snapshot_answer(hd_roll_call call)
+void hd_snapshot_answer(hd_snapshot_request call)
 {
     char name[HD_NOTE_NAME_BYTES];
-    fate->answered = call.token;
-    hd_keeper_save();
+    exit_record->answered = call.token;
+    hd_checkpointer_save();
     hd_note_name(HD_FOLDER_ANSWERS, hd_process_header(), name);
     hd_note_write(hd_process_header()->parts, name, NULL, 0);
 }

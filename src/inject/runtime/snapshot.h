@@ -1,13 +1,13 @@
-/* Saves where the threads of this process are, and answers roll calls. Signal-safe.
- * All but hd_fate need a measured process. */
+/* Saves where the threads of this process are, and answers snapshot requests. Signal-safe.
+ * All but hd_own_exit_record need a measured process. */
 #pragma once
 
 #include "core/format/crash.h"
-#include "core/job/roll_call.h"
+#include "core/job/snapshot_request.h"
 #include "inject/runtime/thread.h"
 
 /* The process's record; never NULL. */
-hd_fate_record *hd_fate(void);
+hd_exit_record *hd_own_exit_record(void);
 
 /* A thread's own record of a kind, made on first use. NULL when out of memory. */
 typedef struct {
@@ -29,7 +29,7 @@ void hd_snapshot_take(const hd_registers *registers);
 extern _Atomic bool hd_snapshot_holds_threads;
 
 /* Writes a checkpoint, and says that it is there. */
-void hd_snapshot_answer(hd_roll_call call);
+void hd_snapshot_answer(hd_snapshot_request call);
 
 /* For service_crash.c. */
 void hd_snapshot_start(void);

@@ -1,14 +1,14 @@
 #include "inject/runtime/startup.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/format/launch_note.h"
 #include "core/job/launcher.h"
 #include "core/job/live.h"
 #include "core/os/clock.h"
 #include "core/os/task.h"
 #include "core/unwind/modules.h"
+#include "inject/runtime/checkpointer.h"
 #include "inject/runtime/clocks.h"
-#include "inject/runtime/keeper.h"
 #include "inject/runtime/monitor.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/sampler.h"
@@ -38,8 +38,8 @@ static uint64_t number_in(const char *text, unsigned base, uint64_t otherwise)
 
 static void copy_text(char *buffer, size_t capacity, const char *text)
 {
-    hd_spelling spelling = hd_spelling_start(buffer, capacity);
-    hd_spell(&spelling, text ? text : "");
+    hd_string_builder builder = hd_string_builder_start(buffer, capacity);
+    hd_append(&builder, text ? text : "");
 }
 
 static const char *program_name(void)
@@ -93,7 +93,7 @@ static void start_measuring(hd_stack_bounds stack, bool forked)
         hd_process_disown();
         return;
     }
-    hd_keeper_start(live_folder, checkpoint_interval_ns);
+    hd_checkpointer_start(live_folder, checkpoint_interval_ns);
     HD_SERVICES_CALL(process_start, forked);
     if (hd_adopt_first_thread(stack))
         hd_monitor_start();
@@ -153,5 +153,5 @@ void hd_start_forked(hd_stack_bounds stack)
 
 __attribute__((destructor)) static void end_at_exit(void)
 {
-    hd_keeper_end(HD_ENDING_EXIT, 0);
+    hd_checkpointer_end(HD_ENDING_EXIT, 0);
 }

@@ -37,6 +37,6 @@ void hd_system_after_failed_exec(void);
 /* Once. Looks up what a dying process cannot. */
 void hd_system_prepare_for_crashes(hd_crash_settings *settings);
 
-/* On the first thread; see core/os/fate.h. */
+/* On the first thread; see core/os/exiting.h. */
 void hd_system_hold_lifeline(pthread_mutex_t *lifeline);
 void hd_system_release_lifeline(pthread_mutex_t *lifeline);

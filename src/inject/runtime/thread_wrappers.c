@@ -1,7 +1,7 @@
 #include "inject/runtime/thread_wrappers.h"
 
 #include "core/base/library_names.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/task.h"
 #include "core/unwind/modules.h"
 #include "inject/runtime/monitor.h"

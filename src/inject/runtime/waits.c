@@ -3,7 +3,7 @@
 
 #include "core/base/hash.h"
 #include "core/os/clock.h"
-#include "core/os/fate.h"
+#include "core/os/exiting.h"
 #include "core/os/timers.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/signals.h"
@@ -16,7 +16,7 @@
 /* A thread that wakes often may be caught awake at this many looks in a row. */
 #define WAKEFUL_LOOKS 4
 
-/* A thread at the last beat. */
+/* A thread at the last heartbeat. */
 typedef struct {
     uint64_t cpu_ns, polls, polling_ns;
     uint32_t drowsy_looks; /* for which it still counts as one that sleeps */
@@ -34,8 +34,8 @@ typedef struct {
 
 static hd_storage_key wait_key = {.size = sizeof(hd_own_record)};
 static hd_storage_key reading_key = {.size = sizeof(reading)};
-static uint64_t interval_ns, horizon_seconds, beaten_ns, settled_state;
-static hd_beat beat;
+static uint64_t interval_ns, horizon_seconds, last_heartbeat_ns, settled_state;
+static hd_heartbeat heartbeat;
 static _Atomic uint64_t marks;
 static _Atomic bool ended;
 
@@ -46,11 +46,11 @@ bool hd_waits_are_kept(void)
 
 void hd_waits_start(uint64_t hang_after_ns)
 {
-    interval_ns = hang_after_ns ? hd_beat_interval_ns(hang_after_ns) : 0;
+    interval_ns = hang_after_ns ? hd_heartbeat_interval_ns(hang_after_ns) : 0;
     horizon_seconds = HD_MAX(hang_after_ns / HD_SECOND * HORIZON_FACTOR, SHORTEST_HORIZON_SECONDS);
-    beaten_ns = settled_state = 0;
+    last_heartbeat_ns = settled_state = 0;
     marks = 0;
-    beat = (hd_beat){0};
+    heartbeat = (hd_heartbeat){0};
     ended = false;
 }
 
@@ -149,20 +149,20 @@ static bool may_wait_outward(const hd_wait_record *wait)
            wait->doing == HD_DOING_CHILD;
 }
 
-/* Brings the beat up to date, and returns a hash of all that must not change in a deadlock. */
+/* Brings the heartbeat up to date, and returns a hash of all that must not change in a deadlock. */
 static uint64_t look(uint64_t span_ns)
 {
-    static const uint32_t flags[] = {[HD_DOING_WORK] = HD_BEAT_BUSY | HD_BEAT_COMPUTES,
-                                     [HD_DOING_SLEEP] = HD_BEAT_BUSY,
-                                     [HD_DOING_DORMANT] = HD_BEAT_ASLEEP,
-                                     [HD_DOING_INPUT] = HD_BEAT_ASLEEP,
-                                     [HD_DOING_LOCK] = HD_BEAT_LOCKED,
-                                     [HD_DOING_JOIN] = HD_BEAT_LOCKED,
-                                     [HD_DOING_POLL] = HD_BEAT_IN_MPI,
-                                     [HD_DOING_MPI] = HD_BEAT_IN_MPI};
+    static const uint32_t flags[] = {[HD_DOING_WORK] = HD_HEARTBEAT_BUSY | HD_HEARTBEAT_COMPUTES,
+                                     [HD_DOING_SLEEP] = HD_HEARTBEAT_BUSY,
+                                     [HD_DOING_DORMANT] = HD_HEARTBEAT_ASLEEP,
+                                     [HD_DOING_INPUT] = HD_HEARTBEAT_ASLEEP,
+                                     [HD_DOING_LOCK] = HD_HEARTBEAT_LOCKED,
+                                     [HD_DOING_JOIN] = HD_HEARTBEAT_LOCKED,
+                                     [HD_DOING_POLL] = HD_HEARTBEAT_IN_MPI,
+                                     [HD_DOING_MPI] = HD_HEARTBEAT_IN_MPI};
     uint64_t state = 1, starved_ns = 0, progress = marks, entered = 0;
     alarms pending = {0};
-    beat.flags = progress ? HD_BEAT_MARKS : 0;
+    heartbeat.flags = progress ? HD_HEARTBEAT_MARKS : 0;
     for (uint32_t number = 0; number < hd_thread_count(); number++) {
         hd_thread *thread = hd_thread_at(number);
         const hd_own_record *own = thread ? hd_thread_storage_if_any(thread, &wait_key) : NULL;
@@ -176,31 +176,31 @@ static uint64_t look(uint64_t span_ns)
             uint64_t own_ns = classify(thread, wait, last, span_ns, &pending);
             starved_ns = HD_MAX(starved_ns, own_ns);
         }
-        beat.flags |= flags[wait->doing] | (may_wait_outward(wait) ? HD_BEAT_OUTWARD : 0);
+        heartbeat.flags |= flags[wait->doing] | (may_wait_outward(wait) ? HD_HEARTBEAT_OUTWARD : 0);
         progress += wait->progress;
         entered += wait->blocked;
         uint64_t cpu_ns;
-        if (flags[wait->doing] == HD_BEAT_LOCKED && hd_os_thread_cpu_ns(thread->tid, &cpu_ns))
+        if (flags[wait->doing] == HD_HEARTBEAT_LOCKED && hd_os_thread_cpu_ns(thread->tid, &cpu_ns))
             state = hd_hash_pair(state, cpu_ns + number);
     }
-    hd_fate()->progress = progress;
-    beat.changes = 2 * progress + entered;
-    beat.starved_ns += starved_ns;
-    return hd_hash_pair(state, beat.changes);
+    hd_own_exit_record()->progress = progress;
+    heartbeat.changes = 2 * progress + entered;
+    heartbeat.starved_ns += starved_ns;
+    return hd_hash_pair(state, heartbeat.changes);
 }
 
-void hd_waits_beat(uint64_t elapsed_ns)
+void hd_waits_heartbeat(uint64_t elapsed_ns)
 {
-    if (!interval_ns || (beaten_ns && elapsed_ns - beaten_ns < interval_ns))
+    if (!interval_ns || (last_heartbeat_ns && elapsed_ns - last_heartbeat_ns < interval_ns))
         return;
-    look(elapsed_ns - beaten_ns);
-    beaten_ns = elapsed_ns;
-    beat.serial++;
-    beat.launch = hd_launch_tag_of(hd_process_header());
+    look(elapsed_ns - last_heartbeat_ns);
+    last_heartbeat_ns = elapsed_ns;
+    heartbeat.serial++;
+    heartbeat.launch = hd_launch_tag_of(hd_process_header());
     char name[HD_NOTE_NAME_BYTES];
-    hd_note_name(HD_FOLDER_BEATS, hd_process_header(), name);
+    hd_note_name(HD_FOLDER_HEARTBEATS, hd_process_header(), name);
     if (!ended)
-        hd_note_write(hd_process_header()->parts, name, &beat, sizeof beat);
+        hd_note_write(hd_process_header()->parts, name, &heartbeat, sizeof heartbeat);
 }
 
 void hd_waits_settle(void)
@@ -208,12 +208,12 @@ void hd_waits_settle(void)
     if (!interval_ns)
         return;
     /* A short span could not tell a polling loop from work. */
-    if (hd_process_elapsed_ns() - beaten_ns < SHORTEST_SPAN_NS)
+    if (hd_process_elapsed_ns() - last_heartbeat_ns < SHORTEST_SPAN_NS)
         hd_os_sleep(SHORTEST_SPAN_NS);
     uint64_t elapsed_ns = hd_process_elapsed_ns();
-    uint64_t state = look(elapsed_ns - beaten_ns);
-    beaten_ns = elapsed_ns;
-    hd_fate()->steady = state == settled_state;
+    uint64_t state = look(elapsed_ns - last_heartbeat_ns);
+    last_heartbeat_ns = elapsed_ns;
+    hd_own_exit_record()->steady = state == settled_state;
     settled_state = state;
 }
 
@@ -223,6 +223,6 @@ void hd_waits_end(hd_ending ending)
         return;
     char name[HD_NOTE_NAME_BYTES];
     ended = ending != HD_ENDING_EXEC;
-    hd_note_name(HD_FOLDER_BEATS, hd_process_header(), name);
+    hd_note_name(HD_FOLDER_HEARTBEATS, hd_process_header(), name);
     hd_note_remove(hd_process_header()->parts, name);
 }

@@ -1,4 +1,4 @@
-/* What each thread waits for, and the beats that tell the hang watch about it. Signal-safe. */
+/* What each thread waits for, and the heartbeats that tell the hang watch about it. Signal-safe. */
 #pragma once
 
 #include "core/format/waits.h"
@@ -17,5 +17,5 @@ void hd_waits_settle(void);
 
 /* For service_hang.c. `hang_after_ns` is 0 without the option. */
 void hd_waits_start(uint64_t hang_after_ns);
-void hd_waits_beat(uint64_t elapsed_ns);
+void hd_waits_heartbeat(uint64_t elapsed_ns);
 void hd_waits_end(hd_ending ending);

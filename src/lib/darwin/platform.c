@@ -9,7 +9,7 @@ const char *const hd_platform_debugger[] = {"lldb", "-p", NULL};
 const char *const hd_platform_batch_debugger[] = {
     "lldb", "--no-lldbinit", "--batch", "-o", "thread backtrace --count 40 all", "-p", NULL};
 
-void hd_platform_ranges(const hd_image *image, heddle_loaded_module *module)
+void hd_platform_ranges(const hd_loaded_image *image, heddle_loaded_module *module)
 {
     hd_macho macho = hd_macho_of(image);
     hd_cursor commands = macho.commands;

@@ -8,12 +8,12 @@
 #include <string.h>
 
 struct hd_symbol_table {
-    const hd_image *image;
+    const hd_loaded_image *image;
     const char *names; /* a copy that outlives the image; NULL if that is never unloaded */
 };
 
 const hd_symbol_table *hd_platform_read_symbols(__attribute__((unused)) const char *path,
-                                                const hd_image *image, const char **problem)
+                                                const hd_loaded_image *image, const char **problem)
 {
     hd_macho macho = hd_macho_of(image);
     hd_cursor names = hd_macho_symbols_of(&macho).names;

@@ -8,7 +8,7 @@ const char *const hd_platform_debugger[] = {"gdb", "-q", "-p", NULL};
 const char *const hd_platform_batch_debugger[] = {
     "gdb", "-nx", "-batch", "-ex", "backtrace full 40", "-p", NULL};
 
-void hd_platform_ranges(const hd_image *image, heddle_loaded_module *module)
+void hd_platform_ranges(const hd_loaded_image *image, heddle_loaded_module *module)
 {
     for (uint32_t i = 0; i < image->header_count; i++) {
         Elf64_Phdr segment;

@@ -68,7 +68,8 @@ static const void *copy_section(elf_file *elf, const Elf64_Shdr *section)
     return copy && read_at(elf, copy, section->sh_offset, section->sh_size) ? copy : NULL;
 }
 
-static bool notes_hold_build_id(elf_file *elf, const Elf64_Shdr *section, const hd_image *image)
+static bool notes_hold_build_id(elf_file *elf, const Elf64_Shdr *section,
+                                const hd_loaded_image *image)
 {
     char notes[NOTES_MAX];
     size_t size = HD_MIN(section->sh_size, sizeof notes);
@@ -77,7 +78,7 @@ static bool notes_hold_build_id(elf_file *elf, const Elf64_Shdr *section, const 
 }
 
 /* The full table if there is one, and otherwise that of exported names. */
-static bool find_table(elf_file *elf, const hd_image *image, Elf64_Shdr *table)
+static bool find_table(elf_file *elf, const hd_loaded_image *image, Elf64_Shdr *table)
 {
     bool is_same = image->build_id_size == 0 || elf->header.e_shnum == 0;
     Elf64_Shdr section = {0};
@@ -91,7 +92,7 @@ static bool find_table(elf_file *elf, const hd_image *image, Elf64_Shdr *table)
     return !elf->problem && (is_same || fail(elf, "it has changed since it was loaded"));
 }
 
-static bool read_table(elf_file *elf, const hd_image *image, hd_symbol_table *table)
+static bool read_table(elf_file *elf, const hd_loaded_image *image, hd_symbol_table *table)
 {
     if (!read_at(elf, &elf->header, 0, sizeof elf->header))
         return false;
@@ -108,7 +109,7 @@ static bool read_table(elf_file *elf, const hd_image *image, hd_symbol_table *ta
     return !elf->problem;
 }
 
-const hd_symbol_table *hd_platform_read_symbols(const char *path, const hd_image *image,
+const hd_symbol_table *hd_platform_read_symbols(const char *path, const hd_loaded_image *image,
                                                 const char **problem)
 {
     elf_file elf = {.file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};

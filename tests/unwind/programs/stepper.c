@@ -1,5 +1,5 @@
 /* stepper SCENE LIBRARY: runs code under the trap flag and walks at every instruction. Each walk is
- * compared with the calls that were seen to happen, and in some scenes with libdw's unwinder. */
+ * compared with the calls that were seen to happen, and in some snapshots with libdw's unwinder. */
 #include "assembly.h"
 #include "walking.h"
 

@@ -31,7 +31,7 @@ static const image_list *list;
 static _Atomic uint64_t listed_timestamp;
 static char path[PATH_MAX];
 
-void hd_images_start(void)
+void hd_loaded_images_start(void)
 {
     task_dyld_info_data_t info;
     mach_msg_type_number_t count = TASK_DYLD_INFO_COUNT;
@@ -41,7 +41,7 @@ void hd_images_start(void)
     list = found && found->version >= VERSION_WITH_TIMESTAMP ? found : NULL;
 }
 
-bool hd_images_changed(void)
+bool hd_loaded_images_changed(void)
 {
     return list && list->timestamp != listed_timestamp;
 }
@@ -59,16 +59,17 @@ static bool copy_path(uintptr_t text)
 }
 
 static void offer(uintptr_t header, const char *name, bool permanent,
-                  void (*add)(const hd_image *, const char *))
+                  void (*add)(const hd_loaded_image *, const char *))
 {
-    static hd_image image;
+    static hd_loaded_image image;
     if (!hd_macho_describe(&image, header))
         return;
     image.permanent |= permanent;
     add(&image, name);
 }
 
-void hd_images_list(bool (*known)(uintptr_t key), void (*add)(const hd_image *, const char *path))
+void hd_loaded_images_list(bool (*known)(uintptr_t key),
+                           void (*add)(const hd_loaded_image *, const char *path))
 {
     if (!list)
         return;
@@ -94,8 +95,9 @@ void hd_images_list(bool (*known)(uintptr_t key), void (*add)(const hd_image *, 
         listed_timestamp = timestamp;
 }
 
-bool hd_images_list_latest(__attribute__((unused)) bool (*known)(uintptr_t key),
-                           __attribute__((unused)) void (*add)(const hd_image *, const char *path))
+bool hd_loaded_images_list_latest(__attribute__((unused)) bool (*known)(uintptr_t key),
+                                  __attribute__((unused)) void (*add)(const hd_loaded_image *,
+                                                                      const char *path))
 {
     return false;
 }

@@ -25,7 +25,7 @@ static hd_address_range extent_of(const hd_macho *macho)
     return in_memory(macho, extent);
 }
 
-bool hd_macho_describe(hd_image *image, uintptr_t address)
+bool hd_macho_describe(hd_loaded_image *image, uintptr_t address)
 {
     static uint8_t copy[HEADER_BYTES_MAX];
     hd_macho macho;
@@ -34,12 +34,12 @@ bool hd_macho_describe(hd_image *image, uintptr_t address)
         !hd_peek_copy(copy, address, hd_macho_header_size(copy)) ||
         !hd_macho_read_loaded(&macho, copy, address))
         return false;
-    *image = (hd_image){.key = address,
-                        .bias = macho.bias + hd_macho_renumbering(&macho),
-                        .extent = extent_of(&macho),
-                        .headers = address,
-                        .permanent = macho.in_shared_cache,
-                        .mark_count = 2};
+    *image = (hd_loaded_image){.key = address,
+                               .bias = macho.bias + hd_macho_renumbering(&macho),
+                               .extent = extent_of(&macho),
+                               .headers = address,
+                               .permanent = macho.in_shared_cache,
+                               .mark_count = 2};
     const uint8_t *uuid = hd_macho_uuid(&macho), *telling = uuid ? uuid : copy + 16;
     if (uuid) {
         image->build_id_size = HD_MACHO_UUID_BYTES;
@@ -53,7 +53,7 @@ bool hd_macho_describe(hd_image *image, uintptr_t address)
     return true;
 }
 
-bool hd_image_present(const hd_image *image)
+bool hd_loaded_image_present(const hd_loaded_image *image)
 {
     for (size_t i = 0; !image->permanent && i < image->mark_count; i++) {
         if (!hd_peek_equals(image->marks[i].address, image->marks[i].value))
@@ -62,14 +62,14 @@ bool hd_image_present(const hd_image *image)
     return true;
 }
 
-hd_macho hd_macho_of(const hd_image *image)
+hd_macho hd_macho_of(const hd_loaded_image *image)
 {
     hd_macho macho;
     hd_macho_read_loaded(&macho, (const void *)image->headers, image->headers);
     return macho;
 }
 
-hd_address_range hd_image_segment(const hd_image *image, uintptr_t address)
+hd_address_range hd_loaded_image_segment(const hd_loaded_image *image, uintptr_t address)
 {
     hd_macho macho = hd_macho_of(image);
     hd_macho_segment segment;
@@ -78,7 +78,7 @@ hd_address_range hd_image_segment(const hd_image *image, uintptr_t address)
 }
 
 /* The segment of the code holds constants too, so this is the section. */
-hd_address_range hd_image_code(const hd_image *image, uintptr_t address)
+hd_address_range hd_loaded_image_code(const hd_loaded_image *image, uintptr_t address)
 {
     hd_macho macho = hd_macho_of(image);
     hd_macho_section section;
@@ -86,7 +86,7 @@ hd_address_range hd_image_code(const hd_image *image, uintptr_t address)
     return found ? in_memory(&macho, section.range) : (hd_address_range){0};
 }
 
-bool hd_image_is_constant(const hd_image *image, uintptr_t address)
+bool hd_loaded_image_is_constant(const hd_loaded_image *image, uintptr_t address)
 {
     hd_macho macho = hd_macho_of(image);
     hd_macho_segment segment;
@@ -103,7 +103,7 @@ static bool is_library(const hd_macho *macho, const char *path)
 }
 
 /* The system calls are a few instructions each, without unwind data. */
-bool hd_image_in_toolchain_stub(const hd_image *image, uintptr_t address)
+bool hd_loaded_image_in_toolchain_stub(const hd_loaded_image *image, uintptr_t address)
 {
     hd_macho macho = hd_macho_of(image);
     hd_macho_section section;
@@ -111,13 +111,13 @@ bool hd_image_in_toolchain_stub(const hd_image *image, uintptr_t address)
            (hd_macho_section_at(&macho, address - macho.bias, &section) && section.holds_stubs);
 }
 
-hd_address_range hd_macho_image_function(const hd_image *image, uintptr_t address)
+hd_address_range hd_macho_image_function(const hd_loaded_image *image, uintptr_t address)
 {
     hd_macho macho = hd_macho_of(image);
     return in_memory(&macho, hd_macho_function_at(&macho, address - macho.bias));
 }
 
-bool hd_macho_image_starts_threads(const hd_image *image, uintptr_t address)
+bool hd_macho_image_starts_threads(const hd_loaded_image *image, uintptr_t address)
 {
     hd_macho macho = hd_macho_of(image);
     bool is_loader = macho.file_type == HD_MACHO_LOADER;

@@ -1,6 +1,6 @@
 #include "core/os/tracer.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/darwin/calls.h"
 
 #include <libproc.h>
@@ -24,6 +24,6 @@ void hd_os_own_executable(char *path, unsigned capacity)
 {
     HD_KEEP_ERRNO;
     char found[PROC_PIDPATHINFO_SIZE];
-    hd_spelling spelling = hd_spelling_start(path, capacity);
-    hd_spell(&spelling, proc_pidpath(getpid(), found, sizeof found) > 0 ? found : "");
+    hd_string_builder builder = hd_string_builder_start(path, capacity);
+    hd_append(&builder, proc_pidpath(getpid(), found, sizeof found) > 0 ? found : "");
 }

@@ -16,7 +16,7 @@
 static Elf64_Phdr segments[64];
 static uint8_t notes[512];
 
-void hd_elf_mark(hd_image *image, uintptr_t address)
+void hd_elf_mark(hd_loaded_image *image, uintptr_t address)
 {
     uint32_t value;
     if (image->mark_count == HD_IMAGE_MARKS_MAX || address % sizeof value != 0 ||
@@ -26,7 +26,7 @@ void hd_elf_mark(hd_image *image, uintptr_t address)
     image->marks[image->mark_count++].value = value;
 }
 
-bool hd_image_present(const hd_image *image)
+bool hd_loaded_image_present(const hd_loaded_image *image)
 {
     for (unsigned i = 0; i < image->mark_count && !image->permanent; i++) {
         if (!hd_peek_equals(image->marks[i].address, image->marks[i].value))
@@ -35,7 +35,7 @@ bool hd_image_present(const hd_image *image)
     return true;
 }
 
-static void find_build_id(hd_image *image, const Elf64_Phdr *segment)
+static void find_build_id(hd_loaded_image *image, const Elf64_Phdr *segment)
 {
     uintptr_t address = image->bias + segment->p_vaddr;
     size_t size = HD_MIN(segment->p_filesz, sizeof notes);
@@ -62,7 +62,7 @@ static void find_build_id(hd_image *image, const Elf64_Phdr *segment)
 }
 
 /* Segments come by rising address. The pages at the edges stay the image's. */
-static void note_gap_before(hd_image *image, uintptr_t start)
+static void note_gap_before(hd_loaded_image *image, uintptr_t start)
 {
     hd_address_range gap = {(image->extent.end | (HD_PEEK_PAGE - 1)) + 1,
                             start & -(uintptr_t)HD_PEEK_PAGE};
@@ -71,7 +71,7 @@ static void note_gap_before(hd_image *image, uintptr_t start)
         image->gap = gap;
 }
 
-bool hd_elf_describe_from_segments(hd_image *image, uintptr_t headers, size_t count)
+bool hd_elf_describe_from_segments(hd_loaded_image *image, uintptr_t headers, size_t count)
 {
     if (count > HD_COUNT(segments) || !hd_peek_copy(segments, headers, count * sizeof *segments))
         return false;
@@ -96,7 +96,7 @@ bool hd_elf_describe_from_segments(hd_image *image, uintptr_t headers, size_t co
     return image->extent.start < image->extent.end;
 }
 
-bool hd_elf_describe_from_header(hd_image *image, uintptr_t header)
+bool hd_elf_describe_from_header(hd_loaded_image *image, uintptr_t header)
 {
     Elf64_Ehdr file;
     if (!hd_peek_copy(&file, header, sizeof file) || memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 ||
@@ -109,7 +109,7 @@ bool hd_elf_describe_from_header(hd_image *image, uintptr_t header)
     return true;
 }
 
-hd_address_range hd_elf_first_mapping(const hd_image *image, uintptr_t page_size)
+hd_address_range hd_elf_first_mapping(const hd_loaded_image *image, uintptr_t page_size)
 {
     for (const Elf64_Phdr *segment = segments; segment < segments + image->header_count;
          segment++) {
@@ -121,7 +121,7 @@ hd_address_range hd_elf_first_mapping(const hd_image *image, uintptr_t page_size
     return (hd_address_range){0};
 }
 
-static hd_address_range find_segment(const hd_image *image, uintptr_t address, uint32_t type,
+static hd_address_range find_segment(const hd_loaded_image *image, uintptr_t address, uint32_t type,
                                      uint32_t flags)
 {
     const Elf64_Phdr *segment = (const Elf64_Phdr *)image->headers;
@@ -134,24 +134,24 @@ static hd_address_range find_segment(const hd_image *image, uintptr_t address, u
     return (hd_address_range){0};
 }
 
-hd_address_range hd_image_segment(const hd_image *image, uintptr_t address)
+hd_address_range hd_loaded_image_segment(const hd_loaded_image *image, uintptr_t address)
 {
     return find_segment(image, address, PT_LOAD, PF_R);
 }
 
-hd_address_range hd_image_code(const hd_image *image, uintptr_t address)
+hd_address_range hd_loaded_image_code(const hd_loaded_image *image, uintptr_t address)
 {
     return find_segment(image, address, PT_LOAD, PF_R | PF_X);
 }
 
-bool hd_image_is_constant(const hd_image *image, uintptr_t address)
+bool hd_loaded_image_is_constant(const hd_loaded_image *image, uintptr_t address)
 {
     return find_segment(image, address, PT_GNU_RELRO, 0).end != 0;
 }
 
-static uintptr_t dynamic_value(const hd_image *image, int64_t tag)
+static uintptr_t dynamic_value(const hd_loaded_image *image, int64_t tag)
 {
-    hd_address_range segment = hd_image_segment(image, image->key);
+    hd_address_range segment = hd_loaded_image_segment(image, image->key);
     for (const Elf64_Dyn *entry = (const Elf64_Dyn *)image->key;
          hd_address_range_holds(segment, (uintptr_t)entry, sizeof *entry) && entry->d_tag;
          entry++) {
@@ -162,12 +162,12 @@ static uintptr_t dynamic_value(const hd_image *image, int64_t tag)
 }
 
 /* The first routine of a constructor or destructor array that starts within `range`, or 0. */
-static uintptr_t routine_within(const hd_image *image, int64_t array_tag, int64_t size_tag,
+static uintptr_t routine_within(const hd_loaded_image *image, int64_t array_tag, int64_t size_tag,
                                 hd_address_range range)
 {
     uintptr_t array = image->bias + dynamic_value(image, array_tag);
     size_t size = dynamic_value(image, size_tag);
-    if (!hd_address_range_holds(hd_image_segment(image, array), array, size))
+    if (!hd_address_range_holds(hd_loaded_image_segment(image, array), array, size))
         return 0;
     const uintptr_t *routines = (const uintptr_t *)array;
     for (size_t i = 0; i < size / sizeof *routines; i++) {
@@ -177,7 +177,7 @@ static uintptr_t routine_within(const hd_image *image, int64_t array_tag, int64_
     return 0;
 }
 
-bool hd_image_in_toolchain_stub(const hd_image *image, uintptr_t address)
+bool hd_loaded_image_in_toolchain_stub(const hd_loaded_image *image, uintptr_t address)
 {
     /* aarch64's vDSO is a few plain functions, linked without their unwind data. */
     if (image->extent.start == getauxval(AT_SYSINFO_EHDR))

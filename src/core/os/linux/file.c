@@ -1,7 +1,7 @@
 #include "core/os/file.h"
 
 #include "core/base/attributes.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/clock.h"
 #include "core/os/linux/syscall.h"
 #include "core/os/task.h"
@@ -48,9 +48,9 @@ int hd_folder_make_in(int folder, const char *name)
 static bool owns_my_files(int folder, uid_t owner)
 {
     char name[32];
-    hd_spelling spelling = hd_spelling_start(name, sizeof name);
-    hd_spell(&spelling, ".probe-");
-    hd_spell_hex(&spelling, hd_os_now_ns());
+    hd_string_builder builder = hd_string_builder_start(name, sizeof name);
+    hd_append(&builder, ".probe-");
+    hd_append_hex(&builder, hd_os_now_ns());
     int file = hd_file_open_in(folder, name, HD_FILE_NEW);
     if (file < 0)
         return false;

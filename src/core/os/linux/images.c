@@ -36,7 +36,7 @@ static struct {
 
 static char path[PATH_MAX];
 
-void hd_images_start(void)
+void hd_loaded_images_start(void)
 {
     program.headers = getauxval(AT_PHDR);
     program.header_count = getauxval(AT_PHNUM);
@@ -64,7 +64,7 @@ static bool low_half_equals(uintptr_t address, uintptr_t value)
     return hd_peek_equals(address, (uint32_t)value);
 }
 
-bool hd_images_changed(void)
+bool hd_loaded_images_changed(void)
 {
     const link_namespace *space = first_namespace();
     for (size_t i = 0; space && i < NAMESPACES_MAX; i++, space = next_namespace(space)) {
@@ -110,7 +110,7 @@ static char *append_hex(char *text, uintptr_t value)
 }
 
 /* Right whatever the working folder has become. Needs Linux 4.3, or privileges. */
-static bool path_from_mapping(const hd_image *image)
+static bool path_from_mapping(const hd_loaded_image *image)
 {
     hd_address_range mapping = hd_elf_first_mapping(image, program.page_size);
     char link[64] = "/proc/self/map_files/";
@@ -120,7 +120,7 @@ static bool path_from_mapping(const hd_image *image)
     return path_from_link(link);
 }
 
-static bool path_from_name(const hd_image *image, uintptr_t name)
+static bool path_from_name(const hd_loaded_image *image, uintptr_t name)
 {
     if (!copy_text(path, sizeof path, name))
         return false;
@@ -133,7 +133,7 @@ static bool path_from_name(const hd_image *image, uintptr_t name)
     return copy_text(path + size, sizeof path - size, name);
 }
 
-static bool describe_program(hd_image *image)
+static bool describe_program(hd_loaded_image *image)
 {
     if (!hd_elf_describe_from_segments(image, program.headers, program.header_count))
         return false;
@@ -143,14 +143,14 @@ static bool describe_program(hd_image *image)
     return path_from_name(image, (uintptr_t)program.name);
 }
 
-static bool describe_at(hd_image *image, const struct link_map *entry, uintptr_t header)
+static bool describe_at(hd_loaded_image *image, const struct link_map *entry, uintptr_t header)
 {
-    *image = (hd_image){.bias = entry->l_addr, .permanent = image->permanent};
+    *image = (hd_loaded_image){.bias = entry->l_addr, .permanent = image->permanent};
     return hd_elf_describe_from_header(image, header) && image->key == (uintptr_t)entry->l_ld;
 }
 
 /* The header lies at the bias, unless the library was linked or prelinked for a set address. */
-static bool describe_headers(hd_image *image, const struct link_map *entry)
+static bool describe_headers(hd_loaded_image *image, const struct link_map *entry)
 {
     if (describe_at(image, entry, entry->l_addr))
         return true;
@@ -167,7 +167,7 @@ static bool describe_headers(hd_image *image, const struct link_map *entry)
     return false;
 }
 
-static bool describe_library(hd_image *image, const struct link_map *entry)
+static bool describe_library(hd_loaded_image *image, const struct link_map *entry)
 {
     if (!describe_headers(image, entry))
         return false;
@@ -199,16 +199,17 @@ static bool is_still_listed(const struct link_map *entry, uintptr_t address)
            (uintptr_t)before.l_next == address;
 }
 
-static bool describe_entry(hd_image *image, const struct link_map *entry, uintptr_t address)
+static bool describe_entry(hd_loaded_image *image, const struct link_map *entry, uintptr_t address)
 {
     return describe_library(image, entry) &&
-           (image->permanent || (is_still_listed(entry, address) && hd_image_present(image)));
+           (image->permanent ||
+            (is_still_listed(entry, address) && hd_loaded_image_present(image)));
 }
 
 static void list_from(struct link_map *first, const link_namespace *space, size_t index,
-                      bool (*known)(uintptr_t), void (*add)(const hd_image *, const char *))
+                      bool (*known)(uintptr_t), void (*add)(const hd_loaded_image *, const char *))
 {
-    static hd_image image;
+    static hd_loaded_image image;
     bool was_steady = space->debug.r_state == RT_CONSISTENT, described_all = true;
     bool from_program = index == 0 && first == space->debug.r_map;
     bool before_loader = from_program; /* whatever precedes the loader came with the program */
@@ -220,7 +221,7 @@ static void list_from(struct link_map *first, const link_namespace *space, size_
         if (count == ENTRIES_MAX || !hd_peek_copy(&entry, address, sizeof entry))
             return;
         if (!known((uintptr_t)entry.l_ld)) {
-            image = (hd_image){.bias = entry.l_addr, .permanent = before_loader};
+            image = (hd_loaded_image){.bias = entry.l_addr, .permanent = before_loader};
             if (from_program && count == 0 ? describe_program(&image)
                                            : describe_entry(&image, &entry, address))
                 add(&image, path);
@@ -236,15 +237,16 @@ static void list_from(struct link_map *first, const link_namespace *space, size_
     }
 }
 
-void hd_images_list(bool (*known)(uintptr_t key), void (*add)(const hd_image *, const char *path))
+void hd_loaded_images_list(bool (*known)(uintptr_t key),
+                           void (*add)(const hd_loaded_image *, const char *path))
 {
     const link_namespace *space = first_namespace();
     for (size_t i = 0; space && i < NAMESPACES_MAX; i++, space = next_namespace(space))
         list_from(space->debug.r_map, space, i, known, add);
 }
 
-bool hd_images_list_latest(bool (*known)(uintptr_t key),
-                           void (*add)(const hd_image *, const char *path))
+bool hd_loaded_images_list_latest(bool (*known)(uintptr_t key),
+                                  void (*add)(const hd_loaded_image *, const char *path))
 {
     const link_namespace *space = first_namespace();
     uintptr_t tail = tails[0].entry;

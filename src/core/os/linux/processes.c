@@ -1,6 +1,6 @@
 #include "core/os/processes.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/file.h"
 #include "core/os/linux/syscall.h"
 #include "core/os/memory.h"
@@ -21,10 +21,10 @@ enum {
 static int read_about(int pid, const char *what, char *text, size_t capacity)
 {
     char path[64];
-    hd_spelling spelling = hd_spelling_start(path, sizeof path);
-    hd_spell(&spelling, "/proc/");
-    hd_spell_decimal(&spelling, (uint64_t)pid);
-    hd_spell(&spelling, what);
+    hd_string_builder builder = hd_string_builder_start(path, sizeof path);
+    hd_append(&builder, "/proc/");
+    hd_append_decimal(&builder, (uint64_t)pid);
+    hd_append(&builder, what);
     return hd_file_read_text(path, text, capacity);
 }
 
@@ -46,8 +46,8 @@ static uint64_t field_of(const char *state, int field)
 
 static void copy_name(char *name, size_t capacity, const char *text)
 {
-    hd_spelling spelling = hd_spelling_start(name, capacity);
-    hd_spell(&spelling, text);
+    hd_string_builder builder = hd_string_builder_start(name, capacity);
+    hd_append(&builder, text);
 }
 
 static bool read_process(int pid, hd_other_process *process)

@@ -1,6 +1,6 @@
 #include "core/os/task.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/file.h"
 #include "core/os/linux/syscall.h"
 #include "core/os/linux/timespec.h"
@@ -41,8 +41,8 @@ void hd_os_host_name(char *name, size_t capacity)
 {
     struct utsname system = {0};
     HD_SYSCALL(uname, &system);
-    hd_spelling spelling = hd_spelling_start(name, capacity);
-    hd_spell(&spelling, system.nodename);
+    hd_string_builder builder = hd_string_builder_start(name, capacity);
+    hd_append(&builder, system.nodename);
 }
 
 void hd_os_name_thread(const char *name)
@@ -132,10 +132,10 @@ bool hd_os_leave_descriptors(void)
 static bool read_thread_file(int tid, const char *name, char *text, size_t capacity)
 {
     char path[64];
-    hd_spelling spelling = hd_spelling_start(path, sizeof path);
-    hd_spell(&spelling, "/proc/self/task/");
-    hd_spell_decimal(&spelling, (uint64_t)tid);
-    hd_spell(&spelling, name);
+    hd_string_builder builder = hd_string_builder_start(path, sizeof path);
+    hd_append(&builder, "/proc/self/task/");
+    hd_append_decimal(&builder, (uint64_t)tid);
+    hd_append(&builder, name);
     return hd_file_read_text(path, text, capacity) > 0;
 }
 

@@ -1,6 +1,6 @@
 #include "core/os/ticker.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/file.h"
 #include "core/os/linux/syscall.h"
 #include "core/os/linux/timespec.h"

@@ -1,7 +1,7 @@
 #include "core/os/timers.h"
 
 #include "core/base/attributes.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/file.h"
 #include "core/os/linux/syscall.h"
 #include "core/os/peek.h"
@@ -126,12 +126,12 @@ typedef struct {
 static void read_about_thread(inquiry *asked, const char *what, int file, line_visitor *visit)
 {
     char path[64];
-    hd_spelling spelling = hd_spelling_start(path, sizeof path);
-    hd_spell(&spelling, "/proc/self/task/");
-    hd_spell_decimal(&spelling, (uint64_t)asked->tid);
-    hd_spell(&spelling, what);
+    hd_string_builder builder = hd_string_builder_start(path, sizeof path);
+    hd_append(&builder, "/proc/self/task/");
+    hd_append_decimal(&builder, (uint64_t)asked->tid);
+    hd_append(&builder, what);
     if (file >= 0)
-        hd_spell_decimal(&spelling, (uint64_t)file);
+        hd_append_decimal(&builder, (uint64_t)file);
     each_line(path, visit, asked);
 }
 

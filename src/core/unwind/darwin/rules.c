@@ -4,15 +4,16 @@
 #include "core/unwind/darwin/compact_frame.h"
 #include "core/unwind/rule.h"
 
-static bool find_entry(const hd_image *image, uintptr_t address, hd_compact_entry *entry)
+static bool find_entry(const hd_loaded_image *image, uintptr_t address, hd_compact_entry *entry)
 {
     hd_macho macho = hd_macho_of(image);
     return hd_compact_find(hd_macho_section_bytes(&macho, "__TEXT", "__unwind_info"),
                            address - image->headers, entry) &&
-           hd_address_range_holds(hd_image_code(image, address), image->headers + entry->start, 1);
+           hd_address_range_holds(hd_loaded_image_code(image, address),
+                                  image->headers + entry->start, 1);
 }
 
-bool hd_fde_find(hd_fde *fde, const hd_image *image, uintptr_t address)
+bool hd_fde_find(hd_fde *fde, const hd_loaded_image *image, uintptr_t address)
 {
     hd_macho macho = hd_macho_of(image);
     hd_cursor entries = hd_macho_section_bytes(&macho, "__TEXT", "__eh_frame");
@@ -51,12 +52,12 @@ static bool read_code(hd_address_range code, hd_address_range function, uintptr_
            (has_tail_call(function) && hd_code_layout(code, pc, layout));
 }
 
-hd_rule hd_rule_from_system(__attribute__((unused)) hd_cfi *cfi, const hd_image *image,
+hd_rule hd_rule_from_system(__attribute__((unused)) hd_cfi *cfi, const hd_loaded_image *image,
                             uintptr_t address, uintptr_t pc)
 {
     if (hd_macho_image_starts_threads(image, address))
         return HD_RULE_ROOT;
-    hd_address_range code = hd_image_code(image, address);
+    hd_address_range code = hd_loaded_image_code(image, address);
     hd_compact_entry entry;
     hd_frame_layout body, here;
     if (!find_entry(image, address, &entry))

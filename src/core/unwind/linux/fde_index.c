@@ -23,10 +23,10 @@ static uintptr_t search_table(hd_cursor table, uintptr_t base, uintptr_t address
     return found;
 }
 
-bool hd_fde_find(hd_fde *fde, const hd_image *image, uintptr_t address)
+bool hd_fde_find(hd_fde *fde, const hd_loaded_image *image, uintptr_t address)
 {
     hd_cursor index =
-        hd_fde_cursor(hd_image_segment(image, image->unwind_index), image->unwind_index);
+        hd_fde_cursor(hd_loaded_image_segment(image, image->unwind_index), image->unwind_index);
     uint8_t version = hd_cursor_byte(&index);
     uint8_t section_encoding = hd_cursor_byte(&index);
     uint8_t count_encoding = hd_cursor_byte(&index);
@@ -34,7 +34,7 @@ bool hd_fde_find(hd_fde *fde, const hd_image *image, uintptr_t address)
     uintptr_t start = hd_fde_read_pointer(&index, section_encoding);
     if (index.failed || version != 1)
         return false;
-    hd_address_range segment = hd_image_segment(image, start);
+    hd_address_range segment = hd_loaded_image_segment(image, start);
 
     if (count_encoding != HD_POINTER_OMITTED &&
         table_encoding == (HD_POINTER_FROM_INDEX | HD_POINTER_S4)) {
@@ -50,7 +50,8 @@ bool hd_fde_find(hd_fde *fde, const hd_image *image, uintptr_t address)
     return false;
 }
 
-hd_rule hd_rule_from_system(hd_cfi *cfi, const hd_image *image, uintptr_t address, uintptr_t pc)
+hd_rule hd_rule_from_system(hd_cfi *cfi, const hd_loaded_image *image, uintptr_t address,
+                            uintptr_t pc)
 {
     (void)cfi, (void)image, (void)address, (void)pc;
     return HD_RULE_NONE;

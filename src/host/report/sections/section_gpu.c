@@ -1,7 +1,7 @@
 /* What the GPU ran and what kept it idle, in the summary, and "gpu" in the JSON. */
 #include "host/cuda/gpu_work.h"
 #include "host/report/names.h"
-#include "host/report/table.h"
+#include "host/report/text_table.h"
 #include "host/report/tree_rows.h"
 
 #define WORK_ROWS 4
@@ -25,19 +25,19 @@ static void print_work(const hd_paths *paths, const hd_text *text, const hd_gpu_
                                         {"kernel or copy", HD_COLUMN_NAME},
                                         {"from", HD_COLUMN_NAME},
                                         {"", HD_COLUMN_PLACE}};
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < MIN(gpu->work->len, WORK_ROWS); i++) {
         const hd_gpu_row *row = ROW(gpu->work, i);
-        hd_table_figure(table, hd_nanoseconds(row->time_ns));
-        hd_table_figure(table, hd_nanoseconds(row->wait_ns));
-        hd_table_figure(table, hd_count(row->launches + row->copies));
-        hd_table_cell(table, "%s", row->bytes ? hd_bytes(row->bytes).text : "");
-        hd_table_cell(table, "%s", name_of(paths, row));
-        hd_table_cell(table, "%s", hd_site_name(paths, row->site));
-        hd_table_take(table, hd_site_place(paths, row->site));
+        hd_text_table_figure(table, hd_nanoseconds(row->time_ns));
+        hd_text_table_figure(table, hd_nanoseconds(row->wait_ns));
+        hd_text_table_figure(table, hd_count(row->launches + row->copies));
+        hd_text_table_cell(table, "%s", row->bytes ? hd_bytes(row->bytes).text : "");
+        hd_text_table_cell(table, "%s", name_of(paths, row));
+        hd_text_table_cell(table, "%s", hd_site_name(paths, row->site));
+        hd_text_table_take(table, hd_site_place(paths, row->site));
     }
     if (gpu->work->len > 0)
-        hd_table_print(table, text);
+        hd_text_table_print(table, text);
     if (gpu->work->len > WORK_ROWS)
         hd_text_line(text, HD_STYLE_FAINT, "  and %u more: see --metric gpu",
                      gpu->work->len - WORK_ROWS);

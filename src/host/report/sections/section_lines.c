@@ -4,7 +4,7 @@
 #include "host/report/names.h"
 #include "host/report/report.h"
 #include "host/report/source.h"
-#include "host/report/table.h"
+#include "host/report/text_table.h"
 
 #define USUAL_LINES 4
 #define LINES_BESIDE_FINDINGS 2
@@ -18,16 +18,16 @@ static int heaviest_first(gconstpointer left, gconstpointer right, gpointer cont
     return (first < second) - (first > second);
 }
 
-static void add_line(hd_table *table, const hd_report *report, const hd_total *total)
+static void add_line(hd_text_table *table, const hd_report *report, const hd_total *total)
 {
     const hd_paths *paths = report->job->paths;
     const hd_site *site = hd_paths_site(paths, total->site);
     g_autofree char *source = hd_source_text(report->recording, site->file, site->line);
-    hd_table_figure(table, hd_report_amount(report, total->self_ns));
-    hd_table_figure(table, hd_percent((double)total->self_ns, (double)report->total_ns));
-    hd_table_take(table, hd_site_place(paths, total->site));
-    hd_table_style(table, HD_STYLE_ACCENT);
-    hd_table_cell(table, "%s", source ? g_strchug(source) : hd_site_name(paths, total->site));
+    hd_text_table_figure(table, hd_report_amount(report, total->self_ns));
+    hd_text_table_figure(table, hd_percent((double)total->self_ns, (double)report->total_ns));
+    hd_text_table_take(table, hd_site_place(paths, total->site));
+    hd_text_table_style(table, HD_STYLE_ACCENT);
+    hd_text_table_cell(table, "%s", source ? g_strchug(source) : hd_site_name(paths, total->site));
 }
 
 static bool print_lines(const hd_report *report, const hd_text *text, G_GNUC_UNUSED GError **error)
@@ -39,7 +39,7 @@ static bool print_lines(const hd_report *report, const hd_text *text, G_GNUC_UNU
     const hd_paths *paths = report->job->paths;
     g_autoptr(GArray) totals = hd_own_line_totals(paths, report->costs, &report->filter);
     g_array_sort_with_data(totals, heaviest_first, (gpointer)report);
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     guint rows = 0, most = report->job->findings->len ? LINES_BESIDE_FINDINGS : USUAL_LINES;
     for (guint i = 0; i < totals->len && rows < most; i++) {
         const hd_total *total = &g_array_index(totals, hd_total, i);
@@ -52,7 +52,7 @@ static bool print_lines(const hd_report *report, const hd_text *text, G_GNUC_UNU
     if (rows)
         hd_text_line(text, HD_STYLE_STRONG,
                      "Costliest lines, with the library code that they call");
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
     return true;
 }
 

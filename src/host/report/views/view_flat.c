@@ -1,7 +1,7 @@
 #include "host/query/totals.h"
 #include "host/report/names.h"
 #include "host/report/report.h"
-#include "host/report/table.h"
+#include "host/report/text_table.h"
 
 static bool print_flat(const hd_report *report, const hd_text *text, G_GNUC_UNUSED GError **error)
 {
@@ -11,19 +11,19 @@ static bool print_flat(const hd_report *report, const hd_text *text, G_GNUC_UNUS
     if (!hd_report_heading(report, text, "Functions"))
         return true;
     g_autoptr(GArray) totals = hd_totals(report->tree);
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < totals->len; i++) {
         const hd_total *total = &g_array_index(totals, hd_total, i);
         if (!hd_report_shows(report, total->self_ns, total->self_running_ns))
             continue;
-        hd_table_figure(table, hd_report_amount(report, total->self_ns));
-        hd_table_figure(table, hd_percent((double)total->self_ns, (double)report->total_ns));
-        hd_table_figure(table, hd_report_amount(report, total->total_ns));
-        hd_table_figure(table, hd_percent((double)total->total_ns, (double)report->total_ns));
-        hd_table_cell(table, "%s", hd_site_name(report->job->paths, total->site));
-        hd_table_take(table, hd_site_place(report->job->paths, total->site));
+        hd_text_table_figure(table, hd_report_amount(report, total->self_ns));
+        hd_text_table_figure(table, hd_percent((double)total->self_ns, (double)report->total_ns));
+        hd_text_table_figure(table, hd_report_amount(report, total->total_ns));
+        hd_text_table_figure(table, hd_percent((double)total->total_ns, (double)report->total_ns));
+        hd_text_table_cell(table, "%s", hd_site_name(report->job->paths, total->site));
+        hd_text_table_take(table, hd_site_place(report->job->paths, total->site));
     }
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
     hd_report_footing(report, text);
     return true;
 }

@@ -56,9 +56,9 @@ static bool *rows_with_own_cure(const hd_kinds_tree *kinds, const GArray *rows)
     return own;
 }
 
-static void add_time(hd_table *table, uint64_t time_ns)
+static void add_time(hd_text_table *table, uint64_t time_ns)
 {
-    hd_table_cell(table, "%s", time_ns ? hd_nanoseconds(time_ns).text : "");
+    hd_text_table_cell(table, "%s", time_ns ? hd_nanoseconds(time_ns).text : "");
 }
 
 static void print_rows(const hd_kinds_tree *kinds, const GArray *rows, const hd_text *text)
@@ -67,7 +67,7 @@ static void print_rows(const hd_kinds_tree *kinds, const GArray *rows, const hd_
         {"work", HD_COLUMN_NUMBER},     {"overhead", HD_COLUMN_NUMBER},
         {"idleness", HD_COLUMN_NUMBER}, {"call path", HD_COLUMN_NAME},
         {"where", HD_COLUMN_PLACE},     {NULL, HD_COLUMN_NOTE}};
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     g_autoptr(GPtrArray) guides = hd_row_guides(rows, text, "> ");
     g_autofree bool *own_cure = rows_with_own_cure(kinds, rows);
     for (guint i = 0; i < rows->len; i++) {
@@ -76,12 +76,13 @@ static void print_rows(const hd_kinds_tree *kinds, const GArray *rows, const hd_
         add_time(table, kinds->kinds[row->node].overhead_ns);
         add_time(table, kinds->kinds[row->node].idle_ns);
         hd_table_row_name(table, kinds->tree, row, g_ptr_array_index(guides, i));
-        hd_table_take(table, hd_site_place(kinds->tree->paths,
-                                           hd_call_tree_node(kinds->tree, row->node)->site));
-        hd_table_cell(table, "%s", own_cure[i] ? cures[hd_cure_for(kinds, row->node)].words : "");
-        hd_table_style(table, HD_STYLE_ADVICE);
+        hd_text_table_take(table, hd_site_place(kinds->tree->paths,
+                                                hd_call_tree_node(kinds->tree, row->node)->site));
+        hd_text_table_cell(table, "%s",
+                           own_cure[i] ? cures[hd_cure_for(kinds, row->node)].words : "");
+        hd_text_table_style(table, HD_STYLE_ADVICE);
     }
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
 }
 
 static hd_kinds_tree *kinds_of(const hd_report *report, GError **error)

@@ -4,7 +4,7 @@
 #include "host/report/names.h"
 #include "host/report/report.h"
 #include "host/report/source.h"
-#include "host/report/table.h"
+#include "host/report/text_table.h"
 
 #define CONTEXT 2
 
@@ -65,33 +65,33 @@ static GArray *costly_lines(const hd_report *report, GHashTable *lineless)
     return lines;
 }
 
-static void add_row(hd_table *table, const hd_report *report, hd_id file, uint32_t number,
+static void add_row(hd_text_table *table, const hd_report *report, hd_id file, uint32_t number,
                     const hd_total *cost)
 {
     g_autofree char *source = hd_source_text(report->recording, file, number);
     if (!source && !cost)
         return;
     double whole = (double)report->total_ns;
-    hd_table_cell(table, "%s", cost ? hd_report_amount(report, cost->total_ns).text : "");
-    hd_table_cell(table, "%s", cost ? hd_percent((double)cost->total_ns, whole).text : "");
-    hd_table_cell(table, "%s",
-                  cost && cost->self_ns ? hd_percent((double)cost->self_ns, whole).text : "");
-    hd_table_cell(table, "%u", number);
-    hd_table_style(table, HD_STYLE_FAINT);
+    hd_text_table_cell(table, "%s", cost ? hd_report_amount(report, cost->total_ns).text : "");
+    hd_text_table_cell(table, "%s", cost ? hd_percent((double)cost->total_ns, whole).text : "");
+    hd_text_table_cell(table, "%s",
+                       cost && cost->self_ns ? hd_percent((double)cost->self_ns, whole).text : "");
+    hd_text_table_cell(table, "%u", number);
+    hd_text_table_style(table, HD_STYLE_FAINT);
     if (source)
-        hd_table_cell(table, "%s", source);
+        hd_text_table_cell(table, "%s", source);
     else
-        hd_table_cell(table, "(in %s)", hd_site_name(report->job->paths, cost->site));
+        hd_text_table_cell(table, "(in %s)", hd_site_name(report->job->paths, cost->site));
     if (!cost)
-        hd_table_style(table, HD_STYLE_FAINT);
+        hd_text_table_style(table, HD_STYLE_FAINT);
     else if ((double)cost->self_ns >= whole / 20)
-        hd_table_style(table, HD_STYLE_STRONG);
+        hd_text_table_style(table, HD_STYLE_STRONG);
 }
 
-static void add_gap(hd_table *table)
+static void add_gap(hd_text_table *table)
 {
     for (int column = 0; column < 5; column++)
-        hd_table_cell(table, "%s", column == 3 ? ":" : "");
+        hd_text_table_cell(table, "%s", column == 3 ? ":" : "");
 }
 
 static void print_file(const hd_report *report, const hd_text *text, const costly_line *lines,
@@ -102,7 +102,7 @@ static void print_file(const hd_report *report, const hd_text *text, const costl
                                  {"self", HD_COLUMN_NUMBER},
                                  {"line", HD_COLUMN_NUMBER},
                                  {NULL, HD_COLUMN_TEXT}};
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     const costly_line *unprinted = lines;
     int64_t printed = 0;
     for (const costly_line *line = lines; line < end; line++) {
@@ -124,7 +124,7 @@ static void print_file(const hd_report *report, const hd_text *text, const costl
         return;
     hd_text_newline(text);
     hd_text_line(text, HD_STYLE_ACCENT, "%s", hd_paths_file(report->job->paths, lines->file));
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
 }
 
 static bool has_source(const hd_report *report, const costly_line *line)
@@ -140,20 +140,20 @@ static void print_system_lines(const hd_report *report, const hd_text *text, con
                                         {NULL, HD_COLUMN_NUMBER},
                                         {NULL, HD_COLUMN_NAME},
                                         {NULL, HD_COLUMN_PLACE}};
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < lines->len; i++) {
         const hd_total *cost = &((const costly_line *)g_ptr_array_index(lines, i))->cost;
-        hd_table_figure(table, hd_report_amount(report, cost->self_ns));
-        hd_table_figure(table, hd_percent((double)cost->self_ns, (double)report->total_ns));
-        hd_table_cell(table, "%s", hd_site_name(report->job->paths, cost->site));
-        hd_table_take(table, hd_site_place(report->job->paths, cost->site));
+        hd_text_table_figure(table, hd_report_amount(report, cost->self_ns));
+        hd_text_table_figure(table, hd_percent((double)cost->self_ns, (double)report->total_ns));
+        hd_text_table_cell(table, "%s", hd_site_name(report->job->paths, cost->site));
+        hd_text_table_take(table, hd_site_place(report->job->paths, cost->site));
     }
     if (!lines->len)
         return;
     hd_text_newline(text);
     hd_text_line(text, HD_STYLE_ACCENT, "Own %s of lines in system libraries",
                  hd_report_column(report));
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
 }
 
 static void print_files(const hd_report *report, const hd_text *text, const GArray *lines)
@@ -187,7 +187,7 @@ static void print_lineless(const hd_report *report, const hd_text *text, GHashTa
 {
     static const hd_column columns[] = {
         {NULL, HD_COLUMN_NUMBER}, {NULL, HD_COLUMN_NUMBER}, {NULL, HD_COLUMN_TEXT}};
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     g_autoptr(GList) modules =
         g_list_sort_with_data(g_hash_table_get_keys(lineless), by_falling_time, lineless);
     bool any = false;
@@ -197,9 +197,9 @@ static void print_lineless(const hd_report *report, const hd_text *text, GHashTa
             break;
         if (!*(const char *)module->data)
             continue; /* MPI calls, regions and markers, which no debug data would help */
-        hd_table_figure(table, hd_report_amount(report, self_ns));
-        hd_table_figure(table, hd_percent((double)self_ns, (double)report->total_ns));
-        hd_table_take(table, hd_place(module->data, 0));
+        hd_text_table_figure(table, hd_report_amount(report, self_ns));
+        hd_text_table_figure(table, hd_percent((double)self_ns, (double)report->total_ns));
+        hd_text_table_take(table, hd_place(module->data, 0));
         any = true;
     }
     if (!any)
@@ -207,7 +207,7 @@ static void print_lineless(const hd_report *report, const hd_text *text, GHashTa
     hd_text_newline(text);
     hd_text_line(text, HD_STYLE_ACCENT,
                  "Code without lines: build it with -g, or install its debug package");
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
 }
 
 static bool print_lines(const hd_report *report, const hd_text *text, G_GNUC_UNUSED GError **error)

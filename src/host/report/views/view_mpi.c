@@ -4,7 +4,7 @@
 #include "host/mpi/mpi_matrix.h"
 #include "host/report/each_step.h"
 #include "host/report/mpi_table.h"
-#include "host/report/table.h"
+#include "host/report/text_table.h"
 
 #define SITES_SHOWN 40
 #define GRID_RANKS 8
@@ -47,7 +47,7 @@ static void print_sizes(const hd_text *text, const hd_mpi_profile *functions)
                                         {"size", HD_COLUMN_NUMBER},
                                         {"count", HD_COLUMN_NUMBER},
                                         {"share", HD_COLUMN_NUMBER}};
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     bool any = false;
     for (guint i = 0; i < functions->rows->len; i++) {
         const hd_mpi_tally *tally = &hd_mpi_profile_row(functions, i)->total;
@@ -58,17 +58,17 @@ static void print_sizes(const hd_text *text, const hd_mpi_profile *functions)
         for (int bin = 0; bin < HD_MPI_SIZE_BINS; bin++) {
             if (!tally->sizes[bin])
                 continue;
-            hd_table_cell(table, "%s", name);
-            hd_table_take(table, size_range(bin));
-            hd_table_figure(table, hd_count(tally->sizes[bin]));
-            hd_table_figure(table, hd_percent((double)tally->sizes[bin], all));
+            hd_text_table_cell(table, "%s", name);
+            hd_text_table_take(table, size_range(bin));
+            hd_text_table_figure(table, hd_count(tally->sizes[bin]));
+            hd_text_table_figure(table, hd_percent((double)tally->sizes[bin], all));
             name = "";
             any = true;
         }
     }
     if (any) {
         print_title(text, "Message sizes");
-        hd_table_print(table, text);
+        hd_text_table_print(table, text);
     }
 }
 
@@ -113,15 +113,15 @@ static void print_grid(const hd_text *text, const matrix *sum, int ranks)
         titles[dest] = hd_count(dest);
         columns[dest + 1] = (hd_column){titles[dest].text, HD_COLUMN_NUMBER};
     }
-    g_autoptr(hd_table) table = hd_table_new(columns, ranks + 1);
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, ranks + 1);
     for (int source = 0; source < ranks; source++) {
         if (!hd_filter_has_rank(sum->filter, source))
             continue;
-        hd_table_cell(table, "%d", source);
+        hd_text_table_cell(table, "%d", source);
         for (const uint64_t *bytes = sum->grid[source]; bytes < sum->grid[source] + ranks; bytes++)
-            hd_table_cell(table, "%s", *bytes ? hd_bytes(*bytes).text : "-");
+            hd_text_table_cell(table, "%s", *bytes ? hd_bytes(*bytes).text : "-");
     }
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
 }
 
 static void print_busiest(const hd_text *text, const matrix *sum)
@@ -130,14 +130,14 @@ static void print_busiest(const hd_text *text, const matrix *sum)
                                         {"to", HD_COLUMN_NUMBER},
                                         {"bytes", HD_COLUMN_NUMBER},
                                         {"messages", HD_COLUMN_NUMBER}};
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     for (size_t i = 0; i < MIN(sum->pairs, PAIRS_SHOWN); i++) {
-        hd_table_cell(table, "%d", sum->busiest[i].source);
-        hd_table_cell(table, "%d", sum->busiest[i].dest);
-        hd_table_figure(table, hd_bytes(sum->busiest[i].bytes));
-        hd_table_figure(table, hd_count(sum->busiest[i].messages));
+        hd_text_table_cell(table, "%d", sum->busiest[i].source);
+        hd_text_table_cell(table, "%d", sum->busiest[i].dest);
+        hd_text_table_figure(table, hd_bytes(sum->busiest[i].bytes));
+        hd_text_table_figure(table, hd_count(sum->busiest[i].messages));
     }
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
     if (sum->pairs > PAIRS_SHOWN)
         hd_text_line(text, HD_STYLE_FAINT, "  and %s; --json lists all",
                      hd_count_of(sum->pairs - PAIRS_SHOWN, "more pair").text);

@@ -10,14 +10,14 @@ static void print_paths(const hd_report *report, const hd_text *text, const GArr
                         const GArray *spreads)
 {
     static const hd_column columns[] = {HD_SPREAD_COLUMNS, {"call path", HD_COLUMN_NAME}};
-    g_autoptr(hd_table) table = hd_table_new(columns, G_N_ELEMENTS(columns));
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     g_autoptr(GPtrArray) guides = hd_row_guides(rows, text, "> ");
     for (guint i = 0; i < rows->len; i++) {
         hd_table_spread(table, &g_array_index(spreads, hd_spread, i), report->unit);
         hd_table_row_name(table, report->tree, &g_array_index(rows, hd_outline_row, i),
                           g_ptr_array_index(guides, i));
     }
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
 }
 
 /* A quantity has no states: it is all under the first. */
@@ -32,18 +32,18 @@ static void print_each_rank(const hd_report *report, const hd_text *text, const 
             (hd_column){is_quantity ? hd_metric_name(report->filter.metric) : hd_state_label(state),
                         HD_COLUMN_NUMBER};
     columns[2 + states] = (hd_column){"host", HD_COLUMN_TEXT};
-    g_autoptr(hd_table) table = hd_table_new(columns, 3 + states);
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, 3 + states);
     for (guint i = 0; i < MIN(ranks->len, MOST_LISTED_RANKS); i++) {
         const hd_rank_states *rank = &g_array_index(ranks, hd_rank_states, i);
-        hd_table_cell(table, "%d", rank->rank);
-        hd_table_figure(table, hd_count(rank->threads));
+        hd_text_table_cell(table, "%d", rank->rank);
+        hd_text_table_figure(table, hd_count(rank->threads));
         for (hd_state state = 0; state < states; state++)
-            hd_table_cell(
+            hd_text_table_cell(
                 table, "%s",
                 rank->state_ns[state] ? hd_report_amount(report, rank->state_ns[state]).text : "");
-        hd_table_cell(table, "%s", rank->host);
+        hd_text_table_cell(table, "%s", rank->host);
     }
-    hd_table_print(table, text);
+    hd_text_table_print(table, text);
     if (ranks->len > MOST_LISTED_RANKS)
         hd_text_line(text, HD_STYLE_FAINT, "  and %s; choose some with --ranks, or use --json.",
                      hd_count_of(ranks->len - MOST_LISTED_RANKS, "more rank").text);

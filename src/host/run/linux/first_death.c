@@ -1,7 +1,7 @@
 #include "host/run/linux/first_death.h"
 
 #include "core/job/live.h"
-#include "core/os/fate.h"
+#include "core/os/exiting.h"
 #include "core/os/file.h"
 
 #include <fcntl.h>

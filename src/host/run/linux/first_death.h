@@ -2,7 +2,7 @@
  * milliseconds, sooner than their own clocks could tell apart. */
 #pragma once
 
-#include "core/job/roll_call.h"
+#include "core/job/snapshot_request.h"
 
 /* Starts watching the run's processes that are new. Cheap when called often. */
 void hd_first_death_watch(uint64_t run_id);

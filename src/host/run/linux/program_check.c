@@ -1,4 +1,4 @@
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/job/launcher.h"
 #include "host/run/program.h"
 

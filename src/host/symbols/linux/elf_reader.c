@@ -4,7 +4,7 @@
 #include "host/symbols/linux/inflated.h"
 #include "host/symbols/reader.h"
 #include "host/symbols/source_map.h"
-#include "host/symbols/spelling.h"
+#include "host/symbols/source_names.h"
 
 #include <string.h>
 
@@ -118,7 +118,7 @@ static const char *spelling_of(elf_module *file, const hd_range *range)
     const char *symbol = hd_range_name(range);
     const char *name = g_hash_table_lookup(file->spellings, symbol);
     if (!name) {
-        name = hd_symbol_file_keep(&file->common, hd_spell_symbol(symbol, file->uses_fortran));
+        name = hd_symbol_file_keep(&file->common, hd_source_name(symbol, file->uses_fortran));
         g_hash_table_insert(file->spellings, (gpointer)symbol, (gpointer)name);
     }
     return name;

@@ -2,7 +2,7 @@
 #include "inject/agents/cuda/frames.h"
 
 #include "core/base/library_names.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "inject/agents/cuda/calls.h"
 #include "inject/agents/registry.h"
 #include "inject/runtime/process.h"

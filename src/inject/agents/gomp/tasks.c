@@ -39,7 +39,7 @@ typedef struct {
             bool detaches;
         } large;
     };
-} parcel;
+} buffer;
 
 typedef struct {
     hd_outlined body;
@@ -62,7 +62,7 @@ static void run_task(void *data)
 
 static void copy_large(void *to, void *from)
 {
-    const parcel *source = from;
+    const buffer *source = from;
     char *arguments = (char *)to + source->head.offset;
     *(header *)to = source->head;
     if (source->large.detaches && source->large.data)
@@ -74,13 +74,13 @@ static void copy_large(void *to, void *from)
 }
 
 /* A copier keeps libgomp from discarding a cancelled task, so small arguments go without one. */
-static task wrap(parcel *source, task plain, bool detaches)
+static task wrap(buffer *source, task plain, bool detaches)
 {
     long alignment = HD_MAX(plain.alignment, (long)_Alignof(header));
     source->head.body = plain.body;
     source->head.offset = (uint32_t)HD_MAX(alignment, HEADER_BYTES);
     task wrapped = {run_task, source, NULL, source->head.offset + plain.size, alignment};
-    if (!plain.copy && plain.size <= SMALL_ARGUMENT_BYTES && alignment <= (long)_Alignof(parcel)) {
+    if (!plain.copy && plain.size <= SMALL_ARGUMENT_BYTES && alignment <= (long)_Alignof(buffer)) {
         if (plain.size > 0)
             memcpy((char *)source + HEADER_BYTES, plain.data, (size_t)plain.size);
         source->head.written += detaches && plain.size > 0;
@@ -106,7 +106,7 @@ HD_GOMP_WRAPPER(void, GOMP_task, hd_outlined body, void *data, copier copy, long
 {
     const hd_binding *gomp = hd_gomp_bind((uintptr_t)body);
     task made = {body, data, copy, size, alignment};
-    parcel source;
+    buffer source;
     if (deferred && hd_gomp_is_watched(gomp)) {
         heddle_origin origin =
             may_be_discarded(gomp) ? hd_origin_here_for_good() : hd_origin_here();
@@ -118,7 +118,7 @@ HD_GOMP_WRAPPER(void, GOMP_task, hd_outlined body, void *data, copier copy, long
          priority, event);
 }
 
-static task wrap_loop(const hd_binding *gomp, parcel *source, task plain, unsigned flags)
+static task wrap_loop(const hd_binding *gomp, buffer *source, task plain, unsigned flags)
 {
     source->head = (header){.gomp = gomp, .origin = hd_origin_here_for_good(), .written = 2};
     if (flags & TASKLOOP_REDUCTION)
@@ -134,7 +134,7 @@ static task wrap_loop(const hd_binding *gomp, parcel *source, task plain, unsign
     {                                                                                            \
         const hd_binding *gomp = hd_gomp_bind((uintptr_t)body);                                  \
         task made = {body, data, copy, size, alignment};                                         \
-        parcel source;                                                                           \
+        buffer source;                                                                           \
         hd_scope_mark mark = {HD_SCOPES_MAX};                                                    \
         if (hd_gomp_is_watched(gomp)) {                                                          \
             made = wrap_loop(gomp, &source, made, flags);                                        \

@@ -2,7 +2,7 @@
 #include "inject/agents/ompt/ompt.h"
 
 #include "core/base/library_names.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/unwind/module_table.h"
 #include "inject/agents/binding.h"
 #include "inject/agents/registry.h"

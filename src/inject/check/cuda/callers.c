@@ -2,7 +2,7 @@
 
 #include "core/base/attributes.h"
 #include "core/base/library_names.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/unwind/modules.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/thread.h"

@@ -57,32 +57,32 @@ void hd_cuda_forget_kernel_fault(void)
 }
 
 /* "cudaErrorInvalidValue (1): invalid argument." */
-static void spell_result(hd_spelling *text, const hd_cuda_failure *failure)
+static void spell_result(hd_string_builder *text, const hd_cuda_failure *failure)
 {
-    hd_spell(text, failure->name ? failure->name : "an unknown error");
-    hd_spell(text, " (");
-    hd_spell_decimal(text, (uint32_t)failure->result);
-    hd_spell(text, failure->meaning ? "): " : ")");
-    hd_spell(text, failure->meaning ? failure->meaning : "");
-    hd_spell(text, text->text[text->length - 1] == '.' ? "" : ".");
+    hd_append(text, failure->name ? failure->name : "an unknown error");
+    hd_append(text, " (");
+    hd_append_decimal(text, (uint32_t)failure->result);
+    hd_append(text, failure->meaning ? "): " : ")");
+    hd_append(text, failure->meaning ? failure->meaning : "");
+    hd_append(text, text->text[text->length - 1] == '.' ? "" : ".");
 }
 
-static void spell_suspects(hd_spelling *text, uint32_t count, bool is_whole)
+static void spell_suspects(hd_string_builder *text, uint32_t count, bool is_whole)
 {
     if (count == 0) {
-        hd_spell(text, "The launch that caused it was not seen.");
+        hd_append(text, "The launch that caused it was not seen.");
         return;
     }
-    hd_spell(text, is_whole ? "One of " : "One of more than ");
-    hd_spell_decimal(text, count);
-    hd_spell(text, " launches caused it");
-    hd_spell(text, count > HD_FAULT_RELATED_MAX ? ", of which the latest follow. " : ". ");
-    hd_spell(text, hd_cuda_launches_wait
-                       ? "Graphs and the launches of other threads are not waited for."
-                       : "Run with --cuda-sync to learn which.");
+    hd_append(text, is_whole ? "One of " : "One of more than ");
+    hd_append_decimal(text, count);
+    hd_append(text, " launches caused it");
+    hd_append(text, count > HD_FAULT_RELATED_MAX ? ", of which the latest follow. " : ". ");
+    hd_append(text, hd_cuda_launches_wait
+                        ? "Graphs and the launches of other threads are not waited for."
+                        : "Run with --cuda-sync to learn which.");
 }
 
-static void report_kernel_fault(const hd_cuda_failure *failure, hd_spelling *text)
+static void report_kernel_fault(const hd_cuda_failure *failure, hd_string_builder *text)
 {
     hd_fault fault = {.kind = HD_FAULT_CUDA_ERROR,
                       .rule = "kernel-fault",
@@ -91,18 +91,18 @@ static void report_kernel_fault(const hd_cuda_failure *failure, hd_spelling *tex
     hd_node_id suspects[HD_FAULT_RELATED_MAX];
     bool is_whole;
     uint32_t count = hd_cuda_suspects(suspects, HD_FAULT_RELATED_MAX, &is_whole);
-    hd_spell(text, "A kernel failed with ");
+    hd_append(text, "A kernel failed with ");
     spell_result(text, failure);
     if (count == 1 && is_whole && failure->kernel != HD_NODE_ROOT) {
-        hd_spell(text, "\nIt was launched here, and waited for.");
+        hd_append(text, "\nIt was launched here, and waited for.");
     } else if (count == 1 && is_whole) {
-        hd_spell(text, "\nIt was launched here: no other launch was under way.");
+        hd_append(text, "\nIt was launched here: no other launch was under way.");
         fault.path = suspects[0];
         fault.related[0] =
             (hd_related){.message = "the error came out here", .path = failure->path};
     } else {
-        hd_spell(text, failure->kernel == HD_NODE_ROOT ? "\nThis call only brought the error out. "
-                                                       : "\nThe error came out here. ");
+        hd_append(text, failure->kernel == HD_NODE_ROOT ? "\nThis call only brought the error out. "
+                                                        : "\nThe error came out here. ");
         spell_suspects(text, count, is_whole);
         fault.path = failure->path;
         for (uint32_t i = 0; i < count && i < HD_FAULT_RELATED_MAX; i++)
@@ -124,7 +124,7 @@ static bool was_only_tried(const hd_cuda_failure *failure)
 void hd_cuda_report(const hd_cuda_failure *failure)
 {
     char message[768];
-    hd_spelling text = hd_spelling_start(message, sizeof message);
+    hd_string_builder text = hd_string_builder_start(message, sizeof message);
     last_reported = failure->result;
     if (hd_cuda_is_kernel_fault(failure->result)) {
         if (atomic_exchange(&kernel_fault, failure->result) != failure->result)
@@ -133,12 +133,12 @@ void hd_cuda_report(const hd_cuda_failure *failure)
     }
     if (was_only_tried(failure))
         return;
-    hd_spell(&text, failure->function);
-    hd_spell(&text, " failed with ");
+    hd_append(&text, failure->function);
+    hd_append(&text, " failed with ");
     spell_result(&text, failure);
     const char *advice = failure->advice ? failure->advice : hd_cuda_advice(failure->result);
-    hd_spell(&text, advice ? "\n" : "");
-    hd_spell(&text, advice ? advice : "");
+    hd_append(&text, advice ? "\n" : "");
+    hd_append(&text, advice ? advice : "");
     /* The error's name keeps apart the different errors of one line. */
     HD_FAULT(.kind = HD_FAULT_CUDA_ERROR, .rule = failure->name ? failure->name : "cuda-unknown",
              .message = message, .path = failure->path);

@@ -49,7 +49,7 @@ HD_NOINLINE static void report(const char *symbol, int result)
     if (!hd_cuda_is_fault(function.name, result))
         return;
     char advice[256];
-    hd_spelling text = hd_spelling_start(advice, sizeof advice);
+    hd_string_builder text = hd_string_builder_start(advice, sizeof advice);
     int driver = 0;
     if (result == HD_CUDA_INSUFFICIENT_DRIVER && driver_version(&driver) == 0)
         hd_cuda_spell_unfit_driver(&text, driver, runtime_major);

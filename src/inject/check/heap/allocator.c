@@ -1,6 +1,6 @@
 #include "inject/check/heap/allocator.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/task.h"
 
 #include <dlfcn.h>

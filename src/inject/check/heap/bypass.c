@@ -2,7 +2,7 @@
  * frees unseen would cause false findings, and a stale size would harm the program's data. */
 #include "inject/check/heap/bypass.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "inject/check/heap/allocator.h"
 #include "inject/check/heap/entry.h"
 #include "inject/runtime/linux/probing.h"
@@ -26,10 +26,10 @@ static void give_up_for(const char *path)
         hd_heap = HD_HEAP_OFF;
         return;
     }
-    hd_spelling words = hd_spelling_start(why, sizeof why);
-    hd_spell(&words, hd_file_name(path));
-    hd_spell(&words, " is opened with RTLD_DEEPBIND, so its malloc and free bypass heddle.\n"
-                     "Open it without that flag.");
+    hd_string_builder words = hd_string_builder_start(why, sizeof why);
+    hd_append(&words, hd_file_name(path));
+    hd_append(&words, " is opened with RTLD_DEEPBIND, so its malloc and free bypass heddle.\n"
+                      "Open it without that flag.");
     hd_heap_give_up(why);
 }
 

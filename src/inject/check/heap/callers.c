@@ -1,7 +1,7 @@
 #include "inject/check/heap/callers.h"
 
 #include "core/base/library_names.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "inject/agents/registry.h"
 #include "inject/check/heap/sites.h"
 #include "inject/runtime/process.h"

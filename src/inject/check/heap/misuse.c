@@ -1,6 +1,6 @@
 #include "inject/check/heap/misuse.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/peek.h"
 #include "inject/check/faults.h"
 #include "inject/check/heap/allocator.h"
@@ -24,25 +24,25 @@ const char *hd_family_maker(hd_family family)
     return families[family].maker;
 }
 
-static void spell_bytes(hd_spelling *words, size_t bytes)
+static void spell_bytes(hd_string_builder *words, size_t bytes)
 {
-    hd_spell_decimal(words, bytes);
-    hd_spell(words, bytes == 1 ? " byte" : " bytes");
+    hd_append_decimal(words, bytes);
+    hd_append(words, bytes == 1 ? " byte" : " bytes");
 }
 
-static void spell_block(hd_spelling *words, const hd_heap_block *block)
+static void spell_block(hd_string_builder *words, const hd_heap_block *block)
 {
-    hd_spell(words, "a block of ");
+    hd_append(words, "a block of ");
     spell_bytes(words, block->size);
-    hd_spell(words, " from ");
-    hd_spell(words, hd_family_maker(block->family));
+    hd_append(words, " from ");
+    hd_append(words, hd_family_maker(block->family));
 }
 
-static hd_spelling begin(char *buffer, const char *function, const char *deed)
+static hd_string_builder begin(char *buffer, const char *function, const char *deed)
 {
-    hd_spelling words = hd_spelling_start(buffer, MESSAGE_BYTES);
-    hd_spell(&words, function);
-    hd_spell(&words, deed);
+    hd_string_builder words = hd_string_builder_start(buffer, MESSAGE_BYTES);
+    hd_append(&words, function);
+    hd_append(&words, deed);
     return words;
 }
 
@@ -64,11 +64,11 @@ static void record(const char *rule, const char *message, uint32_t at, uint32_t 
 void hd_misuse_mismatch(const hd_heap_block *block, const char *function, uint32_t at)
 {
     char message[MESSAGE_BYTES];
-    hd_spelling words = begin(message, function, " is given ");
+    hd_string_builder words = begin(message, function, " is given ");
     spell_block(&words, block);
-    hd_spell(&words, ".\nRelease it with ");
-    hd_spell(&words, families[block->family].ender);
-    hd_spell(&words, ".");
+    hd_append(&words, ".\nRelease it with ");
+    hd_append(&words, families[block->family].ender);
+    hd_append(&words, ".");
     record("mismatched-free", message, at, HD_SITE_NO_PATH, block->site);
 }
 
@@ -81,13 +81,13 @@ void hd_misuse_overrun(const hd_heap_block *block, uint64_t guard, const char *f
            ((uint8_t *)&guard)[offset] == ((const uint8_t *)&intact)[offset])
         offset++;
     char message[MESSAGE_BYTES];
-    hd_spelling words = begin(message, "Something wrote past the end of ", "");
+    hd_string_builder words = begin(message, "Something wrote past the end of ", "");
     spell_block(&words, block);
-    hd_spell(&words, ", at offset ");
-    hd_spell_decimal(&words, block->size + offset);
-    hd_spell(&words, ".\nThe write was found at ");
-    hd_spell(&words, function ? function : "exit; this is where the block was allocated");
-    hd_spell(&words, ".");
+    hd_append(&words, ", at offset ");
+    hd_append_decimal(&words, block->size + offset);
+    hd_append(&words, ".\nThe write was found at ");
+    hd_append(&words, function ? function : "exit; this is where the block was allocated");
+    hd_append(&words, ".");
     record("overrun", message, function ? at : block->site, HD_SITE_NO_PATH,
            function ? block->site : HD_SITE_NO_PATH);
 }
@@ -96,31 +96,31 @@ static void report_inside(uintptr_t address, const hd_heap_block *block, const c
                           uint32_t at)
 {
     char message[MESSAGE_BYTES];
-    hd_spelling words = begin(message, function, " is given a pointer ");
+    hd_string_builder words = begin(message, function, " is given a pointer ");
     spell_bytes(&words, address - block->start);
-    hd_spell(&words, " into ");
+    hd_append(&words, " into ");
     spell_block(&words, block);
-    hd_spell(&words, ".\nRelease the pointer that it returned, with ");
-    hd_spell(&words, families[block->family].ender);
-    hd_spell(&words, ".");
+    hd_append(&words, ".\nRelease the pointer that it returned, with ");
+    hd_append(&words, families[block->family].ender);
+    hd_append(&words, ".");
     record("invalid-free", message, at, HD_SITE_NO_PATH, block->site);
 }
 
 static void report_twice(const hd_freed *freed, const char *function, uint32_t at)
 {
     char message[MESSAGE_BYTES];
-    hd_spelling words = begin(message, "Double free: ", function);
-    hd_spell(&words, " is given ");
+    hd_string_builder words = begin(message, "Double free: ", function);
+    hd_append(&words, " is given ");
     spell_block(&words, &freed->block);
-    hd_spell(&words, " that is already freed.");
+    hd_append(&words, " that is already freed.");
     record("double-free", message, at, freed->freed_at, freed->block.site);
 }
 
 static bool report_invalid(const char *function, const char *what, uint32_t at)
 {
     char message[MESSAGE_BYTES];
-    hd_spelling words = begin(message, function, " is given ");
-    hd_spell(&words, what);
+    hd_string_builder words = begin(message, function, " is given ");
+    hd_append(&words, what);
     record("invalid-free", message, at, HD_SITE_NO_PATH, HD_SITE_NO_PATH);
     return true;
 }

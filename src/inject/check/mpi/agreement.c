@@ -3,7 +3,7 @@
  * file is no: on a full disk, content might never follow the name. */
 #include "inject/check/mpi/agreement.h"
 
-#include "core/job/roll_call.h"
+#include "core/job/snapshot_request.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "inject/mpi/tool.h"

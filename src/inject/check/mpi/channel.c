@@ -6,11 +6,11 @@
 
 #include <sched.h>
 
-typedef struct parcel {
-    struct parcel *next;
+typedef struct buffer {
+    struct buffer *next;
     heddle_mpi_handle request;
     hd_note note;
-} parcel;
+} buffer;
 
 static const heddle_mpi_call *const mpi = &hd_mpi_direct;
 static heddle_mpi_handle comm;
@@ -19,7 +19,7 @@ static void (*hear_note)(const hd_note *note);
 static uint32_t launch;
 
 static hd_mpi_lock outbox_lock;
-static parcel *oldest, *newest;
+static buffer *oldest, *newest;
 static _Atomic uint64_t *sent_to;
 
 static atomic_bool draining;
@@ -69,7 +69,7 @@ static bool has_ended(heddle_mpi_handle *request)
     return done;
 }
 
-static void queue_parcel(parcel *waiting)
+static void queue_buffer(buffer *waiting)
 {
     waiting->next = NULL;
     hd_mpi_acquire(&outbox_lock);
@@ -79,17 +79,17 @@ static void queue_parcel(parcel *waiting)
 }
 
 /* Stops at the first that is still under way, which goes to the back. True if none is left. */
-static bool reap_parcels(void)
+static bool reap_buffers(void)
 {
     for (;;) {
         hd_mpi_acquire(&outbox_lock);
-        parcel *first = oldest;
+        buffer *first = oldest;
         oldest = first ? first->next : NULL;
         hd_mpi_release(&outbox_lock);
         if (!first)
             return true;
         if (!has_ended(&first->request)) {
-            queue_parcel(first);
+            queue_buffer(first);
             return false;
         }
         hd_pool_give(first);
@@ -98,15 +98,15 @@ static bool reap_parcels(void)
 
 void hd_channel_send(int world_rank, const hd_note *note)
 {
-    parcel *fresh = world_rank == HD_NO_RANK || !is_open ? NULL : hd_pool_take(sizeof *fresh);
+    buffer *fresh = world_rank == HD_NO_RANK || !is_open ? NULL : hd_pool_take(sizeof *fresh);
     if (!fresh)
         return;
     fresh->note = *note;
     sent_to[world_rank]++;
     heddle_MPI_Isend(mpi, &fresh->note, sizeof *note, hd_mpi.BYTE, world_rank, 0, comm,
                      &fresh->request);
-    queue_parcel(fresh);
-    reap_parcels();
+    queue_buffer(fresh);
+    reap_buffers();
 }
 
 void hd_channel_drain(void)
@@ -131,7 +131,7 @@ void hd_channel_settle(void)
         counts[rank] = sent_to[rank];
     heddle_MPI_Ireduce_scatter_block(mpi, counts, &expected, 1, hd_mpi.UINT64_T, hd_mpi.SUM, comm,
                                      &request);
-    for (; !has_ended(&request) || heard < expected || !reap_parcels(); sched_yield())
+    for (; !has_ended(&request) || heard < expected || !reap_buffers(); sched_yield())
         hd_channel_drain();
     /* Or a fast rank's next notes could be counted in place of a slow rank's earlier ones. */
     heddle_MPI_Barrier(mpi, comm);

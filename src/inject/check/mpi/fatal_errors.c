@@ -4,8 +4,8 @@
 #include "inject/check/mpi/phases.h"
 #include "inject/check/mpi/verdict.h"
 #include "inject/mpi/errors.h"
+#include "inject/runtime/checkpointer.h"
 #include "inject/runtime/crash.h"
-#include "inject/runtime/keeper.h"
 #include "inject/runtime/linux/definitions.h"
 #include "inject/runtime/process.h"
 
@@ -18,7 +18,7 @@ typedef int error_return(void *comm, const char *function, int code);
 
 static const heddle_mpi_call *const mpi = &hd_mpi_direct;
 static heddle_mpi_handle stand_in;
-static heddle_mpi_handle keeper; /* a communicator that keeps MPI_ERRORS_ARE_FATAL */
+static heddle_mpi_handle checkpointer; /* a communicator that keeps MPI_ERRORS_ARE_FATAL */
 static _Thread_local hd_error_watch watch;
 static int fatal_code;
 
@@ -61,7 +61,7 @@ static void end_job(heddle_mpi_handle comm, int code)
     record_error(code);
     hd_phase_excuse_finalize();
     if (hd_process_is_measured())
-        hd_keeper_save();
+        hd_checkpointer_save();
     if (of_open_mpi)
         of_open_mpi(&comm, &code, watch.name, NULL);
     const heddle_mpi_handle asked[] = {comm, hd_mpi.COMM_WORLD, hd_mpi.COMM_SELF};
@@ -132,8 +132,8 @@ static void stand_in_on(heddle_mpi_handle comm)
 
 void hd_fatal_errors_start(void)
 {
-    if (heddle_MPI_Comm_dup(mpi, hd_mpi.COMM_SELF, &keeper) ||
-        heddle_MPI_Comm_set_errhandler(mpi, keeper, hd_mpi.ERRORS_ARE_FATAL) ||
+    if (heddle_MPI_Comm_dup(mpi, hd_mpi.COMM_SELF, &checkpointer) ||
+        heddle_MPI_Comm_set_errhandler(mpi, checkpointer, hd_mpi.ERRORS_ARE_FATAL) ||
         heddle_MPI_Comm_create_errhandler(mpi, (heddle_mpi_callback)on_error, &stand_in))
         return;
     hd_mpi_errors_may_return = true;
@@ -146,7 +146,7 @@ void hd_fatal_errors_stop(void)
     if (!stand_in)
         return;
     heddle_MPI_Errhandler_free(mpi, &stand_in);
-    heddle_MPI_Comm_free(mpi, &keeper);
+    heddle_MPI_Comm_free(mpi, &checkpointer);
     stand_in = 0;
 }
 
@@ -161,7 +161,7 @@ int hd_follow_errhandler(heddle_mpi_call *call)
     /* Through MPI, which counts the references to each handler. */
     if (!sets && !error && stand_in && hd_mpi_handle_at(call, 1, 0) == stand_in) {
         heddle_MPI_Errhandler_free(mpi, (void *)given);
-        heddle_MPI_Comm_get_errhandler(mpi, keeper, (void *)given);
+        heddle_MPI_Comm_get_errhandler(mpi, checkpointer, (void *)given);
     }
     return error;
 }

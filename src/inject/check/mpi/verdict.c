@@ -2,7 +2,7 @@
 
 #include "core/base/hash.h"
 #include "core/unwind/modules.h"
-#include "inject/runtime/keeper.h"
+#include "inject/runtime/checkpointer.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/thread.h"
 
@@ -66,5 +66,5 @@ void hd_verdict_at(hd_node_id path, hd_related related, const char *rule, const 
     /* MPI may have the process killed next, on a host where nothing would save its segment. */
     static atomic_flag saved;
     if (hd_process_is_measured() && !atomic_flag_test_and_set(&saved))
-        hd_keeper_save();
+        hd_checkpointer_save();
 }

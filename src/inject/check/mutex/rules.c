@@ -1,7 +1,7 @@
 /* Signal-safe. */
 #include "inject/check/mutex/rules.h"
 
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/task.h"
 #include "inject/agents/pthread/insides.h"
 #include "inject/check/faults.h"
@@ -44,10 +44,10 @@ static void report(const hd_lock_call *call, const char *rule, const char *rest,
     if (path == HD_NODE_ROOT)
         return;
     char message[240];
-    hd_spelling text = hd_spelling_start(message, sizeof message);
+    hd_string_builder text = hd_string_builder_start(message, sizeof message);
     const char *parts[] = {call->function, " was given a ", nouns[call->type], rest};
     for (size_t i = 0; i < HD_COUNT(parts); i++)
-        hd_spell(&text, parts[i]);
+        hd_append(&text, parts[i]);
     hd_node_id locked = hold ? hold->path : HD_NODE_ROOT;
     HD_FAULT(.kind = HD_FAULT_MUTEX_MISUSE, .rule = rule, .message = message, .path = path,
              .related = {{.message = locked == HD_NODE_ROOT ? NULL : "it was locked here",
@@ -228,10 +228,10 @@ void hd_lock_rules_thread_end(const hd_holder *self)
         if (!hold->lock || hold->path == HD_NODE_ROOT || hold->is_robust)
             continue;
         char message[80];
-        hd_spelling text = hd_spelling_start(message, sizeof message);
-        hd_spell(&text, "A thread ended while it held the ");
-        hd_spell(&text, nouns[hold->type]);
-        hd_spell(&text, " that it locked here.");
+        hd_string_builder text = hd_string_builder_start(message, sizeof message);
+        hd_append(&text, "A thread ended while it held the ");
+        hd_append(&text, nouns[hold->type]);
+        hd_append(&text, " that it locked here.");
         HD_FAULT(.kind = HD_FAULT_MUTEX_MISUSE, .rule = "ends-holding", .message = message,
                  .path = hold->path);
     }

@@ -2,7 +2,7 @@
  * rank before main, until a debugger attaches. */
 #include "core/format/hold.h"
 #include "core/base/attributes.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/job/launcher.h"
 #include "core/os/task.h"
 #include "core/os/tracer.h"

@@ -1,10 +1,10 @@
 /* Runs in a launcher as it loads, to give its launch a name and a note in the run's folder. */
 #include "core/base/hash.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/format/launch_note.h"
 #include "core/format/options.h"
 #include "core/job/launcher.h"
-#include "core/job/roll_call.h"
+#include "core/job/snapshot_request.h"
 #include "core/os/clock.h"
 #include "core/os/task.h"
 

@@ -1,6 +1,6 @@
 /* A thread that ends by the exit system call runs none of heddle's code. If it was the program's
  * last, the monitor would keep the process alive for ever, so the monitor looks out for that. */
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/task.h"
@@ -41,10 +41,10 @@ static int number_in(const char *text, int number)
 static void end_if_left_alone(void)
 {
     char path[64], text[1024];
-    hd_spelling spelling = hd_spelling_start(path, sizeof path);
-    hd_spell(&spelling, "/proc/self/task/");
-    hd_spell_decimal(&spelling, (uint64_t)hd_os_pid());
-    hd_spell(&spelling, "/stat");
+    hd_string_builder builder = hd_string_builder_start(path, sizeof path);
+    hd_append(&builder, "/proc/self/task/");
+    hd_append_decimal(&builder, (uint64_t)hd_os_pid());
+    hd_append(&builder, "/stat");
     if (hd_file_read_text(path, text, sizeof text) <= 0 || *field(text, FIELD_STATE) != 'Z' ||
         number_in(text, FIELD_THREADS) != 2)
         return;

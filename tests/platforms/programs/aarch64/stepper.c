@@ -70,7 +70,7 @@ static void step_over(const hd_registers *registers)
         next.reg != HD_A64_NO_REGISTER)
         call_count--;
     else if (next.kind == HD_A64_RETURN)
-        return; /* from the scene */
+        return; /* from the snapshot */
     if (next.kind >= HD_A64_CALL)
         plant(0, target);
     if (next.kind < HD_A64_CALL || next.kind == HD_A64_BRANCH)
@@ -194,7 +194,7 @@ int main(int argc, char **argv)
     blocked_walker = hd_walker_create();
     if (scenes[scene].run == compiled)
         CHECK((*(void **)&subject = dlsym(dlopen(library_path, RTLD_LAZY), "subject")));
-    static char signal_stack[1 << 17]; /* so that stale frames stay as the scene left them */
+    static char signal_stack[1 << 17]; /* so that stale frames stay as the snapshot left them */
     CHECK(!sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL));
     handle(SIGTRAP, on_step);
     plant(0, (uintptr_t)scenes[scene].run);

@@ -1,7 +1,7 @@
 #include "inject/check/heap/mappings.h"
 
 #include "core/base/attributes.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/file.h"
 #include "core/os/linux/syscall.h"
 

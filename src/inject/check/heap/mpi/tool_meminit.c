@@ -1,5 +1,5 @@
 /* Reports the calls that send heap memory that was never written, or is freed. */
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "inject/check/faults.h"
 #include "inject/check/heap/freed.h"
 #include "inject/check/heap/mode.h"
@@ -21,16 +21,16 @@ static void report(const heddle_mpi_call *call, uintptr_t address)
     if (!is_live && !(was_freed && hd_freed_find(address, &freed)))
         return;
     char message[240];
-    hd_spelling words = hd_spelling_start(message, sizeof message);
-    hd_spell(&words, call->description->name);
-    hd_spell(&words, !was_freed ? " sends heap memory that was never written"
-                     : is_live  ? " sends data that was read from freed memory"
-                                : " sends memory that is already freed");
-    hd_spell(&words, ", at offset ");
-    hd_spell_decimal(&words, address - freed.block.start);
-    hd_spell(&words, " of a block of ");
-    hd_spell_decimal(&words, freed.block.size);
-    hd_spell(&words, " bytes.");
+    hd_string_builder words = hd_string_builder_start(message, sizeof message);
+    hd_append(&words, call->description->name);
+    hd_append(&words, !was_freed ? " sends heap memory that was never written"
+                      : is_live  ? " sends data that was read from freed memory"
+                                 : " sends memory that is already freed");
+    hd_append(&words, ", at offset ");
+    hd_append_decimal(&words, address - freed.block.start);
+    hd_append(&words, " of a block of ");
+    hd_append_decimal(&words, freed.block.size);
+    hd_append(&words, " bytes.");
     hd_fault fault = {.kind = HD_FAULT_HEAP_MISUSE,
                       .rule = was_freed ? "send-freed" : "send-unwritten",
                       .message = message,

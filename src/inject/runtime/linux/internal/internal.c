@@ -1,7 +1,7 @@
 #include "inject/runtime/linux/internal/internal.h"
 
 #include "core/base/attributes.h"
-#include "core/base/spelling.h"
+#include "core/base/string_builder.h"
 #include "core/os/clock.h"
 #include "core/os/linux/syscall.h"
 #include "core/os/task.h"
@@ -21,8 +21,8 @@ static char log_path[PATH_MAX];
 __attribute__((constructor(101))) static void find_log(void)
 {
     const char *path = getenv(HD_VARIABLE_INTERNAL_LOG);
-    hd_spelling spelling = hd_spelling_start(log_path, sizeof log_path);
-    hd_spell(&spelling, path ? path : "");
+    hd_string_builder builder = hd_string_builder_start(log_path, sizeof log_path);
+    hd_append(&builder, path ? path : "");
 }
 
 HD_WRAP(bool, hd_os_leave_descriptors, void)
@@ -36,18 +36,18 @@ HD_WRAP(bool, hd_os_leave_descriptors, void)
 static void write_line(long file, const char *what, const char *text, int64_t number)
 {
     char buffer[LINE_BYTES];
-    hd_spelling line = hd_spelling_start(buffer, sizeof buffer);
+    hd_string_builder line = hd_string_builder_start(buffer, sizeof buffer);
     const uint64_t numbers[] = {hd_os_now_ns() / HD_MICROSECOND, (uint64_t)hd_os_pid(),
                                 (uint64_t)hd_os_tid()};
     for (size_t i = 0; i < HD_COUNT(numbers); i++) {
-        hd_spell_decimal(&line, numbers[i]);
-        hd_spell(&line, " ");
+        hd_append_decimal(&line, numbers[i]);
+        hd_append(&line, " ");
     }
-    hd_spell(&line, what);
-    hd_spell(&line, " ");
-    hd_spell(&line, text);
-    hd_spell(&line, number < 0 ? " -" : " ");
-    hd_spell_decimal(&line, number < 0 ? -(uint64_t)number : (uint64_t)number);
+    hd_append(&line, what);
+    hd_append(&line, " ");
+    hd_append(&line, text);
+    hd_append(&line, number < 0 ? " -" : " ");
+    hd_append_decimal(&line, number < 0 ? -(uint64_t)number : (uint64_t)number);
     for (char *end = buffer; (end = strchr(end, '\n'));)
         *end = ' ';
     buffer[line.length] = '\n';

@@ -45,8 +45,8 @@ HD_WRAP(int, hd_coarse_clock_open, int tid, uint64_t period_ns)
     return clock;
 }
 
-HD_WRAP(void, hd_keeper_end, hd_ending ending, int signal)
+HD_WRAP(void, hd_checkpointer_end, hd_ending ending, int signal)
 {
     hd_internal_log("end", "with signal", signal);
-    __real_hd_keeper_end(ending, signal);
+    __real_hd_checkpointer_end(ending, signal);
 }

@@ -1,0 +1,53 @@
+#include "core/base/string_builder.h"
+
+#include <string.h>
+
+static const char digits[] = "0123456789abcdef";
+
+hd_string_builder hd_string_builder_start(char *buffer, size_t capacity)
+{
+    buffer[0] = '\0';
+    return (hd_string_builder){.text = buffer, .capacity = capacity};
+}
+
+void hd_append(hd_string_builder *builder, const char *text)
+{
+    while (*text && builder->length + 1 < builder->capacity)
+        builder->text[builder->length++] = *text++;
+    builder->text[builder->length] = '\0';
+    builder->cut |= *text != '\0';
+}
+
+static void spell_number(hd_string_builder *builder, uint64_t number, unsigned base)
+{
+    char buffer[24] = {0}, *first = buffer + sizeof buffer - 1;
+    do {
+        *--first = digits[number % base];
+        number /= base;
+    } while (number);
+    hd_append(builder, first);
+}
+
+void hd_append_decimal(hd_string_builder *builder, uint64_t number)
+{
+    spell_number(builder, number, 10);
+}
+
+void hd_append_hex(hd_string_builder *builder, uint64_t number)
+{
+    spell_number(builder, number, 16);
+}
+
+uint64_t hd_read_number(const char **text, unsigned base)
+{
+    uint64_t number = 0;
+    for (const char *digit; (digit = memchr(digits, **text, base)); ++*text)
+        number = number * base + (uint64_t)(digit - digits);
+    return number;
+}
+
+const char *hd_file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

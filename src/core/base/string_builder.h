@@ -1,0 +1,23 @@
+/* Builds a short text in a fixed buffer, where snprintf may not be called. Signal-safe. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    char *text; /* always terminated */
+    size_t capacity, length;
+    bool cut; /* something did not fit */
+} hd_string_builder;
+
+hd_string_builder hd_string_builder_start(char *buffer, size_t capacity);
+void hd_append(hd_string_builder *builder, const char *text);
+void hd_append_decimal(hd_string_builder *builder, uint64_t number);
+void hd_append_hex(hd_string_builder *builder, uint64_t number);
+
+/* Reads digits in base 10 or 16 and moves past them. Gives 0 where there are none. */
+uint64_t hd_read_number(const char **text, unsigned base);
+
+/* The part of a path after its last slash. */
+const char *hd_file_name(const char *path);

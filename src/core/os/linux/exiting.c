@@ -1,0 +1,148 @@
+#include "core/os/exiting.h"
+
+#include "core/base/string_builder.h"
+#include "core/os/file.h"
+#include "core/os/linux/syscall.h"
+#include "core/os/peek.h"
+#include "core/os/task.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#define SIGNAL_BIT(signal) (1ULL << ((signal)-1))
+#define MUTEX_CONTENDED 2
+
+void hd_os_raise_again(int signal, const siginfo_t *info)
+{
+    if (HD_SYSCALL(rt_tgsigqueueinfo, hd_os_pid(), hd_os_tid(), signal, info) < 0)
+        hd_os_signal_thread(hd_os_tid(), signal);
+}
+
+void hd_os_signal_process(int signal)
+{
+    HD_SYSCALL(kill, hd_os_pid(), signal);
+}
+
+uint64_t hd_os_hush(void)
+{
+    uint64_t all = UINT64_MAX, kept = 0;
+    HD_SYSCALL(rt_sigprocmask, SIG_SETMASK, &all, &kept, sizeof all);
+    return kept;
+}
+
+void hd_os_unhush(uint64_t mask)
+{
+    HD_SYSCALL(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
+}
+
+bool hd_os_end_is_pending(void)
+{
+    uint64_t pending = 0;
+    HD_SYSCALL(rt_sigpending, &pending, sizeof pending);
+    return pending & (SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGHUP));
+}
+
+/* glibc's mutex starts with its futex word. */
+bool hd_lifeline_is_held(const void *mutex)
+{
+    return *(const volatile uint32_t *)mutex & FUTEX_TID_MASK;
+}
+
+bool hd_lifeline_is_cut(const void *mutex)
+{
+    return *(const volatile uint32_t *)mutex & FUTEX_OWNER_DIED;
+}
+
+void hd_lifeline_await_cut(void *mutex)
+{
+    _Atomic uint32_t *word = mutex;
+    for (uint32_t seen; !((seen = atomic_fetch_or(word, FUTEX_WAITERS)) & FUTEX_OWNER_DIED);)
+        HD_SYSCALL(futex, word, FUTEX_WAIT, seen | FUTEX_WAITERS);
+}
+
+static int mutex_owner(uintptr_t word, uint32_t awaited)
+{
+    pthread_mutex_t mutex;
+    if (!hd_peek_copy(&mutex, word, sizeof mutex) || (uint32_t)mutex.__data.__lock != awaited ||
+        mutex.__data.__nusers == 0)
+        return 0;
+    int owner = mutex.__data.__owner;
+    return awaited == MUTEX_CONTENDED || (int)(awaited & FUTEX_TID_MASK) == owner ? owner : 0;
+}
+
+static hd_sleep sleep_on_futex(const uint64_t *arguments)
+{
+    if (arguments[3])
+        return (hd_sleep){.kind = HD_SLEEP_PASSING};
+    return (hd_sleep){.kind =
+                          arguments[1] & FUTEX_PRIVATE_FLAG ? HD_SLEEP_INSIDE : HD_SLEEP_OUTSIDE,
+                      .word = arguments[0],
+                      .mutex_owner = mutex_owner(arguments[0], (uint32_t)arguments[2])};
+}
+
+static hd_sleep_kind sleep_kind(uint64_t call, const uint64_t *arguments)
+{
+    bool is_endless;
+    switch (call) {
+    case SYS_wait4:
+    case SYS_waitid:
+        return HD_SLEEP_CHILD;
+    case SYS_read:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_accept:
+    case SYS_accept4:
+    case SYS_flock:
+    case SYS_rt_sigsuspend:
+#ifdef SYS_pause
+    case SYS_pause:
+#endif
+        return HD_SLEEP_OUTSIDE;
+#ifdef SYS_poll
+    case SYS_poll:
+        is_endless = (int)arguments[2] < 0;
+        break;
+    case SYS_epoll_wait:
+#endif
+    case SYS_epoll_pwait:
+        is_endless = (int)arguments[3] < 0;
+        break;
+    case SYS_ppoll:
+    case SYS_rt_sigtimedwait:
+        is_endless = !arguments[2];
+        break;
+    case SYS_pselect6:
+        is_endless = !arguments[4];
+        break;
+    default:
+        is_endless = false;
+    }
+    return is_endless ? HD_SLEEP_OUTSIDE : HD_SLEEP_PASSING;
+}
+
+/* The file holds "running", or -1, or a system call's number and its arguments in hexadecimal. */
+hd_sleep hd_os_thread_sleep(int tid)
+{
+    char path[64], text[256];
+    hd_string_builder builder = hd_string_builder_start(path, sizeof path);
+    hd_append(&builder, "/proc/self/task/");
+    hd_append_decimal(&builder, (uint64_t)tid);
+    hd_append(&builder, "/syscall");
+    if (hd_file_read_text(path, text, sizeof text) <= 0 || text[0] == 'r')
+        return (hd_sleep){.kind = HD_SLEEP_NONE};
+    if (text[0] == '-')
+        return (hd_sleep){.kind = HD_SLEEP_PASSING};
+    const char *next = text;
+    uint64_t call = hd_read_number(&next, 10), arguments[6] = {0};
+    for (int i = 0; i < 6 && (next = strchr(next, 'x')); i++) {
+        next++;
+        arguments[i] = hd_read_number(&next, 16);
+    }
+    hd_sleep sleep = call == SYS_futex ? sleep_on_futex(arguments)
+                                       : (hd_sleep){.kind = sleep_kind(call, arguments)};
+    sleep.call = call;
+    memcpy(sleep.arguments, arguments, sizeof arguments);
+    return sleep;
+}

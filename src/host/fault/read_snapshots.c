@@ -1,0 +1,196 @@
+#include "host/fault/read_snapshots.h"
+
+#include "core/os/exiting.h"
+#include "host/merge/checkpoint_index.h"
+#include "host/symbols/demangle.h"
+
+#include <heddle/mpi_tool.h>
+#include <string.h>
+
+static const void *only_record(hd_image *image, uint32_t kind, uint32_t owner, size_t size)
+{
+    hd_records table = hd_image_table(image, kind, owner, size);
+    return table.count ? table.records : NULL;
+}
+
+static const hd_stack_record *stack_of(hd_image *image, uint32_t owner)
+{
+    const hd_stack_record *stack = only_record(image, HD_KIND_STACK, owner, sizeof *stack);
+    return stack && stack->fresh && stack->depth <= HD_STACK_FRAMES ? stack : NULL;
+}
+
+static hd_id name_stack(hd_naming *naming, hd_paths *paths, const hd_stack_record *stack)
+{
+    hd_id path = stack->root == HD_NODE_ROOT ? 0 : hd_naming_path(naming, stack->root);
+    for (uint32_t i = 0; i < stack->depth; i++) {
+        if (i == HD_STACK_OUTER_FRAMES && stack->omitted) {
+            g_autofree char *name = g_strdup_printf("[%u more frames]", stack->omitted);
+            hd_id marker =
+                hd_paths_add_function(paths, (hd_function){name, "", HD_FUNCTION_MARKER});
+            path = hd_paths_add_path(paths, path,
+                                     hd_paths_add_site(paths, (hd_site){.function = marker}));
+        }
+        path = hd_naming_extend(naming, path, stack->frames[i]);
+    }
+    return path;
+}
+
+/* An MPI call's frame is innermost unless MPI has called the program or a tool. */
+static bool is_in_callback(const hd_stack_record *stack)
+{
+    bool passes_name = false;
+    for (uint32_t i = 0; i < stack->depth; i++)
+        passes_name |= hd_frame_module(stack->frames[i]) == HD_MODULE_NAMED;
+    return passes_name && hd_frame_module(stack->frames[stack->depth - 1]) < HD_MODULE_NAMED;
+}
+
+static void read_threads(hd_process_snapshot *snapshot, hd_image *image, hd_naming *naming,
+                         hd_paths *paths)
+{
+    hd_records threads =
+        hd_image_table(image, HD_KIND_THREAD, HD_OWNER_PROCESS, sizeof(hd_thread_record));
+    for (uint32_t number = 0; number < threads.count; number++) {
+        const hd_thread_record *record = (const hd_thread_record *)threads.records + number;
+        if ((record->flags & (HD_THREAD_ALIVE | HD_THREAD_MPI_HELPER)) != HD_THREAD_ALIVE)
+            continue;
+        const hd_stack_record *stack = stack_of(image, number);
+        const hd_wait_record *wait = only_record(image, HD_KIND_WAIT, number, sizeof *wait);
+        hd_thread_snapshot thread = {.number = number,
+                                     .fresh = stack,
+                                     .in_callback = stack && is_in_callback(stack),
+                                     .wait = wait ? *wait : (hd_wait_record){0}};
+        if (stack)
+            thread.path = name_stack(naming, paths, stack);
+        else if (record->last_path)
+            thread.path = hd_naming_path(naming, record->last_path);
+        if (thread.wait.function >= HEDDLE_MPI_FUNCTIONS || thread.wait.doing >= HD_DOING_COUNT)
+            thread.wait = (hd_wait_record){0};
+        g_array_append_val(snapshot->threads, thread);
+    }
+}
+
+static void read_calls(hd_process_snapshot *snapshot, hd_image *image, hd_naming *naming,
+                       uint32_t thread)
+{
+    const hd_recent_record *ring = only_record(image, HD_KIND_RECENT, thread, sizeof *ring);
+    for (uint32_t age = 0; ring && age < HD_RECENT_CALLS; age++) {
+        hd_snapshot_call entry = {.call = ring->calls[(ring->latest - age) % HD_RECENT_CALLS]};
+        if (!entry.call.repeats || entry.call.function >= HEDDLE_MPI_FUNCTIONS)
+            break;
+        entry.site = entry.call.frame ? hd_naming_extend(naming, 0, entry.call.frame) : 0;
+        g_array_append_val(snapshot->calls, entry);
+    }
+}
+
+static void read_crash(hd_process_snapshot *snapshot, hd_image *image, hd_naming *naming,
+                       hd_paths *paths)
+{
+    const hd_crash *crash = &snapshot->exit_record.crash;
+    const hd_stack_record *stack = stack_of(image, HD_OWNER_PROCESS);
+    snapshot->crash_path = stack ? name_stack(naming, paths, stack) : 0;
+    if (crash->message)
+        snapshot->message = g_strstrip(g_strdup(hd_image_text(image, crash->message)));
+    if (crash->exception) {
+        const char *type = hd_image_text(image, crash->exception);
+        g_autofree char *symbol = g_strconcat("_ZTS", type + (*type == '*'), NULL);
+        g_autofree char *name = hd_demangle(symbol);
+        const char *lead = "typeinfo name for ";
+        snapshot->exception =
+            g_strdup(name && g_str_has_prefix(name, lead) ? name + strlen(lead) : type);
+    }
+    read_calls(snapshot, image, naming, crash->thread);
+}
+
+static void read_waits(hd_process_snapshot *snapshot, hd_image *image, hd_naming *naming)
+{
+    hd_records table =
+        hd_image_table(image, HD_KIND_OPERATION, HD_OWNER_PROCESS, sizeof(hd_operation_record));
+    for (uint32_t i = 0; i < table.count; i++) {
+        const hd_operation_record *operation = (const hd_operation_record *)table.records + i;
+        if (operation->active && operation->function < HEDDLE_MPI_FUNCTIONS)
+            g_array_append_vals(snapshot->operations, operation, 1);
+    }
+    table = hd_image_table(image, HD_KIND_MEMBER, HD_OWNER_PROCESS, sizeof(hd_member_record));
+    for (uint32_t i = 0; i < table.count; i++) {
+        hd_snapshot_comm comm = {.member = ((const hd_member_record *)table.records)[i]};
+        comm.made_at = comm.member.made_at ? hd_naming_extend(naming, 0, comm.member.made_at) : 0;
+        if (comm.member.comm)
+            g_array_append_val(snapshot->comms, comm);
+    }
+    table = hd_image_table(image, HD_KIND_CHANNEL, HD_OWNER_PROCESS, sizeof(hd_channel_record));
+    for (uint32_t i = 0; i < table.count; i++) {
+        const hd_channel_record *channel = (const hd_channel_record *)table.records + i;
+        if (channel->comm)
+            g_array_append_vals(snapshot->channels, channel, 1);
+    }
+}
+
+/* The record ends with a mutex of the system that wrote it. Only its first word is ever read. */
+static hd_exit_record read_exit_record(hd_image *image)
+{
+    static const size_t mutex_sizes[] = {sizeof(pthread_mutex_t), 40 /* Linux on x86-64 */,
+                                         48 /* on aarch64 */, 64 /* macOS */};
+    hd_exit_record exit_record = {0};
+    const size_t before = offsetof(hd_exit_record, lifeline);
+    for (size_t i = 0; i < G_N_ELEMENTS(mutex_sizes); i++) {
+        const void *found =
+            only_record(image, HD_KIND_EXIT_RECORD, HD_OWNER_PROCESS, before + mutex_sizes[i]);
+        if (found)
+            memcpy(&exit_record, found, before + sizeof(uint32_t));
+    }
+    return exit_record;
+}
+
+hd_process_snapshot *hd_process_snapshot_read(GPtrArray *snapshots, hd_image *image,
+                                              hd_naming *naming, hd_paths *paths)
+{
+    const hd_segment_header *header = hd_image_header(image);
+    hd_process_snapshot *snapshot = hd_process_snapshots_add(snapshots);
+    snapshot->rank = CLAMP(header->rank, 0, HD_RANKS_MAX);
+    snapshot->ranks = header->ranks;
+    snapshot->pid = header->pid;
+    snapshot->parent_pid = header->parent_pid;
+    snapshot->world = header->world;
+    snapshot->host = g_strdup(header->host);
+    snapshot->program = g_strdup(header->program);
+    snapshot->start_epoch_ns = header->start_epoch_ns;
+    snapshot->end_epoch_ns = header->start_epoch_ns + header->alive_ns;
+    snapshot->resident_bytes = header->resident_bytes;
+    snapshot->ending = header->ending;
+    snapshot->ending_signal = header->ending_signal;
+    snapshot->exit_record = read_exit_record(image);
+    snapshot->was_killed =
+        header->ending == HD_ENDING_UNSEEN && hd_lifeline_is_cut(&snapshot->exit_record.lifeline);
+
+    if (snapshot->exit_record.crash.kind)
+        read_crash(snapshot, image, naming, paths);
+    else if (snapshot->was_killed)
+        read_calls(snapshot, image, naming, 0);
+    if (snapshot->exit_record.snapshot_epoch_ns || header->ending == HD_ENDING_UNSEEN)
+        read_threads(snapshot, image, naming, paths);
+    return snapshot;
+}
+
+GPtrArray *hd_process_snapshots_gather(const char *folder, uint64_t run_id, hd_launch_tag launch,
+                                       hd_job *job)
+{
+    g_autoptr(hd_checkpoint_index) checkpoints = hd_checkpoint_index_gather(folder, run_id);
+    g_autoptr(hd_naming) naming = hd_naming_new(job);
+    GPtrArray *snapshots = hd_process_snapshots_new();
+    bool has_ranks = false;
+    for (guint i = 0; i < checkpoints->entries->len; i++) {
+        const hd_index_entry *entry = g_ptr_array_index(checkpoints->entries, i);
+        const hd_index_source *source;
+        if (launch != HD_ALL_LAUNCHES && launch != hd_checkpoint_index_launch_of(entry))
+            continue;
+        has_ranks |= entry->rank != HD_NO_RANK;
+        g_autoptr(hd_image) image = has_ranks && entry->rank == HD_NO_RANK
+                                        ? NULL
+                                        : hd_checkpoint_index_read(entry, &source, NULL);
+        if (!image)
+            continue;
+        hd_naming_use(naming, image);
+        read_waits(hd_process_snapshot_read(snapshots, image, naming, job->paths), image, naming);
+    }
+    return snapshots;
+}

@@ -1,0 +1,19 @@
+/* Reads snapshots from processes' images, for the merge and for a job that still runs. */
+#pragma once
+
+#include "core/format/launch_note.h"
+#include "host/merge/naming.h"
+#include "host/model/process_snapshot.h"
+
+/* `naming` must be set to `image`. Leaves out the operations, communicators and channels. */
+hd_process_snapshot *hd_process_snapshot_read(GPtrArray *snapshots, hd_image *image,
+                                              hd_naming *naming, hd_paths *paths);
+
+/* Every process that a launch has had so far, with its paths added to `job`. HD_ALL_LAUNCHES gives
+ * all that are counted. */
+GPtrArray *hd_process_snapshots_gather(const char *folder, uint64_t run_id, hd_launch_tag launch,
+                                       hd_job *job);
+
+/* Notes that `heddle run` leaves in the run's folder. */
+#define HD_FILE_VERDICT "verdict" /* the hang watch's finding, launch and time, as JSON */
+#define HD_FILE_KILLED "killed"   /* an hd_held: the first process to die without a word */

@@ -1,0 +1,21 @@
+/* Keeps the process's data safe: checkpoints as it runs, and the last one as it ends. Signal-safe.
+ */
+#pragma once
+
+#include "core/format/segment.h"
+
+/* `live_folder` must outlast the process's use of it. */
+void hd_checkpointer_start(const char *live_folder, uint64_t checkpoint_interval_ns);
+
+/* On the monitor. */
+void hd_checkpointer_tick(uint64_t elapsed_ns);
+
+/* Writes a checkpoint now, on any thread. */
+void hd_checkpointer_save(void);
+
+/* Settles all threads and writes the last checkpoint. Only the first call does anything, and
+ * others wait for it. It does nothing in a process that has no segment of its own. */
+void hd_checkpointer_end(hd_ending ending, int signal);
+
+/* The exec failed, or the signal did not kill. */
+void hd_checkpointer_go_on(void);
