@@ -93,6 +93,19 @@ static void survey(member *self, uint32_t index, hd_image *kept, bool shared)
         hd_parts_survey(self->parts, &merged, shared);
 }
 
+static void agree_on_paths(hd_path_table *path_table, hd_workers *workers)
+{
+    g_autoptr(GByteArray) questions = g_byte_array_new();
+    g_autoptr(GByteArray) news = g_byte_array_new();
+    hd_path_table_take_questions(path_table, questions);
+    hd_workers_gather(workers, questions);
+    if (workers->member == 0)
+        hd_path_table_answer(path_table, hd_buffer_open(questions), news);
+    g_autoptr(GByteArray) heard = hd_workers_broadcast(workers, news);
+    if (workers->member != 0)
+        hd_path_table_hear(path_table, hd_buffer_open(heard));
+}
+
 /* From the first process with a frame that is new to it, a helper must wait for the leader. */
 static void survey_batch(member *self, hd_batch batch)
 {
@@ -117,7 +130,7 @@ static void survey_batch(member *self, hd_batch batch)
             hd_parts_survey(self->parts, &merged, true);
     }
     if (self->workers->size > 1)
-        hd_path_table_confer(path_table, self->workers);
+        agree_on_paths(path_table, self->workers);
     for (guint i = 0; i < waiting->len; i++)
         survey(self, batch.end - waiting->len + i, g_ptr_array_index(waiting, i), true);
 }

@@ -137,7 +137,7 @@ static void tell_news(hd_path_table *path_table, GByteArray *news)
     g_array_set_size(path_table->untold_steps, 0);
 }
 
-static void hear_news(hd_path_table *path_table, hd_buffer news)
+void hd_path_table_hear(hd_path_table *path_table, hd_buffer news)
 {
     hd_paths *paths = path_table->paths;
     for (uint64_t count = hd_buffer_take_number(&news); paths->files->len < count;)
@@ -160,27 +160,18 @@ static void hear_news(hd_path_table *path_table, hd_buffer news)
     }
 }
 
-static void forget_questions(hd_path_table *path_table)
+void hd_path_table_take_questions(hd_path_table *path_table, GByteArray *questions)
 {
+    hd_buffer_put_block(questions, path_table->questions->data, path_table->questions->len);
     g_byte_array_set_size(path_table->questions, 0);
     path_table->question_count = 0;
     hd_id_map_free(path_table->tokens);
     path_table->tokens = hd_id_map_new();
 }
 
-void hd_path_table_confer(hd_path_table *path_table, hd_workers *workers)
+void hd_path_table_answer(hd_path_table *path_table, hd_buffer questions, GByteArray *news)
 {
-    g_autoptr(GByteArray) questions = g_byte_array_new();
-    g_autoptr(GByteArray) news = g_byte_array_new();
-    hd_buffer_put_block(questions, path_table->questions->data, path_table->questions->len);
-    forget_questions(path_table);
-    hd_workers_gather(workers, questions);
-    if (path_table->symboliser) {
-        for (hd_buffer lists = hd_buffer_open(questions); hd_buffer_size(&lists);)
-            answer(path_table, hd_buffer_take_block(&lists));
-        tell_news(path_table, news);
-    }
-    g_autoptr(GByteArray) heard = hd_workers_broadcast(workers, news);
-    if (!path_table->symboliser)
-        hear_news(path_table, hd_buffer_open(heard));
+    while (hd_buffer_size(&questions))
+        answer(path_table, hd_buffer_take_block(&questions));
+    tell_news(path_table, news);
 }

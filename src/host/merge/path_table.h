@@ -2,9 +2,9 @@
  * reads debug data and numbers paths; helpers ask it about the frames that are new to them. */
 #pragma once
 
-#include "host/merge/workers.h"
 #include "host/model/job.h"
 #include "host/symbols/symbols.h"
+#include "host/util/buffer.h"
 
 /* A frame, told without the tables of its process. */
 typedef struct {
@@ -38,6 +38,8 @@ hd_id hd_path_table_add(hd_path_table *path_table, hd_id parent, uint64_t key,
 void hd_path_table_set_asking(hd_path_table *path_table, bool asking);
 bool hd_path_table_has_questions(const hd_path_table *path_table);
 
-/* Called by all members. The leader answers the helpers in their order, and then all have the same
- * paths with the same ids. */
-void hd_path_table_confer(hd_path_table *path_table, hd_workers *workers);
+/* All workers give up their questions, the leader answers them in the workers' order, and the
+ * helpers hear the news. Then all have the same paths with the same ids. */
+void hd_path_table_take_questions(hd_path_table *path_table, GByteArray *questions);
+void hd_path_table_answer(hd_path_table *path_table, hd_buffer questions, GByteArray *news);
+void hd_path_table_hear(hd_path_table *path_table, hd_buffer news);
