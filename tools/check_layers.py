@@ -8,7 +8,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ["heddle", "core/base", "core/os", "core/format", "core/job", "core/unwind", "core/tally"]
 INJECT = ["inject/runtime", "inject/agents", "inject/mpi", "inject/check"]
-HOST = ["host/util", "host/model", "host/symbols", "host/store", "host/query", "host/merge",
+HOST = ["host/util", "host/model", "host/symbols", "host/store", "host/query",
+        "host/segment", "host/merge",
         "host/attach", "host/mpi", "host/blame", "host/fault", "host/cuda", "host/checks", "host/advice",
         "host/report", "host/debug", "host/run", "host/cli"]
 LIBRARY = ["lib"]

@@ -6,7 +6,7 @@
 #include "core/tally/bins.h"
 #include "core/tally/texts.h"
 #include "core/tally/totals.h"
-#include "host/merge/image.h"
+#include "host/segment/image.h"
 
 #define SEGMENT_BYTES (16 << 20)
 
@@ -55,9 +55,9 @@ UNIT_TEST(racing_threads_agree_on_every_path)
     for (int i = 0; i < 4; i++)
         g_thread_join(threads[i]);
 
-    g_autoptr(hd_image) image = hd_image_copy(world->segment.header);
+    g_autoptr(hd_segment_image) image = hd_segment_image_copy(world->segment.header);
     const hd_node_record *nodes =
-        hd_image_table(image, HD_KIND_NODE, HD_OWNER_PROCESS, sizeof *nodes).records;
+        hd_segment_image_table(image, HD_KIND_NODE, HD_OWNER_PROCESS, sizeof *nodes).records;
     for (int i = 1; i < 4; i++)
         assert_memory_equal(ids[0], ids[i], sizeof ids[0]);
     for (uint32_t i = 0; i < RACED_PATHS; i++) {
@@ -98,9 +98,9 @@ UNIT_TEST(texts_are_stored_once_and_whole)
         ids[i] = hd_texts_add(&world->texts, text);
         assert_int_equal(hd_texts_add(&world->texts, text), ids[i]);
     }
-    g_autoptr(hd_image) image = hd_image_copy(world->segment.header);
+    g_autoptr(hd_segment_image) image = hd_segment_image_copy(world->segment.header);
     for (size_t i = 0; i < HD_COUNT(ids); i++)
-        assert_int_equal(strlen(hd_image_text(image, ids[i])), i * 13 + 1);
+        assert_int_equal(strlen(hd_segment_image_text(image, ids[i])), i * 13 + 1);
 }
 
 /* A day at 100 Hz would take too long; the charges here are a second each. */
@@ -117,8 +117,8 @@ UNIT_TEST(a_long_timeline_stays_small_and_fair)
     }
     assert_in_range(world->segment.header->used, 0, 40 << 10);
 
-    g_autoptr(hd_image) image = hd_image_copy(world->segment.header);
-    hd_records bins = hd_image_table(image, HD_KIND_BIN, 0, sizeof(hd_bin_record));
+    g_autoptr(hd_segment_image) image = hd_segment_image_copy(world->segment.header);
+    hd_records bins = hd_segment_image_table(image, HD_KIND_BIN, 0, sizeof(hd_bin_record));
     double share[3] = {0};
     for (uint32_t i = 0; i < bins.count; i++) {
         const hd_bin_record *bin = (const hd_bin_record *)bins.records + i;
@@ -163,11 +163,11 @@ UNIT_TEST(a_garbled_image_is_read_within_bounds)
             if (g_rand_int_range(chance, 0, 4) == 0)
                 garbled[block + g_rand_int_range(chance, 0, 28)] = (char)g_rand_int(chance);
         }
-        g_autoptr(hd_image) image = hd_image_copy((hd_segment_header *)garbled);
+        g_autoptr(hd_segment_image) image = hd_segment_image_copy((hd_segment_header *)garbled);
         hd_records nodes =
-            hd_image_table(image, HD_KIND_NODE, HD_OWNER_PROCESS, sizeof(hd_node_record));
+            hd_segment_image_table(image, HD_KIND_NODE, HD_OWNER_PROCESS, sizeof(hd_node_record));
         assert_in_range(nodes.count, 0, 1 << 19);
-        assert_in_range(strlen(hd_image_text(image, g_rand_int(chance) % 2048)), 0, used);
+        assert_in_range(strlen(hd_segment_image_text(image, g_rand_int(chance) % 2048)), 0, used);
     }
 }
 

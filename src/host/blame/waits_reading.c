@@ -8,7 +8,7 @@
 typedef struct {
     hd_rank_waits *waits;
     hd_naming *naming;
-    hd_image *image;
+    hd_segment_image *image;
     hd_path_roles *roles;
     hd_activities *activities;
 } reading;
@@ -18,10 +18,11 @@ typedef struct {
     bool with_all;
 } exchanges;
 
-static exchanges sum_exchanges(hd_image *image, uint32_t thread)
+static exchanges sum_exchanges(hd_segment_image *image, uint32_t thread)
 {
     exchanges sum = {0};
-    hd_records sites = hd_image_table(image, HD_KIND_MPI_SITE, thread, sizeof(hd_mpi_site_record));
+    hd_records sites =
+        hd_segment_image_table(image, HD_KIND_MPI_SITE, thread, sizeof(hd_mpi_site_record));
     for (uint32_t i = 0; i < sites.count; i++) {
         const hd_mpi_site_record *site = (const hd_mpi_site_record *)sites.records + i;
         if (!site->calls || site->function >= HEDDLE_MPI_FUNCTIONS)
@@ -43,7 +44,7 @@ static exchanges sum_exchanges(hd_image *image, uint32_t thread)
 static void read_peers(const reading *read, uint32_t thread)
 {
     hd_records peers =
-        hd_image_table(read->image, HD_KIND_MPI_PEER, thread, sizeof(hd_mpi_peer_record));
+        hd_segment_image_table(read->image, HD_KIND_MPI_PEER, thread, sizeof(hd_mpi_peer_record));
     for (uint32_t i = 0; i < peers.count; i++) {
         const hd_mpi_peer_record *peer = (const hd_mpi_peer_record *)peers.records + i;
         if (peer->messages && peer->rank >= 0 && peer->rank < HD_RANKS_MAX)
@@ -52,21 +53,21 @@ static void read_peers(const reading *read, uint32_t thread)
     }
 }
 
-static hd_records rounds_of(hd_image *image)
+static hd_records rounds_of(hd_segment_image *image)
 {
-    return hd_image_table(image, HD_KIND_ROUND, HD_OWNER_PROCESS, sizeof(hd_round_record));
+    return hd_segment_image_table(image, HD_KIND_ROUND, HD_OWNER_PROCESS, sizeof(hd_round_record));
 }
 
-static hd_records lead_ups_of(hd_image *image, uint32_t thread)
+static hd_records lead_ups_of(hd_segment_image *image, uint32_t thread)
 {
-    return hd_image_table(image, HD_KIND_LEAD_UP, thread, sizeof(hd_lead_up_record));
+    return hd_segment_image_table(image, HD_KIND_LEAD_UP, thread, sizeof(hd_lead_up_record));
 }
 
 /* The profile has foreseen the paths of the totals. */
 void hd_rank_waits_foresee(hd_merge *merge, const hd_merged_process *merged)
 {
     uint32_t rounds = rounds_of(merged->image).count;
-    uint32_t threads = hd_image_threads(merged->image).count;
+    uint32_t threads = hd_segment_image_threads(merged->image).count;
     for (uint32_t thread = 0; thread < threads; thread++) {
         hd_records log = lead_ups_of(merged->image, thread);
         for (uint32_t i = 0; i < log.count; i++) {
@@ -155,8 +156,10 @@ static uint32_t end_of_start_up(hd_records bins, const meaning *meanings, uint32
 /* Also lays the thread's bins on the job's moments, from the end of its MPI_Init. */
 static void read_caller(const reading *read, uint32_t thread, double bin_ns, double wall_ns)
 {
-    hd_records totals = hd_image_table(read->image, HD_KIND_TOTAL, thread, sizeof(hd_total_record));
-    hd_records bins = hd_image_table(read->image, HD_KIND_BIN, thread, sizeof(hd_bin_record));
+    hd_records totals =
+        hd_segment_image_table(read->image, HD_KIND_TOTAL, thread, sizeof(hd_total_record));
+    hd_records bins =
+        hd_segment_image_table(read->image, HD_KIND_BIN, thread, sizeof(hd_bin_record));
     g_autofree meaning *meanings = read_totals(read, totals);
     double moment_ns = MAX(wall_ns / HD_MOMENTS, HD_MILLISECOND);
     double filled_ns = bin_ns / HD_BIN_FULL;
@@ -179,8 +182,8 @@ static void read_caller(const reading *read, uint32_t thread, double bin_ns, dou
 bool hd_rank_waits_read(hd_rank_waits *waits, hd_merge *merge, const hd_merged_process *merged,
                         hd_path_roles *roles, hd_activities *activities)
 {
-    hd_image *image = merged->image;
-    if (!hd_image_mpi(image))
+    hd_segment_image *image = merged->image;
+    if (!hd_segment_image_mpi(image))
         return false;
     hd_records rounds = rounds_of(image);
     *waits = (hd_rank_waits){.process = merged->index,
@@ -194,7 +197,7 @@ bool hd_rank_waits_read(hd_rank_waits *waits, hd_merge *merge, const hd_merged_p
                              .peers = g_array_new(FALSE, FALSE, sizeof(int32_t))};
     reading read = {waits, merge->naming, image, roles, activities};
     uint32_t caller = 0;
-    hd_records threads = hd_image_threads(image);
+    hd_records threads = hd_segment_image_threads(image);
     for (uint32_t thread = 0; thread < threads.count; thread++) {
         exchanges sum = sum_exchanges(image, thread);
         waits->exchanges_with_all |= sum.with_all;

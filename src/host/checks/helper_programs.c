@@ -7,11 +7,11 @@
 
 static const char *executable_of(const hd_merged_process *merged)
 {
-    hd_records modules =
-        hd_image_table(merged->image, HD_KIND_MODULE, HD_OWNER_PROCESS, sizeof(hd_module_record));
+    hd_records modules = hd_segment_image_table(merged->image, HD_KIND_MODULE, HD_OWNER_PROCESS,
+                                                sizeof(hd_module_record));
     for (uint32_t i = 0; i < modules.count; i++) {
-        const char *path =
-            hd_image_text(merged->image, ((const hd_module_record *)modules.records)[i].path);
+        const char *path = hd_segment_image_text(
+            merged->image, ((const hd_module_record *)modules.records)[i].path);
         if (strcmp(hd_file_name(path), merged->process->program) == 0)
             return path;
     }
@@ -35,8 +35,8 @@ const char *hd_job_subject(const hd_job *job, char **command)
 
 bool hd_process_is_helper(const hd_merged_process *merged, const char *subject)
 {
-    return g_strcmp0(subject, merged->process->program) != 0 && !hd_image_mpi(merged->image) &&
-           hd_is_systems_module(executable_of(merged));
+    return g_strcmp0(subject, merged->process->program) != 0 &&
+           !hd_segment_image_mpi(merged->image) && hd_is_systems_module(executable_of(merged));
 }
 
 bool hd_path_is_all_systems(const hd_paths *paths, hd_id path)

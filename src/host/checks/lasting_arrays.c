@@ -86,11 +86,11 @@ static bool is_lasting(hd_merge *merge, hd_id site_id, hd_frame frame)
                 : give_benefit_of_doubt(merge->job, module);
 }
 
-bool hd_leak_is_lasting_array(GHashTable *answers, hd_merge *merge, hd_image *image,
+bool hd_leak_is_lasting_array(GHashTable *answers, hd_merge *merge, hd_segment_image *image,
                               const hd_fault_record *record)
 {
     hd_records nodes =
-        hd_image_table(image, HD_KIND_NODE, HD_OWNER_PROCESS, sizeof(hd_node_record));
+        hd_segment_image_table(image, HD_KIND_NODE, HD_OWNER_PROCESS, sizeof(hd_node_record));
     if (!record->is_lone_leak || record->path >= nodes.count)
         return false;
     hd_id path = hd_merge_fault_path(merge, record->path);

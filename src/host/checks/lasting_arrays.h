@@ -6,5 +6,5 @@
 #include "host/merge/part.h"
 
 /* `answers` is a direct hash table, which remembers the answer for each site. */
-bool hd_leak_is_lasting_array(GHashTable *answers, hd_merge *merge, hd_image *image,
+bool hd_leak_is_lasting_array(GHashTable *answers, hd_merge *merge, hd_segment_image *image,
                               const hd_fault_record *record);

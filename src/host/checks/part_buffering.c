@@ -22,8 +22,8 @@ static void *begin(G_GNUC_UNUSED hd_merge *merge)
 
 static void add(void *replay, hd_merge *merge, hd_merged_process *merged)
 {
-    hd_records table =
-        hd_image_table(merged->image, HD_KIND_MPI_ORDER, HD_OWNER_PROCESS, sizeof(hd_order_record));
+    hd_records table = hd_segment_image_table(merged->image, HD_KIND_MPI_ORDER, HD_OWNER_PROCESS,
+                                              sizeof(hd_order_record));
     for (uint32_t i = 0; i < table.count; i++) {
         const hd_order_record *record = (const hd_order_record *)table.records + i;
         if (record->kind && record->kind <= HD_ORDER_COLLECTIVE)

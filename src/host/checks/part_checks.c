@@ -86,7 +86,7 @@ static void add_fault(gathering *state, hd_merge *merge, const hd_merged_process
     memcpy(stated + 1, record->related, sizeof record->related);
     hd_id paths[G_N_ELEMENTS(stated)];
     size_t count = 0;
-    const char *rule = hd_image_text(merged->image, record->rule);
+    const char *rule = hd_segment_image_text(merged->image, record->rule);
     g_autoptr(GString) key = g_string_new(rule);
     do {
         paths[count] = hd_merge_fault_path(merge, stated[count].path);
@@ -98,21 +98,21 @@ static void add_fault(gathering *state, hd_merge *merge, const hd_merged_process
         entry = g_new(fault, 1);
         *entry = (fault){.kind = record->kind,
                          .rule = g_strdup(rule),
-                         .counted = g_strdup(hd_image_text(merged->image, record->counted)),
+                         .counted = g_strdup(hd_segment_image_text(merged->image, record->counted)),
                          .order = state->faults->len,
                          .next_side = entry};
         g_ptr_array_add(state->faults, entry);
         g_hash_table_insert(state->by_key, g_strdup(key->str), entry);
     }
     if (event)
-        join_sides(state, entry, hd_image_header(merged->image)->world, event);
+        join_sides(state, entry, hd_segment_image_header(merged->image)->world, event);
     entry->count = event ? MAX(entry->count, record->count) : entry->count + record->count;
     entry->bytes += record->bytes;
     for (size_t i = 0; i < count; i++) {
         place *at = &entry->places[i];
         if (!at->message)
-            *at = (place){g_strdup(hd_image_text(merged->image, stated[i].message)), paths[i],
-                          hd_rank_set_new()};
+            *at = (place){g_strdup(hd_segment_image_text(merged->image, stated[i].message)),
+                          paths[i], hd_rank_set_new()};
         uint32_t other = MIN(stated[i].other_rank, INT32_MAX);
         hd_rank_set_add(at->ranks, other ? (int32_t)other - 1 : merged->process->rank);
     }
@@ -128,12 +128,12 @@ static void add(void *own, hd_merge *merge, hd_merged_process *merged)
 {
     gathering *state = own;
     hd_records checks =
-        hd_image_table(merged->image, HD_KIND_CHECKS, HD_OWNER_PROCESS, sizeof(uint32_t));
+        hd_segment_image_table(merged->image, HD_KIND_CHECKS, HD_OWNER_PROCESS, sizeof(uint32_t));
     state->ran |= checks.count ? *(const uint32_t *)checks.records : 0;
-    hd_records table =
-        hd_image_table(merged->image, HD_KIND_FAULT, HD_OWNER_PROCESS, sizeof(hd_fault_record));
-    hd_records events =
-        hd_image_table(merged->image, HD_KIND_FAULT_EVENT, HD_OWNER_PROCESS, sizeof(uint64_t));
+    hd_records table = hd_segment_image_table(merged->image, HD_KIND_FAULT, HD_OWNER_PROCESS,
+                                              sizeof(hd_fault_record));
+    hd_records events = hd_segment_image_table(merged->image, HD_KIND_FAULT_EVENT, HD_OWNER_PROCESS,
+                                               sizeof(uint64_t));
     bool is_helper = table.count && hd_process_is_helper(merged, state->subject);
     for (uint32_t i = 0; i < table.count; i++) {
         const hd_fault_record *record = (const hd_fault_record *)table.records + i;

@@ -83,14 +83,14 @@ static const hd_data_object *find_misfit(const GArray *variables, const hd_buffe
     return found;
 }
 
-static char *explain(const hd_data_object *variable, hd_image *image,
+static char *explain(const hd_data_object *variable, hd_segment_image *image,
                      const hd_buffer_record *record)
 {
-    const char *parameter = hd_image_text(image, record->parameter);
+    const char *parameter = hd_segment_image_text(image, record->parameter);
     if (!is_too_small(variable, record))
         return g_strdup_printf("The buffer `%s` is given as %s, but the variable `%s` holds %s.",
-                               parameter, hd_image_text(image, record->basic), variable->name,
-                               variable->element);
+                               parameter, hd_segment_image_text(image, record->basic),
+                               variable->name, variable->element);
     return g_strdup_printf(
         "The buffer `%s` covers %" PRIu64 " bytes, but the variable `%s` has only %" PRIu64 "%s.",
         parameter, (uint64_t)record->bytes, variable->name,
@@ -100,8 +100,8 @@ static char *explain(const hd_data_object *variable, hd_image *image,
 static void add(void *own, hd_merge *merge, hd_merged_process *merged)
 {
     judging *state = own;
-    hd_records table = hd_image_table(merged->image, HD_KIND_MPI_BUFFER, HD_OWNER_PROCESS,
-                                      sizeof(hd_buffer_record));
+    hd_records table = hd_segment_image_table(merged->image, HD_KIND_MPI_BUFFER, HD_OWNER_PROCESS,
+                                              sizeof(hd_buffer_record));
     for (uint32_t i = 0; i < table.count; i++) {
         const hd_buffer_record *record = (const hd_buffer_record *)table.records + i;
         const hd_data_object *variable =

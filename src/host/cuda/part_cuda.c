@@ -26,12 +26,13 @@ static void *begin(G_GNUC_UNUSED hd_merge *merge)
 
 static void add(void *own, G_GNUC_UNUSED hd_merge *merge, hd_merged_process *merged)
 {
-    hd_records table =
-        hd_image_table(merged->image, HD_KIND_CUDA, HD_OWNER_PROCESS, sizeof(hd_cuda_record));
+    hd_records table = hd_segment_image_table(merged->image, HD_KIND_CUDA, HD_OWNER_PROCESS,
+                                              sizeof(hd_cuda_record));
     if (table.count == 0)
         return;
     const hd_cuda_record *record = table.records;
-    const char *program = hd_image_text(merged->image, record->checked_program), *holder = "";
+    const char *program = hd_segment_image_text(merged->image, record->checked_program),
+               *holder = "";
     if (record->checked_program && !(record->flags & HD_CUDA_CALL_CHECKED))
         holder = hd_unchecked_cuda_holder(((gathering *)own)->unchecked, merged->image, program);
     process_note note = {

@@ -66,16 +66,16 @@ static bool ask_once(hd_unchecked_cuda *unchecked, const char *path, bool (*hold
     return answer != NULL;
 }
 
-const char *hd_unchecked_cuda_holder(hd_unchecked_cuda *unchecked, hd_image *image,
+const char *hd_unchecked_cuda_holder(hd_unchecked_cuda *unchecked, hd_segment_image *image,
                                      const char *program)
 {
     if (ask_once(unchecked, program, program_holds_cuda))
         return program;
     hd_records modules =
-        hd_image_table(image, HD_KIND_MODULE, HD_OWNER_PROCESS, sizeof(hd_module_record));
+        hd_segment_image_table(image, HD_KIND_MODULE, HD_OWNER_PROCESS, sizeof(hd_module_record));
     for (uint32_t i = 0; i < modules.count; i++) {
         const char *path =
-            hd_image_text(image, ((const hd_module_record *)modules.records)[i].path);
+            hd_segment_image_text(image, ((const hd_module_record *)modules.records)[i].path);
         if (*path == '/' && ask_once(unchecked, path, library_holds_cuda))
             return path;
     }

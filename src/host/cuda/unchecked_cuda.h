@@ -10,7 +10,7 @@ hd_unchecked_cuda *hd_unchecked_cuda_new(void);
 void hd_unchecked_cuda_free(hd_unchecked_cuda *unchecked);
 
 /* The path of `program` if it holds CUDA, or else that of a library in `image` that does, or "". */
-const char *hd_unchecked_cuda_holder(hd_unchecked_cuda *unchecked, hd_image *image,
+const char *hd_unchecked_cuda_holder(hd_unchecked_cuda *unchecked, hd_segment_image *image,
                                      const char *program);
 
 /* `has_notice` if the user has been told why heddle saw nothing of this process. */

@@ -65,7 +65,7 @@ static void *begin(G_GNUC_UNUSED hd_merge *merge)
 }
 
 static void read_snapshot(GPtrArray *snapshots, hd_merge *merge, const hd_merged_process *merged,
-                          hd_image *image)
+                          hd_segment_image *image)
 {
     hd_process_snapshot *snapshot =
         hd_process_snapshot_read(snapshots, image, merge->naming, merge->job->paths);
@@ -74,12 +74,12 @@ static void read_snapshot(GPtrArray *snapshots, hd_merge *merge, const hd_merged
         snapshot->ranks = merge->job->ranks;
 }
 
-static bool may_show_stacks(hd_image *image)
+static bool may_show_stacks(hd_segment_image *image)
 {
-    hd_records table =
-        hd_image_table(image, HD_KIND_EXIT_RECORD, HD_OWNER_PROCESS, sizeof(hd_exit_record));
+    hd_records table = hd_segment_image_table(image, HD_KIND_EXIT_RECORD, HD_OWNER_PROCESS,
+                                              sizeof(hd_exit_record));
     const hd_exit_record *exit_record = table.records;
-    return hd_image_header(image)->ending == HD_ENDING_UNSEEN ||
+    return hd_segment_image_header(image)->ending == HD_ENDING_UNSEEN ||
            (table.count && (exit_record->crash.kind || exit_record->snapshot_epoch_ns));
 }
 
@@ -94,14 +94,15 @@ static void add(void *snapshots, hd_merge *merge, hd_merged_process *merged)
     if (merge->writer)
         read_snapshot(snapshots, merge, merged, merged->image);
     else
-        hd_image_excerpt(merged->image, may_show_stacks(merged->image) ? stacks : exit_record,
-                         merged->note);
+        hd_segment_image_excerpt(
+            merged->image, may_show_stacks(merged->image) ? stacks : exit_record, merged->note);
 }
 
 static void collect(void *snapshots, hd_merge *merge, const hd_merged_process *merged,
                     hd_buffer *note)
 {
-    g_autoptr(hd_image) excerpt = hd_image_copy((const hd_segment_header *)note->next);
+    g_autoptr(hd_segment_image) excerpt =
+        hd_segment_image_copy((const hd_segment_header *)note->next);
     hd_naming_use(merge->naming, excerpt);
     read_snapshot(snapshots, merge, merged, excerpt);
 }

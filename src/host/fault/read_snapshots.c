@@ -7,13 +7,13 @@
 #include <heddle/mpi_tool.h>
 #include <string.h>
 
-static const void *only_record(hd_image *image, uint32_t kind, uint32_t owner, size_t size)
+static const void *only_record(hd_segment_image *image, uint32_t kind, uint32_t owner, size_t size)
 {
-    hd_records table = hd_image_table(image, kind, owner, size);
+    hd_records table = hd_segment_image_table(image, kind, owner, size);
     return table.count ? table.records : NULL;
 }
 
-static const hd_stack_record *stack_of(hd_image *image, uint32_t owner)
+static const hd_stack_record *stack_of(hd_segment_image *image, uint32_t owner)
 {
     const hd_stack_record *stack = only_record(image, HD_KIND_STACK, owner, sizeof *stack);
     return stack && stack->fresh && stack->depth <= HD_STACK_FRAMES ? stack : NULL;
@@ -44,11 +44,11 @@ static bool is_in_callback(const hd_stack_record *stack)
     return passes_name && hd_frame_module(stack->frames[stack->depth - 1]) < HD_MODULE_NAMED;
 }
 
-static void read_threads(hd_process_snapshot *snapshot, hd_image *image, hd_naming *naming,
+static void read_threads(hd_process_snapshot *snapshot, hd_segment_image *image, hd_naming *naming,
                          hd_paths *paths)
 {
     hd_records threads =
-        hd_image_table(image, HD_KIND_THREAD, HD_OWNER_PROCESS, sizeof(hd_thread_record));
+        hd_segment_image_table(image, HD_KIND_THREAD, HD_OWNER_PROCESS, sizeof(hd_thread_record));
     for (uint32_t number = 0; number < threads.count; number++) {
         const hd_thread_record *record = (const hd_thread_record *)threads.records + number;
         if ((record->flags & (HD_THREAD_ALIVE | HD_THREAD_MPI_HELPER)) != HD_THREAD_ALIVE)
@@ -69,7 +69,7 @@ static void read_threads(hd_process_snapshot *snapshot, hd_image *image, hd_nami
     }
 }
 
-static void read_calls(hd_process_snapshot *snapshot, hd_image *image, hd_naming *naming,
+static void read_calls(hd_process_snapshot *snapshot, hd_segment_image *image, hd_naming *naming,
                        uint32_t thread)
 {
     const hd_recent_record *ring = only_record(image, HD_KIND_RECENT, thread, sizeof *ring);
@@ -82,16 +82,16 @@ static void read_calls(hd_process_snapshot *snapshot, hd_image *image, hd_naming
     }
 }
 
-static void read_crash(hd_process_snapshot *snapshot, hd_image *image, hd_naming *naming,
+static void read_crash(hd_process_snapshot *snapshot, hd_segment_image *image, hd_naming *naming,
                        hd_paths *paths)
 {
     const hd_crash *crash = &snapshot->exit_record.crash;
     const hd_stack_record *stack = stack_of(image, HD_OWNER_PROCESS);
     snapshot->crash_path = stack ? name_stack(naming, paths, stack) : 0;
     if (crash->message)
-        snapshot->message = g_strstrip(g_strdup(hd_image_text(image, crash->message)));
+        snapshot->message = g_strstrip(g_strdup(hd_segment_image_text(image, crash->message)));
     if (crash->exception) {
-        const char *type = hd_image_text(image, crash->exception);
+        const char *type = hd_segment_image_text(image, crash->exception);
         g_autofree char *symbol = g_strconcat("_ZTS", type + (*type == '*'), NULL);
         g_autofree char *name = hd_demangle(symbol);
         const char *lead = "typeinfo name for ";
@@ -101,23 +101,25 @@ static void read_crash(hd_process_snapshot *snapshot, hd_image *image, hd_naming
     read_calls(snapshot, image, naming, crash->thread);
 }
 
-static void read_waits(hd_process_snapshot *snapshot, hd_image *image, hd_naming *naming)
+static void read_waits(hd_process_snapshot *snapshot, hd_segment_image *image, hd_naming *naming)
 {
-    hd_records table =
-        hd_image_table(image, HD_KIND_OPERATION, HD_OWNER_PROCESS, sizeof(hd_operation_record));
+    hd_records table = hd_segment_image_table(image, HD_KIND_OPERATION, HD_OWNER_PROCESS,
+                                              sizeof(hd_operation_record));
     for (uint32_t i = 0; i < table.count; i++) {
         const hd_operation_record *operation = (const hd_operation_record *)table.records + i;
         if (operation->active && operation->function < HEDDLE_MPI_FUNCTIONS)
             g_array_append_vals(snapshot->operations, operation, 1);
     }
-    table = hd_image_table(image, HD_KIND_MEMBER, HD_OWNER_PROCESS, sizeof(hd_member_record));
+    table =
+        hd_segment_image_table(image, HD_KIND_MEMBER, HD_OWNER_PROCESS, sizeof(hd_member_record));
     for (uint32_t i = 0; i < table.count; i++) {
         hd_snapshot_comm comm = {.member = ((const hd_member_record *)table.records)[i]};
         comm.made_at = comm.member.made_at ? hd_naming_extend(naming, 0, comm.member.made_at) : 0;
         if (comm.member.comm)
             g_array_append_val(snapshot->comms, comm);
     }
-    table = hd_image_table(image, HD_KIND_CHANNEL, HD_OWNER_PROCESS, sizeof(hd_channel_record));
+    table =
+        hd_segment_image_table(image, HD_KIND_CHANNEL, HD_OWNER_PROCESS, sizeof(hd_channel_record));
     for (uint32_t i = 0; i < table.count; i++) {
         const hd_channel_record *channel = (const hd_channel_record *)table.records + i;
         if (channel->comm)
@@ -126,7 +128,7 @@ static void read_waits(hd_process_snapshot *snapshot, hd_image *image, hd_naming
 }
 
 /* The record ends with a mutex of the system that wrote it. Only its first word is ever read. */
-static hd_exit_record read_exit_record(hd_image *image)
+static hd_exit_record read_exit_record(hd_segment_image *image)
 {
     static const size_t mutex_sizes[] = {sizeof(pthread_mutex_t), 40 /* Linux on x86-64 */,
                                          48 /* on aarch64 */, 64 /* macOS */};
@@ -141,10 +143,10 @@ static hd_exit_record read_exit_record(hd_image *image)
     return exit_record;
 }
 
-hd_process_snapshot *hd_process_snapshot_read(GPtrArray *snapshots, hd_image *image,
+hd_process_snapshot *hd_process_snapshot_read(GPtrArray *snapshots, hd_segment_image *image,
                                               hd_naming *naming, hd_paths *paths)
 {
-    const hd_segment_header *header = hd_image_header(image);
+    const hd_segment_header *header = hd_segment_image_header(image);
     hd_process_snapshot *snapshot = hd_process_snapshots_add(snapshots);
     snapshot->rank = CLAMP(header->rank, 0, HD_RANKS_MAX);
     snapshot->ranks = header->ranks;
@@ -184,9 +186,9 @@ GPtrArray *hd_process_snapshots_gather(const char *folder, uint64_t run_id, hd_l
         if (launch != HD_ALL_LAUNCHES && launch != hd_checkpoint_index_launch_of(entry))
             continue;
         has_ranks |= entry->rank != HD_NO_RANK;
-        g_autoptr(hd_image) image = has_ranks && entry->rank == HD_NO_RANK
-                                        ? NULL
-                                        : hd_checkpoint_index_read(entry, &source, NULL);
+        g_autoptr(hd_segment_image) image = has_ranks && entry->rank == HD_NO_RANK
+                                                ? NULL
+                                                : hd_checkpoint_index_read(entry, &source, NULL);
         if (!image)
             continue;
         hd_naming_use(naming, image);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "core/format/launch_note.h"
-#include "host/merge/naming.h"
 #include "host/model/process_snapshot.h"
+#include "host/segment/naming.h"
 
 /* `naming` must be set to `image`. Leaves out the operations, communicators and channels. */
-hd_process_snapshot *hd_process_snapshot_read(GPtrArray *snapshots, hd_image *image,
+hd_process_snapshot *hd_process_snapshot_read(GPtrArray *snapshots, hd_segment_image *image,
                                               hd_naming *naming, hd_paths *paths);
 
 /* Every process that a launch has had so far, with its paths added to `job`. HD_ALL_LAUNCHES gives

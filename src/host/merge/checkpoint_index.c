@@ -29,7 +29,7 @@ static void clear_source(gpointer element)
 {
     hd_index_source *source = element;
     g_free(source->path);
-    g_clear_pointer(&source->copy, hd_image_free);
+    g_clear_pointer(&source->copy, hd_segment_image_free);
 }
 
 static void free_entry(gpointer element)
@@ -65,8 +65,8 @@ void hd_index_entry_put(const hd_index_entry *entry, GByteArray *bytes)
         const hd_index_source *source = &g_array_index(entry->sources, hd_index_source, i);
         HD_BUFFER_PUT(bytes, *source);
         if (source->copy)
-            hd_buffer_put_block(bytes, hd_image_header(source->copy),
-                                hd_image_header(source->copy)->used);
+            hd_buffer_put_block(bytes, hd_segment_image_header(source->copy),
+                                hd_segment_image_header(source->copy)->used);
         else
             hd_buffer_put_text(bytes, source->path);
     }
@@ -81,7 +81,7 @@ hd_index_entry *hd_index_entry_take(hd_buffer *buffer)
     for (uint64_t left = hd_buffer_take_number(buffer); left > 0; left--) {
         hd_index_source source = *HD_BUFFER_TAKE(buffer, hd_index_source);
         if (source.copy)
-            source.copy = hd_image_copy((const void *)hd_buffer_take_block(buffer).next);
+            source.copy = hd_segment_image_copy((const void *)hd_buffer_take_block(buffer).next);
         else
             source.path = g_strdup(hd_buffer_take_text(buffer));
         g_array_append_val(entry->sources, source);
@@ -163,10 +163,10 @@ static bool save_or_copy(const hd_live_segment *segment, void *context)
     gathering *state = context;
     if (save_if_dead(segment, state))
         return true;
-    hd_image *copy = hd_image_copy_start(segment->header, segment->size);
-    entry_for(state, hd_image_header(copy))->is_living = segment->is_alive;
+    hd_segment_image *copy = hd_segment_image_copy_start(segment->header, segment->size);
+    entry_for(state, hd_segment_image_header(copy))->is_living = segment->is_alive;
     state->checkpoints->has_unsaved |= !segment->is_alive;
-    add_source(state, hd_image_header(copy),
+    add_source(state, hd_segment_image_header(copy),
                (hd_index_source){.copy = copy,
                                  .slot = segment->is_alive ? HD_SLOT_ODD : HD_SLOT_SALVAGED});
     return false;
@@ -282,16 +282,17 @@ void hd_checkpoint_index_free(hd_checkpoint_index *checkpoints)
     g_free(checkpoints);
 }
 
-hd_image *hd_checkpoint_index_read(const hd_index_entry *entry, const hd_index_source **source,
-                                   GError **error)
+hd_segment_image *hd_checkpoint_index_read(const hd_index_entry *entry,
+                                           const hd_index_source **source, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     for (guint i = 0; i < entry->sources->len && !failure; i++) {
         hd_index_source *next = &g_array_index(entry->sources, hd_index_source, i);
-        hd_image *image = next->copy ? hd_image_copy(hd_image_header(next->copy))
-                                     : hd_image_read(next->path, next->proven, &failure);
+        hd_segment_image *image = next->copy
+                                      ? hd_segment_image_copy(hd_segment_image_header(next->copy))
+                                      : hd_segment_image_read(next->path, next->proven, &failure);
         if (image && next->slot == HD_SLOT_FINAL)
-            next->proven = hd_image_header(image)->checksum;
+            next->proven = hd_segment_image_header(image)->checksum;
         *source = next;
         if (image)
             return image;
@@ -304,7 +305,7 @@ hd_image *hd_checkpoint_index_read(const hd_index_entry *entry, const hd_index_s
 static bool pin(hd_index_entry *entry, const char *copy_path, GError **error)
 {
     const hd_index_source *found;
-    g_autoptr(hd_image) image = hd_checkpoint_index_read(entry, &found, error);
+    g_autoptr(hd_segment_image) image = hd_checkpoint_index_read(entry, &found, error);
     if (!image) {
         g_array_set_size(entry->sources, 0);
         return !*error;
@@ -313,7 +314,7 @@ static bool pin(hd_index_entry *entry, const char *copy_path, GError **error)
     g_array_set_size(entry->sources, place + 1);
     g_array_remove_range(entry->sources, 0, place);
     hd_index_source *source = &g_array_index(entry->sources, hd_index_source, 0);
-    const hd_segment_header *header = hd_image_header(image);
+    const hd_segment_header *header = hd_segment_image_header(image);
     source->alive_ns = header->alive_ns;
     note_progress(entry, header);
     if (source->copy || source->slot >= HD_SLOT_FINAL)

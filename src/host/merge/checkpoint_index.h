@@ -3,16 +3,16 @@
 
 #include "core/format/launch_note.h"
 #include "core/job/checkpoint.h"
-#include "host/merge/image.h"
 #include "host/merge/workers.h"
+#include "host/segment/image.h"
 
 #define HD_RANKS_MAX (1 << 24)
 
 typedef struct {
-    char *path;     /* NULL for a copy */
-    hd_image *copy; /* of a live segment that could not be saved as a checkpoint */
+    char *path;             /* NULL for a copy */
+    hd_segment_image *copy; /* of a live segment that could not be saved as a checkpoint */
     uint64_t alive_ns;
-    uint64_t proven; /* see hd_image_read; only for a slot that is never written again */
+    uint64_t proven; /* see hd_segment_image_read; only for a slot that is never written again */
     hd_checkpoint_slot slot;
 } hd_index_source;
 
@@ -77,8 +77,8 @@ hd_index_entry *hd_index_entry_take(hd_buffer *buffer);
 
 /* The newest whole image, to be freed, and the source that it came from. NULL if there is none, and
  * also, with `error` set, if a newer one could not be read. */
-hd_image *hd_checkpoint_index_read(const hd_index_entry *entry, const hd_index_source **source,
-                                   GError **error);
+hd_segment_image *hd_checkpoint_index_read(const hd_index_entry *entry,
+                                           const hd_index_source **source, GError **error);
 
 /* A running process rewrites its checkpoints, but both passes of a merge must read the same. This
  * gives each entry one source that stays as it is, with copies in the folder `scratch`. */

@@ -27,15 +27,17 @@ static void add_path(search *state, hd_node_id node)
     }
 }
 
-void hd_rehearse_frames(hd_naming *naming, hd_image *image)
+void hd_rehearse_frames(hd_naming *naming, hd_segment_image *image)
 {
     hd_records nodes =
-        hd_image_table(image, HD_KIND_NODE, HD_OWNER_PROCESS, sizeof(hd_node_record));
+        hd_segment_image_table(image, HD_KIND_NODE, HD_OWNER_PROCESS, sizeof(hd_node_record));
     g_autofree bool *seen = g_new0(bool, nodes.count);
     search state = {
         .naming = naming, .rehearsal = hd_rehearsal_new(), .nodes = nodes, .seen = seen};
-    for (uint32_t thread = 0, threads = hd_image_threads(image).count; thread < threads; thread++) {
-        hd_records totals = hd_image_table(image, HD_KIND_TOTAL, thread, sizeof(hd_total_record));
+    for (uint32_t thread = 0, threads = hd_segment_image_threads(image).count; thread < threads;
+         thread++) {
+        hd_records totals =
+            hd_segment_image_table(image, HD_KIND_TOTAL, thread, sizeof(hd_total_record));
         for (uint32_t i = 0; i < totals.count; i++) {
             const hd_total_record *total = (const hd_total_record *)totals.records + i;
             if (hd_total_is_charged(total)) {

@@ -11,7 +11,7 @@
 
 #include "core/format/launch_note.h"
 #include "host/merge/checkpoint_index.h"
-#include "host/merge/naming.h"
+#include "host/segment/naming.h"
 #include "host/store/writer.h"
 
 typedef struct {
@@ -36,7 +36,7 @@ char *hd_merge_read_file(hd_merge *merge, const char *name, gsize *size);
 typedef struct {
     uint32_t index; /* among the processes of all steps */
     hd_process *process;
-    hd_image *image;
+    hd_segment_image *image;
     /* hd_thread_profile by thread number, each cost at the index of its hd_total_record; unused
      * ones have path 0. The profile part, the first, fills it and later ones may edit it. It is
      * stored, and added to the job's costs, after the last. NULL during the survey. */

@@ -17,10 +17,11 @@ static void *begin(hd_merge *merge)
 }
 
 /* Names the paths with an amount, and appends them as hd_cost unless `costs` is NULL. */
-static void read_amounts(hd_merge *merge, hd_image *image, hd_quantity quantity, GArray *costs)
+static void read_amounts(hd_merge *merge, hd_segment_image *image, hd_quantity quantity,
+                         GArray *costs)
 {
-    hd_records table =
-        hd_image_table(image, HD_KIND_AMOUNT(quantity), HD_OWNER_PROCESS, sizeof(hd_amount_record));
+    hd_records table = hd_segment_image_table(image, HD_KIND_AMOUNT(quantity), HD_OWNER_PROCESS,
+                                              sizeof(hd_amount_record));
     const hd_amount_record *records = table.records;
     for (hd_node_id node = 0; node < table.count; node++) {
         const uint64_t amounts_of[] = {records[node].own, records[node].other};

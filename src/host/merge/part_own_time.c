@@ -11,8 +11,8 @@ static void *begin(hd_merge *merge)
 
 static void add(G_GNUC_UNUSED void *state, G_GNUC_UNUSED hd_merge *merge, hd_merged_process *merged)
 {
-    hd_records table =
-        hd_image_table(merged->image, HD_KIND_MONITOR_TIME, HD_OWNER_PROCESS, sizeof(uint64_t));
+    hd_records table = hd_segment_image_table(merged->image, HD_KIND_MONITOR_TIME, HD_OWNER_PROCESS,
+                                              sizeof(uint64_t));
     if (table.count > 0)
         hd_buffer_put_number(merged->note, *(const uint64_t *)table.records);
 }

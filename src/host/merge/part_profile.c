@@ -5,14 +5,14 @@
 
 #define LARGEST_BLOCK_BYTES (16 << 20)
 
-static hd_records totals_of(hd_image *image, uint32_t thread)
+static hd_records totals_of(hd_segment_image *image, uint32_t thread)
 {
-    return hd_image_table(image, HD_KIND_TOTAL, thread, sizeof(hd_total_record));
+    return hd_segment_image_table(image, HD_KIND_TOTAL, thread, sizeof(hd_total_record));
 }
 
 static void foresee(hd_merge *merge, const hd_merged_process *merged)
 {
-    uint32_t threads = hd_image_threads(merged->image).count;
+    uint32_t threads = hd_segment_image_threads(merged->image).count;
     for (uint32_t number = 0; number < threads; number++) {
         hd_records totals = totals_of(merged->image, number);
         for (uint32_t i = 0; i < totals.count; i++) {
@@ -25,7 +25,7 @@ static void foresee(hd_merge *merge, const hd_merged_process *merged)
     }
 }
 
-static void add_costs(hd_merge *merge, hd_image *image, uint32_t number, GArray *costs)
+static void add_costs(hd_merge *merge, hd_segment_image *image, uint32_t number, GArray *costs)
 {
     hd_records totals = totals_of(image, number);
     guint used = 0;
@@ -47,9 +47,9 @@ static void add_costs(hd_merge *merge, hd_image *image, uint32_t number, GArray 
     g_array_set_size(costs, used);
 }
 
-static void add_bins(hd_image *image, uint32_t number, hd_thread_profile *thread)
+static void add_bins(hd_segment_image *image, uint32_t number, hd_thread_profile *thread)
 {
-    hd_records bins = hd_image_table(image, HD_KIND_BIN, number, sizeof(hd_bin_record));
+    hd_records bins = hd_segment_image_table(image, HD_KIND_BIN, number, sizeof(hd_bin_record));
     guint used = 0;
     g_array_set_size(thread->bins, thread->bin_ns ? MIN(bins.count, HD_TIMELINE_BINS) : 0);
     for (uint32_t i = 0; i < thread->bins->len; i++) {
@@ -85,9 +85,9 @@ static void add_thread(hd_merge *merge, hd_merged_process *merged, const hd_thre
     process->own_ns += record->own_ns;
 }
 
-static bool has_other_paths(hd_image *image)
+static bool has_other_paths(hd_segment_image *image)
 {
-    uint32_t threads = hd_image_threads(image).count;
+    uint32_t threads = hd_segment_image_threads(image).count;
     for (uint32_t number = 0; number < threads; number++) {
         hd_records totals = totals_of(image, number);
         for (uint32_t i = 0; i < totals.count; i++) {
@@ -99,16 +99,16 @@ static bool has_other_paths(hd_image *image)
     return false;
 }
 
-static void note_notices(GByteArray *note, hd_image *image)
+static void note_notices(GByteArray *note, hd_segment_image *image)
 {
     hd_records notices =
-        hd_image_table(image, HD_KIND_NOTICE, HD_OWNER_PROCESS, sizeof(hd_text_id));
+        hd_segment_image_table(image, HD_KIND_NOTICE, HD_OWNER_PROCESS, sizeof(hd_text_id));
     for (uint32_t i = 0; i < notices.count; i++) {
-        const char *text = hd_image_text(image, ((const hd_text_id *)notices.records)[i]);
+        const char *text = hd_segment_image_text(image, ((const hd_text_id *)notices.records)[i]);
         if (*text)
             hd_buffer_put_text(note, text);
     }
-    const hd_segment_header *header = hd_image_header(image);
+    const hd_segment_header *header = hd_segment_image_header(image);
     if (header->rank >= HD_RANKS_MAX || header->ranks > HD_RANKS_MAX)
         hd_buffer_put_text(note, "the job has over 16,777,216 ranks, and the further ones count as "
                                  "outside the ranks.\nThe figures are those of the others.");
@@ -130,7 +130,7 @@ static void note_notices(GByteArray *note, hd_image *image)
 
 static void add(G_GNUC_UNUSED void *state, hd_merge *merge, hd_merged_process *merged)
 {
-    hd_records threads = hd_image_threads(merged->image);
+    hd_records threads = hd_segment_image_threads(merged->image);
     for (uint32_t number = 0; number < threads.count; number++)
         add_thread(merge, merged, (const hd_thread_record *)threads.records + number);
     note_notices(merged->note, merged->image);

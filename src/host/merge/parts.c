@@ -71,10 +71,10 @@ void hd_parts_finish(hd_merge *merge)
     }
 }
 
-bool hd_parts_need_leader_for(const hd_image *image)
+bool hd_parts_need_leader_for(const hd_segment_image *image)
 {
     for (size_t i = 0; i < PART_COUNT; i++) {
-        if (registry[i]->awaits && hd_image_has_any(image, registry[i]->awaits))
+        if (registry[i]->awaits && hd_segment_image_has_any(image, registry[i]->awaits))
             return true;
     }
     return false;

@@ -12,7 +12,7 @@ void hd_parts_end(hd_parts *parts);
 void hd_parts_finish(hd_merge *merge);
 
 /* Has the image a table for a part that cannot be shared? */
-bool hd_parts_need_leader_for(const hd_image *image);
+bool hd_parts_need_leader_for(const hd_segment_image *image);
 
 void hd_parts_foresee(hd_parts *parts, const hd_merged_process *process);
 

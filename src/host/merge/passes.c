@@ -48,13 +48,13 @@ static const hd_index_entry *entry_at(const member *self, uint32_t index)
 
 /* NULL for a process that is not counted, or that has no whole checkpoint. After a failure nothing
  * more is read, so that the second pass meets no image that the first has missed. */
-static hd_image *read_image(const member *self, uint32_t index, uint32_t *source_number)
+static hd_segment_image *read_image(const member *self, uint32_t index, uint32_t *source_number)
 {
     const hd_index_entry *entry = entry_at(self, index);
     const hd_index_source *source;
     bool is_wanted =
         !self->merge->failure && !(self->frame->has_ranks && entry->rank == HD_NO_RANK);
-    hd_image *image =
+    hd_segment_image *image =
         is_wanted ? hd_checkpoint_index_read(entry, &source, &self->merge->failure) : NULL;
     if (source_number)
         *source_number =
@@ -70,7 +70,7 @@ static void read_ahead(const member *self, hd_batch batch, uint32_t index)
         hd_checkpoint_index_read_ahead(entry_at(self, next));
 }
 
-static hd_merged_process take_up(member *self, uint32_t index, hd_image *image)
+static hd_merged_process take_up(member *self, uint32_t index, hd_segment_image *image)
 {
     const hd_index_entry *entry = entry_at(self, index);
     if (image)
@@ -85,9 +85,9 @@ static hd_merged_process take_up(member *self, uint32_t index, hd_image *image)
         .first_rank = entry->first_rank};
 }
 
-static void survey(member *self, uint32_t index, hd_image *kept, bool shared)
+static void survey(member *self, uint32_t index, hd_segment_image *kept, bool shared)
 {
-    g_autoptr(hd_image) image = kept ? kept : read_image(self, index, NULL);
+    g_autoptr(hd_segment_image) image = kept ? kept : read_image(self, index, NULL);
     hd_merged_process merged = take_up(self, index, image);
     if (image)
         hd_parts_survey(self->parts, &merged, shared);
@@ -113,7 +113,7 @@ static void survey_batch(member *self, hd_batch batch)
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     for (uint32_t index = batch.first; index < batch.end; index++) {
         read_ahead(self, batch, index);
-        g_autoptr(hd_image) image = read_image(self, index, NULL);
+        g_autoptr(hd_segment_image) image = read_image(self, index, NULL);
         hd_merged_process merged = take_up(self, index, image);
         if (image && leads(self) && !self->has_rehearsed) {
             hd_rehearse_frames(self->merge->naming, image);
@@ -185,7 +185,7 @@ static void store(member *self, const hd_merged_process *merged, uint32_t source
 static void add(member *self, uint32_t index, GByteArray *results)
 {
     uint32_t source;
-    g_autoptr(hd_image) image = read_image(self, index, &source);
+    g_autoptr(hd_segment_image) image = read_image(self, index, &source);
     g_autoptr(GArray) threads = hd_thread_profiles_new();
     hd_merged_process merged = take_up(self, index, image);
     merged.threads = threads;

@@ -7,9 +7,9 @@
 
 #include <string.h>
 
-static hd_records sites_of(hd_image *image, uint32_t thread)
+static hd_records sites_of(hd_segment_image *image, uint32_t thread)
 {
-    return hd_image_table(image, HD_KIND_MPI_SITE, thread, sizeof(hd_mpi_site_record));
+    return hd_segment_image_table(image, HD_KIND_MPI_SITE, thread, sizeof(hd_mpi_site_record));
 }
 
 static bool is_used(const hd_mpi_site_record *record)
@@ -19,7 +19,7 @@ static bool is_used(const hd_mpi_site_record *record)
 
 static void foresee(hd_merge *merge, const hd_merged_process *merged)
 {
-    uint32_t threads = hd_image_threads(merged->image).count;
+    uint32_t threads = hd_segment_image_threads(merged->image).count;
     for (uint32_t thread = 0; thread < threads; thread++) {
         hd_records table = sites_of(merged->image, thread);
         const hd_mpi_site_record *records = table.records;
@@ -51,7 +51,7 @@ static void add_sites(hd_merge *merge, hd_records table, hd_mpi_profile *own)
 static void note_traffic(const hd_merged_process *merged, uint32_t thread)
 {
     hd_records table =
-        hd_image_table(merged->image, HD_KIND_MPI_PEER, thread, sizeof(hd_mpi_peer_record));
+        hd_segment_image_table(merged->image, HD_KIND_MPI_PEER, thread, sizeof(hd_mpi_peer_record));
     for (uint32_t i = 0; i < table.count; i++) {
         const hd_mpi_peer_record *peer = (const hd_mpi_peer_record *)table.records + i;
         if (!peer->messages || peer->rank < 0 || peer->rank >= HD_RANKS_MAX)
@@ -73,7 +73,7 @@ static void *begin(G_GNUC_UNUSED hd_merge *merge)
 
 static void add(G_GNUC_UNUSED void *state, hd_merge *merge, hd_merged_process *merged)
 {
-    const heddle_mpi_identity *identity = hd_image_mpi(merged->image);
+    const heddle_mpi_identity *identity = hd_segment_image_mpi(merged->image);
     if (!identity)
         return;
     g_autoptr(hd_mpi_profile) own = hd_mpi_profile_new();

@@ -12,10 +12,10 @@ static int by_number(const void *first, const void *second)
 
 static void add(G_GNUC_UNUSED void *state, hd_merge *merge, hd_merged_process *merged)
 {
-    if (!hd_image_mpi(merged->image))
+    if (!hd_segment_image_mpi(merged->image))
         return;
-    hd_records table = hd_image_table(merged->image, HD_KIND_MPI_EVENT, HD_OWNER_PROCESS,
-                                      sizeof(hd_mpi_event_record));
+    hd_records table = hd_segment_image_table(merged->image, HD_KIND_MPI_EVENT, HD_OWNER_PROCESS,
+                                              sizeof(hd_mpi_event_record));
     const hd_mpi_event_record *records = table.records;
     g_autoptr(GPtrArray) events = g_ptr_array_new();
     for (uint32_t i = 0; i < table.count; i++)

@@ -1,4 +1,4 @@
-#include "host/merge/naming.h"
+#include "host/segment/naming.h"
 
 #include "core/base/hash.h"
 
@@ -10,7 +10,7 @@ struct hd_naming {
     const hd_paths *job_paths;
     hd_path_table *path_table;
 
-    hd_image *image;
+    hd_segment_image *image;
     hd_records nodes, modules;
     GArray *module_keys; /* by module id: a hash of its file, or 0 until needed */
     GArray *paths;       /* by node id: hd_id, or 0 until needed */
@@ -52,12 +52,13 @@ void hd_naming_free(hd_naming *naming)
     g_free(naming);
 }
 
-void hd_naming_use(hd_naming *naming, hd_image *image)
+void hd_naming_use(hd_naming *naming, hd_segment_image *image)
 {
     naming->image = image;
-    naming->nodes = hd_image_table(image, HD_KIND_NODE, HD_OWNER_PROCESS, sizeof(hd_node_record));
+    naming->nodes =
+        hd_segment_image_table(image, HD_KIND_NODE, HD_OWNER_PROCESS, sizeof(hd_node_record));
     naming->modules =
-        hd_image_table(image, HD_KIND_MODULE, HD_OWNER_PROCESS, sizeof(hd_module_record));
+        hd_segment_image_table(image, HD_KIND_MODULE, HD_OWNER_PROCESS, sizeof(hd_module_record));
     g_array_set_size(g_array_set_size(naming->module_keys, 0), naming->modules.count);
     g_array_set_size(g_array_set_size(naming->paths, 0), naming->nodes.count);
     g_array_set_size(naming->unnamed, naming->nodes.count);
@@ -77,7 +78,7 @@ hd_symbol_file *hd_naming_file(hd_naming *naming, hd_frame frame)
     if (!module)
         return NULL;
     return hd_symbols_file(hd_path_table_symbols(naming->path_table),
-                           hd_image_text(naming->image, module->path), module->build_id,
+                           hd_segment_image_text(naming->image, module->path), module->build_id,
                            MIN(module->build_id_size, HD_BUILD_ID_MAX));
 }
 
@@ -95,7 +96,7 @@ static uint64_t key_of_code(hd_naming *naming, hd_frame code)
     if (!*key)
         *key = key_of_text(
             hd_hash_bytes(1, module->build_id, MIN(module->build_id_size, HD_BUILD_ID_MAX)),
-            hd_image_text(naming->image, module->path));
+            hd_segment_image_text(naming->image, module->path));
     return *key + hd_frame_offset(code);
 }
 
@@ -111,7 +112,7 @@ static hd_id extend(hd_naming *naming, hd_id parent, uint32_t kind, const char *
         .kind = kind, .name = name, .module = "", .offset = hd_frame_offset(code)};
     const hd_module_record *module = module_of(naming, code);
     if (module) {
-        frame_key.module = hd_image_text(naming->image, module->path);
+        frame_key.module = hd_segment_image_text(naming->image, module->path);
         frame_key.build_id_size = MIN(module->build_id_size, HD_BUILD_ID_MAX);
         memcpy(frame_key.build_id, module->build_id, frame_key.build_id_size);
     }
@@ -123,7 +124,7 @@ static hd_id extend_by_region(hd_naming *naming, hd_id parent, hd_frame frame)
     uint64_t begun_at = hd_frame_offset(frame) >> HD_REGION_NAME_BITS;
     const hd_node_record *nodes = naming->nodes.records;
     return extend(naming, parent, HD_MODULE_REGION,
-                  hd_image_text(naming->image, frame & ((1U << HD_REGION_NAME_BITS) - 1)),
+                  hd_segment_image_text(naming->image, frame & ((1U << HD_REGION_NAME_BITS) - 1)),
                   begun_at < naming->nodes.count ? nodes[begun_at].frame : 0);
 }
 
@@ -133,7 +134,8 @@ hd_id hd_naming_extend(hd_naming *naming, hd_id parent, hd_frame frame)
     if (module == HD_MODULE_REGION)
         return extend_by_region(naming, parent, frame);
     if (module == HD_MODULE_NAMED || module == HD_MODULE_MARKER)
-        return extend(naming, parent, module, hd_image_text(naming->image, (hd_text_id)frame), 0);
+        return extend(naming, parent, module,
+                      hd_segment_image_text(naming->image, (hd_text_id)frame), 0);
     return extend(naming, parent, HD_MODULE_NONE, "", frame);
 }
 

@@ -1,7 +1,7 @@
-#include "host/merge/symboliser.h"
+#include "host/segment/symboliser.h"
 
-#include "host/merge/cuda_frames.h"
 #include "host/model/id_map.h"
+#include "host/segment/cuda_frames.h"
 
 struct hd_symboliser {
     hd_job *job;

@@ -1,7 +1,7 @@
 /* Turns a frame into named paths, by debug data. Each address is looked up once. */
 #pragma once
 
-#include "host/merge/path_table.h"
+#include "host/segment/path_table.h"
 
 typedef struct hd_symboliser hd_symboliser;
 

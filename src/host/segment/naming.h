@@ -2,8 +2,8 @@
  * however many processes have it. */
 #pragma once
 
-#include "host/merge/image.h"
-#include "host/merge/path_table.h"
+#include "host/segment/image.h"
+#include "host/segment/path_table.h"
 
 typedef struct hd_naming hd_naming;
 
@@ -16,7 +16,7 @@ void hd_naming_free(hd_naming *naming);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_naming, hd_naming_free)
 
 /* The calls below refer to this image, which must live until the next is chosen. */
-void hd_naming_use(hd_naming *naming, hd_image *image);
+void hd_naming_use(hd_naming *naming, hd_segment_image *image);
 
 /* The path of a node. One that the image does not have gives "[other]". */
 hd_id hd_naming_path(hd_naming *naming, hd_node_id node);

@@ -1,4 +1,4 @@
-#include "host/merge/cuda_frames.h"
+#include "host/segment/cuda_frames.h"
 
 #include "host/symbols/demangle.h"
 

@@ -1,4 +1,4 @@
-#include "host/merge/image.h"
+#include "host/segment/image.h"
 
 #include "core/job/checkpoint.h"
 #include "host/model/id_map.h"
@@ -15,7 +15,7 @@ typedef struct {
     uint32_t count;
 } table;
 
-struct hd_image {
+struct hd_segment_image {
     hd_segment_header *header;
     hd_id_map *index; /* kind, owner and record size, to a position in `tables` plus one */
     GArray *tables;
@@ -28,7 +28,7 @@ static void clear_table(gpointer element)
     g_free(cleared->joined);
 }
 
-static void add_block(hd_image *image, const hd_block_header *block)
+static void add_block(hd_segment_image *image, const hd_block_header *block)
 {
     uint64_t end = (uint64_t)block->first_index + block->capacity;
     if (!block->kind || !block->record_size ||
@@ -44,10 +44,10 @@ static void add_block(hd_image *image, const hd_block_header *block)
     owner->count = MAX(owner->count, (uint32_t)end);
 }
 
-static hd_image *adopt(hd_segment_header *header)
+static hd_segment_image *adopt(hd_segment_header *header)
 {
-    hd_image *image = g_new(hd_image, 1);
-    *image = (hd_image){header, hd_id_map_new(), g_array_new(FALSE, FALSE, sizeof(table))};
+    hd_segment_image *image = g_new(hd_segment_image, 1);
+    *image = (hd_segment_image){header, hd_id_map_new(), g_array_new(FALSE, FALSE, sizeof(table))};
     g_array_set_clear_func(image->tables, clear_table);
     uint64_t used = header->used;
     for (uint64_t offset = sizeof *header; used - offset >= sizeof(hd_block_header);) {
@@ -67,7 +67,7 @@ static bool is_proven(const void *bytes, size_t size, uint64_t proven)
            hd_segment_header_is_valid(header);
 }
 
-hd_image *hd_image_read(const char *path, uint64_t proven, GError **error)
+hd_segment_image *hd_segment_image_read(const char *path, uint64_t proven, GError **error)
 {
     gsize size;
     g_autofree char *bytes = hd_read_file(path, &size, error);
@@ -76,19 +76,19 @@ hd_image *hd_image_read(const char *path, uint64_t proven, GError **error)
     return adopt((hd_segment_header *)g_steal_pointer(&bytes));
 }
 
-hd_image *hd_image_copy_start(const hd_segment_header *segment, size_t size)
+hd_segment_image *hd_segment_image_copy_start(const hd_segment_header *segment, size_t size)
 {
     hd_segment_header *header = g_memdup2(segment, size);
     header->used = size;
     return adopt(header);
 }
 
-hd_image *hd_image_copy(const hd_segment_header *segment)
+hd_segment_image *hd_segment_image_copy(const hd_segment_header *segment)
 {
-    return hd_image_copy_start(segment, segment->used);
+    return hd_segment_image_copy_start(segment, segment->used);
 }
 
-void hd_image_free(hd_image *image)
+void hd_segment_image_free(hd_segment_image *image)
 {
     g_array_unref(image->tables);
     hd_id_map_free(image->index);
@@ -96,12 +96,13 @@ void hd_image_free(hd_image *image)
     g_free(image);
 }
 
-const hd_segment_header *hd_image_header(const hd_image *image)
+const hd_segment_header *hd_segment_image_header(const hd_segment_image *image)
 {
     return image->header;
 }
 
-hd_records hd_image_table(hd_image *image, uint32_t kind, uint32_t owner, size_t record_size)
+hd_records hd_segment_image_table(hd_segment_image *image, uint32_t kind, uint32_t owner,
+                                  size_t record_size)
 {
     uint32_t id = hd_id_map_find(image->index, (uint64_t)kind << 32 | owner, record_size);
     if (!id)
@@ -119,26 +120,26 @@ hd_records hd_image_table(hd_image *image, uint32_t kind, uint32_t owner, size_t
     return (hd_records){found->joined, found->count};
 }
 
-hd_records hd_image_threads(hd_image *image)
+hd_records hd_segment_image_threads(hd_segment_image *image)
 {
     hd_records threads =
-        hd_image_table(image, HD_KIND_THREAD, HD_OWNER_PROCESS, sizeof(hd_thread_record));
+        hd_segment_image_table(image, HD_KIND_THREAD, HD_OWNER_PROCESS, sizeof(hd_thread_record));
     const hd_thread_record *records = threads.records;
     while (threads.count > 0 && !records[threads.count - 1].started)
         threads.count--;
     return threads;
 }
 
-const heddle_mpi_identity *hd_image_mpi(hd_image *image)
+const heddle_mpi_identity *hd_segment_image_mpi(hd_segment_image *image)
 {
-    hd_records identity =
-        hd_image_table(image, HD_KIND_MPI_IDENTITY, HD_OWNER_PROCESS, sizeof(heddle_mpi_identity));
+    hd_records identity = hd_segment_image_table(image, HD_KIND_MPI_IDENTITY, HD_OWNER_PROCESS,
+                                                 sizeof(heddle_mpi_identity));
     return identity.count ? identity.records : NULL;
 }
 
-const char *hd_image_text(hd_image *image, hd_text_id id)
+const char *hd_segment_image_text(hd_segment_image *image, hd_text_id id)
 {
-    hd_records texts = hd_image_table(image, HD_KIND_TEXT, HD_OWNER_PROCESS, 1);
+    hd_records texts = hd_segment_image_table(image, HD_KIND_TEXT, HD_OWNER_PROCESS, 1);
     return id < texts.count ? (const char *)texts.records + id : "";
 }
 
@@ -154,7 +155,7 @@ static bool is_among(const table *candidate, const uint32_t *kinds)
     return *kinds != 0;
 }
 
-bool hd_image_has_any(const hd_image *image, const uint32_t *kinds)
+bool hd_segment_image_has_any(const hd_segment_image *image, const uint32_t *kinds)
 {
     for (guint i = 0; i < image->tables->len; i++) {
         if (is_among(&g_array_index(image->tables, table, i), kinds))
@@ -163,7 +164,8 @@ bool hd_image_has_any(const hd_image *image, const uint32_t *kinds)
     return false;
 }
 
-void hd_image_excerpt(const hd_image *image, const uint32_t *kinds, GByteArray *bytes)
+void hd_segment_image_excerpt(const hd_segment_image *image, const uint32_t *kinds,
+                              GByteArray *bytes)
 {
     guint start = bytes->len;
     g_byte_array_append(bytes, (const guint8 *)image->header, sizeof *image->header);
