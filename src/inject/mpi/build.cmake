@@ -17,4 +17,4 @@ execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND
 install(FILES ${PROJECT_BINARY_DIR}/generated/heddle/mpi_functions.h
   ${PROJECT_BINARY_DIR}/generated/heddle/mpi_calls.h DESTINATION include/heddle)
 
-heddle_registry(tool ${CMAKE_CURRENT_LIST_DIR}/tools.txt ${CMAKE_CURRENT_SOURCE_DIR})
+heddle_registry(tool ${CMAKE_CURRENT_LIST_DIR}/tools/tools.txt ${CMAKE_CURRENT_SOURCE_DIR})

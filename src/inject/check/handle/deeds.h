@@ -3,7 +3,7 @@
 #pragma once
 
 #include "inject/check/faults.h"
-#include "inject/mpi/tool.h"
+#include "inject/mpi/entry/tool.h"
 
 /* Guards all of the check's state. */
 extern hd_mpi_lock hd_handles_lock;

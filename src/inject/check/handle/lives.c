@@ -3,7 +3,7 @@
 #include "core/base/hash.h"
 #include "inject/check/handle/log_notes.h"
 #include "inject/check/mpi/pool.h"
-#include "inject/mpi/constants.h"
+#include "inject/mpi/entry/constants.h"
 #include "inject/mpi/map.h"
 #include "inject/runtime/thread.h"
 

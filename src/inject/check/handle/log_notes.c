@@ -1,7 +1,7 @@
 #include "inject/check/handle/log_notes.h"
 
 #include "inject/check/handle/lives.h"
-#include "inject/mpi/decode.h"
+#include "inject/mpi/state/decode.h"
 #include "inject/runtime/thread.h"
 
 #include <inttypes.h>

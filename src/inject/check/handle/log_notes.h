@@ -2,7 +2,7 @@
  * of the process has, and a call's entry says which lives it ended. */
 #pragma once
 
-#include "inject/mpi/tool.h"
+#include "inject/mpi/entry/tool.h"
 
 typedef enum {
     HD_NOTE_ENDS,

@@ -1,7 +1,7 @@
 /* Decides whether two buffers share a byte, whatever their datatypes. Needs hd_handles_lock. */
 #pragma once
 
-#include "inject/check/mpi/buffers.h"
+#include "inject/check/mpi/datatypes/buffers.h"
 
 #define HD_OVERLAP_RANGES_MAX (1 << 20)
 

@@ -1,6 +1,6 @@
 #include "inject/check/handle/requests.h"
 
-#include "inject/mpi/completion.h"
+#include "inject/mpi/state/completion.h"
 
 static hd_handle *find_live(heddle_mpi_handle request)
 {

@@ -5,7 +5,7 @@
 #include "inject/check/handle/log_notes.h"
 #include "inject/check/handle/requests.h"
 #include "inject/check/handle/uses.h"
-#include "inject/check/mpi/layout.h"
+#include "inject/check/mpi/datatypes/layout.h"
 
 typedef int follower(heddle_mpi_call *call);
 

@@ -1,10 +1,10 @@
 #include "inject/check/handle/uses.h"
 
 #include "inject/check/mpi/arguments.h"
-#include "inject/check/mpi/buffers.h"
-#include "inject/mpi/completion.h"
-#include "inject/mpi/constants.h"
-#include "inject/mpi/entry.h"
+#include "inject/check/mpi/datatypes/buffers.h"
+#include "inject/mpi/entry/constants.h"
+#include "inject/mpi/entry/entry.h"
+#include "inject/mpi/state/completion.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include "core/job/snapshot_request.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
-#include "inject/mpi/tool.h"
+#include "inject/mpi/entry/tool.h"
 #include "inject/runtime/process.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "inject/mpi/tool.h"
+#include "inject/mpi/entry/tool.h"
 
 /* Where a parameter stands in all forms of a function: HD_AT(Send, dest). */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */

@@ -2,9 +2,9 @@
  * program can never meet one. Sending never blocks, and notes from one rank keep their order. */
 #pragma once
 
-#include "inject/check/mpi/signature.h"
+#include "inject/check/mpi/datatypes/signature.h"
 #include "inject/check/mpi/verdict.h"
-#include "inject/mpi/comms.h"
+#include "inject/mpi/state/comms.h"
 
 typedef enum {
     HD_NOTE_MESSAGE,    /* goes just before the program's message */

@@ -3,7 +3,7 @@
 #include "inject/check/mpi/arguments.h"
 #include "inject/check/mpi/phases.h"
 #include "inject/check/mpi/verdict.h"
-#include "inject/mpi/errors.h"
+#include "inject/mpi/tools/errors.h"
 #include "inject/runtime/checkpointer.h"
 #include "inject/runtime/crash.h"
 #include "inject/runtime/linux/definitions.h"

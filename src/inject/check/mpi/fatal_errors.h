@@ -3,7 +3,7 @@
  * program still sees and sets MPI_ERRORS_ARE_FATAL. */
 #pragma once
 
-#include "inject/mpi/tool.h"
+#include "inject/mpi/entry/tool.h"
 
 /* After MPI_Init, and in MPI_Finalize. */
 void hd_fatal_errors_start(void);

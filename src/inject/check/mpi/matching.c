@@ -9,7 +9,7 @@
 #include "inject/check/mpi/order_log.h"
 #include "inject/check/mpi/pool.h"
 #include "inject/check/mpi/queues.h"
-#include "inject/mpi/adapter.h"
+#include "inject/mpi/entry/adapter.h"
 
 #define PATTERNS 4
 #define NOTE_PATIENCE_NS HD_SECOND

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "inject/check/mpi/channel.h"
-#include "inject/check/mpi/layout.h"
+#include "inject/check/mpi/datatypes/layout.h"
 
 /* One side of a message, as its call gave it. */
 typedef struct {

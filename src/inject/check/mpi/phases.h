@@ -1,7 +1,7 @@
 /* When, and from which threads, the program may call MPI. */
 #pragma once
 
-#include "inject/mpi/tool.h"
+#include "inject/mpi/entry/tool.h"
 
 /* Is the function bound by those rules at all? */
 bool hd_phase_governs(heddle_mpi_function function);

@@ -3,7 +3,7 @@
 
 #include "core/os/arena.h"
 #include "core/os/memory.h"
-#include "inject/mpi/tool.h"
+#include "inject/mpi/entry/tool.h"
 
 #include <string.h>
 

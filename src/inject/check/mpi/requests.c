@@ -5,8 +5,8 @@
 #include "inject/check/mpi/pool.h"
 #include "inject/check/mpi/queues.h"
 #include "inject/check/mpi/transfers.h"
-#include "inject/mpi/adapter.h"
-#include "inject/mpi/completion.h"
+#include "inject/mpi/entry/adapter.h"
+#include "inject/mpi/state/completion.h"
 
 typedef struct request {
     hd_queue_link link;

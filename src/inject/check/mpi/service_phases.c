@@ -1,7 +1,7 @@
 #include "inject/check/mpi/phases.h"
 
 #include "inject/check/mpi/verdict.h"
-#include "inject/mpi/entry.h"
+#include "inject/mpi/entry/entry.h"
 #include "inject/runtime/linux/definitions.h"
 #include "inject/runtime/service.h"
 

@@ -2,7 +2,7 @@
 
 #include "core/base/hash.h"
 #include "inject/check/mpi/arguments.h"
-#include "inject/check/mpi/reductions.h"
+#include "inject/check/mpi/validity/reductions.h"
 
 #include <inttypes.h>
 

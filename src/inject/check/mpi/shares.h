@@ -1,8 +1,8 @@
 /* What a collective call says about the data that it swaps with each other rank. */
 #pragma once
 
-#include "inject/check/mpi/buffers.h"
 #include "inject/check/mpi/channel.h"
+#include "inject/check/mpi/datatypes/buffers.h"
 
 typedef struct {
     const heddle_mpi_call *call;

@@ -7,9 +7,9 @@
 #include "inject/check/mpi/order_log.h"
 #include "inject/check/mpi/phases.h"
 #include "inject/check/mpi/requests.h"
-#include "inject/check/mpi/storage.h"
 #include "inject/check/mpi/transfers.h"
-#include "inject/check/mpi/validity.h"
+#include "inject/check/mpi/validity/storage.h"
+#include "inject/check/mpi/validity/validity.h"
 #include "inject/check/mpi/windows.h"
 #include "inject/runtime/process.h"
 

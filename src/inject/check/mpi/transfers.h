@@ -1,7 +1,7 @@
 /* The life of one send or receive, whichever calls start and end it. */
 #pragma once
 
-#include "inject/check/mpi/buffers.h"
+#include "inject/check/mpi/datatypes/buffers.h"
 #include "inject/check/mpi/matching.h"
 
 typedef struct {

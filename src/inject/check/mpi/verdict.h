@@ -2,7 +2,7 @@
 #pragma once
 
 #include "inject/check/faults.h"
-#include "inject/mpi/tool.h"
+#include "inject/mpi/entry/tool.h"
 
 /* A call site in terms that hold in every process that has the module. */
 typedef struct {

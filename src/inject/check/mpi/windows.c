@@ -2,13 +2,13 @@
 
 #include "core/os/peek.h"
 #include "inject/check/heap/lookup.h"
-#include "inject/check/mpi/accesses.h"
 #include "inject/check/mpi/arguments.h"
 #include "inject/check/mpi/channel.h"
 #include "inject/check/mpi/pool.h"
-#include "inject/check/mpi/storage.h"
-#include "inject/check/mpi/validity.h"
-#include "inject/mpi/entry.h"
+#include "inject/check/mpi/validity/accesses.h"
+#include "inject/check/mpi/validity/storage.h"
+#include "inject/check/mpi/validity/validity.h"
+#include "inject/mpi/entry/entry.h"
 #include "inject/mpi/map.h"
 #include "inject/runtime/thread.h"
 

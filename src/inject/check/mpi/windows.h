@@ -1,7 +1,7 @@
 /* One-sided communication: the memory of windows, the reach of accesses, and epochs. */
 #pragma once
 
-#include "inject/mpi/tool.h"
+#include "inject/mpi/entry/tool.h"
 
 bool hd_is_window_call(heddle_mpi_function function);
 

@@ -6,7 +6,7 @@
 #include "inject/check/recall.h"
 
 #if HD_WITH_MPI
-#include "inject/mpi/entry.h"
+#include "inject/mpi/entry/entry.h"
 #endif
 
 static bool is_in_mpi(const hd_thread *self)

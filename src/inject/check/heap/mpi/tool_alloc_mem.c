@@ -5,7 +5,7 @@
 #include "inject/check/heap/mode.h"
 #include "inject/check/heap/patterns.h"
 #include "inject/check/heap/sites.h"
-#include "inject/mpi/tool.h"
+#include "inject/mpi/entry/tool.h"
 #include "inject/runtime/thread.h"
 
 #include <string.h>

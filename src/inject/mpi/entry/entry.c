@@ -1,0 +1,126 @@
+/* Decides whose call has arrived at a C name. The libraries call their own exported names, and so
+ * do Fortran bindings and tools, but each of the program's calls must count once. */
+#include "inject/mpi/entry/entry.h"
+
+#include "core/unwind/modules.h"
+#include "inject/mpi/entry/hoist.h"
+#include "inject/mpi/entry/python.h"
+#include "inject/mpi/entry/stack.h"
+#include "inject/mpi/entry/wrappers.h"
+#include "inject/runtime/linux/definitions.h"
+
+_Thread_local hd_mpi_place hd_mpi_here;
+
+/* The last two that a binding committed, since a call may have two buffers. */
+static _Thread_local heddle_mpi_handle bindings_types[2];
+
+bool hd_mpi_is_bindings_type(heddle_mpi_handle datatype)
+{
+    return datatype && (datatype == bindings_types[0] || datatype == bindings_types[1]);
+}
+
+void hd_mpi_note_bindings_call(const heddle_mpi_call *call)
+{
+    if (call->function == HEDDLE_MPI_Type_commit) {
+        bindings_types[1] = bindings_types[0];
+        bindings_types[0] = heddle_mpi_handle_at(&hd_mpi, call->args.Type_commit.datatype, 0);
+    } else if (call->function == HEDDLE_MPI_Type_free) {
+        heddle_mpi_handle freed = heddle_mpi_handle_at(&hd_mpi, call->args.Type_free.datatype, 0);
+        for (size_t i = 0; i < HD_COUNT(bindings_types); i++)
+            bindings_types[i] = bindings_types[i] == freed ? 0 : bindings_types[i];
+    }
+}
+
+bool hd_mpi_called_back(const hd_mpi_place *outer, uintptr_t caller)
+{
+    if (hd_is_own_address((const void *)caller) || hd_mpi_owns_code(caller))
+        return false;
+    /* The function that we called may be a PMPI tool's, linked into the program. */
+    return hd_module_find(caller) != hd_module_find((uintptr_t)hd_mpi_targets[outer->entry]);
+}
+
+bool hd_mpi_same_operation(heddle_mpi_function one, heddle_mpi_function other)
+{
+    const heddle_mpi_description *a = &hd_mpi_descriptions[one], *b = &hd_mpi_descriptions[other];
+    return a->base == b->base && (a->flags | HEDDLE_MPI_LARGE) == (b->flags | HEDDLE_MPI_LARGE);
+}
+
+/* A call of the program's own, from one of its callbacks. */
+static int run_called_back(heddle_mpi_call *call, const uintptr_t *frame, hd_mpi_place outer)
+{
+    hd_mpi_here = (hd_mpi_place){HD_MPI_IN_LIBRARY, call->entry, call->site, (uintptr_t)frame};
+    hd_frame outer_line = hd_thread_self ? hd_python_save_line(hd_thread_self) : 0;
+    if (hd_mpi_has_wrappers)
+        call->site = hd_mpi_skip_wrappers(&hd_mpi_here);
+    int error = hd_mpi_stack_run(call, HD_MPI_OUTSIDE);
+    if (hd_thread_self)
+        hd_python_restore_line(hd_thread_self, outer_line);
+    hd_mpi_here = outer;
+    return error;
+}
+
+static HD_NOINLINE int run_nested(heddle_mpi_call *call, const uintptr_t *frame)
+{
+    if (hd_mpi_here.level == HD_MPI_FROM_HOISTED)
+        return hd_mpi_run_from_hoisted(call);
+    hd_mpi_place outer = hd_mpi_place_around(frame);
+    bool by_pmpi = call->entry & 1;
+    int level = HD_MPI_OUTSIDE;
+    if (outer.level > HD_MPI_OUTSIDE) {
+        /* A tool's own call. It ends where the program's would have. */
+        call->entry = 2 * call->function + (outer.entry & 1);
+        call->site = outer.site;
+        level = outer.level;
+    } else if (outer.level == HD_MPI_IN_BINDING &&
+               hd_mpi_same_operation(call->function, outer.entry / 2)) {
+        call->site = outer.site;
+        hd_mpi_here.entry = call->entry;
+        outer.level = HD_MPI_AFTER_BINDING;
+    } else if (outer.level == HD_MPI_OUTSIDE ||
+               (!by_pmpi && hd_mpi_called_back(&outer, call->site))) {
+        return run_called_back(call, frame, outer);
+    } else {
+        if (outer.level == HD_MPI_IN_BINDING || outer.level == HD_MPI_AFTER_BINDING)
+            hd_mpi_note_bindings_call(call);
+        return hd_mpi_invoke(call, hd_mpi_targets[call->entry]);
+    }
+    hd_mpi_here.level = HD_MPI_IN_LIBRARY;
+    int error = hd_mpi_stack_run(call, level);
+    hd_mpi_here = outer;
+    return error;
+}
+
+hd_mpi_result hd_mpi_dispatch(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
+                              uintptr_t a5, uintptr_t entry)
+{
+    const uintptr_t *frame = HD_MPI_CALLER_FRAME();
+    const hd_mpi_chain *chain = &hd_mpi_chains[entry / 2];
+    heddle_mpi_call call;
+    uintptr_t *words = call.args.words;
+    words[0] = a0 & chain->masks[0], words[1] = a1 & chain->masks[1];
+    words[2] = a2 & chain->masks[2], words[3] = a3 & chain->masks[3];
+    words[4] = a4 & chain->masks[4], words[5] = a5 & chain->masks[5];
+    /* Unrolled, so that the processor need not wait to learn where each store goes. */
+#pragma GCC unroll 7
+    for (uint32_t i = 6; i < HEDDLE_MPI_ARGS_MAX; i++) {
+        if (i >= chain->arity)
+            break;
+        words[i] = chain->narrow >> i & 1 ? (uint32_t)frame[i - 5] : frame[i - 5];
+    }
+    hd_mpi_call_init(&call, (uint32_t)entry, frame[0]);
+
+    int error;
+    if (HD_LIKELY(hd_mpi_here.level == HD_MPI_OUTSIDE)) {
+        hd_mpi_here = (hd_mpi_place){HD_MPI_IN_LIBRARY, call.entry, frame[0], (uintptr_t)frame};
+        if (HD_UNLIKELY(hd_mpi_has_wrappers))
+            call.site = hd_mpi_skip_wrappers(&hd_mpi_here);
+        call.next = chain->first + 1;
+        error = chain->first->wrapper(&call, chain->first->state);
+        hd_mpi_here.level = HD_MPI_OUTSIDE;
+    } else {
+        error = run_nested(&call, frame);
+    }
+    if (HD_LIKELY(call.description->result == HEDDLE_MPI_TYPE_ERROR))
+        return (hd_mpi_result){.integer = error};
+    return (hd_mpi_result){call.value.integer, call.value.real};
+}

@@ -1,0 +1,127 @@
+#include "core/unwind/modules.h"
+#include "inject/mpi/entry/python.h"
+#include "inject/mpi/map.h"
+#include "inject/python/cpython.h"
+#include "inject/runtime/process.h"
+#include "inject/runtime/service.h"
+
+#include <string.h>
+
+#define MPI4PY "/mpi4py/"
+#define NOT_THE_USERS 1
+
+typedef struct {
+    hd_mpi_map sites;        /* by a frame's key: its site, or NOT_THE_USERS */
+    const hd_module *mpi4py; /* the module that last turned out to be it */
+    _Atomic hd_frame latest; /* the line of the thread's latest MPI call, or 0 */
+} python_thread;
+
+static hd_storage_key key = {.size = sizeof(python_thread)};
+hd_frame hd_python_lines[HD_PYTHON_SITES_MAX];
+static _Atomic uint32_t line_count;
+static bool has_interpreter;
+
+bool hd_python_find(void)
+{
+    return has_interpreter = hd_cpython_find();
+}
+
+/* The length of a path up to the end of its last "/mpi4py/", or 0. */
+static size_t package_length(const char *path)
+{
+    size_t length = 0;
+    for (const char *at = path; (at = strstr(at, MPI4PY)); at++)
+        length = (size_t)(at - path) + strlen(MPI4PY);
+    return length;
+}
+
+/* Users name their own folders and environments mpi4py too. */
+static bool is_mpi4py(const hd_module *module)
+{
+    size_t length = package_length(module->path);
+    return length && strncmp(module->path + length, "MPI.", strlen("MPI.")) == 0;
+}
+
+/* A link may give the installed package another path in Python than in the loader. */
+static bool is_in_package(const char *file, const hd_module *mpi4py)
+{
+    return strstr(file, "-packages" MPI4PY) ||
+           strncmp(file, mpi4py->path, package_length(mpi4py->path)) == 0;
+}
+
+/* 0 when there is no room. */
+static HD_NOINLINE uintptr_t new_site(hd_cpython_frame frame, const hd_module *mpi4py)
+{
+    char text[1024];
+    hd_string_builder name = hd_string_builder_start(text, sizeof text);
+    hd_cpython_append_function(&name, frame);
+    hd_append(&name, HD_NAMED_SEPARATOR);
+    hd_append_decimal(&name, hd_cpython_line(frame));
+    hd_append(&name, HD_NAMED_SEPARATOR);
+    const char *file = text + name.length;
+    hd_cpython_append_file(&name, frame);
+    if (is_in_package(file, mpi4py) || strstr(file, "<frozen ") == file ||
+        strcmp(file, "<shim>") == 0)
+        return NOT_THE_USERS;
+    uint32_t index = line_count < HD_PYTHON_SITES_MAX ? line_count++ : HD_PYTHON_SITES_MAX;
+    hd_text_id id = index < HD_PYTHON_SITES_MAX ? hd_process_text(text) : 0;
+    if (!id)
+        return 0;
+    hd_python_lines[index] = hd_frame_make(HD_MODULE_NAMED, id);
+    return (uintptr_t)&hd_python_lines[index];
+}
+
+static uintptr_t users_site(python_thread *own)
+{
+    own->sites.value_size = sizeof(uintptr_t);
+    for (hd_cpython_frame frame = hd_cpython_innermost(); frame.frame;
+         frame = hd_cpython_caller(frame)) {
+        uintptr_t *site = hd_mpi_map_reach(&own->sites, hd_cpython_key(frame) / 2);
+        if (site && !*site)
+            *site = new_site(frame, own->mpi4py);
+        if (!site || *site != NOT_THE_USERS)
+            return site ? *site : 0;
+    }
+    return 0;
+}
+
+uintptr_t hd_python_site(hd_thread *self, uintptr_t site)
+{
+    python_thread *own = has_interpreter ? hd_thread_storage(self, &key) : NULL;
+    if (!own)
+        return site;
+    const hd_module *module = hd_module_find(site);
+    if (module && module != own->mpi4py && is_mpi4py(module))
+        own->mpi4py = module;
+    uintptr_t line = module && module == own->mpi4py ? users_site(own) : 0;
+    own->latest = line ? hd_python_site_frame(line) : 0;
+    return line ? line : site;
+}
+
+hd_frame hd_python_save_line(hd_thread *self)
+{
+    const python_thread *own = hd_thread_storage_if_any(self, &key);
+    return own ? own->latest : 0;
+}
+
+void hd_python_restore_line(hd_thread *self, hd_frame line)
+{
+    python_thread *own = hd_thread_storage_if_any(self, &key);
+    if (own)
+        own->latest = line;
+}
+
+/* Puts the line in front of the frame that the MPI service has named. */
+static void shape(hd_sample *sample)
+{
+    const python_thread *own = hd_thread_storage_if_any(sample->thread, &key);
+    hd_frame line = own && sample->state == HD_STATE_MPI ? own->latest : 0;
+    uint32_t call = line ? sample->depth : 0;
+    while (call > 0 && hd_frame_module(sample->frames[call - 1].frame) != HD_MODULE_NAMED)
+        call--;
+    hd_stack_frame *frame = call ? hd_sample_splice(sample, call - 1, 0, 1) : NULL;
+    if (frame)
+        *frame = (hd_stack_frame){.cfa = frame[1].cfa, .frame = line};
+}
+
+const hd_service hd_service_python = {.shape = shape};

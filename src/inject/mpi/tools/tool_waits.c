@@ -1,0 +1,263 @@
+/* With --hang-after: counts the calls that move the job on, and says what each thread waits for. */
+#include "inject/mpi/state/completion.h"
+#include "inject/mpi/tools/operations.h"
+
+#include "core/os/clock.h"
+#include "inject/runtime/process.h"
+#include "inject/runtime/snapshot.h"
+#include "inject/runtime/waits.h"
+
+typedef int follower(heddle_mpi_call *call, hd_wait_record *wait);
+
+static follower *followers[HEDDLE_MPI_FUNCTIONS];
+static const hd_segment *own_segment; /* the child of a fork has another */
+
+static void await(hd_operation_id id, hd_wait_record *wait)
+{
+    hd_operation_await(id, hd_thread_self->number, wait);
+}
+
+static void note_poll(hd_wait_record *wait, bool succeeded, uint64_t start_ns)
+{
+    wait->progress += succeeded;
+    wait->polls += !succeeded;
+    wait->polling_ns += hd_os_now_ns() - start_ns;
+}
+
+static bool flag_is_set(const heddle_mpi_call *call, int error)
+{
+    return !error && *(const int *)heddle_mpi_arg(call, HEDDLE_MPI_ARG_FLAG);
+}
+
+static int block(heddle_mpi_call *call, hd_wait_record *wait)
+{
+    wait->blocked = true;
+    int error = heddle_mpi_next(call);
+    wait->progress++;
+    return error;
+}
+
+static int follow_opaque(heddle_mpi_call *call, hd_wait_record *wait)
+{
+    wait->opaque = true;
+    return block(call, wait);
+}
+
+static hd_operation_id message_in(const heddle_mpi_call *call, hd_operation_kind kind)
+{
+    heddle_mpi_role role = kind == HD_OPERATION_SEND ? HEDDLE_MPI_ARG_DEST : HEDDLE_MPI_ARG_SOURCE;
+    return heddle_mpi_has_arg(call, role) ? hd_operation_of_message(call, kind) : HD_OPERATION_VOID;
+}
+
+/* Blocking sends, receives and exchanges, and all probes. */
+static int follow_message(heddle_mpi_call *call, hd_wait_record *wait)
+{
+    hd_operation_id ids[] = {message_in(call, HD_OPERATION_SEND),
+                             message_in(call, HD_OPERATION_RECEIVE)};
+    for (size_t i = 0; i < HD_COUNT(ids); i++) {
+        hd_operation_activate(ids[i]);
+        await(ids[i], wait);
+    }
+    heddle_mpi_status spare;
+    bool has_status = heddle_mpi_has_arg(call, HEDDLE_MPI_ARG_STATUS);
+    const void *status = has_status ? hd_mpi_want_status(call, &spare) : NULL;
+    bool polls = heddle_mpi_has_arg(call, HEDDLE_MPI_ARG_FLAG);
+    bool only_looks = call->function == HEDDLE_MPI_Probe || call->function == HEDDLE_MPI_Iprobe;
+    uint64_t start_ns = polls ? hd_os_now_ns() : 0;
+    int error = polls ? heddle_mpi_next(call) : block(call, wait);
+    bool took = !only_looks && (polls ? flag_is_set(call, error) : !error);
+    if (polls)
+        note_poll(wait, took, start_ns);
+    hd_own_exit_record()->uncounted |= error != 0;
+    hd_operation_complete(ids[1], took ? status : NULL);
+    for (size_t i = 0; i < HD_COUNT(ids); i++)
+        hd_operation_free(ids[i]);
+    if (has_status)
+        hd_mpi_return_status(call, &spare);
+    return error;
+}
+
+static int follow_collective(heddle_mpi_call *call, hd_wait_record *wait)
+{
+    hd_operation_id id = hd_operation_of_collective(call);
+    hd_operation_activate(id);
+    await(id, wait);
+    int error = block(call, wait);
+    hd_operation_free(id);
+    return error;
+}
+
+static int follow_new_comm(heddle_mpi_call *call, hd_wait_record *wait)
+{
+    /* One with a root also waits for another job. */
+    wait->opaque = heddle_mpi_has_arg(call, HEDDLE_MPI_ARG_ROOT);
+    int error = hd_mpi_is_collective(call->function) ? follow_collective(call, wait)
+                                                     : follow_opaque(call, wait);
+    if (!error)
+        hd_membership(hd_mpi_comm_find(hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_NEW_COMM)));
+    return error;
+}
+
+static int follow_init(heddle_mpi_call *call, hd_wait_record *wait)
+{
+    int error = follow_opaque(call, wait);
+    hd_membership(hd_mpi_comm_find(hd_mpi.COMM_WORLD));
+    return error;
+}
+
+static int follow_new_request(heddle_mpi_call *call, hd_wait_record *wait)
+{
+    int error = heddle_mpi_next(call);
+    if (error)
+        return error;
+    bool persistent = call->description->flags & HEDDLE_MPI_PERSISTENT;
+    heddle_mpi_kind kind = call->description->kind;
+    hd_operation_id id = 0;
+    if (kind == HEDDLE_MPI_KIND_EXCHANGE)
+        hd_own_exit_record()->uncounted = true;
+    else if (hd_mpi_is_collective(call->function) && persistent)
+        hd_operation_free(hd_operation_of_collective(call)); /* Only its creation has a number. */
+    else if (hd_mpi_is_collective(call->function))
+        id = hd_operation_of_collective(call);
+    else if (kind == HEDDLE_MPI_KIND_SEND)
+        id = hd_operation_of_message(call, HD_OPERATION_SEND);
+    else if (heddle_mpi_has_arg(call, HEDDLE_MPI_ARG_SOURCE))
+        id = hd_operation_of_message(call, HD_OPERATION_RECEIVE);
+    if (!persistent)
+        hd_operation_activate(id);
+    hd_request_add(hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_REQUEST), id, persistent);
+    wait->progress += kind != HEDDLE_MPI_KIND_RECEIVE;
+    return 0;
+}
+
+static int follow_start(heddle_mpi_call *call, hd_wait_record *wait)
+{
+    int error = heddle_mpi_next(call);
+    for (int i = 0; !error && i < hd_mpi_request_count(call); i++)
+        hd_operation_activate(hd_request_find(hd_mpi_request_at(call, i)));
+    wait->progress++;
+    return error;
+}
+
+static void end_request(heddle_mpi_handle request, const void *status, void *completed)
+{
+    hd_request_end(request, status, false);
+    *(bool *)completed = true;
+}
+
+static int follow_completion(heddle_mpi_call *call, hd_wait_record *wait)
+{
+    bool polls = call->description->kind == HEDDLE_MPI_KIND_TEST, completed = false;
+    uint64_t start_ns = polls ? hd_os_now_ns() : 0;
+    for (int i = 0; i < hd_mpi_request_count(call); i++) {
+        if (hd_mpi_request_at(call, i) != hd_mpi.REQUEST_NULL)
+            await(hd_request_find(hd_mpi_request_at(call, i)), wait);
+    }
+    wait->wants_any = call->function == HEDDLE_MPI_Waitany || call->function == HEDDLE_MPI_Waitsome;
+    wait->blocked = !polls;
+    int error = hd_mpi_next_completing(call, end_request, &completed);
+    if (polls)
+        note_poll(wait, completed, start_ns);
+    else
+        wait->progress++;
+    return error;
+}
+
+static int follow_test(heddle_mpi_call *call, hd_wait_record *wait)
+{
+    uint64_t start_ns = hd_os_now_ns();
+    int error = heddle_mpi_next(call);
+    note_poll(wait, false, start_ns);
+    return error;
+}
+
+static int follow_request_free(heddle_mpi_call *call, __attribute__((unused)) hd_wait_record *wait)
+{
+    if (hd_mpi_request_count(call))
+        hd_request_end(hd_mpi_request_at(call, 0), NULL, true);
+    return heddle_mpi_next(call);
+}
+
+static int follow_cancel(heddle_mpi_call *call, __attribute__((unused)) hd_wait_record *wait)
+{
+    hd_own_exit_record()->uncounted = true;
+    return heddle_mpi_next(call);
+}
+
+static int on_call(heddle_mpi_call *call, __attribute__((unused)) void *state)
+{
+    hd_thread *self = hd_thread_self;
+    hd_wait_record *wait = self && hd_process_segment() == own_segment ? hd_wait_of(self) : NULL;
+    if (!wait) {
+        hd_own_exit_record()->uncounted = true;
+        return heddle_mpi_next(call);
+    }
+    /* A callback may call MPI inside a wait, of which little is known afterwards. */
+    bool was_blocked = wait->blocked;
+    wait->blocked = wait->wants_any = wait->opaque = false;
+    wait->serial++;
+    wait->function = call->function;
+    int error = followers[call->function](call, wait);
+    wait->opaque |= was_blocked;
+    wait->blocked = was_blocked;
+    return error;
+}
+
+static follower *follower_of(const heddle_mpi_description *function)
+{
+    bool makes_request = function->flags & (HEDDLE_MPI_NONBLOCKING | HEDDLE_MPI_PERSISTENT);
+    switch (function->kind) {
+    case HEDDLE_MPI_KIND_PROBE:
+        return follow_message;
+    case HEDDLE_MPI_KIND_SEND:
+    case HEDDLE_MPI_KIND_RECEIVE:
+    case HEDDLE_MPI_KIND_EXCHANGE:
+        return makes_request                        ? follow_new_request
+               : function->base == HEDDLE_MPI_Mrecv ? follow_opaque
+                                                    : follow_message;
+    case HEDDLE_MPI_KIND_START:
+        return follow_start;
+    case HEDDLE_MPI_KIND_WAIT:
+    case HEDDLE_MPI_KIND_TEST:
+        return follow_completion;
+    case HEDDLE_MPI_KIND_COLLECTIVE:
+        return makes_request ? follow_new_request : follow_collective;
+    case HEDDLE_MPI_KIND_NEW_COMM:
+        return function->at[HEDDLE_MPI_ARG_REQUEST] >= 0 ? follow_new_request : follow_new_comm;
+    case HEDDLE_MPI_KIND_ACCESS:
+    case HEDDLE_MPI_KIND_EPOCH:
+    case HEDDLE_MPI_KIND_TRANSFER:
+        return follow_opaque;
+    default:
+        return NULL;
+    }
+}
+
+static bool start(heddle_mpi_setup *setup)
+{
+    static const heddle_mpi_function blocking[] = {HEDDLE_MPI_Finalize, HEDDLE_MPI_Buffer_detach,
+                                                   HEDDLE_MPI_Psend_init, HEDDLE_MPI_Precv_init,
+                                                   HEDDLE_MPI_Comm_disconnect};
+    if (!hd_process_is_measured() || !hd_waits_are_kept())
+        return false;
+    own_segment = hd_process_segment();
+    hd_operations_start();
+    for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++) {
+        followers[function] = follower_of(&hd_mpi_descriptions[function]);
+        /* These make or use a window or a file. */
+        if (!followers[function] && hd_mpi_is_collective(function))
+            followers[function] = follow_collective;
+    }
+    for (size_t i = 0; i < HD_COUNT(blocking); i++)
+        followers[blocking[i]] = follow_opaque;
+    followers[HEDDLE_MPI_Init] = followers[HEDDLE_MPI_Init_thread] = follow_init;
+    followers[HEDDLE_MPI_Win_test] = followers[HEDDLE_MPI_Parrived] = follow_test;
+    followers[HEDDLE_MPI_Request_get_status] = follow_test;
+    followers[HEDDLE_MPI_Request_free] = follow_request_free;
+    followers[HEDDLE_MPI_Cancel] = follow_cancel;
+    for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++)
+        setup->wrappers[function] = followers[function] ? on_call : NULL;
+    return true;
+}
+
+const hd_mpi_tool hd_tool_waits = {.name = "waits", .start = start};
