@@ -10,7 +10,7 @@ import pytest
 
 from support.harness import HEDDLE, MPICH, execute, heddle, need, record, report
 
-PAGE = 4096
+PAGE = 2048
 COPY = Path("copy.heddle")
 # Between them these read every table.
 COMMANDS = [["export", COPY, "--format", "html"], ["report", COPY, "--view", "lines"], ["report", COPY],

@@ -27,8 +27,6 @@ static void *begin(hd_merge *merge)
                        .blame = hd_rank_blame_new(roles, merge->job->ranks),
                        .losses = hd_losses_new(roles),
                        .collected = hd_losses_new(roles)};
-    if (merge->writer && merge->step == 1)
-        hd_loads_create(merge->writer);
     return state;
 }
 

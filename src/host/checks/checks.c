@@ -4,8 +4,6 @@
 
 void hd_check_summary_write(hd_writer *writer, uint32_t step, hd_check_summary summary)
 {
-    hd_writer_execute(writer,
-                      "CREATE TABLE IF NOT EXISTS checks(ran INT, suppressed INT, step INT)");
     HD_WRITE_ROW(writer, "checks", HD_INT(summary.ran), HD_INT(summary.suppressed), HD_INT(step));
 }
 
@@ -20,8 +18,7 @@ static bool read_row(sqlite3_stmt *row, void *context)
 hd_check_summary hd_check_summary_read(hd_recording *recording)
 {
     hd_check_summary summary = {0};
-    if (hd_database_has_table(recording->database, "checks"))
-        hd_each_row_of_steps(recording, "SELECT ran, suppressed FROM checks WHERE" HD_IN_STEPS,
-                             read_row, &summary);
+    hd_each_row_of_steps(recording, "SELECT ran, suppressed FROM checks WHERE" HD_IN_STEPS,
+                         read_row, &summary);
     return summary;
 }

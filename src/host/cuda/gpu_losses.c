@@ -2,13 +2,6 @@
 
 #include "host/store/steps.h"
 
-void hd_gpu_losses_create(hd_writer *writer)
-{
-    hd_writer_execute(writer,
-                      "CREATE TABLE IF NOT EXISTS gpu_losses(rank INT, dropped INT, untimed INT,"
-                      " unplaced INT, step INT)");
-}
-
 void hd_gpu_losses_write(hd_writer *writer, uint32_t step, int32_t rank, hd_gpu_losses losses)
 {
     HD_WRITE_ROW(writer, "gpu_losses", HD_INT(rank), HD_INT(losses.dropped), HD_INT(losses.untimed),
@@ -36,10 +29,9 @@ static bool read_row(sqlite3_stmt *row, void *context)
 bool hd_gpu_losses_read(hd_recording *recording, const hd_rank_set *ranks, hd_gpu_losses *sums)
 {
     reading read = {.ranks = ranks};
-    if (hd_database_has_table(recording->database, "gpu_losses"))
-        hd_each_row_of_steps(
-            recording, "SELECT rank, dropped, untimed, unplaced FROM gpu_losses WHERE" HD_IN_STEPS,
-            read_row, &read);
+    hd_each_row_of_steps(
+        recording, "SELECT rank, dropped, untimed, unplaced FROM gpu_losses WHERE" HD_IN_STEPS,
+        read_row, &read);
     *sums = read.sums;
     return read.has_any;
 }

@@ -10,7 +10,6 @@ typedef struct {
     uint64_t dropped, untimed, unplaced;
 } hd_gpu_losses;
 
-void hd_gpu_losses_create(hd_writer *writer);
 void hd_gpu_losses_write(hd_writer *writer, uint32_t step, int32_t rank, hd_gpu_losses losses);
 
 /* The sums over `ranks`, or over all for NULL. False if no such process was profiled. */

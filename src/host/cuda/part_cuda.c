@@ -7,7 +7,7 @@
 #include "host/merge/part.h"
 
 typedef struct {
-    bool has_table, has_checked_call;
+    bool has_checked_call;
     hd_unchecked_cuda *unchecked;
 } gathering;
 
@@ -46,12 +46,8 @@ static void collect(void *own, hd_merge *merge, const hd_merged_process *merged,
     gathering *state = own;
     const process_note *note = HD_BUFFER_TAKE(buffer, process_note);
     const char *holder = hd_buffer_take_text(buffer);
-    if (note->flags & HD_CUDA_PROFILED) {
-        if (!state->has_table)
-            hd_gpu_losses_create(merge->writer);
-        state->has_table = true;
+    if (note->flags & HD_CUDA_PROFILED)
         hd_gpu_losses_write(merge->writer, merge->step, merged->process->rank, note->losses);
-    }
     bool was_passed_by =
         note->flags & HD_CUDA_DRIVER_STARTED && !(note->flags & HD_CUDA_DRIVER_CALLED);
     if (was_passed_by)

@@ -6,13 +6,11 @@ typedef struct {
     GArray *sums[HD_QUANTITY_COUNT]; /* uint64_t, by path */
 } amounts;
 
-static void *begin(hd_merge *merge)
+static void *begin(G_GNUC_UNUSED hd_merge *merge)
 {
     amounts *state = g_new(amounts, 1);
     for (hd_quantity quantity = 0; quantity < HD_QUANTITY_COUNT; quantity++)
         state->sums[quantity] = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    if (merge->writer && merge->step == 1)
-        hd_amounts_create(merge->writer);
     return state;
 }
 

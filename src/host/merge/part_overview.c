@@ -154,7 +154,6 @@ static void discard(void *own)
 
 static void write_sums(overview *state, hd_writer *writer)
 {
-    hd_overview_create(writer);
     for (guint band = 0; band < state->scratch->bands->len; band++)
         hd_overview_write_band(writer, state->merge->step, band,
                                &state->bands_ns[band * HD_OVERVIEW_ROW_SIZE]);

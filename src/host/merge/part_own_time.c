@@ -2,13 +2,6 @@
 #include "host/merge/part.h"
 #include "host/store/monitor_times.h"
 
-static void *begin(hd_merge *merge)
-{
-    if (merge->writer && merge->step == 1)
-        hd_monitor_times_create(merge->writer);
-    return NULL;
-}
-
 static void add(G_GNUC_UNUSED void *state, G_GNUC_UNUSED hd_merge *merge, hd_merged_process *merged)
 {
     hd_records table = hd_segment_image_table(merged->image, HD_KIND_MONITOR_TIME, HD_OWNER_PROCESS,
@@ -24,5 +17,4 @@ static void collect(G_GNUC_UNUSED void *state, hd_merge *merge, const hd_merged_
                           hd_buffer_take_number(note));
 }
 
-const hd_part hd_part_own_time = {
-    .begin = begin, .add = add, .sharing = &(const hd_sharing){.collect = collect}};
+const hd_part hd_part_own_time = {.add = add, .sharing = &(const hd_sharing){.collect = collect}};

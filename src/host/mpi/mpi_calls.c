@@ -5,33 +5,6 @@
 #include "host/store/packing.h"
 #include "host/store/steps.h"
 
-#define SITE_COLUMNS " functions.name AS caller, files.path AS file, nullif(line, 0) AS line,"
-#define SITE_JOINS                                                                             \
-    " LEFT JOIN sites ON sites.id = site LEFT JOIN functions ON functions.id = sites.function" \
-    " LEFT JOIN files ON files.id = sites.file;"
-
-static const char schema[] =
-    "CREATE TABLE IF NOT EXISTS mpi_library(implementation TEXT, version TEXT, abi TEXT, step INT);"
-    "CREATE TABLE IF NOT EXISTS mpi_calls(function TEXT, site INT, ranks TEXT, count INT, bytes "
-    "INT,"
-    " time_ns INT, tally BLOB, step INT);"
-    "CREATE TABLE IF NOT EXISTS mpi_ranks(rank INT, tallies BLOB, step INT);"
-    "CREATE TABLE IF NOT EXISTS mpi_traffic(source INT, dest INT, messages INT, bytes INT,"
-    " step INT);"
-    "CREATE TABLE IF NOT EXISTS mpi_events(rank INT, thread INT, number INT, start_ns INT, "
-    "duration_ns INT,"
-    " function TEXT, site INT, arguments TEXT, step INT);"
-    "CREATE TABLE IF NOT EXISTS mpi_dropped(rank INT, after INT, count INT, step INT);"
-
-    "CREATE VIEW IF NOT EXISTS heddle_mpi_calls AS SELECT mpi_calls.function," SITE_COLUMNS
-    " ranks, count, bytes, time_ns / 1e9 AS seconds, step FROM mpi_calls" SITE_JOINS
-    "CREATE VIEW IF NOT EXISTS heddle_mpi_matrix AS SELECT source, dest, sum(messages) AS messages,"
-    " sum(bytes) AS bytes, step FROM mpi_traffic GROUP BY step, source, dest;"
-    "CREATE VIEW IF NOT EXISTS heddle_mpi_log AS SELECT rank, thread, number,"
-    " start_ns / 1e9 + start_seconds AS start,"
-    " nullif(duration_ns, -1) / 1e9 AS seconds, mpi_events.function," SITE_COLUMNS
-    " arguments, step FROM mpi_events JOIN heddle_steps USING(step)" SITE_JOINS;
-
 void hd_mpi_names_clear(hd_mpi_names *names)
 {
     g_free(names->implementation);
@@ -52,7 +25,6 @@ hd_mpi_names hd_mpi_names_of(const heddle_mpi_identity *mpi)
 void hd_mpi_write_start(hd_writer *writer, uint32_t step, const heddle_mpi_identity *mpi)
 {
     g_auto(hd_mpi_names) names = hd_mpi_names_of(mpi);
-    hd_writer_execute(writer, schema);
     HD_WRITE_ROW(writer, "mpi_library", HD_TEXT(names.implementation), HD_TEXT(names.version),
                  HD_TEXT(names.abi), HD_INT(step));
 }
@@ -112,8 +84,7 @@ static bool load_names(sqlite3_stmt *row, void *context)
 
 bool hd_mpi_read_names(hd_recording *recording, hd_mpi_names *names)
 {
-    return hd_database_has_table(recording->database, "mpi_library") &&
-           hd_each_row_of_steps(recording,
+    return hd_each_row_of_steps(recording,
                                 "SELECT DISTINCT implementation, version, abi"
                                 " FROM mpi_library WHERE" HD_IN_STEPS,
                                 load_names, names) &&
@@ -165,11 +136,9 @@ static bool load_rank(sqlite3_stmt *row, void *context)
 hd_mpi_profile *hd_mpi_read_profile(hd_recording *recording, const hd_rank_set *ranks,
                                     GError **error)
 {
-    sqlite3 *database = recording->database;
     g_autoptr(hd_mpi_profile) profile = hd_mpi_profile_new();
     loading load = {recording->job, ranks, profile};
-    if (hd_database_has_table(database, "mpi_library") &&
-        !(ranks ? hd_each_row_of_steps(recording,
+    if (!(ranks ? hd_each_row_of_steps(recording,
                                        "SELECT rank, tallies FROM mpi_ranks WHERE" HD_IN_STEPS,
                                        load_rank, &load)
                 : hd_each_row_of_steps(recording,

@@ -25,9 +25,8 @@ static bool note_row(sqlite3_stmt *row, void *found)
 bool hd_mpi_has_log(hd_recording *recording)
 {
     bool found = false;
-    if (hd_database_has_table(recording->database, "mpi_events"))
-        hd_each_row_of_steps(recording, "SELECT 1 FROM mpi_events WHERE" HD_IN_STEPS "LIMIT 1",
-                             note_row, &found);
+    hd_each_row_of_steps(recording, "SELECT 1 FROM mpi_events WHERE" HD_IN_STEPS "LIMIT 1",
+                         note_row, &found);
     return found;
 }
 

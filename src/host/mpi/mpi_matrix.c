@@ -34,13 +34,11 @@ static bool read_pair(sqlite3_stmt *row, void *context)
 bool hd_mpi_read_matrix(hd_recording *recording, hd_mpi_traffic_visitor *visit, void *context,
                         GError **error)
 {
-    if (recording->job->steps->len || !hd_database_has_table(recording->database, "mpi_traffic"))
+    if (recording->job->steps->len)
         return true;
-    g_autofree char *query =
-        g_strdup_printf("SELECT source, dest, sum(messages), sum(bytes) FROM mpi_traffic%s"
-                        " GROUP BY source, dest ORDER BY source, dest",
-                        recording->step ? " WHERE" HD_IN_STEPS : "");
-    return hd_each_row_of_steps(recording, query, read_pair,
-                                &(reading){recording->job->ranks, visit, context}) ||
+    return hd_each_row_of_steps(recording,
+                                "SELECT source, dest, sum(messages), sum(bytes) FROM mpi_traffic"
+                                " WHERE" HD_IN_STEPS "GROUP BY source, dest ORDER BY source, dest",
+                                read_pair, &(reading){recording->job->ranks, visit, context}) ||
            hd_database_damaged(recording->path, error);
 }

@@ -3,17 +3,6 @@
 #include "host/store/packing.h"
 #include "host/store/steps.h"
 
-void hd_amounts_create(hd_writer *writer)
-{
-    hd_writer_execute(
-        writer, "CREATE TABLE amounts(metric TEXT, path INT, amount INT, step INT,"
-                " PRIMARY KEY(metric, step, path)) WITHOUT ROWID;"
-                "CREATE TABLE process_amounts(metric TEXT, process INT, amounts BLOB,"
-                " PRIMARY KEY(metric, process));"
-                "CREATE VIEW heddle_amounts AS SELECT metric, amount, path, function, file, line,"
-                " step FROM amounts JOIN heddle_paths ON heddle_paths.id = path;");
-}
-
 void hd_amounts_write_process(hd_writer *writer, hd_metric metric, uint32_t process,
                               const GArray *costs)
 {
@@ -66,8 +55,7 @@ static bool read_costs(hd_recording *recording, const char *query, hd_row_visito
                        GArray *costs, GError **error)
 {
     reading into = {costs, recording->job->paths->paths->len};
-    return !hd_database_has_table(recording->database, "amounts") ||
-           hd_each_row_of_steps(recording, query, visit, &into) ||
+    return hd_each_row_of_steps(recording, query, visit, &into) ||
            hd_database_damaged(recording->path, error);
 }
 

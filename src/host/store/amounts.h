@@ -6,7 +6,6 @@
 #include "host/store/recording.h"
 #include "host/store/writer.h"
 
-void hd_amounts_create(hd_writer *writer);
 void hd_amounts_write_process(hd_writer *writer, hd_metric metric, uint32_t process,
                               const GArray *costs);
 void hd_amounts_write_sum(hd_writer *writer, hd_metric metric, uint32_t step, hd_id path,

@@ -119,7 +119,7 @@ bool hd_database_damaged(const char *path, GError **error)
 
 bool hd_database_has_table(sqlite3 *database, const char *table)
 {
-    return sqlite3_table_column_metadata(database, NULL, table, NULL, NULL, NULL, NULL, NULL,
+    return sqlite3_table_column_metadata(database, "main", table, NULL, NULL, NULL, NULL, NULL,
                                          NULL) == SQLITE_OK;
 }
 

@@ -23,6 +23,7 @@ bool hd_database_was_intact(sqlite3 *database);
 /* Sets the error for a recording whose contents make no sense, and returns false. */
 bool hd_database_damaged(const char *path, GError **error);
 
+/* Only for checking a file and for migrating it: readers can count on the whole schema. */
 bool hd_database_has_table(sqlite3 *database, const char *table);
 
 /* False if the query or any call of `visit` fails. */

@@ -3,13 +3,6 @@
 #include "host/store/database.h"
 #include "host/store/steps.h"
 
-void hd_loads_create(hd_writer *writer)
-{
-    hd_writer_execute(writer, "CREATE TABLE loads(process INTEGER PRIMARY KEY, workers INT,"
-                              " runtime_ns INT, useful_ns INT, most_useful_ns INT, own_ns INT,"
-                              " busiest_own_ns INT, runnable_ns INT, preempted_ns INT);");
-}
-
 void hd_loads_write(hd_writer *writer, uint32_t process, const hd_load *load)
 {
     HD_WRITE_ROW(writer, "loads", HD_INT(process), HD_INT(load->workers), HD_INT(load->runtime_ns),
@@ -41,8 +34,7 @@ GArray *hd_loads_read(hd_recording *recording, GError **error)
         " busiest_own_ns, runnable_ns, preempted_ns FROM loads"
         " WHERE (process >= %u AND process < %u) OR process NOT IN (SELECT id FROM processes)",
         first, first, first + count);
-    if (hd_database_has_table(recording->database, "loads") &&
-        !hd_each_row(recording->database, query, read_load, loads)) {
+    if (!hd_each_row(recording->database, query, read_load, loads)) {
         hd_database_damaged(recording->path, error);
         return NULL;
     }

@@ -6,7 +6,6 @@
 #include "host/store/recording.h"
 #include "host/store/writer.h"
 
-void hd_loads_create(hd_writer *writer);
 void hd_loads_write(hd_writer *writer, uint32_t process, const hd_load *load);
 
 /* An hd_load for each of the job's processes; all zero where the recording has none. */

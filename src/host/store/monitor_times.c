@@ -2,11 +2,6 @@
 
 #include "host/store/steps.h"
 
-void hd_monitor_times_create(hd_writer *writer)
-{
-    hd_writer_execute(writer, "CREATE TABLE monitor_times(rank INT, cpu_ns INT, step INT)");
-}
-
 void hd_monitor_time_write(hd_writer *writer, uint32_t step, int32_t rank, uint64_t cpu_ns)
 {
     HD_WRITE_ROW(writer, "monitor_times", HD_INT(rank), HD_INT(cpu_ns), HD_INT(step));
@@ -28,8 +23,7 @@ static bool read_row(sqlite3_stmt *row, void *context)
 uint64_t hd_monitor_time_read(hd_recording *recording, const hd_rank_set *ranks)
 {
     reading read = {.ranks = ranks};
-    if (hd_database_has_table(recording->database, "monitor_times"))
-        hd_each_row_of_steps(recording, "SELECT rank, cpu_ns FROM monitor_times WHERE" HD_IN_STEPS,
-                             read_row, &read);
+    hd_each_row_of_steps(recording, "SELECT rank, cpu_ns FROM monitor_times WHERE" HD_IN_STEPS,
+                         read_row, &read);
     return read.sum_ns;
 }

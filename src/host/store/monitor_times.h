@@ -5,7 +5,6 @@
 #include "host/store/recording.h"
 #include "host/store/writer.h"
 
-void hd_monitor_times_create(hd_writer *writer);
 void hd_monitor_time_write(hd_writer *writer, uint32_t step, int32_t rank, uint64_t cpu_ns);
 
 /* The sum over `ranks`, or over all for NULL. 0 if none was measured. */

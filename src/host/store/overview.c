@@ -3,15 +3,6 @@
 #include "host/store/packing.h"
 #include "host/store/steps.h"
 
-void hd_overview_create(hd_writer *writer)
-{
-    hd_writer_execute(writer, "CREATE TABLE IF NOT EXISTS spreads(path INT, min_ns INT, max_ns INT,"
-                              " sum_ns INT, min_rank INT, max_rank INT, ranks INT, step INT,"
-                              " PRIMARY KEY(step, path)) WITHOUT ROWID;"
-                              "CREATE TABLE IF NOT EXISTS bands(band INT, timeline BLOB, step INT,"
-                              " PRIMARY KEY(step, band));");
-}
-
 void hd_overview_write_spread(hd_writer *writer, uint32_t step, hd_id path, const hd_spread *spread)
 {
     HD_WRITE_ROW(writer, "spreads", HD_INT(path), HD_INT(spread->min_ns), HD_INT(spread->max_ns),

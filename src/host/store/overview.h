@@ -11,8 +11,6 @@
 #define HD_OVERVIEW_COLUMNS 1200
 #define HD_OVERVIEW_ROW_SIZE ((size_t)HD_OVERVIEW_COLUMNS * HD_STATE_COUNT)
 
-void hd_overview_create(hd_writer *writer);
-
 /* Of the total of the node that `path` belongs to, in a readable call tree. */
 void hd_overview_write_spread(hd_writer *writer, uint32_t step, hd_id path,
                               const hd_spread *spread);

@@ -5,7 +5,8 @@
 #include <glib.h>
 #include <string.h>
 
-#define PAGE_BYTES 4096
+/* Each table takes a page even if it is empty, as many are in a small job. */
+#define PAGE_BYTES 2048
 #define RESERVED_BYTES_OFFSET 20 /* in SQLite's file header */
 
 typedef struct {

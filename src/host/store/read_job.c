@@ -181,7 +181,6 @@ bool hd_job_load(sqlite3 *database, hd_job *job)
         if (!hd_each_row(database, tables[i].query, tables[i].load, &state))
             return false;
     }
-    return !hd_database_has_table(database, "finding_rules") ||
-           hd_each_row(database, "SELECT finding, rule, count, bytes FROM finding_rules",
+    return hd_each_row(database, "SELECT finding, rule, count, bytes FROM finding_rules",
                        load_finding_rule, &state);
 }

@@ -1,56 +1,141 @@
 #include "host/store/schema.h"
 
-const char hd_schema_tables[] =
-    "CREATE TABLE run(id TEXT, finished INT, with_source INT, heddle TEXT, start_epoch_ns INT,"
-    " wall_ns INT, exit INT, ranks INT);"
-    "CREATE TABLE arguments(position INTEGER PRIMARY KEY, text TEXT);"
-    "CREATE TABLE files(id INTEGER PRIMARY KEY, path TEXT);"
-    "CREATE TABLE modules(id INTEGER PRIMARY KEY, path TEXT);"
-    "CREATE TABLE functions(id INTEGER PRIMARY KEY, name TEXT, module INT, kind INT);"
-    "CREATE TABLE sites(id INTEGER PRIMARY KEY, function INT, file INT, line INT, inlined INT);"
-    "CREATE TABLE paths(id INTEGER PRIMARY KEY, parent INT, site INT);"
-    "CREATE TABLE costs(path INT, physical INT, state INT, time_ns INT, cpu_ns INT, idle_ns INT,"
-    " samples INT);"
-    "CREATE TABLE processes(id INTEGER PRIMARY KEY, rank INT, pid INT, host TEXT, program TEXT,"
-    " start_ns INT, end_ns INT, ending INT, signal INT, threads INT, samples INT, complete INT,"
-    " lost INT, work_ns INT, overhead_ns INT, waiting_ns INT, mpi_ns INT, blocked_ns INT,"
-    " cpu_ns INT, own_ns INT, step INT);"
-    "CREATE TABLE profiles(process INTEGER PRIMARY KEY, threads BLOB);"
-    "CREATE TABLE source(file INT, line INT, text TEXT, PRIMARY KEY(file, line)) WITHOUT ROWID;"
-    "CREATE TABLE findings(id INTEGER PRIMARY KEY, explains INT, kind TEXT, ranks TEXT,"
-    " message TEXT, saving_seconds REAL, step INT);"
-    "CREATE TABLE finding_frames(finding INT, function TEXT, file TEXT, line INT);"
-    "CREATE TABLE notices(text TEXT);";
+#include <glib.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *columns;
+} tables[] = {
+    {"run", "(id TEXT, finished INT, with_source INT, heddle TEXT, start_epoch_ns INT,"
+            " wall_ns INT, exit INT, ranks INT)"},
+    {"arguments", "(position INTEGER PRIMARY KEY, text TEXT)"},
+    {"notices", "(text TEXT)"},
+    {"checksums", "(name TEXT, checksum INT)"},
+
+    /* A job of one step leaves these empty. */
+    {"steps", "(step INTEGER PRIMARY KEY, start_ns INT, wall_ns INT, exit INT, ranks INT)"},
+    {"step_arguments", "(step INT, position INT, text TEXT, PRIMARY KEY(step,"
+                       " position)) WITHOUT ROWID"},
+    {"step_notices", "(step INT, text TEXT)"},
+
+    {"files", "(id INTEGER PRIMARY KEY, path TEXT)"},
+    {"modules", "(id INTEGER PRIMARY KEY, path TEXT)"},
+    {"functions", "(id INTEGER PRIMARY KEY, name TEXT, module INT, kind INT)"},
+    {"sites", "(id INTEGER PRIMARY KEY, function INT, file INT, line INT, inlined INT)"},
+    {"paths", "(id INTEGER PRIMARY KEY, parent INT, site INT)"},
+    {"source", "(file INT, line INT, text TEXT, PRIMARY KEY(file, line)) WITHOUT ROWID"},
+
+    {"costs", "(path INT, physical INT, state INT, time_ns INT, cpu_ns INT, idle_ns INT,"
+              " samples INT)"},
+    {"amounts", "(metric TEXT, path INT, amount INT, step INT, PRIMARY KEY(metric, step,"
+                " path)) WITHOUT ROWID"},
+    {"spreads", "(path INT, min_ns INT, max_ns INT, sum_ns INT, min_rank INT, max_rank INT,"
+                " ranks INT, step INT, PRIMARY KEY(step, path)) WITHOUT ROWID"},
+    {"bands", "(band INT, timeline BLOB, step INT, PRIMARY KEY(step, band))"},
+
+    {"processes", "(id INTEGER PRIMARY KEY, rank INT, pid INT, host TEXT, program TEXT,"
+                  " start_ns INT, end_ns INT, ending INT, signal INT, threads INT, samples INT,"
+                  " complete INT, lost INT, work_ns INT, overhead_ns INT, waiting_ns INT,"
+                  " mpi_ns INT, blocked_ns INT, cpu_ns INT, own_ns INT, step INT)"},
+    {"profiles", "(process INTEGER PRIMARY KEY, threads BLOB)"},
+    {"process_amounts", "(metric TEXT, process INT, amounts BLOB, PRIMARY KEY(metric, process))"},
+    {"loads", "(process INTEGER PRIMARY KEY, workers INT, runtime_ns INT, useful_ns INT,"
+              " most_useful_ns INT, own_ns INT, busiest_own_ns INT, runnable_ns INT,"
+              " preempted_ns INT)"},
+    {"monitor_times", "(rank INT, cpu_ns INT, step INT)"},
+    {"gpu_losses", "(rank INT, dropped INT, untimed INT, unplaced INT, step INT)"},
+
+    {"findings", "(id INTEGER PRIMARY KEY, explains INT, kind TEXT, ranks TEXT, message TEXT,"
+                 " saving_seconds REAL, step INT)"},
+    {"finding_frames", "(finding INT, function TEXT, file TEXT, line INT)"},
+    {"finding_rules", "(finding INT, rule TEXT, count INT, bytes INT)"},
+    {"checks", "(ran INT, suppressed INT, step INT)"},
+
+    {"mpi_library", "(implementation TEXT, version TEXT, abi TEXT, step INT)"},
+    {"mpi_calls", "(function TEXT, site INT, ranks TEXT, count INT, bytes INT, time_ns INT,"
+                  " tally BLOB, step INT)"},
+    {"mpi_ranks", "(rank INT, tallies BLOB, step INT)"},
+    {"mpi_traffic", "(source INT, dest INT, messages INT, bytes INT, step INT)"},
+    {"mpi_events", "(rank INT, thread INT, number INT, start_ns INT, duration_ns INT,"
+                   " function TEXT, site INT, arguments TEXT, step INT)"},
+    {"mpi_dropped", "(rank INT, after INT, count INT, step INT)"},
+};
 
 #define SUMS                                                        \
     "total(seconds) AS seconds, total(cpu_seconds) AS cpu_seconds," \
     " total(idle_seconds) AS idle_seconds, sum(samples) AS samples"
+#define SITE_COLUMNS " functions.name AS caller, files.path AS file, nullif(line, 0) AS line,"
+#define SITE_JOINS                                                                             \
+    " LEFT JOIN sites ON sites.id = site LEFT JOIN functions ON functions.id = sites.function" \
+    " LEFT JOIN files ON files.id = sites.file"
 
-const char hd_schema_views[] =
-    "CREATE VIEW heddle_run AS SELECT"
+/* Users query these, and heddle never does. */
+static const char *const views[] = {
+    "heddle_run AS SELECT"
     " (SELECT group_concat(text, ' ') FROM arguments) AS command,"
     " datetime(start_epoch_ns / 1000000000, 'unixepoch') AS started,"
-    " wall_ns / 1e9 AS wall_seconds, ranks, exit FROM run;"
+    " wall_ns / 1e9 AS wall_seconds, ranks, exit FROM run",
 
-    "CREATE VIEW heddle_paths AS SELECT paths.id, nullif(parent, 0) AS parent,"
+    "heddle_paths AS SELECT paths.id, nullif(parent, 0) AS parent,"
     " functions.name AS function, modules.path AS module, files.path AS file,"
     " nullif(line, 0) AS line, inlined, total(time_ns) / 1e9 AS seconds,"
     " total(cpu_ns) / 1e9 AS cpu_seconds, total(idle_ns) / 1e9 AS idle_seconds,"
     " ifnull(sum(samples), 0) AS samples"
     " FROM paths JOIN sites ON sites.id = site JOIN functions ON functions.id = sites.function"
     " JOIN modules ON modules.id = functions.module LEFT JOIN files ON files.id = sites.file"
-    " LEFT JOIN costs ON costs.path = paths.id GROUP BY paths.id;"
+    " LEFT JOIN costs ON costs.path = paths.id GROUP BY paths.id",
 
-    "CREATE VIEW heddle_functions AS SELECT function, module, " SUMS
-    " FROM heddle_paths GROUP BY function, module;"
+    "heddle_functions AS SELECT function, module, " SUMS
+    " FROM heddle_paths GROUP BY function, module",
 
-    "CREATE VIEW heddle_lines AS SELECT file, line, function,"
+    "heddle_lines AS SELECT file, line, function,"
     " (SELECT text FROM source JOIN files ON files.id = source.file"
     "  WHERE files.path = heddle_paths.file AND source.line = heddle_paths.line) AS text, " SUMS
-    " FROM heddle_paths WHERE line IS NOT NULL GROUP BY file, line, function;"
+    " FROM heddle_paths WHERE line IS NOT NULL GROUP BY file, line, function",
 
-    "CREATE VIEW heddle_ranks AS SELECT rank, host, count(*) AS processes,"
+    "heddle_ranks AS SELECT rank, host, count(*) AS processes,"
     " sum(threads) AS threads,"
     " total(work_ns + overhead_ns + waiting_ns + mpi_ns + blocked_ns) / 1e9 AS seconds,"
     " total(cpu_ns) / 1e9 AS cpu_seconds, sum(samples) AS samples, step"
-    " FROM processes WHERE rank >= 0 GROUP BY step, rank;";
+    " FROM processes WHERE rank >= 0 GROUP BY step, rank",
+
+    "heddle_steps AS SELECT step,"
+    " (SELECT group_concat(text, ' ') FROM step_arguments WHERE step = steps.step) AS command,"
+    " ranks, start_ns / 1e9 AS start_seconds, wall_ns / 1e9 AS wall_seconds, exit FROM steps"
+    " UNION ALL SELECT 1, command, ranks, 0.0, wall_seconds, exit FROM heddle_run"
+    " WHERE NOT EXISTS (SELECT 1 FROM steps)",
+
+    "heddle_amounts AS SELECT metric, amount, path, function, file, line, step"
+    " FROM amounts JOIN heddle_paths ON heddle_paths.id = path",
+
+    "heddle_mpi_calls AS SELECT mpi_calls.function," SITE_COLUMNS
+    " ranks, count, bytes, time_ns / 1e9 AS seconds, step FROM mpi_calls" SITE_JOINS,
+
+    "heddle_mpi_matrix AS SELECT source, dest, sum(messages) AS messages,"
+    " sum(bytes) AS bytes, step FROM mpi_traffic GROUP BY step, source, dest",
+
+    "heddle_mpi_log AS SELECT rank, thread, number, start_ns / 1e9 + start_seconds AS start,"
+    " nullif(duration_ns, -1) / 1e9 AS seconds, mpi_events.function," SITE_COLUMNS
+    " arguments, step FROM mpi_events JOIN heddle_steps USING(step)" SITE_JOINS,
+};
+
+int hd_schema_create(sqlite3 *database)
+{
+    g_autoptr(GString) script = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        g_string_append_printf(script, "CREATE TABLE %s%s;", tables[i].name, tables[i].columns);
+    for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
+        g_string_append_printf(script, "CREATE VIEW %s;", views[i]);
+    return sqlite3_exec(database, script->str, NULL, NULL, NULL);
+}
+
+int hd_schema_create_in_memory(sqlite3 *database, const char *table)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        if (strcmp(tables[i].name, table) != 0)
+            continue;
+        g_autofree char *script = g_strconcat("CREATE TEMP TABLE ", table, tables[i].columns, NULL);
+        return sqlite3_exec(database, script, NULL, NULL, NULL);
+    }
+    return SQLITE_NOTFOUND;
+}

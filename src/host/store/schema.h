@@ -2,8 +2,13 @@
  * a step in migration/ that opens the older ones, and a sample in tests/recording/formats. */
 #pragma once
 
+#include <sqlite3.h>
+
 #define HD_FORMAT_VERSION 2
 #define HD_APPLICATION_ID 0x4844444c /* "HDDL" */
 
-extern const char hd_schema_tables[];
-extern const char hd_schema_views[];
+/* Creates every table and view, whatever the job will fill. Returns SQLite's result. */
+int hd_schema_create(sqlite3 *database);
+
+/* Creates one of the tables in memory, where it hides any table of that name in the file. */
+int hd_schema_create_in_memory(sqlite3 *database, const char *table);

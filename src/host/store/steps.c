@@ -2,21 +2,8 @@
 
 #include "host/model/rank_set.h"
 
-static const char tables[] =
-    "CREATE TABLE step_arguments(step INT, position INT, text TEXT, PRIMARY KEY(step, position))"
-    " WITHOUT ROWID;"
-    "CREATE TABLE step_notices(step INT, text TEXT);"
-    "CREATE TABLE steps(step INTEGER PRIMARY KEY, start_ns INT, wall_ns INT, exit INT, ranks INT);"
-    "CREATE VIEW heddle_steps AS SELECT step,"
-    " (SELECT group_concat(text, ' ') FROM step_arguments WHERE step = steps.step) AS command,"
-    " ranks, start_ns / 1e9 AS start_seconds, wall_ns / 1e9 AS wall_seconds, exit FROM steps;";
-
-static const char view_of_one[] = "CREATE VIEW heddle_steps AS SELECT 1 AS step, command, ranks,"
-                                  " 0.0 AS start_seconds, wall_seconds, exit FROM heddle_run;";
-
 void hd_steps_write(hd_writer *writer, const hd_job *job)
 {
-    hd_writer_execute(writer, job->steps->len ? tables : view_of_one);
     for (uint32_t number = 1; number <= job->steps->len; number++) {
         const hd_job_step *step = hd_job_step_at(job, number);
         HD_WRITE_ROW(writer, "steps", HD_INT(number), HD_INT(step->start_ns), HD_INT(step->wall_ns),
@@ -141,12 +128,11 @@ static void gather_notices(hd_job *job)
 
 bool hd_steps_load(sqlite3 *database, hd_job *job)
 {
-    if (hd_database_has_table(database, "steps") &&
-        !(hd_each_row(database,
-                      "SELECT step, start_ns, wall_ns, exit, ranks FROM steps ORDER BY step",
-                      load_step, job) &&
-          hd_each_row(database, "SELECT step, text FROM step_notices ORDER BY rowid", load_notice,
-                      job)))
+    if (!hd_each_row(database,
+                     "SELECT step, start_ns, wall_ns, exit, ranks FROM steps ORDER BY step",
+                     load_step, job) ||
+        !hd_each_row(database, "SELECT step, text FROM step_notices ORDER BY rowid", load_notice,
+                     job))
         return false;
     gather_notices(job);
     return assign_processes(job) && assign_findings(job);

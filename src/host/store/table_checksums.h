@@ -7,7 +7,6 @@
 #include <stdbool.h>
 
 #define HD_TABLE_CHECKSUMS "checksums"
-#define HD_TABLE_CHECKSUMS_SCHEMA "CREATE TABLE " HD_TABLE_CHECKSUMS "(name TEXT, checksum INT)"
 
 /* Call it after the last row of any other table. It leaves the schema alone. Returns SQLite's
  * result. */

@@ -86,9 +86,6 @@ static void write_finding(hd_writer *writer, const hd_finding *finding, uint32_t
 
 static void write_findings(hd_writer *writer, const GPtrArray *findings)
 {
-    if (hd_findings_count_of_checks(findings))
-        hd_writer_execute(
-            writer, "CREATE TABLE finding_rules(finding INT, rule TEXT, count INT, bytes INT)");
     uint32_t last_id = 0;
     for (guint i = 0; i < findings->len; i++) {
         const hd_finding *finding = g_ptr_array_index(findings, i);

@@ -66,9 +66,8 @@ hd_writer *hd_writer_new_via(const char *path, const char *draft)
                         "PRAGMA application_id = %d; PRAGMA user_version = %d;",
                         HD_APPLICATION_ID, HD_FORMAT_VERSION);
     hd_writer_execute(writer, settings);
-    hd_writer_execute(writer, hd_schema_tables);
-    hd_writer_execute(writer, HD_TABLE_CHECKSUMS_SCHEMA);
-    hd_writer_execute(writer, hd_schema_views);
+    if (!writer->failure)
+        check(writer, hd_schema_create(writer->database));
     return writer;
 }
 

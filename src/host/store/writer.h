@@ -39,7 +39,7 @@ typedef struct {
     hd_writer_row(writer, table, (hd_cell[]){__VA_ARGS__}, G_N_ELEMENTS(((hd_cell[]){__VA_ARGS__})))
 void hd_writer_row(hd_writer *writer, const char *table, const hd_cell *cells, size_t count);
 
-/* For the tables and views of a feature. */
+/* For an index or a pragma. Tables and views belong in schema.c. */
 void hd_writer_execute(hd_writer *writer, const char *statements);
 
 /* The threads of the job's process at index `process`, from hd_threads_pack. */

@@ -1,24 +1,53 @@
-/* Format 1 had no steps. Each table whose column `step` is read even in a job of one step is hidden
- * behind a copy in memory that has it: SQLite looks for a name among the temporary tables first. */
+/* Each table that format 1 lacks, or has in another shape, is made in memory as today's schema has
+ * it. SQLite looks for a name among those temporary tables first, so no reader need know. */
 #include "host/store/migration/from_1.h"
 
-static const struct {
-    const char *name, *step, *key;
-} tables[] = {
-    {"processes", "rank >= 0", NULL},
-    {"findings", "0", NULL},
-    {"amounts", "1", NULL},
-    {"checks", "1", NULL},
-    {"gpu_losses", "1", NULL},
-    {"monitor_times", "1", NULL},
-    {"mpi_library", "1", NULL},
-    {"mpi_calls", "1", NULL},
-    {"mpi_ranks", "1", NULL},
-    {"mpi_events", "1", NULL},
-    {"mpi_dropped", "1", NULL},
-    {"spreads", "1", "step, path"},
-    {"bands", "1", NULL},
+#include "host/store/schema.h"
+
+typedef struct {
+    const char *table;
+    const char *source;  /* the table of format 1 that fills it; NULL for none */
+    const char *columns; /* in terms of the source's */
+    bool is_required;    /* format 1 made its other tables only for a job that needed them */
+} conversion;
+
+static const conversion conversions[] = {
+    {"steps", NULL, NULL, false},
+    {"step_arguments", NULL, NULL, false},
+    {"step_notices", NULL, NULL, false},
+
+    {"amounts", "amounts", "*, 1", false},
+    {"spreads", "spreads", "*, 1", false},
+    {"bands", "bands", "*, 1", false},
+
+    {"processes", "processes", "*, rank >= 0", true},
+    {"process_amounts", "process_amounts", "*", false},
+    {"loads", "loads", "*", false},
+    {"monitor_times", "monitor_times", "*, 1", false},
+    {"gpu_losses", "gpu_losses", "*, 1", false},
+
+    {"findings", "findings", "*, 0", true},
+    {"finding_rules", "finding_rules", "*", false},
+    {"checks", "checks", "*, 1", false},
+
+    {"mpi_library", "mpi_library", "*, 1", false},
+    {"mpi_calls", "mpi_calls", "*, 1", false},
+    {"mpi_ranks", "mpi_ranks", "*, 1", false},
+    {"mpi_traffic", "mpi_traffic", "*, 1", false},
+    {"mpi_events", "mpi_events", "*, 1", false},
+    {"mpi_dropped", "mpi_dropped", "*, 1", false},
 };
+
+static bool convert(sqlite3 *database, const conversion *step)
+{
+    if (hd_schema_create_in_memory(database, step->table) != SQLITE_OK)
+        return false;
+    if (!step->source || !hd_database_has_table(database, step->source))
+        return !step->is_required;
+    g_autofree char *copy = g_strdup_printf("INSERT INTO temp.%s SELECT %s FROM main.%s",
+                                            step->table, step->columns, step->source);
+    return sqlite3_exec(database, copy, NULL, NULL, NULL) == SQLITE_OK;
+}
 
 bool hd_migrate_from_1(sqlite3 *database)
 {
@@ -26,16 +55,8 @@ bool hd_migrate_from_1(sqlite3 *database)
     if (!version || sqlite3_column_int(version, 0) > 1)
         return version != NULL;
     g_clear_pointer(&version, sqlite3_finalize);
-    g_autoptr(GString) script = g_string_new("PRAGMA temp_store = MEMORY;");
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        const char *name = tables[i].name;
-        if (!hd_database_has_table(database, name))
-            continue;
-        g_string_append_printf(script, "CREATE TEMP TABLE %s AS SELECT *, %s AS step FROM main.%s;",
-                               name, tables[i].step, name);
-        if (tables[i].key)
-            g_string_append_printf(script, "CREATE INDEX temp.%s_key ON %s(%s);", name, name,
-                                   tables[i].key);
-    }
-    return sqlite3_exec(database, script->str, NULL, NULL, NULL) == SQLITE_OK;
+    bool ok = sqlite3_exec(database, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL) == SQLITE_OK;
+    for (size_t i = 0; ok && i < G_N_ELEMENTS(conversions); i++)
+        ok = convert(database, &conversions[i]);
+    return ok;
 }
