@@ -11,7 +11,7 @@ INJECT = ["inject/runtime", "inject/agents", "inject/mpi", "inject/check"]
 HOST = ["host/util", "host/model", "host/symbols", "host/store", "host/query",
         "host/segment", "host/merge",
         "host/attach", "host/mpi", "host/blame", "host/fault", "host/cuda", "host/checks", "host/advice",
-        "host/report", "host/debug", "host/run", "host/cli"]
+        "host/report", "host/debug", "host/run", "host/info", "host/cli"]
 LIBRARY = ["lib"]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]((?:heddle|core|inject|host|lib|\.\.)/[^">]+)', re.MULTILINE)
 

@@ -17,15 +17,14 @@ heddle_leave_out(${inject_parts}
   src/inject/runtime/service_hang.c)
 
 # Whatever needs ptrace, /proc, gdb or elfutils, or serves only what is left out above.
-set(elf_readers allocatables data_objects debug_file die_name elf_file frames functions source_map stubs)
-list(TRANSFORM elf_readers REPLACE ".+" "src/host/symbols/\\0.c")
-set(commands command_debug* command_remote command_stacks command_adapt adapter_source fact_mpi fact_cuda)
+set(commands command_debug* command_remote command_stacks command_adapt)
 list(TRANSFORM commands REPLACE ".+" "src/host/cli/\\0.c")
-set(of_run mpi_* heartbeats hooks_agents hooks_cuda hooks_hang hooks_heap hooks_mpi_tools)
+set(of_run hooks_agents hooks_cuda hooks_heap)
 list(TRANSFORM of_run REPLACE ".+" "src/host/run/\\0.c")
-heddle_leave_out(${elf_readers} ${commands} ${of_run} src/host/attach src/host/debug
+heddle_leave_out(${commands} ${of_run} src/host/symbols/elf src/host/attach src/host/debug
+  src/host/run/mpi src/host/run/hang src/host/info/fact_mpi.c src/host/info/fact_cuda.c
   src/host/fault/job_stacks.c src/host/report/job_stacks_text.c
   src/host/checks/check_findings.c src/host/checks/lasting_arrays.c src/host/checks/part_*.c
-  src/host/cuda/cuda_obstacle.c src/host/cuda/*_cuda.c examples bench)
+  src/host/cuda/cuda_*.c src/host/cuda/*_cuda.c examples bench)
 
 heddle_note(macOS part "profiles, crashes and libheddle only; see docs/reference/platforms.md")

@@ -20,7 +20,7 @@ if(HEDDLE_SANITIZE)
 endif()
 
 heddle_registry(command cli/commands.txt cli)
-heddle_registry(fact cli/facts.txt cli)
+heddle_registry(fact info/facts.txt info)
 heddle_registry(hooks run/hooks.txt .)
 heddle_registry(part merge/parts.txt .)
 heddle_include_build_files()

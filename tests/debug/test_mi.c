@@ -1,6 +1,6 @@
 #include "host/debug/answers.h"
 #include "host/debug/blocks.h"
-#include "host/debug/mi.h"
+#include "host/debug/gdb/mi.h"
 #include "support/unit.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-#include "host/report/names.h"
-#include "host/report/text.h"
+#include "host/report/text/names.h"
+#include "host/report/text/text.h"
 #include "support/unit.h"
 
 static void assert_shortened(const char *name, int columns, const char *expected)

@@ -1,5 +1,5 @@
-#include "host/attach/capture.h"
-#include "host/attach/process.h"
+#include "host/attach/read/capture.h"
+#include "host/attach/read/process.h"
 #include "support/unit.h"
 
 #include <errno.h>

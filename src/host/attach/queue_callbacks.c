@@ -1,7 +1,7 @@
 #include "host/attach/queue_callbacks.h"
 
-#include "host/attach/target_module.h"
-#include "host/symbols/die_name.h"
+#include "host/attach/read/target_module.h"
+#include "host/symbols/elf/die_name.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

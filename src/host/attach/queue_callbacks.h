@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/attach/queue_interface.h"
-#include "host/attach/variables.h"
+#include "host/attach/read/variables.h"
 #include "host/symbols/symbols.h"
 
 /* Shared by all processes. */

@@ -1,7 +1,7 @@
 #include "host/attach/queues.h"
 
-#include "host/attach/other_hosts.h"
 #include "host/attach/queue_callbacks.h"
+#include "host/attach/remote/other_hosts.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Pending sends and receives, read through the MPI's own message-queue library. */
 #pragma once
 
-#include "host/attach/variables.h"
+#include "host/attach/read/variables.h"
 
 #include <jansson.h>
 

@@ -1,8 +1,8 @@
 #include "host/attach/survey.h"
 
-#include "host/attach/announcement.h"
-#include "host/attach/other_hosts.h"
+#include "host/attach/find/announcement.h"
 #include "host/attach/queues.h"
+#include "host/attach/remote/other_hosts.h"
 #include "host/attach/survey_json.h"
 #include "host/util/progress.h"
 

@@ -1,8 +1,8 @@
 /* Snapshots of all ranks of a job, on whichever hosts they run. */
 #pragma once
 
-#include "host/attach/ranks.h"
-#include "host/attach/snapshot.h"
+#include "host/attach/find/ranks.h"
+#include "host/attach/read/snapshot.h"
 
 #include <jansson.h>
 

@@ -2,7 +2,7 @@
 
 #include "host/checks/check_findings.h"
 #include "host/merge/source_file.h"
-#include "host/symbols/allocatables.h"
+#include "host/symbols/elf/allocatables.h"
 
 #include <string.h>
 

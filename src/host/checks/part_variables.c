@@ -3,7 +3,7 @@
 #include "core/format/mpi_checks.h"
 #include "host/checks/check_findings.h"
 #include "host/fault/whereabouts.h"
-#include "host/symbols/data_objects.h"
+#include "host/symbols/elf/data_objects.h"
 
 #include <dwarf.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
-#include "host/cli/adapter_source.h"
 #include "host/cli/command.h"
-#include "host/run/mpi_probe.h"
+#include "host/run/mpi/adapter_source.h"
+#include "host/run/mpi/mpi_probe.h"
 #include "host/util/installation.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Runs gdb on another host for `heddle debug`. A remote shell carries no signals, so this turns a
  * byte on stdin into an interrupt, and makes sure that gdb ends when stdin does. */
 #include "host/cli/command.h"
-#include "host/debug/gdb.h"
+#include "host/debug/gdb/gdb.h"
 #include "host/util/values.h"
 
 #include <glib-unix.h>

@@ -1,5 +1,5 @@
 #include "host/cli/command.h"
-#include "host/cli/fact.h"
+#include "host/info/fact.h"
 #include "host/report/json.h"
 #include "host/run/program.h"
 
@@ -11,19 +11,6 @@ static const hd_fact *const facts[] = {
 #define HD_ENTRY(name) &(name),
 #include "registry/fact.inc" // NOLINT(readability-duplicate-include)
 };
-
-void hd_info_line(hd_info *info, const char *label, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    g_autofree char *text = g_strdup_vprintf(format, values);
-    va_end(values);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        g_autofree char *printable = hd_printable(*line);
-        g_string_append_printf(info->text, "%-12s %s\n", line == lines ? label : "", printable);
-    }
-}
 
 static int show_info(const hd_arguments *arguments)
 {
@@ -39,7 +26,7 @@ static int show_info(const hd_arguments *arguments)
 
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(json_t) json = json_object();
-    hd_info info = {program, arguments, json, text};
+    hd_info info = {program, hd_argument_list(arguments, "tool"), json, text};
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
         facts[i]->add(&info);
     if (hd_argument(arguments, "json"))

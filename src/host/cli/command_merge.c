@@ -2,7 +2,7 @@
 #include "host/merge/folder.h"
 #include "host/merge/listing.h"
 #include "host/merge/workers_mpi.h"
-#include "host/run/finish_recording.h"
+#include "host/run/finish/finish_recording.h"
 #include "host/util/absolute_path.h"
 #include "host/util/values.h"
 

@@ -1,6 +1,6 @@
 #include "host/cli/filter_options.h"
 
-#include "host/run/open_recording.h"
+#include "host/run/finish/open_recording.h"
 #include "host/store/amounts.h"
 #include "host/store/steps.h"
 #include "host/util/values.h"

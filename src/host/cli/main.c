@@ -1,6 +1,6 @@
 /* Picks the command. */
 #include "host/cli/command.h"
-#include "host/cli/own_stack.h"
+#include "host/run/own_stack.h"
 #include "host/run/system.h"
 
 #include <errno.h>

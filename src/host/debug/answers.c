@@ -1,6 +1,6 @@
 #include "host/debug/answers.h"
 
-#include "host/report/names.h"
+#include "host/report/text/names.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/model/rank_set.h"
-#include "host/report/text.h"
+#include "host/report/text/text.h"
 
 typedef struct hd_answers hd_answers;
 

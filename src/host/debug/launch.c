@@ -3,7 +3,7 @@
 #include "core/base/string_builder.h"
 #include "core/format/hold.h"
 #include "core/format/options.h"
-#include "host/attach/remote_shell.h"
+#include "host/attach/remote/remote_shell.h"
 #include "host/util/installation.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* A job that heddle starts with its chosen ranks held before main. */
 #pragma once
 
-#include "host/attach/ranks.h"
-#include "host/debug/helper.h"
+#include "host/attach/find/ranks.h"
+#include "host/debug/gdb/helper.h"
 #include "host/model/rank_set.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 #include "host/debug/places.h"
 
 #include "host/query/own_lines.h"
-#include "host/report/names.h"
 #include "host/report/stack_groups_text.h"
+#include "host/report/text/names.h"
 
 #include <string.h>
 

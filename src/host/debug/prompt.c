@@ -1,7 +1,7 @@
 #include "host/debug/prompt.h"
 
 #include "host/debug/commands.h"
-#include "host/report/text.h"
+#include "host/report/text/text.h"
 
 #include <glib-unix.h>
 #include <histedit.h>

@@ -1,6 +1,6 @@
 #include "host/debug/running.h"
 
-#include "host/attach/process.h"
+#include "host/attach/read/process.h"
 #include "host/debug/places.h"
 #include "host/fault/stack_groups.h"
 

@@ -1,6 +1,6 @@
 #include "host/debug/session.h"
 
-#include "host/attach/refusal.h"
+#include "host/attach/read/refusal.h"
 #include "host/debug/answers.h"
 #include "host/debug/build_notice.h"
 #include "host/debug/places.h"

@@ -1,7 +1,7 @@
 /* A gdb on each chosen rank of a job, and the ranks that commands go to. */
 #pragma once
 
-#include "host/debug/gdb.h"
+#include "host/debug/gdb/gdb.h"
 #include "host/debug/target.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "host/debug/target.h"
 
 #include "core/base/attributes.h"
-#include "host/attach/other_hosts.h"
+#include "host/attach/remote/other_hosts.h"
 #include "host/debug/answers.h"
 #include "host/util/installation.h"
 

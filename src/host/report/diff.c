@@ -1,8 +1,8 @@
 #include "host/report/diff.h"
 
 #include "host/query/changes.h"
-#include "host/report/names.h"
-#include "host/report/text_table.h"
+#include "host/report/text/names.h"
+#include "host/report/text/text_table.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "host/report/each_step.h"
 
-#include "host/report/names.h"
+#include "host/report/text/names.h"
 #include "host/store/steps.h"
 
 static hd_rank_set *ranks_below(const hd_rank_set *ranks, int32_t end)

@@ -2,8 +2,8 @@
 
 #include "host/model/rank_set.h"
 #include "host/query/own_lines.h"
-#include "host/report/names.h"
-#include "host/report/text_table.h"
+#include "host/report/text/names.h"
+#include "host/report/text/text_table.h"
 
 #include <string.h>
 

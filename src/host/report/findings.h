@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/report/json.h"
-#include "host/report/text.h"
+#include "host/report/text/text.h"
 
 /* Advice, as opposed to a fault. */
 bool hd_finding_is_advice(const hd_finding *finding);

@@ -2,8 +2,8 @@
 
 #include "core/format/mpi_table.h"
 #include "host/mpi/mpi_calls.h"
-#include "host/report/names.h"
-#include "host/report/text_table.h"
+#include "host/report/text/names.h"
+#include "host/report/text/text_table.h"
 
 static bool time_is_sampled(const hd_mpi_tally *tally)
 {

@@ -1,6 +1,6 @@
 #include "host/report/pictures_json.h"
 
-#include "host/report/names.h"
+#include "host/report/text/names.h"
 
 #include <math.h>
 

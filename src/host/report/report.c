@@ -2,7 +2,7 @@
 
 #include "host/model/job_step.h"
 #include "host/query/outline.h"
-#include "host/report/names.h"
+#include "host/report/text/names.h"
 
 #define JSON_FORMAT 1
 #define USUAL_LEAST_SHARE 0.005

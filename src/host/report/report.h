@@ -5,9 +5,9 @@
 #pragma once
 
 #include "host/query/call_tree.h"
-#include "host/report/figures.h"
 #include "host/report/json.h"
-#include "host/report/text.h"
+#include "host/report/text/figures.h"
+#include "host/report/text/text.h"
 
 typedef struct {
     hd_recording *recording;

@@ -1,6 +1,6 @@
 #include "host/report/spread_rows.h"
 
-#include "host/report/names.h"
+#include "host/report/text/names.h"
 
 #define UNEVEN 1.1
 

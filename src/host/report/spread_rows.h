@@ -3,7 +3,7 @@
 
 #include "host/query/spread.h"
 #include "host/report/report.h"
-#include "host/report/text_table.h"
+#include "host/report/text/text_table.h"
 
 #define HD_SPREAD_COLUMNS                                                              \
     {"min", HD_COLUMN_NUMBER}, {"rank", HD_COLUMN_NUMBER}, {"mean", HD_COLUMN_NUMBER}, \

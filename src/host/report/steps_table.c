@@ -6,8 +6,8 @@
 #include "host/model/job_step.h"
 #include "host/report/each_step.h"
 #include "host/report/findings.h"
-#include "host/report/names.h"
-#include "host/report/text_table.h"
+#include "host/report/text/names.h"
+#include "host/report/text/text_table.h"
 
 /* The efficiency of a step that does little but start MPI would rest on a few samples. */
 #define LEAST_RUNTIME_NS (20 * HD_MILLISECOND)

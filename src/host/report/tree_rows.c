@@ -1,6 +1,6 @@
 #include "host/report/tree_rows.h"
 
-#include "host/report/names.h"
+#include "host/report/text/names.h"
 
 #define DEEPEST_GUIDE 60
 #define LONGEST_CHAIN_BYTES 120 /* past this, the middle of a chain is left out */

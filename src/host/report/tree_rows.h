@@ -3,7 +3,7 @@
 
 #include "host/query/outline.h"
 #include "host/report/report.h"
-#include "host/report/text_table.h"
+#include "host/report/text/text_table.h"
 
 /* The rows of `tree` that the report's least share lets through; see hd_outline_rules. */
 GArray *hd_report_outline(const hd_report *report, const hd_call_tree *tree, guint most_rows);

@@ -4,8 +4,8 @@
 #include "core/base/string_builder.h"
 #include "core/os/file.h"
 #include "host/merge/folder.h"
+#include "host/run/finish/supervisor.h"
 #include "host/run/program.h"
-#include "host/run/supervisor.h"
 #include "host/store/writer.h"
 
 #include <errno.h>

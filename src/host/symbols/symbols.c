@@ -1,7 +1,7 @@
 #include "host/symbols/symbols.h"
 
 #include "host/symbols/build_id.h"
-#include "host/symbols/macho_reader.h"
+#include "host/symbols/macho/macho_reader.h"
 #include "host/symbols/relative_source.h"
 #include "host/symbols/source_names.h"
 

@@ -2,8 +2,8 @@
 
 #include "host/query/callers.h"
 #include "host/report/browser/folds.h"
-#include "host/report/names.h"
-#include "host/report/source.h"
+#include "host/report/text/names.h"
+#include "host/report/text/source.h"
 
 #include <curses.h>
 #include <locale.h>

@@ -1,8 +1,8 @@
 /* Which checks ran, so that silence is not mistaken for a check that was off. */
 #include "core/format/checks.h"
 #include "host/checks/checks.h"
-#include "host/report/figures.h"
 #include "host/report/report.h"
+#include "host/report/text/figures.h"
 
 static char **names_of(unsigned checks)
 {

@@ -1,7 +1,7 @@
 /* What the GPU ran and what kept it idle, in the summary, and "gpu" in the JSON. */
 #include "host/cuda/gpu_work.h"
-#include "host/report/names.h"
-#include "host/report/text_table.h"
+#include "host/report/text/names.h"
+#include "host/report/text/text_table.h"
 #include "host/report/tree_rows.h"
 
 #define WORK_ROWS 4

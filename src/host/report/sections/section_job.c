@@ -1,6 +1,6 @@
 /* What ran, for how long, and how it ended. */
-#include "host/report/names.h"
 #include "host/report/report.h"
+#include "host/report/text/names.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* The few lines of the user's own source that cost most. */
 #include "host/query/outline.h"
 #include "host/query/own_lines.h"
-#include "host/report/names.h"
 #include "host/report/report.h"
-#include "host/report/source.h"
-#include "host/report/text_table.h"
+#include "host/report/text/names.h"
+#include "host/report/text/source.h"
+#include "host/report/text/text_table.h"
 
 #define USUAL_LINES 4
 #define LINES_BESIDE_FINDINGS 2

@@ -1,7 +1,7 @@
 /* How far the measurement can be trusted, what it cost, and where to look next. */
 #include "host/report/findings.h"
-#include "host/report/names.h"
 #include "host/report/report.h"
+#include "host/report/text/names.h"
 #include "host/store/monitor_times.h"
 
 #define MOST_NOTICES 3

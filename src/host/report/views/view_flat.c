@@ -1,7 +1,7 @@
 #include "host/query/totals.h"
-#include "host/report/names.h"
 #include "host/report/report.h"
-#include "host/report/text_table.h"
+#include "host/report/text/names.h"
+#include "host/report/text/text_table.h"
 
 static bool print_flat(const hd_report *report, const hd_text *text, G_GNUC_UNUSED GError **error)
 {

@@ -1,7 +1,7 @@
 /* Work, overhead and caused idleness by call path, and what each proportion calls for. */
 #include "host/blame/time_kinds.h"
 #include "host/query/own_lines.h"
-#include "host/report/names.h"
+#include "host/report/text/names.h"
 #include "host/report/tree_rows.h"
 
 #define MOST_ROWS 60

@@ -1,10 +1,10 @@
 /* Annotated source: the costly lines of each file, with their neighbours. */
 #include "host/query/callers.h"
 #include "host/query/own_lines.h"
-#include "host/report/names.h"
 #include "host/report/report.h"
-#include "host/report/source.h"
-#include "host/report/text_table.h"
+#include "host/report/text/names.h"
+#include "host/report/text/source.h"
+#include "host/report/text/text_table.h"
 
 #define CONTEXT 2
 

@@ -1,7 +1,7 @@
 /* --view log: the calls that --log recorded, a line each, in order of time. */
 #include "host/mpi/mpi_log.h"
-#include "host/report/names.h"
 #include "host/report/report.h"
+#include "host/report/text/names.h"
 
 typedef struct {
     const hd_report *report;

@@ -4,7 +4,7 @@
 #include "host/mpi/mpi_matrix.h"
 #include "host/report/each_step.h"
 #include "host/report/mpi_table.h"
-#include "host/report/text_table.h"
+#include "host/report/text/text_table.h"
 
 #define SITES_SHOWN 40
 #define GRID_RANKS 8

@@ -1,6 +1,6 @@
 #include "host/report/each_step.h"
-#include "host/report/names.h"
 #include "host/report/spread_rows.h"
+#include "host/report/text/names.h"
 #include "host/report/tree_rows.h"
 
 #define MOST_PATH_ROWS 40

@@ -1,7 +1,7 @@
 /* A picture of ranks by time, a character for each cell. */
-#include "host/report/names.h"
 #include "host/report/pictures_json.h"
 #include "host/report/report.h"
+#include "host/report/text/names.h"
 #include "host/store/overview.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
  * launchers are judged like any other. */
 #include "host/run/macho_obstacle.h"
 #include "host/run/program.h"
-#include "host/symbols/macho_file.h"
+#include "host/symbols/macho/macho_file.h"
 
 #include <crt_externs.h>
 #include <limits.h>

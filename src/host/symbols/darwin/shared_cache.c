@@ -1,7 +1,7 @@
 /* Most of the system's libraries have no files. They are in the shared cache, which every process
  * maps, so their symbols are read from this process's own copy. */
-#include "host/symbols/macho_file.h"
-#include "host/symbols/macho_reader.h"
+#include "host/symbols/macho/macho_file.h"
+#include "host/symbols/macho/macho_reader.h"
 
 #include <dlfcn.h>
 #include <mach-o/dyld.h>

@@ -1,9 +1,9 @@
 /* Names from an ELF file: its symbols, its DWARF, and its separate debug file. */
-#include "host/symbols/code_ranges.h"
-#include "host/symbols/debug_file.h"
+#include "host/symbols/elf/code_ranges.h"
+#include "host/symbols/elf/debug_file.h"
+#include "host/symbols/elf/source_map.h"
 #include "host/symbols/linux/inflated.h"
 #include "host/symbols/reader.h"
-#include "host/symbols/source_map.h"
 #include "host/symbols/source_names.h"
 
 #include <string.h>

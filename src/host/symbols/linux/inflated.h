@@ -2,7 +2,7 @@
  * with zlib, which takes three times as long, and for sections that names and lines never need. */
 #pragma once
 
-#include "host/symbols/elf_file.h"
+#include "host/symbols/elf/elf_file.h"
 
 typedef struct hd_inflated hd_inflated;
 

@@ -1,7 +1,7 @@
 /* The Firefox Profiler's processed format, with a track for each thread. Its readers upgrade old
  * versions, so the version here stays fixed. */
 #include "host/report/export/firefox/thread.h"
-#include "host/report/names.h"
+#include "host/report/text/names.h"
 
 #define PROCESSED_VERSION 54
 #define GECKO_VERSION 24

@@ -1,8 +1,8 @@
 #include "host/report/export/html/page_data.h"
 
 #include "host/report/export/html/page_tree.h"
-#include "host/report/names.h"
 #include "host/report/pictures_json.h"
+#include "host/report/text/names.h"
 
 #include <math.h>
 

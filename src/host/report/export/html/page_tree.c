@@ -1,8 +1,8 @@
 #include "host/report/export/html/page_tree.h"
 
 #include "host/model/id_map.h"
-#include "host/report/names.h"
-#include "host/report/source.h"
+#include "host/report/text/names.h"
+#include "host/report/text/source.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* pprof's gzipped protocol buffer. Messages that follow each other merge into one, so each entry
  * is written as a Profile of its own and nothing is held in memory. */
 #include "host/model/id_map.h"
-#include "host/report/names.h"
 #include "host/report/report.h"
+#include "host/report/text/names.h"
 #include "pprof/pprof.pb-c.h"
 
 #include <errno.h>

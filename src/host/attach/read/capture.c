@@ -1,0 +1,72 @@
+#include "host/attach/read/capture.h"
+
+#include "host/attach/read/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What lies further out is read from the running thread; those frames seldom change. */
+#define MAX_STACK_BYTES (512 * 1024)
+#define RED_ZONE_BYTES 128
+#define ATTEMPTS 8
+
+void hd_capture_clear(hd_capture *capture)
+{
+    g_clear_pointer(&capture->stack, g_free);
+    capture->taken = false;
+}
+
+void hd_capture_stack(hd_capture *capture)
+{
+    uint64_t sp = capture->registers.sp;
+    const hd_mapping *mapping = hd_target_mapping_at(capture->target, sp);
+    uint64_t start = MAX(sp - RED_ZONE_BYTES, mapping ? mapping->start : sp);
+    size_t size = mapping ? MIN(mapping->end - start, MAX_STACK_BYTES) : MAX_STACK_BYTES;
+    g_free(capture->stack);
+    capture->stack = g_malloc(size);
+    capture->stack_start = start;
+    capture->stack_size = hd_target_read_some(capture->target, start, capture->stack, size);
+    capture->taken = true;
+}
+
+/* "running", "-1 SP PC" outside a system call, or the call's number, its arguments, SP and PC. */
+static bool parse_wait(char *line, hd_capture *capture, bool *is_transfer)
+{
+    char *rest;
+    long number = strtol(line, &rest, 10);
+    if (rest == line)
+        return false;
+    uint64_t arguments[HD_SYSCALL_ARGUMENTS] = {0};
+    for (int i = 0; number >= 0 && i < HD_SYSCALL_ARGUMENTS; i++)
+        arguments[i] = strtoull(rest, &rest, 16);
+    uint64_t sp = strtoull(rest, &rest, 16), pc = strtoull(rest, &rest, 16);
+    capture->registers = hd_registers_from_wait(pc, sp, number >= 0 ? arguments : NULL);
+    *is_transfer = hd_stop_cuts_call_short(number, arguments);
+    return sp != 0;
+}
+
+/* The copy counts if the thread is in the same call afterwards, and its stack is the same too. */
+static bool try_waiting(hd_capture *capture)
+{
+    g_autofree char *before = hd_process_text(capture->thread, "syscall");
+    bool is_transfer;
+    if (!before || !parse_wait(before, capture, &is_transfer))
+        return false;
+    hd_capture_stack(capture);
+    g_autofree char *after = hd_process_text(capture->thread, "syscall");
+    g_autofree uint8_t *again = g_malloc(capture->stack_size + 1);
+    if (g_strcmp0(before, after) != 0 ||
+        !hd_target_read(capture->target, capture->stack_start, again, capture->stack_size) ||
+        memcmp(again, capture->stack, capture->stack_size) != 0)
+        return false;
+    capture->must_not_stop = is_transfer || hd_process_state(capture->thread) == 'D';
+    return true;
+}
+
+void hd_capture_waiting(hd_capture *capture)
+{
+    for (int attempt = 0; attempt < ATTEMPTS && !capture->waiting; attempt++)
+        capture->waiting = try_waiting(capture);
+    if (!capture->waiting)
+        hd_capture_clear(capture);
+}

@@ -1,0 +1,33 @@
+/* The registers and the stack of a thread at one instant, copied so that it can go on at once. */
+#pragma once
+
+#include "host/attach/read/machine.h"
+#include "host/attach/read/target.h"
+
+typedef struct {
+    hd_target *target;
+    pid_t thread;
+
+    bool taken;
+    bool waiting;       /* it was not running */
+    bool must_not_stop; /* a stop would change its system call, or would not come */
+    hd_thread_registers registers;
+    uint64_t stack_start;
+    size_t stack_size;
+    uint8_t *stack;
+
+    int refusal;         /* the errno that kept it from being stopped, or 0 */
+    uint64_t stopped_ns; /* from when its stop was seen to its release */
+} hd_capture;
+
+void hd_capture_clear(hd_capture *capture);
+
+/* Copies the innermost part of the stack, given the registers. */
+void hd_capture_stack(hd_capture *capture);
+
+/* Captures a thread that waits in the kernel, without touching it. Few registers are known then. */
+void hd_capture_waiting(hd_capture *capture);
+
+/* Stops each thread (hd_capture *) for as long as the copy takes. If heddle dies meanwhile, the
+ * kernel lets them go. No other thread of this process may be waiting for them as its children. */
+void hd_capture_by_stopping(GPtrArray *captures);

@@ -1,0 +1,130 @@
+#include "host/attach/read/frame_names.h"
+
+#include "host/attach/read/target_module.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define FRAME(frames, i) (&g_array_index(frames, hd_walked_frame, i))
+
+typedef struct {
+    hd_symbols *symbols;
+    hd_target *target;
+    hd_named_stack *stack;
+    GArray *locations;
+    char **problem;
+} namer;
+
+static hd_target_module *module_of(const hd_target *target, const GArray *frames, guint i)
+{
+    return hd_target_module_at(target, hd_walked_address(FRAME(frames, i)));
+}
+
+static bool is_library(const hd_target_module *module, const char *prefix)
+{
+    const char *name = module ? strrchr(module->path, '/') : NULL;
+    return name && g_str_has_prefix(name + 1, prefix);
+}
+
+static bool is_heddle(const hd_target_module *module)
+{
+    return is_library(module, "libheddle");
+}
+
+static bool is_c_library(const hd_target_module *module)
+{
+    return is_library(module, "libc.") || is_library(module, "libc-") ||
+           is_library(module, "libpthread");
+}
+
+bool hd_frames_are_a_helpers(const hd_target *target, const GArray *frames)
+{
+    bool started_by_heddle = false;
+    for (guint i = frames->len; i-- > 0;) {
+        const hd_target_module *module = module_of(target, frames, i);
+        if (is_heddle(module))
+            started_by_heddle = true;
+        else if (!is_c_library(module))
+            return module && (hd_module_is_mpi(module->path) || is_library(module, "libcuda.so"));
+    }
+    return started_by_heddle;
+}
+
+static void locate(namer *self, hd_target_module *module, uint64_t address)
+{
+    hd_symbol_file *file = hd_target_symbols(self->target, module, self->symbols);
+    if (!*self->problem)
+        *self->problem = g_strdup(hd_symbol_file_problem(file));
+    hd_symbol_file_locate(file, address - module->bias, self->locations);
+}
+
+/* An MPI function that ends in a jump leaves no frame, but the call to it still names it. */
+static void add_vanished_mpi_call(namer *self, hd_target_module *caller, uint64_t return_address)
+{
+    uint8_t code[HD_CALL_SIZE];
+    if (!hd_target_read(self->target, return_address - sizeof code, code, sizeof code))
+        return;
+    uint64_t callee = hd_call_target(code, return_address);
+    if (hd_target_module_at(self->target, callee) != caller)
+        return;
+    locate(self, caller, callee);
+    const char *stub = g_array_index(self->locations, hd_location, 0).function;
+    stub += g_str_has_prefix(stub, "PMPI_");
+    if (!g_str_has_prefix(stub, "MPI_") || !g_str_has_suffix(stub, "@plt"))
+        return;
+    g_autofree char *name = g_strndup(stub, strlen(stub) - strlen("@plt"));
+    guint count = self->stack->len;
+    if (count == 0 ||
+        strcmp(g_array_index(self->stack, hd_named_frame, count - 1).function, name) != 0)
+        hd_named_stack_append(self->stack, name, NULL, 0);
+}
+
+static void add_frame(namer *self, hd_target_module *module, uint64_t address)
+{
+    if (!module) {
+        g_autofree char *name = g_strdup_printf("0x%" PRIx64, address);
+        hd_named_stack_append(self->stack, name, NULL, 0);
+        return;
+    }
+    locate(self, module, address);
+    for (guint i = self->locations->len; i-- > 0;) {
+        const hd_location *at = &g_array_index(self->locations, hd_location, i);
+        hd_named_stack_append(self->stack, at->function, at->file, at->line);
+    }
+}
+
+/* The frame that a signal handler of heddle's interrupted, or that any handler has just returned
+ * to; else 0. The frame between the two is the trampoline, which counts as interrupted as well. */
+static guint first_frame_of_program(const hd_target *target, const GArray *frames)
+{
+    for (guint i = frames->len; i-- > 2;) {
+        if (!FRAME(frames, i)->is_return && !FRAME(frames, i - 1)->is_return &&
+            is_heddle(module_of(target, frames, i - 2)))
+            return i;
+    }
+    bool in_trampoline =
+        frames->len > 2 && !FRAME(frames, 1)->is_return && FRAME(frames, 2)->is_return;
+    return in_trampoline ? 1 : 0;
+}
+
+bool hd_frames_are_in_a_tick(const hd_target *target, const GArray *frames)
+{
+    return first_frame_of_program(target, frames) > 0;
+}
+
+hd_named_stack *hd_name_frames(hd_symbols *symbols, hd_target *target, const GArray *frames,
+                               char **problem)
+{
+    g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(hd_location));
+    namer self = {symbols, target, hd_named_stack_new(), locations, problem};
+    for (guint i = first_frame_of_program(target, frames); i < frames->len; i++) {
+        hd_target_module *module = module_of(target, frames, i);
+        if (is_heddle(module))
+            continue;
+        if (module && FRAME(frames, i)->is_return && i > 0 &&
+            module != module_of(target, frames, i - 1))
+            add_vanished_mpi_call(&self, module, FRAME(frames, i)->pc);
+        add_frame(&self, module, hd_walked_address(FRAME(frames, i)));
+    }
+    return self.stack;
+}

@@ -1,0 +1,118 @@
+#include "host/report/text/text.h"
+
+#include <langinfo.h>
+#include <locale.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
+
+#define USUAL_WIDTH 80
+#define LEAST_WIDTH 20
+
+static bool locale_is_utf8(void)
+{
+    locale_t locale = newlocale(LC_CTYPE_MASK, "", (locale_t)0);
+    if (!locale)
+        return false;
+    bool utf8 = strcmp(nl_langinfo_l(CODESET, locale), "UTF-8") == 0;
+    freelocale(locale);
+    return utf8;
+}
+
+hd_text hd_text_for(FILE *stream)
+{
+    if (!isatty(fileno(stream)))
+        return (hd_text){.stream = stream};
+    struct winsize size = {0};
+    ioctl(fileno(stream), TIOCGWINSZ, &size);
+    const char *no_colour = g_getenv("NO_COLOR");
+    return (hd_text){stream, size.ws_col ? MAX(size.ws_col, LEAST_WIDTH) : USUAL_WIDTH,
+                     !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0,
+                     locale_is_utf8()};
+}
+
+static int columns_of(const char *character)
+{
+    gunichar code = g_utf8_get_char(character);
+    if (code < 0x80)
+        return 1;
+    return g_unichar_iszerowidth(code) ? 0 : 1 + g_unichar_iswide(code);
+}
+
+int hd_text_columns(const char *valid)
+{
+    int columns = 0;
+    for (; *valid; valid = g_utf8_next_char(valid))
+        columns += columns_of(valid);
+    return columns;
+}
+
+size_t hd_text_fitting(const char *valid, int columns)
+{
+    const char *end = valid;
+    while (*end && (columns -= columns_of(end)) >= 0)
+        end = g_utf8_next_char(end);
+    return (size_t)(end - valid);
+}
+
+static void put(const hd_text *text, hd_style style, const char *printable, size_t length)
+{
+    static const char *const codes[] = {
+        [HD_STYLE_STRONG] = "1",    [HD_STYLE_FAINT] = "2",   [HD_STYLE_FAULT] = "1;31",
+        [HD_STYLE_ADVICE] = "1;35", [HD_STYLE_ACCENT] = "36",
+    };
+    if (text->colour && style != HD_STYLE_PLAIN && length)
+        fprintf(text->stream, "\033[%sm%.*s\033[0m", codes[style], (int)length, printable);
+    else
+        fwrite(printable, 1, length, text->stream);
+}
+
+static size_t length_to_break(const char *rest, int columns)
+{
+    size_t fitting = hd_text_fitting(rest, columns);
+    if (!rest[fitting])
+        return fitting;
+    const char *space = g_strrstr_len(rest, (gssize)fitting + 1, " ");
+    return space && space > rest ? (size_t)(space - rest) : fitting;
+}
+
+void hd_text_line(const hd_text *text, hd_style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *line = hd_printable(raw);
+
+    const char *rest = line + strspn(line, " ");
+    int indent = (int)(rest - line);
+    if (text->width)
+        indent = MIN(indent, text->width / 2);
+    int later_indent = indent + 2;
+    do {
+        size_t length = text->width ? length_to_break(rest, text->width - indent) : strlen(rest);
+        fprintf(text->stream, "%*s", indent, "");
+        put(text, style, rest, length);
+        hd_text_newline(text);
+        rest += length + strspn(rest + length, " ");
+        indent = later_indent;
+    } while (*rest);
+}
+
+void hd_text_span(const hd_text *text, hd_style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *printable = hd_printable(raw);
+    put(text, style, printable, strlen(printable));
+}
+
+void hd_text_newline(const hd_text *text)
+{
+    fputc('\n', text->stream);
+}
