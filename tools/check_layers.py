@@ -7,7 +7,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ["heddle", "core/base", "core/os", "core/format", "core/job", "core/unwind", "core/tally"]
-INJECT = ["inject/runtime", "inject/agents", "inject/mpi", "inject/check"]
+INJECT = ["inject/runtime", "inject/interpose", "inject/sample", "inject/fault", "inject/annotations",
+          "inject/hold", "inject/threads", "inject/cuda", "inject/python", "inject/mpi", "inject/check"]
+TANGLED = set(INJECT[:4])  # These still include each other.
 HOST = ["host/util", "host/model", "host/symbols", "host/store", "host/query",
         "host/segment", "host/merge",
         "host/attach", "host/mpi", "host/blame", "host/fault", "host/cuda", "host/checks", "host/advice",
@@ -30,6 +32,8 @@ def layers_for(source: str) -> list[str]:
 def may_include(source: str, header: str) -> bool:
     order = SHARED + layers_for(source)
     own, other = layer_of(source), layer_of(header)
+    if own in TANGLED and other in TANGLED:
+        return True
     return own in order and other in order and order.index(str(other)) <= order.index(str(own))
 
 

@@ -38,10 +38,10 @@ heddle_feature(CUDA "GPU profiles"
   NEEDS HEDDLE_CUPTI_INCLUDE "the toolkit lacks CUPTI's headers"
   NEEDS HEDDLE_CUPTI_LIBRARY "the toolkit lacks CUPTI"
   NEEDS HEDDLE_NVTX_INCLUDE "the toolkit lacks NVTX's headers"
-  PATHS src/inject/agents/cuda/cupti)
+  PATHS src/inject/cuda/cupti)
 
 if(NOT HEDDLE_SYSTEM STREQUAL linux)
-  heddle_leave_out(src/inject/agents/cuda src/inject/check/cuda tests/cuda)
+  heddle_leave_out(src/inject/cuda src/inject/check/cuda tests/cuda)
 endif()
 
 set(HEDDLE_WITH_NVCC FALSE)

@@ -11,10 +11,9 @@ endforeach()
 # build.cmake generates.
 file(GLOB inject_parts LIST_DIRECTORIES true RELATIVE ${PROJECT_SOURCE_DIR}
   ${PROJECT_SOURCE_DIR}/src/inject/* ${PROJECT_SOURCE_DIR}/src/inject/mpi/*)
-list(FILTER inject_parts EXCLUDE REGEX "^src/inject/(runtime|mpi|mpi/build.cmake|CMakeLists.txt)$")
-heddle_leave_out(${inject_parts}
-  src/inject/runtime/hold src/inject/runtime/bytes.c src/inject/runtime/next.c
-  src/inject/runtime/service_hang.c)
+list(FILTER inject_parts EXCLUDE REGEX "^src/inject/(runtime|interpose|sample|fault|annotations|mpi|mpi/build.cmake|CMakeLists.txt)$")
+heddle_leave_out(${inject_parts} src/inject/runtime/bytes.c src/inject/runtime/next.c
+  src/inject/fault/service_hang.c)
 
 # Whatever needs ptrace, /proc, gdb or elfutils, or serves only what is left out above.
 set(commands command_debug* command_remote command_stacks command_adapt)

@@ -1,4 +1,4 @@
-set(agent ${PROJECT_SOURCE_DIR}/src/inject/agents/cuda)
+set(agent ${PROJECT_SOURCE_DIR}/src/inject/cuda)
 target_sources(test_cuda_records PRIVATE ${agent}/functions.c ${agent}/history.c ${agent}/launches.c)
 if(NOT HEDDLE_WITH_NVCC)
   return()

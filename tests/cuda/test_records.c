@@ -1,8 +1,8 @@
 /* The agent's handling of names, launches and records, apart from CUPTI. */
-#include "inject/agents/cuda/functions.h"
-#include "inject/agents/cuda/history.h"
-#include "inject/agents/cuda/launches.h"
-#include "inject/runtime/amounts.h"
+#include "inject/cuda/functions.h"
+#include "inject/cuda/history.h"
+#include "inject/cuda/launches.h"
+#include "inject/sample/amounts.h"
 #include "support/unit.h"
 
 #include <glib.h>

@@ -7,10 +7,10 @@
 #include "core/base/hash.h"
 #include "core/unwind/module_table.h"
 #include "core/unwind/stack.h"
-#include "inject/agents/activity.h"
-#include "inject/agents/origin.h"
+#include "inject/annotations/regions.h"
 #include "inject/runtime/process.h"
-#include "inject/runtime/regions.h"
+#include "inject/threads/activity.h"
+#include "inject/threads/origin.h"
 
 #include <string.h>
 

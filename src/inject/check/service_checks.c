@@ -1,7 +1,7 @@
 /* Turns on the checks that `--check` names. */
 #include "inject/check/faults.h"
+#include "inject/interpose/startup.h"
 #include "inject/runtime/service.h"
-#include "inject/runtime/startup.h"
 
 static void start(bool forked)
 {

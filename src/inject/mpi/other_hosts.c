@@ -3,7 +3,7 @@
 #include "core/base/string_builder.h"
 #include "core/format/options.h"
 #include "core/job/launcher.h"
-#include "inject/runtime/linux/definitions.h"
+#include "inject/interpose/linux/definitions.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 
 #include "core/base/attributes.h"
 #include "core/base/hash.h"
-#include "inject/runtime/linux/definitions.h"
+#include "inject/interpose/linux/definitions.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -7,9 +7,9 @@
 #include "core/os/clock.h"
 #include "core/os/signal_facts.h"
 #include "core/os/task.h"
-#include "inject/runtime/crash.h"
+#include "inject/fault/crash.h"
 #include "inject/runtime/process.h"
-#include "inject/runtime/sampler.h"
+#include "inject/sample/sampler.h"
 
 #define CHORES_INTERVAL_NS HD_SECOND
 #define FIRST_CHECKPOINT_NS (1500 * HD_MILLISECOND)

@@ -2,13 +2,13 @@
 
 #include "core/base/hash.h"
 #include "core/os/task.h"
+#include "inject/interpose/signals.h"
+#include "inject/interpose/system.h"
+#include "inject/interpose/thread_wrappers.h"
 #include "inject/runtime/checkpointer.h"
-#include "inject/runtime/clocks.h"
 #include "inject/runtime/process.h"
-#include "inject/runtime/sampler.h"
-#include "inject/runtime/signals.h"
-#include "inject/runtime/system.h"
-#include "inject/runtime/thread_wrappers.h"
+#include "inject/sample/clocks.h"
+#include "inject/sample/sampler.h"
 
 #define STACK_BYTES (512 << 10)
 

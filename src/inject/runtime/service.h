@@ -2,8 +2,8 @@
  * anywhere below src/inject defines `const hd_service hd_service_<name>`. Any hook may be NULL. */
 #pragma once
 
-#include "inject/runtime/path.h"
 #include "inject/runtime/thread.h"
+#include "inject/sample/path.h"
 
 typedef struct {
     hd_place place;

@@ -8,7 +8,7 @@
 #include "core/tally/bins.h"
 #include "core/tally/ledger.h"
 #include "core/tally/totals.h"
-#include "inject/runtime/path.h"
+#include "inject/sample/path.h"
 
 #define HD_THREADS_MAX 16384
 #define HD_STORAGE_KEYS_MAX 24

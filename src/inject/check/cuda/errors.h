@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/format/profile.h"
-#include "inject/agents/cuda/sink.h"
 #include "inject/check/cuda/callers.h"
+#include "inject/cuda/sink.h"
 
 typedef struct {
     const char *function;

@@ -1,12 +1,12 @@
 /* `--check cuda`: follows the calls that the CUDA agent sees. */
 #include "core/unwind/module_table.h"
-#include "inject/agents/cuda/calls.h"
-#include "inject/agents/cuda/work.h"
 #include "inject/check/cuda/device_memory.h"
 #include "inject/check/cuda/errors.h"
 #include "inject/check/cuda/shared_runtime.h"
 #include "inject/check/cuda/suspects.h"
 #include "inject/check/faults.h"
+#include "inject/cuda/calls.h"
+#include "inject/cuda/work.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/service.h"
 

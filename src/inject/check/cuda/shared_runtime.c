@@ -2,15 +2,15 @@
 
 #include "core/base/library_names.h"
 #include "core/format/cuda.h"
-#include "inject/agents/cuda/calls.h"
-#include "inject/agents/cuda/frames.h"
-#include "inject/agents/cuda/functions.h"
-#include "inject/agents/cuda/work.h"
-#include "inject/agents/registry.h"
 #include "inject/check/cuda/errors.h"
 #include "inject/check/cuda/references.h"
 #include "inject/check/faults.h"
+#include "inject/cuda/calls.h"
+#include "inject/cuda/frames.h"
+#include "inject/cuda/functions.h"
+#include "inject/cuda/work.h"
 #include "inject/runtime/process.h"
+#include "inject/threads/registry.h"
 
 #include <dlfcn.h>
 #include <errno.h>

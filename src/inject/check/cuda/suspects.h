@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/format/profile.h"
-#include "inject/agents/cuda/sink.h"
+#include "inject/cuda/sink.h"
 
 /* Counts launches, so that a wait clears only those that came before it. */
 uint64_t hd_cuda_launch_count(void);

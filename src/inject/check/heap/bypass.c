@@ -5,7 +5,7 @@
 #include "core/base/string_builder.h"
 #include "inject/check/heap/allocator.h"
 #include "inject/check/heap/entry.h"
-#include "inject/runtime/linux/probing.h"
+#include "inject/interpose/linux/probing.h"
 #include "inject/runtime/next.h"
 
 #include <dlfcn.h>

@@ -2,9 +2,9 @@
 
 #include "core/base/library_names.h"
 #include "core/base/string_builder.h"
-#include "inject/agents/registry.h"
 #include "inject/check/heap/sites.h"
 #include "inject/runtime/process.h"
+#include "inject/threads/registry.h"
 
 #include <string.h>
 

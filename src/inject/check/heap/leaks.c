@@ -9,8 +9,8 @@
 #include "inject/check/heap/patterns.h"
 #include "inject/check/heap/roots.h"
 #include "inject/check/heap/sites.h"
-#include "inject/runtime/amounts.h"
 #include "inject/runtime/process.h"
+#include "inject/sample/amounts.h"
 
 #include <string.h>
 

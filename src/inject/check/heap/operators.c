@@ -2,12 +2,12 @@
  * which tells their blocks apart. Where the program replaces any, all are passed on, since the
  * standard ones are defined to call the replacements. */
 #include "core/base/library_names.h"
-#include "inject/agents/registry.h"
 #include "inject/check/heap/allocator.h"
 #include "inject/check/heap/callers.h"
 #include "inject/check/heap/entry.h"
 #include "inject/check/heap/life.h"
 #include "inject/check/heap/patterns.h"
+#include "inject/threads/registry.h"
 
 #include <dlfcn.h>
 

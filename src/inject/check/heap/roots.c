@@ -2,11 +2,11 @@
 
 #include "core/os/clock.h"
 #include "core/os/task.h"
-#include "inject/agents/activity.h"
-#include "inject/agents/registry.h"
 #include "inject/check/heap/allocator.h"
 #include "inject/check/heap/frozen.h"
 #include "inject/check/heap/mappings.h"
+#include "inject/threads/activity.h"
+#include "inject/threads/registry.h"
 
 #include <link.h>
 #include <string.h>

@@ -8,8 +8,8 @@
 #include "inject/check/heap/patterns.h"
 #include "inject/check/heap/roots.h"
 #include "inject/check/heap/sites.h"
+#include "inject/interpose/startup.h"
 #include "inject/runtime/service.h"
-#include "inject/runtime/startup.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -2,9 +2,9 @@
 
 #include "core/os/memory.h"
 #include "inject/check/heap/blocks.h"
-#include "inject/runtime/amounts.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/thread.h"
+#include "inject/sample/amounts.h"
 
 #define SITES_MAX (1U << HD_SITE_BITS)
 #define CHUNK_SITES 4096U

@@ -3,10 +3,10 @@
 #include "inject/check/mpi/arguments.h"
 #include "inject/check/mpi/phases.h"
 #include "inject/check/mpi/verdict.h"
+#include "inject/fault/crash.h"
+#include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/tools/errors.h"
 #include "inject/runtime/checkpointer.h"
-#include "inject/runtime/crash.h"
-#include "inject/runtime/linux/definitions.h"
 #include "inject/runtime/process.h"
 
 #include <stdlib.h>

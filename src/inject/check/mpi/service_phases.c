@@ -1,8 +1,8 @@
 #include "inject/check/mpi/phases.h"
 
 #include "inject/check/mpi/verdict.h"
+#include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/entry.h"
-#include "inject/runtime/linux/definitions.h"
 #include "inject/runtime/service.h"
 
 #include <dlfcn.h>

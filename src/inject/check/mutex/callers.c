@@ -2,8 +2,8 @@
 #include "inject/check/mutex/callers.h"
 
 #include "built_with.h"
-#include "inject/agents/registry.h"
 #include "inject/check/recall.h"
+#include "inject/threads/registry.h"
 
 #if HD_WITH_MPI
 #include "inject/mpi/entry/entry.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/format/profile.h"
-#include "inject/agents/pthread/watch.h"
+#include "inject/threads/pthread/watch.h"
 
 /* The calling thread's path. HD_NODE_ROOT if the program need not answer for the call: on a thread
  * that is not measured, inside MPI, and from a threading runtime. */

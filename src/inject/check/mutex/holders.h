@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/format/profile.h"
-#include "inject/agents/pthread/watch.h"
+#include "inject/threads/pthread/watch.h"
 
 #define HD_HOLDS_MAX 64
 #define HD_KNOWN_ORDERS 1024

@@ -3,12 +3,12 @@
 
 #include "core/base/string_builder.h"
 #include "core/os/task.h"
-#include "inject/agents/pthread/insides.h"
 #include "inject/check/faults.h"
 #include "inject/check/mutex/callers.h"
 #include "inject/check/mutex/orders.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/thread.h"
+#include "inject/threads/pthread/insides.h"
 
 static const char *const nouns[] = {
     [HD_MUTEX] = "mutex", [HD_RWLOCK] = "read-write lock", [HD_SPINLOCK] = "spin lock"};

@@ -4,9 +4,9 @@
 #include "core/base/string_builder.h"
 #include "core/format/mpi_identity.h"
 #include "core/unwind/modules.h"
+#include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/constants.h"
 #include "inject/mpi/entry/site.h"
-#include "inject/runtime/linux/definitions.h"
 
 #include <stdio.h>
 #include <string.h>

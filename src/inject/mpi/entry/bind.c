@@ -2,13 +2,13 @@
 #include "inject/mpi/entry/entry.h"
 
 #include "core/format/mpi_records.h"
+#include "inject/interpose/linux/definitions.h"
+#include "inject/interpose/linux/probing.h"
+#include "inject/interpose/startup.h"
 #include "inject/mpi/entry/hoist.h"
 #include "inject/mpi/entry/stack.h"
 #include "inject/mpi/entry/wrappers.h"
-#include "inject/runtime/linux/definitions.h"
-#include "inject/runtime/linux/probing.h"
 #include "inject/runtime/process.h"
-#include "inject/runtime/startup.h"
 
 #include <errno.h>
 

@@ -1,6 +1,6 @@
 #include "inject/mpi/entry/constants.h"
 
-#include "inject/runtime/linux/definitions.h"
+#include "inject/interpose/linux/definitions.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -3,11 +3,11 @@
 #include "inject/mpi/entry/entry.h"
 
 #include "core/unwind/modules.h"
+#include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/hoist.h"
 #include "inject/mpi/entry/python.h"
 #include "inject/mpi/entry/stack.h"
 #include "inject/mpi/entry/wrappers.h"
-#include "inject/runtime/linux/definitions.h"
 
 _Thread_local hd_mpi_place hd_mpi_here;
 

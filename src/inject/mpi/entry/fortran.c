@@ -1,8 +1,8 @@
 /* A Fortran name only notes what the program called, and where. The MPI's own binding then converts
  * the arguments, and its call of the C function is the one that goes through the stack. */
+#include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/entry.h"
 #include "inject/mpi/entry/stack.h"
-#include "inject/runtime/linux/definitions.h"
 
 /* Beyond the C parameters: the error code, and the hidden lengths of up to two strings. */
 #define EXTRA_WORDS 3

@@ -1,12 +1,12 @@
 #include "inject/mpi/entry/hoist.h"
 
 #include "core/unwind/modules.h"
+#include "inject/fault/snapshot.h"
+#include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/likeness.h"
 #include "inject/mpi/entry/stack.h"
 #include "inject/mpi/entry/wrappers.h"
-#include "inject/runtime/linux/definitions.h"
 #include "inject/runtime/process.h"
-#include "inject/runtime/snapshot.h"
 #include "inject/runtime/thread.h"
 
 #include <dlfcn.h>

@@ -2,10 +2,10 @@
 
 #include "core/format/mpi_plan.h"
 #include "core/unwind/modules.h"
+#include "inject/interpose/linux/definitions.h"
+#include "inject/interpose/linux/probing.h"
 #include "inject/mpi/entry/adapter.h"
 #include "inject/mpi/entry/hoist.h"
-#include "inject/runtime/linux/definitions.h"
-#include "inject/runtime/linux/probing.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

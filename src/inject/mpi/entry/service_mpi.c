@@ -1,13 +1,13 @@
 /* Folds the frames inside an MPI call into one frame that has the call's name. It runs before the
  * agents, which find HD_STATE_MPI already set. */
 #include "core/format/mpi_plan.h"
+#include "inject/interpose/startup.h"
 #include "inject/mpi/entry/entry.h"
 #include "inject/mpi/entry/plugin.h"
 #include "inject/mpi/entry/settings.h"
 #include "inject/mpi/entry/tail_calls.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/service.h"
-#include "inject/runtime/startup.h"
 
 #include <stdlib.h>
 

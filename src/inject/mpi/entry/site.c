@@ -1,8 +1,8 @@
 #include "inject/mpi/entry/site.h"
 
 #include "core/unwind/modules.h"
+#include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/tool.h"
-#include "inject/runtime/linux/definitions.h"
 
 #include <dlfcn.h>
 #include <limits.h>

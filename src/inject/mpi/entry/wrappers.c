@@ -1,8 +1,8 @@
 #include "inject/mpi/entry/wrappers.h"
 
+#include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/python.h"
 #include "inject/mpi/map.h"
-#include "inject/runtime/linux/definitions.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "inject/mpi/tools/operations.h"
 
 #include "core/base/hash.h"
+#include "inject/fault/snapshot.h"
 #include "inject/mpi/map.h"
 #include "inject/runtime/process.h"
-#include "inject/runtime/snapshot.h"
 
 #define OPERATIONS_MAX (1 << 18)
 #define COMMS_MAX (1 << 16)

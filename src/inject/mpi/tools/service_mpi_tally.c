@@ -1,7 +1,7 @@
 #include "inject/mpi/tools/tally.h"
 
-#include "inject/runtime/linux/ticks.h"
-#include "inject/runtime/sampler.h"
+#include "inject/sample/linux/ticks.h"
+#include "inject/sample/sampler.h"
 
 #include <time.h>
 

@@ -1,10 +1,10 @@
 /* MPICH ends a job for an error by having its launcher kill every rank, with no exit or signal that
  * heddle could see. Each error first passes one of two functions, which MPICH lets a preloaded
  * library stand in front of. While all handlers are the fatal one, that call is the rank's end. */
+#include "inject/fault/crash.h"
+#include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/tool.h"
 #include "inject/mpi/tools/errors.h"
-#include "inject/runtime/crash.h"
-#include "inject/runtime/linux/definitions.h"
 
 typedef int error_return(void *object, const char *function, int code);
 

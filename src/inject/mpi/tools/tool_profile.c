@@ -6,7 +6,7 @@
 #include "inject/mpi/state/completion.h"
 #include "inject/mpi/state/volume.h"
 #include "inject/mpi/tools/tally.h"
-#include "inject/runtime/sampler.h"
+#include "inject/sample/sampler.h"
 
 /* A request that has bytes to charge later: a receive or read, or any persistent one. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* What a crash report needs of MPI: each thread's latest calls, MPI_Abort, and MPI's phase. */
+#include "inject/fault/crash.h"
+#include "inject/fault/snapshot.h"
 #include "inject/mpi/entry/python.h"
 #include "inject/mpi/entry/tool.h"
-#include "inject/runtime/crash.h"
-#include "inject/runtime/snapshot.h"
 
 /* A fork gives the thread a new hd_thread, and so a new ring. */
 static _Thread_local struct {

@@ -3,9 +3,9 @@
 #include "inject/mpi/tools/operations.h"
 
 #include "core/os/clock.h"
+#include "inject/fault/snapshot.h"
+#include "inject/fault/waits.h"
 #include "inject/runtime/process.h"
-#include "inject/runtime/snapshot.h"
-#include "inject/runtime/waits.h"
 
 typedef int follower(heddle_mpi_call *call, hd_wait_record *wait);
 

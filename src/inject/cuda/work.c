@@ -1,0 +1,102 @@
+/* Signal-safe. */
+#include "inject/cuda/work.h"
+
+#include "inject/cuda/calls.h"
+#include "inject/cuda/launches.h"
+#include "inject/runtime/process.h"
+#include "inject/sample/amounts.h"
+
+static const char *const markers[] = {
+    [HD_CUDA_COPY_TO_DEVICE] = "[copy to device]", [HD_CUDA_COPY_TO_HOST] = "[copy to host]",
+    [HD_CUDA_COPY_ON_DEVICE] = "[copy on device]", [HD_CUDA_COPY_ON_HOST] = "[copy on host]",
+    [HD_CUDA_COPY_TO_PEER] = "[copy to peer]",     [HD_CUDA_FILL] = "[memset]"};
+
+static hd_table table;
+static _Atomic uint64_t latest_end_ns;
+static atomic_bool has_checked_call;
+
+void hd_cuda_work_reset(void)
+{
+    hd_table_init(&table, hd_process_segment(), HD_KIND_CUDA, HD_OWNER_PROCESS,
+                  sizeof(hd_cuda_record), 1);
+    latest_end_ns = 0;
+    has_checked_call = false;
+}
+
+hd_cuda_record *hd_cuda_process_record(void)
+{
+    static hd_cuda_record unsaved;
+    hd_cuda_record *record = hd_table_reach(&table, 0);
+    return record ? record : &unsaved;
+}
+
+void hd_cuda_note_checked_call(void)
+{
+    if (!has_checked_call && !atomic_exchange(&has_checked_call, true))
+        hd_cuda_process_record()->flags |= HD_CUDA_CALL_CHECKED;
+}
+
+hd_node_id hd_cuda_kernel_path(hd_node_id launch, const char *kernel)
+{
+    return kernel && *kernel ? hd_tree_child(hd_process_tree(), launch,
+                                             hd_process_named_frame(HD_MODULE_NAMED, kernel))
+                             : hd_path_marker(launch, "[kernel]");
+}
+
+static hd_cuda_history *history_at(uint32_t number)
+{
+    hd_cuda_caller *caller = hd_cuda_caller_of(hd_thread_at(number));
+    return caller ? caller->history : NULL;
+}
+
+/* Returns how long the threads waited for it. */
+static uint64_t compare_with_threads(hd_cuda_work work)
+{
+    if (work.is_in_graph)
+        work.queue.stream = hd_cuda_graph_stream(work.correlation);
+    uint64_t waited_ns = 0, latest_ns = latest_end_ns;
+    for (uint32_t number = 0; number < hd_thread_count(); number++) {
+        hd_cuda_history *history = history_at(number);
+        waited_ns += history ? hd_cuda_history_meet(history, &work) : 0;
+    }
+    while (latest_ns < work.end_ns &&
+           !atomic_compare_exchange_weak(&latest_end_ns, &latest_ns, work.end_ns))
+        continue;
+    return waited_ns;
+}
+
+void hd_cuda_add_work(const hd_cuda_work *work)
+{
+    bool is_timed = work->start_ns > 0 && work->end_ns >= work->start_ns;
+    uint64_t waited_ns = is_timed ? compare_with_threads(*work) : 0;
+    hd_node_id launch;
+    if (!hd_cuda_launch_find(work->correlation, &launch)) {
+        hd_cuda_process_record()->unplaced++;
+        launch = hd_path_marker(HD_NODE_ROOT, "[unknown launch]");
+    }
+    if (launch == HD_CUDA_PAUSED)
+        return;
+
+    bool is_kernel = work->kind == HD_CUDA_KERNEL;
+    hd_node_id path = is_kernel ? hd_cuda_kernel_path(launch, work->kernel)
+                                : hd_path_marker(launch, markers[work->kind]);
+    hd_amount_add(is_kernel ? HD_QUANTITY_LAUNCHES : HD_QUANTITY_COPIES, path, 1);
+    if (work->bytes)
+        hd_amount_add(HD_QUANTITY_COPIED, path, work->bytes);
+    if (waited_ns)
+        hd_amount_add(HD_QUANTITY_GPU_WAIT, path, waited_ns);
+    if (is_timed)
+        hd_amount_add(HD_QUANTITY_GPU_TIME, path, work->end_ns - work->start_ns);
+    else
+        hd_cuda_process_record()->untimed++;
+}
+
+void hd_cuda_blame_idleness(bool has_all_work)
+{
+    uint64_t until_ns = latest_end_ns;
+    for (uint32_t number = 0; until_ns && number < hd_thread_count(); number++) {
+        hd_cuda_history *history = history_at(number);
+        if (history)
+            hd_cuda_history_blame(history, has_all_work ? UINT64_MAX : until_ns);
+    }
+}

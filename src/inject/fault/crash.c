@@ -1,0 +1,326 @@
+/* Signal-safe. */
+#include "inject/fault/crash.h"
+
+#include "core/job/live.h"
+#include "core/os/clock.h"
+#include "core/os/exiting.h"
+#include "core/os/signal_facts.h"
+#include "core/os/task.h"
+#include "core/os/tracer.h"
+#include "inject/fault/ancestors.h"
+#include "inject/fault/snapshot.h"
+#include "inject/fault/waits.h"
+#include "inject/runtime/checkpointer.h"
+#include "inject/runtime/process.h"
+#include "inject/sample/sampler.h"
+
+#include <string.h>
+
+/* A frame larger than this may jump past the end of the stack unrecognised. */
+#define LARGEST_FRAME_BYTES (256 << 20)
+#define NEAR_STACK_POINTER_BYTES (64 << 10)
+#define ANSWER_PATIENCE_NS (700 * HD_MILLISECOND)
+#define REPORT_PATIENCE_NS (30 * HD_SECOND)
+#define GRACE_NS (2 * HD_SECOND)
+
+typedef struct {
+    hd_crash crash;
+    hd_registers registers;
+} fault;
+
+static hd_crash_settings settings;
+static _Thread_local fault offered; /* to the program's handler */
+static _Atomic int dying_thread;
+static _Atomic bool released;
+static uint64_t listen_due_ns, kill_due_ns;
+static _Atomic uint64_t heard_death_ns;
+
+void hd_crash_start(const hd_crash_settings *chosen)
+{
+    settings = *chosen;
+    dying_thread = 0;
+    released = false;
+    listen_due_ns = kill_due_ns = 0;
+    heard_death_ns = 0;
+}
+
+bool hd_signal_is_fault(int signal)
+{
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL ||
+           signal == SIGABRT || signal == SIGTRAP || signal == SIGSYS;
+}
+
+/* The access is in the newest frame, which reaches the thread's lowest address or lies below it. */
+bool hd_crash_is_overflow(const siginfo_t *info, const void *context)
+{
+    hd_signal_facts facts = hd_signal_facts_of(info, context);
+    bool is_bad_access =
+        facts.signal == HD_SIGSEGV ? facts.code > 0 : facts.code == HD_BUS_OR_PROTECTED;
+    if (!is_bad_access || !hd_thread_self)
+        return false;
+    hd_registers registers;
+    hd_registers_from_context(&registers, context);
+    uintptr_t sp = hd_registers_sp(&registers), address = facts.address;
+    hd_stack_bounds stack = hd_thread_self->stack;
+    bool is_near_end = sp < stack.high && sp + LARGEST_FRAME_BYTES > stack.low &&
+                       address + NEAR_STACK_POINTER_BYTES > sp && address < stack.high;
+    return is_near_end && (!hd_peek_readable(sp) || !hd_peek_readable(sp - HD_PEEK_PAGE));
+}
+
+static fault describe(const siginfo_t *info, const void *context)
+{
+    hd_signal_facts facts = hd_signal_facts_of(info, context);
+    fault found = {.crash = {.kind = HD_CRASH_SIGNAL,
+                             .signal = facts.signal,
+                             .code = facts.code,
+                             .address = facts.address,
+                             .sender = facts.sender,
+                             .overflowed = hd_crash_is_overflow(info, context)}};
+    hd_registers_from_context(&found.registers, context);
+    return found;
+}
+
+static bool stack_passes(const hd_registers *registers, hd_address_range code)
+{
+    hd_walker *walker = hd_walker_create();
+    if (!walker)
+        return false;
+    hd_stack_bounds bounds = hd_thread_self ? hd_thread_self->stack : (hd_stack_bounds){0};
+    hd_walk walk = hd_walker_walk_innermost(walker, registers, bounds, 64);
+    bool passes = false;
+    for (uint32_t i = 0; i < walk.depth; i++)
+        passes |= hd_address_range_holds(code, walk.frames[i].address, 1);
+    hd_walker_destroy(walker);
+    return passes;
+}
+
+/* A handler that was left by longjmp is no longer on the stack. */
+static bool is_inside_handler(const hd_registers *registers)
+{
+    uintptr_t pc = hd_registers_pc(&offered.registers);
+    return offered.crash.kind && stack_passes(registers, (hd_address_range){pc, pc + 1});
+}
+
+static void add_reasons(hd_crash *crash)
+{
+    if (crash->signal != HD_SIGABRT)
+        return;
+    /* The message follows its size, and a type's name follows its table of virtual functions. */
+    if (settings.abort_message && *settings.abort_message)
+        crash->message = hd_process_text(*settings.abort_message + sizeof(unsigned));
+    const char *const *type = settings.exception_type ? settings.exception_type() : NULL;
+    if (type)
+        crash->exception = hd_process_text(type[1]);
+}
+
+static bool is_in_aftermath(void)
+{
+    return heard_death_ns && hd_os_now_ns() - heard_death_ns < HD_AFTERMATH_NS;
+}
+
+/* A launcher kills the other ranks as soon as this one is gone, so they answer first. */
+static void call_others(void)
+{
+    const hd_segment_header *header = hd_process_header();
+    hd_snapshot_request call = {0};
+    hd_note_read(header->parts, HD_FILE_REQUEST, &call, sizeof call);
+    if (header->ranks < 2 || call.reason == HD_REQUEST_END)
+        return;
+    hd_live_sweep(settings.live_folder); /* a neighbour may have been killed */
+    call = hd_snapshot_request_make(header->parts, HD_REQUEST_DEATH, hd_launch_tag_of(header));
+    hd_snapshot_answer(call);
+    /* The wait is heddle's, and no part of the program's profile. */
+    bool was_paused = atomic_exchange(&hd_process_paused, true);
+    hd_snapshot_request_await(header->parts, call, header->ranks, ANSWER_PATIENCE_NS);
+    hd_sampler_set_paused(was_paused);
+}
+
+static void hold(void)
+{
+    const hd_segment_header *header = hd_process_header();
+    hd_held held;
+    if (settings.hold == HD_HOLD_FOR_DEBUGGER)
+        hd_os_admit_tracers(true);
+    hd_checkpointer_save();
+    /* A later failure waits behind the first, or its death would end the job. */
+    if (!hd_note_read(header->parts, HD_FILE_HELD, &held, sizeof held)) {
+        held =
+            (hd_held){.pid = header->pid, .rank = header->rank, .launch = hd_launch_tag_of(header)};
+        memcpy(held.host, header->host, sizeof held.host);
+        hd_note_write(header->parts, HD_FILE_HELD, &held, sizeof held);
+    }
+    uint64_t deadline_ns = hd_os_now_ns() + REPORT_PATIENCE_NS;
+    bool was_paused = atomic_exchange(&hd_process_paused, true);
+    /* The file is empty for a moment when two ranks write it at once. */
+    for (int absent = 0; absent < 2 && !released && !hd_os_end_is_pending();) {
+        if (settings.hold == HD_HOLD_FOR_REPORT && hd_os_now_ns() > deadline_ns)
+            break;
+        hd_os_sleep(hd_snapshot_request_interval_ns(header->ranks));
+        absent = hd_note_read(header->parts, HD_FILE_HELD, &held, sizeof held) ? 0 : absent + 1;
+    }
+    hd_sampler_set_paused(was_paused);
+}
+
+/* Without heddle the process would be dead by now, so the calling thread must not end it. */
+static void yield_to_dying_thread(void)
+{
+    int tid = hd_os_tid();
+    while (dying_thread && dying_thread != tid)
+        hd_os_sleep(10 * HD_MILLISECOND);
+}
+
+/* False if this thread has been here before. */
+static bool become_dying_thread(void)
+{
+    for (int none = 0; !atomic_compare_exchange_strong(&dying_thread, &none, hd_os_tid());
+         none = 0) {
+        if (none == hd_os_tid())
+            return false;
+        yield_to_dying_thread();
+    }
+    return true;
+}
+
+/* Only a signal is sure to end the process: MPI_Abort and exit may need its other threads. */
+static void record(const fault *found, bool is_final)
+{
+    uint64_t mask = hd_os_hush(), epoch_ns = hd_os_epoch_ns();
+    hd_crash *crash = &hd_own_exit_record()->crash;
+    if (become_dying_thread() && !crash->kind) {
+        *crash = found->crash;
+        crash->epoch_ns = epoch_ns;
+        crash->follows_call = is_in_aftermath();
+        crash->thread = hd_thread_self ? hd_thread_self->number : HD_OWNER_PROCESS;
+        add_reasons(crash);
+        hd_snapshot_crash(hd_thread_self, &found->registers);
+        hd_snapshot_take(&found->registers);
+        hd_snapshot_holds_threads = true;
+        call_others();
+        if (settings.hold != HD_HOLD_NEVER && crash->kind != HD_CRASH_EXIT)
+            hold();
+        hd_snapshot_holds_threads = false;
+    }
+    if (!is_final)
+        dying_thread = 0;
+    hd_os_unhush(mask);
+}
+
+void hd_crash_before_handler(const siginfo_t *info, const void *context)
+{
+    fault found = describe(info, context);
+    /* A handler that calls abort is reporting the fault before. */
+    if (info->si_signo != SIGABRT || !is_inside_handler(&found.registers))
+        offered = found;
+}
+
+void hd_crash_after_handler(const siginfo_t *info, const void *context, bool still_handled)
+{
+    hd_registers registers;
+    hd_registers_from_context(&registers, context);
+    /* abort goes on to kill the process through calls that no wrapper sees. */
+    if (info->si_signo == SIGABRT && hd_process_owns_segment() &&
+        stack_passes(&registers, settings.abort_code)) {
+        hd_crash_before_death(SIGABRT, info, context);
+        hd_checkpointer_end(HD_ENDING_SIGNAL, SIGABRT);
+    } else if (still_handled) {
+        offered.crash.kind = HD_CRASH_NONE;
+    }
+}
+
+void hd_crash_before_death(int signal, const siginfo_t *info, const void *context)
+{
+    if (!hd_process_owns_segment())
+        return;
+    fault found = describe(info, context);
+    if (hd_signal_is_fault(signal)) {
+        record(is_inside_handler(&found.registers) ? &offered : &found, true);
+        return;
+    }
+    released = true;
+    if (!become_dying_thread())
+        return;
+    if (!is_in_aftermath() && !kill_due_ns)
+        hd_snapshot_take(&found.registers);
+    /* Said early, since the launcher may kill it while it waits. */
+    hd_process_header()->ending = HD_ENDING_SIGNAL;
+    hd_process_header()->ending_signal = hd_signal_recorded(signal);
+    call_others();
+}
+
+static void record_call(hd_crash crash)
+{
+    fault found = {.crash = crash};
+    hd_registers_here(&found.registers);
+    if (is_inside_handler(&found.registers))
+        record(&offered, false);
+    else if (crash.kind)
+        record(&found, false);
+}
+
+void hd_crash_before_leaving(hd_ending ending)
+{
+    yield_to_dying_thread();
+    bool deserts =
+        hd_own_exit_record()->mpi_phase == HD_MPI_STARTED && hd_process_header()->ranks > 1;
+    if (ending == HD_ENDING_EXIT)
+        record_call((hd_crash){.kind = deserts ? HD_CRASH_EXIT : HD_CRASH_NONE});
+}
+
+void hd_crash_before_mpi_abort(int code)
+{
+    if (hd_process_owns_segment())
+        record_call((hd_crash){.kind = HD_CRASH_MPI_ABORT, .code = code});
+}
+
+bool hd_crash_before_mpi_error(void)
+{
+    if (!hd_process_owns_segment() || hd_own_exit_record()->crash.kind ||
+        hd_process_header()->ranks < 2)
+        return false;
+    record_call((hd_crash){.kind = HD_CRASH_EXIT});
+    return true;
+}
+
+void hd_crash_withdraw(void)
+{
+    if (hd_own_exit_record()->crash.kind == HD_CRASH_EXIT)
+        hd_own_exit_record()->crash = (hd_crash){.kind = HD_CRASH_NONE};
+}
+
+static void answer(hd_snapshot_request call)
+{
+    if (call.reason == HD_REQUEST_LOOK || (call.reason == HD_REQUEST_DEATH && !is_in_aftermath())) {
+        hd_snapshot_take(NULL);
+        hd_waits_settle();
+    }
+    if (call.reason == HD_REQUEST_DEATH) {
+        heard_death_ns = hd_os_now_ns();
+        hd_live_sweep(settings.live_folder);
+    }
+    hd_snapshot_answer(call);
+    if (call.reason == HD_REQUEST_END) {
+        /* A measured parent takes its own grace first. */
+        hd_end_ancestors(GRACE_NS + GRACE_NS / 4);
+        kill_due_ns = hd_process_elapsed_ns() + GRACE_NS;
+        hd_os_signal_process(SIGTERM);
+    }
+}
+
+void hd_crash_listen(uint64_t elapsed_ns)
+{
+    const hd_segment_header *header = hd_process_header();
+    if (kill_due_ns && elapsed_ns > kill_due_ns) {
+        hd_checkpointer_end(HD_ENDING_SIGNAL, SIGKILL);
+        hd_os_signal_process(SIGKILL);
+    }
+    if (elapsed_ns < listen_due_ns || dying_thread || (header->ranks < 2 && !hd_waits_are_kept()))
+        return;
+    listen_due_ns = elapsed_ns + hd_snapshot_request_interval_ns(header->ranks);
+    /* The end of the job is also that of a process which was started after the call. */
+    hd_snapshot_request call;
+    if (hd_note_read(header->parts, HD_FILE_REQUEST, &call, sizeof call) &&
+        hd_snapshot_request_reaches(call, hd_launch_tag_of(header)) &&
+        call.token != hd_own_exit_record()->answered &&
+        (call.token > header->start_epoch_ns || call.reason == HD_REQUEST_END))
+        answer(call);
+}

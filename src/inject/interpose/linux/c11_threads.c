@@ -1,0 +1,27 @@
+/* glibc's thrd_create does not go through pthread_create. */
+#include "inject/interpose/thread_wrappers.h"
+#include "inject/runtime/next.h"
+
+/* As in <threads.h>. A library built on a glibc without it must work on a later one too. */
+typedef int c11_routine(void *argument);
+HD_EXPORT int thrd_create(pthread_t *handle, c11_routine *routine, void *argument);
+#define C11_SUCCESS 0
+
+HD_DEFINE_NEXT(thrd_create)
+
+static int run_c11_thread(void *thread)
+{
+    hd_thread *self = hd_begin_created_thread(thread);
+    return ((c11_routine *)self->start_routine)(self->start_argument);
+}
+
+int thrd_create(pthread_t *handle, c11_routine *routine, void *argument)
+{
+    hd_thread *child = hd_prepare_thread((uintptr_t)routine, argument, NULL);
+    if (!child)
+        return next_thrd_create()(handle, routine, argument);
+    int result = next_thrd_create()(handle, run_c11_thread, child);
+    if (result != C11_SUCCESS)
+        hd_abandon_thread(child);
+    return result;
+}

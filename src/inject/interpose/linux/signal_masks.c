@@ -1,0 +1,100 @@
+/* Masks: many programs block every signal in their workers, which would stop the ticks. Until the
+ * program has a handler for the tick signal, it stays unblocked and only seems blocked. */
+#include "inject/interpose/linux/signal_masks.h"
+
+#include "core/base/attributes.h"
+#include "core/os/ticker.h"
+#include "inject/interpose/signals.h"
+#include "inject/runtime/next.h"
+#include "inject/runtime/thread.h"
+#include "inject/sample/linux/ticks.h"
+
+#include <errno.h>
+
+static _Thread_local bool tick_seems_blocked;
+
+HD_DEFINE_NEXT(pthread_sigmask)
+
+sigset_t hd_signals_block_all(void)
+{
+    sigset_t all, kept;
+    sigfillset(&all);
+    next_pthread_sigmask()(SIG_SETMASK, &all, &kept);
+    return kept;
+}
+
+void hd_signals_restore(const sigset_t *mask)
+{
+    next_pthread_sigmask()(SIG_SETMASK, mask, NULL);
+}
+
+sigset_t hd_signals_union(const sigset_t *one, const sigset_t *other)
+{
+    sigset_t both;
+    sigorset(&both, one, other);
+    return both;
+}
+
+bool hd_signals_tick_seems_blocked(void)
+{
+    return tick_seems_blocked;
+}
+
+static bool mask_tick(int how)
+{
+    sigset_t tick, old;
+    sigemptyset(&tick);
+    sigaddset(&tick, HD_TICK_SIGNAL);
+    next_pthread_sigmask()(how, &tick, &old);
+    return sigismember(&old, HD_TICK_SIGNAL);
+}
+
+void hd_signals_make_mask_true(void)
+{
+    if (tick_seems_blocked)
+        mask_tick(SIG_BLOCK);
+}
+
+void hd_signals_move_ticks(void)
+{
+    hd_clocks_move_ticks();
+    hd_signals_make_mask_true();
+    tick_seems_blocked = false;
+}
+
+void hd_signals_admit_ticks(bool blocked)
+{
+    if (hd_tick_signal == HD_TICK_SIGNAL)
+        tick_seems_blocked = mask_tick(SIG_UNBLOCK) || blocked;
+    else if (blocked)
+        mask_tick(SIG_BLOCK);
+}
+
+HD_EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
+{
+    bool seemed_blocked = tick_seems_blocked;
+    bool names_tick = set && sigismember(set, HD_TICK_SIGNAL);
+    bool pretends =
+        names_tick && how != SIG_UNBLOCK && hd_thread_self && hd_tick_signal == HD_TICK_SIGNAL;
+    sigset_t without_tick;
+    if (pretends) {
+        without_tick = *set;
+        sigdelset(&without_tick, HD_TICK_SIGNAL);
+    }
+    int error = next_pthread_sigmask()(how, pretends ? &without_tick : set, old);
+    if (error)
+        return error;
+    if (names_tick || (set && how == SIG_SETMASK))
+        tick_seems_blocked = pretends;
+    if (old && seemed_blocked)
+        sigaddset(old, HD_TICK_SIGNAL);
+    return 0;
+}
+
+HD_EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
+{
+    int error = pthread_sigmask(how, set, old);
+    if (error)
+        errno = error;
+    return error ? -1 : 0;
+}

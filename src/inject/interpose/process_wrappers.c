@@ -1,0 +1,87 @@
+/* The calls of libc that copy, replace or end a process, or unload a library.
+ * dlopen is not among them: it searches by its caller's RUNPATH, which a wrapper would hide. */
+#include "inject/interpose/process_wrappers.h"
+
+#include "core/os/task.h"
+#include "core/unwind/modules.h"
+#include "inject/interpose/startup.h"
+#include "inject/interpose/system.h"
+#include "inject/runtime/checkpointer.h"
+#include "inject/runtime/next.h"
+#include "inject/runtime/process.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <unistd.h>
+
+HD_DEFINE_WRAPPED(fork)
+HD_DEFINE_WRAPPED(_exit)
+HD_DEFINE_WRAPPED(execve)
+HD_DEFINE_WRAPPED(dlclose)
+
+/* These may first be called where the loader must not be entered: in a handler, or after vfork. */
+__attribute__((constructor)) static void find_wrapped_functions(void)
+{
+    next_fork();
+    next__exit();
+    next_execve();
+}
+
+hd_forker hd_before_fork(void)
+{
+    return (hd_forker){hd_process_owns_segment(), hd_os_pid(),
+                       hd_thread_self ? hd_thread_self->stack : (hd_stack_bounds){0}};
+}
+
+int hd_after_fork(hd_forker parent, int result)
+{
+    int kept_errno = errno;
+    /* Before glibc 2.34 forkpty calls the exported fork, which has then seen to the child. */
+    if (parent.is_measured && parent.pid != hd_os_pid() && !hd_process_owns_segment())
+        hd_start_forked(parent.stack);
+    errno = kept_errno;
+    return result;
+}
+
+HD_EXPORT pid_t HD_WRAPPER(fork)(void)
+{
+    hd_forker parent = hd_before_fork();
+    return hd_after_fork(parent, hd_system_fork(next_fork()));
+}
+
+HD_EXPORT void HD_WRAPPER(_exit)(int status)
+{
+    hd_checkpointer_end(HD_ENDING_EXIT, 0);
+    next__exit()(status);
+    __builtin_unreachable();
+}
+
+void hd_before_exec(void)
+{
+    hd_checkpointer_end(HD_ENDING_EXEC, 0);
+    hd_system_before_exec();
+}
+
+int hd_after_failed_exec(int result)
+{
+    hd_system_after_failed_exec();
+    hd_checkpointer_go_on();
+    return result;
+}
+
+HD_EXPORT int HD_WRAPPER(execve)(const char *path, char *const arguments[],
+                                 char *const environment[])
+{
+    hd_before_exec();
+    return hd_after_failed_exec(next_execve()(path, arguments, environment));
+}
+
+HD_EXPORT int HD_WRAPPER(dlclose)(void *library)
+{
+    if (!hd_process_is_measured())
+        return next_dlclose()(library);
+    hd_modules_before_unload();
+    int result = next_dlclose()(library);
+    hd_modules_after_unload();
+    return result;
+}

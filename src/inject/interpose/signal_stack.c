@@ -1,0 +1,78 @@
+#include "inject/interpose/signal_stack.h"
+
+#include "core/os/memory.h"
+#include "inject/interpose/signals.h"
+#include "inject/runtime/next.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+
+/* Roomy, since the program's own SA_ONSTACK handlers run here too. Untouched pages cost nothing. */
+#define STACK_BYTES (256 << 10)
+#define GUARD_BYTES (64 << 10)
+/* A guard costs two of the 65,530 mappings that Linux allows a process. If every thread had one,
+ * a program with many could not start them all. */
+#define GUARDED_THREADS 1024
+/* A stack of the program's own that is this large is taken to have room for a tick besides. */
+#define AMPLE_BYTES (64 << 10)
+
+/* Outlives the thread's hd_thread in the child of a fork. */
+static _Thread_local char *installed;
+
+HD_DEFINE_WRAPPED(sigaltstack)
+
+static void install(void)
+{
+    next_sigaltstack()(&(stack_t){.ss_sp = installed, .ss_size = STACK_BYTES}, NULL);
+}
+
+void hd_signal_stack_enter(hd_thread *self)
+{
+    if (installed)
+        return;
+    if (!self->signal_stack) {
+        char *memory = hd_os_map(GUARD_BYTES + STACK_BYTES);
+        if (!memory)
+            return;
+        if (self->number < GUARDED_THREADS)
+            mprotect(memory, GUARD_BYTES, PROT_NONE);
+        self->signal_stack = memory + GUARD_BYTES;
+    }
+    installed = self->signal_stack;
+    stack_t current;
+    if (next_sigaltstack()(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
+        install();
+}
+
+void hd_signal_stack_leave(hd_thread *self)
+{
+    stack_t current,
+        none = {.ss_flags = SS_DISABLE, .ss_size = STACK_BYTES}; /* macOS wants a size */
+    bool is_in_use = next_sigaltstack()(NULL, &current) == 0 && current.ss_sp == installed &&
+                     next_sigaltstack()(&none, NULL) != 0;
+    if (is_in_use) /* the thread ends inside a handler, so the next one must not have this stack */
+        self->signal_stack = NULL;
+    installed = NULL;
+}
+
+HD_EXPORT int HD_WRAPPER(sigaltstack)(const stack_t *stack, stack_t *old)
+{
+    bool disables = stack && stack->ss_flags & SS_DISABLE;
+    bool is_small = stack && !disables && stack->ss_size < AMPLE_BYTES;
+    int result = next_sigaltstack()(stack, old);
+    if (result == 0 && is_small)
+        hd_signals_spare_small_stack();
+    if (result != 0 || !installed)
+        return result;
+    if (old && old->ss_sp == installed)
+        *old = (stack_t){.ss_flags = SS_DISABLE};
+    if (disables)
+        install();
+    return 0;
+}
+
+bool hd_signal_stack_is_programs(void)
+{
+    stack_t seen;
+    return HD_WRAPPER(sigaltstack)(NULL, &seen) != 0 || !(seen.ss_flags & SS_DISABLE);
+}

@@ -1,0 +1,157 @@
+#include "inject/interpose/startup.h"
+
+#include "core/base/string_builder.h"
+#include "core/format/launch_note.h"
+#include "core/job/launcher.h"
+#include "core/job/live.h"
+#include "core/os/clock.h"
+#include "core/os/task.h"
+#include "core/unwind/modules.h"
+#include "inject/interpose/signals.h"
+#include "inject/interpose/system.h"
+#include "inject/interpose/thread_wrappers.h"
+#include "inject/runtime/checkpointer.h"
+#include "inject/runtime/monitor.h"
+#include "inject/runtime/process.h"
+#include "inject/sample/clocks.h"
+#include "inject/sample/sampler.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+static hd_segment_header identity;
+static char live_folder[PATH_MAX];
+static uint64_t checkpoint_interval_ns;
+
+const char *hd_option(hd_option_id id)
+{
+    const char *value = getenv(hd_option_variable(id));
+    return value && *value ? value : NULL;
+}
+
+static uint64_t number_in(const char *text, unsigned base, uint64_t otherwise)
+{
+    return text ? hd_read_number(&text, base) : otherwise;
+}
+
+static void copy_text(char *buffer, size_t capacity, const char *text)
+{
+    hd_string_builder builder = hd_string_builder_start(buffer, capacity);
+    hd_append(&builder, text ? text : "");
+}
+
+static const char *program_name(void)
+{
+    return hd_file_name(hd_program_path());
+}
+
+static bool is_launcher_or_shell(const char *name)
+{
+    return hd_program_is_launcher(name) || hd_program_is_shell(name);
+}
+
+static void describe_launch(const hd_placement *placement)
+{
+    uint64_t launch = number_in(getenv(HD_VARIABLE_LAUNCH), 16, 0);
+    if (placement->spawned) {
+        identity.world = placement->world;
+        identity.spawned = hd_launch_tag_of_id(launch);
+    } else if (launch && placement->rank != HD_NO_RANK) {
+        identity.world = launch;
+    } else if (placement->world != number_in(getenv(HD_VARIABLE_OWN_WORLD), 16, 0)) {
+        identity.world = placement->world;
+    }
+}
+
+static void describe_process(void)
+{
+    memcpy(identity.magic, HD_SEGMENT_MAGIC, sizeof identity.magic);
+    identity.version = HD_SEGMENT_VERSION;
+    identity.used = identity.header_size = sizeof identity;
+    identity.run_id = number_in(getenv(HD_VARIABLE_RUN_ID), 16, 0);
+    hd_placement placement = {.rank = HD_NO_RANK};
+    hd_placement_find(hd_own_variable, NULL, &placement);
+    identity.rank = placement.rank;
+    identity.ranks = placement.ranks;
+    describe_launch(&placement);
+    hd_os_host_name(identity.host, sizeof identity.host);
+    copy_text(identity.program, sizeof identity.program, program_name());
+    copy_text(identity.parts, sizeof identity.parts, getenv(HD_VARIABLE_PARTS));
+}
+
+static void start_measuring(hd_stack_bounds stack, bool forked)
+{
+    identity.pid = hd_os_pid();
+    identity.parent_pid = hd_os_parent_pid();
+    identity.start_epoch_ns = hd_os_epoch_ns();
+    identity.start_monotonic_ns = hd_os_now_ns();
+    if (!hd_process_open(&identity, live_folder))
+        return;
+    if (!hd_threads_reset()) {
+        hd_process_disown();
+        return;
+    }
+    hd_checkpointer_start(live_folder, checkpoint_interval_ns);
+    HD_SERVICES_CALL(process_start, forked);
+    if (hd_adopt_first_thread(stack))
+        hd_monitor_start();
+}
+
+/* Runs in every child, even of the forks inside libc that no wrapper sees. */
+static void forget_parent(void)
+{
+    hd_thread_self = NULL;
+    hd_process_disown();
+    hd_monitor_forget();
+    hd_modules_after_fork();
+}
+
+static bool leave_to_default(__attribute__((unused)) int signal,
+                             __attribute__((unused)) siginfo_t *info,
+                             __attribute__((unused)) void *context)
+{
+    return false;
+}
+
+static void start(void)
+{
+    if (!getenv(HD_VARIABLE_RUN_ID) || !getenv(HD_VARIABLE_PARTS) || !hd_modules_start() ||
+        is_launcher_or_shell(program_name()))
+        return;
+    describe_process();
+    copy_text(live_folder, sizeof live_folder, getenv(HD_VARIABLE_LIVE));
+    checkpoint_interval_ns = number_in(hd_option(HD_OPTION_CHECKPOINT), 10, 30 * HD_SECOND);
+    hd_sampler_configure((int64_t)number_in(hd_option(HD_OPTION_RATE), 10, (uint64_t)-1));
+    hd_paths_start();
+    if (pthread_atfork(NULL, NULL, forget_parent) != 0)
+        return;
+
+    hd_clocks_configure();
+    /* Claimed only so that the last checkpoint is written before they kill. */
+    static const int enders[] = {SIGHUP, SIGINT, SIGTERM, SIGXCPU};
+    for (size_t i = 0; i < HD_COUNT(enders); i++)
+        hd_signal_claim(enders[i], HD_CLAIM_DEFAULT, leave_to_default);
+    start_measuring(hd_main_stack_bounds(), false);
+}
+
+__attribute__((constructor)) void hd_start_once(void)
+{
+    static atomic_flag started = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&started))
+        return;
+    int kept_errno = errno;
+    start();
+    errno = kept_errno;
+}
+
+void hd_start_forked(hd_stack_bounds stack)
+{
+    start_measuring(stack, true);
+}
+
+__attribute__((destructor)) static void end_at_exit(void)
+{
+    hd_checkpointer_end(HD_ENDING_EXIT, 0);
+}

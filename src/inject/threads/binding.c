@@ -1,0 +1,187 @@
+#include "inject/threads/binding.h"
+
+#include "core/base/attributes.h"
+#include "core/base/library_names.h"
+#include "core/base/string_builder.h"
+#include "core/os/arena.h"
+#include "core/unwind/module_table.h"
+#include "inject/threads/registry.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define RESERVED_BINDINGS 64
+
+/* A module as the loader lists it. */
+typedef struct {
+    int index; /* in the order of loading; negative for none */
+    const char *path;
+    uintptr_t start, end;
+} listed;
+
+typedef struct {
+    uintptr_t address; /* wanted, or else the index */
+    int index, visited;
+    listed found;
+} search;
+
+static int visit(struct dl_phdr_info *module, __attribute__((unused)) size_t size, void *data)
+{
+    search *wanted = data;
+    listed this = {wanted->visited++, module->dlpi_name, UINTPTR_MAX, 0};
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD) {
+            this.start = HD_MIN(this.start, module->dlpi_addr + segment->p_vaddr);
+            this.end = HD_MAX(this.end, module->dlpi_addr + segment->p_vaddr + segment->p_memsz);
+        }
+    }
+    if (this.index != wanted->index &&
+        (wanted->address < this.start || wanted->address >= this.end))
+        return 0;
+    wanted->found = this;
+    return 1;
+}
+
+static listed find_module(uintptr_t address, int index)
+{
+    search wanted = {address, index, .found = {-1, "", address, address + 1}};
+    dl_iterate_phdr(visit, &wanted);
+    return wanted.found;
+}
+
+static listed module_holding(uintptr_t address)
+{
+    return find_module(address, -1);
+}
+
+static bool is_heddle(listed module)
+{
+    return (uintptr_t)hd_bind >= module.start && (uintptr_t)hd_bind < module.end;
+}
+
+void *hd_library_symbol(const char *path, const char *name)
+{
+    void *library = *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *address = library ? dlsym(library, name) : NULL;
+    if (library)
+        dlclose(library);
+    dlerror();
+    return address;
+}
+
+static listed copy_needed_by(const hd_runtime *runtime, listed module)
+{
+    void *address = is_heddle(module) ? NULL : hd_library_symbol(module.path, runtime->names[0]);
+    return module_holding((uintptr_t)address);
+}
+
+/* A global copy comes first, unless the caller was bound to its own before that was loaded. */
+static listed choose_copy(const hd_runtime *runtime, listed caller)
+{
+    listed global = module_holding((uintptr_t)dlsym(RTLD_NEXT, runtime->names[0]));
+    listed own = copy_needed_by(runtime, caller);
+    if (own.index >= 0 && (global.index < 0 || global.index > HD_MAX(own.index, caller.index)))
+        return own;
+    return global;
+}
+
+static listed any_copy(const hd_runtime *runtime)
+{
+    listed module, copy = {.index = -1};
+    for (int index = 1; copy.index < 0 && (module = find_module(0, index)).index >= 0; index++)
+        copy = copy_needed_by(runtime, module);
+    return copy;
+}
+
+static bool has_one_copy(const hd_runtime *runtime)
+{
+    int copies = 0;
+    listed module;
+    for (int index = 1; (module = find_module(0, index)).index >= 0; index++) {
+        for (const char *const *stem = runtime->stems; *stem; stem++)
+            copies += hd_library_is(hd_file_name(module.path), *stem);
+    }
+    return copies == 1;
+}
+
+static _Noreturn void give_up(const hd_runtime *runtime)
+{
+    dprintf(STDERR_FILENO, "%s: symbol lookup error: undefined symbol: %s\n",
+            program_invocation_name, runtime->names[0]);
+    _exit(127);
+}
+
+/* All at once, since a worker must not wait for the loader: its master may be in a constructor.
+ * The library stays open, because the functions must stay valid. */
+static void fill(hd_binding *binding, const hd_runtime *runtime, listed copy)
+{
+    void *library = copy.index > 0 ? dlopen(copy.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!library)
+        give_up(runtime);
+    for (size_t i = 0; runtime->names[i]; i++) {
+        void *address = dlsym(library, runtime->names[i]);
+        binding->functions[i] =
+            (hd_any_function)(uintptr_t)(address ? address : dlsym(RTLD_NEXT, runtime->names[i]));
+    }
+    binding->is_followed = runtime->can_follow(hd_file_name(copy.path), library);
+    dlerror();
+}
+
+/* The program cannot go on without a binding, so some are kept for when memory has run out. */
+static hd_binding *new_binding(void)
+{
+    static hd_binding reserve[RESERVED_BINDINGS];
+    static _Atomic uint32_t taken;
+    hd_binding *binding = hd_arena_allocate(sizeof *binding);
+    if (binding)
+        return binding;
+    uint32_t index = taken++;
+    return index < RESERVED_BINDINGS ? &reserve[index] : NULL;
+}
+
+HD_NOINLINE static const hd_binding *add_binding(hd_runtime *runtime, uintptr_t address,
+                                                 const hd_binding *enclosing)
+{
+    int kept_errno = errno;
+    uint64_t generation = hd_modules_generation;
+    listed caller = module_holding(address);
+    hd_binding *binding = new_binding();
+    if (!binding)
+        give_up(runtime);
+    if (enclosing && has_one_copy(runtime)) {
+        *binding = *enclosing;
+    } else {
+        listed copy = choose_copy(runtime, caller);
+        fill(binding, runtime, copy.index >= 0 ? copy : any_copy(runtime));
+    }
+    binding->start = caller.start;
+    binding->end = caller.end;
+    binding->generation = generation;
+    binding->next = runtime->bindings;
+    while (!atomic_compare_exchange_weak(&runtime->bindings, &binding->next, binding))
+        continue;
+    errno = kept_errno;
+    return binding;
+}
+
+/* From the linker. */
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char __etext[] __attribute__((visibility("hidden")));
+
+const hd_binding *hd_bind(hd_runtime *runtime, uintptr_t caller, const hd_binding *enclosing)
+{
+    if (enclosing && caller >= (uintptr_t)__ehdr_start && caller < (uintptr_t)__etext)
+        return enclosing;
+    /* Once a module is unloaded, another may take its place. */
+    uint64_t generation = hd_modules_generation;
+    for (const hd_binding *binding = runtime->bindings;
+         binding && binding->generation == generation; binding = binding->next) {
+        if (caller >= binding->start && caller < binding->end)
+            return binding;
+    }
+    return add_binding(runtime, caller, enclosing);
+}
