@@ -8,7 +8,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ["heddle", "core/base", "core/os", "core/format", "core/job", "core/unwind", "core/tally"]
 INJECT = ["inject/runtime", "inject/interpose", "inject/sample", "inject/fault", "inject/annotations",
-          "inject/hold", "inject/threads", "inject/cuda", "inject/python", "inject/mpi", "inject/check"]
+          "inject/hold", "inject/threads", "inject/cuda", "inject/python", "inject/mpi",
+          "inject/mpi/entry", "inject/mpi/state", "inject/mpi/tools", "inject/check"]
 TANGLED = set(INJECT[:4])  # These still include each other.
 HOST = ["host/util", "host/model", "host/symbols", "host/store", "host/query",
         "host/segment", "host/merge",
@@ -20,7 +21,7 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*["<]((?:heddle|core|inject|host|lib|\.\
 
 def layer_of(path: str) -> str | None:
     layers = SHARED + INJECT + HOST + LIBRARY
-    return next((layer for layer in layers if path.startswith(layer + "/")), None)
+    return max((layer for layer in layers if path.startswith(layer + "/")), key=len, default=None)
 
 
 def layers_for(source: str) -> list[str]:

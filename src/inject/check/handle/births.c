@@ -1,5 +1,7 @@
 #include "inject/check/handle/births.h"
 
+#include "inject/mpi/entry/adapter.h"
+
 uint16_t hd_births_positions(const heddle_mpi_description *function, uint16_t used)
 {
     uint16_t positions = 0;
@@ -26,24 +28,6 @@ static bool only_lends(heddle_mpi_function base)
 static bool reveals_types(heddle_mpi_function base)
 {
     return base == HEDDLE_MPI_Type_get_contents || base == HEDDLE_MPI_File_get_view;
-}
-
-typedef struct {
-    int64_t datatypes;
-    int combiner;
-} envelope;
-
-static envelope envelope_of(heddle_mpi_handle datatype)
-{
-    int narrow[3] = {0}, combiner = hd_mpi.COMBINER_NAMED;
-    int64_t wide[4] = {0};
-    if (hd_mpi.has(HEDDLE_MPI_Type_get_envelope_c))
-        heddle_MPI_Type_get_envelope_c(&hd_mpi_direct, datatype, &wide[0], &wide[1], &wide[2],
-                                       &wide[3], &combiner);
-    else
-        heddle_MPI_Type_get_envelope(&hd_mpi_direct, datatype, &narrow[0], &narrow[1], &narrow[2],
-                                     &combiner);
-    return (envelope){narrow[2] + wide[3], combiner};
 }
 
 static bool starts_uncommitted(const heddle_mpi_call *call, const hd_handle *before)
@@ -97,11 +81,11 @@ void hd_births_note(const heddle_mpi_call *call, uint16_t positions, hd_loan *lo
         uintptr_t variable = call->args.words[position];
         int64_t count = !variable ? 0
                         : parameter->shape == HEDDLE_MPI_ARRAY
-                            ? envelope_of(call->args.words[0]).datatypes
+                            ? hd_mpi_ask_envelope(call->args.words[0]).datatypes
                             : 1;
         for (; count > 0; count--, variable += hd_mpi.handle_size) {
             if (reveals_types(call->description->base) &&
-                envelope_of(hd_handle_read(parameter->type, variable, 0)).combiner ==
+                hd_mpi_ask_envelope(hd_handle_read(parameter->type, variable, 0)).combiner ==
                     hd_mpi.COMBINER_NAMED)
                 continue;
             hd_mpi_acquire(&hd_handles_lock);

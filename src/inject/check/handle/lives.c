@@ -16,16 +16,15 @@
 
 static const struct {
     const char *noun, *cure;
-    const heddle_mpi_handle *null;
 } types[HD_HANDLE_TYPES] = {
-    [HEDDLE_MPI_TYPE_COMM] = {"communicator", "MPI_Comm_free", &hd_mpi.COMM_NULL},
-    [HEDDLE_MPI_TYPE_DATATYPE] = {"datatype", "MPI_Type_free", &hd_mpi.DATATYPE_NULL},
-    [HEDDLE_MPI_TYPE_GROUP] = {"group", "MPI_Group_free", &hd_mpi.GROUP_NULL},
-    [HEDDLE_MPI_TYPE_OP] = {"operation", "MPI_Op_free", &hd_mpi.OP_NULL},
-    [HEDDLE_MPI_TYPE_REQUEST] = {"request", "MPI_Request_free", &hd_mpi.REQUEST_NULL},
-    [HEDDLE_MPI_TYPE_INFO] = {"info", "MPI_Info_free", &hd_mpi.INFO_NULL},
-    [HEDDLE_MPI_TYPE_WIN] = {"window", "MPI_Win_free", &hd_mpi.WIN_NULL},
-    [HEDDLE_MPI_TYPE_FILE] = {"file", "MPI_File_close", &hd_mpi.FILE_NULL},
+    [HEDDLE_MPI_TYPE_COMM] = {"communicator", "MPI_Comm_free"},
+    [HEDDLE_MPI_TYPE_DATATYPE] = {"datatype", "MPI_Type_free"},
+    [HEDDLE_MPI_TYPE_GROUP] = {"group", "MPI_Group_free"},
+    [HEDDLE_MPI_TYPE_OP] = {"operation", "MPI_Op_free"},
+    [HEDDLE_MPI_TYPE_REQUEST] = {"request", "MPI_Request_free"},
+    [HEDDLE_MPI_TYPE_INFO] = {"info", "MPI_Info_free"},
+    [HEDDLE_MPI_TYPE_WIN] = {"window", "MPI_Win_free"},
+    [HEDDLE_MPI_TYPE_FILE] = {"file", "MPI_File_close"},
 };
 
 typedef struct {
@@ -44,11 +43,6 @@ static struct {
 const char *hd_handle_noun(heddle_mpi_type type)
 {
     return type < HD_HANDLE_TYPES ? types[type].noun : NULL;
-}
-
-heddle_mpi_handle hd_handle_null(heddle_mpi_type type)
-{
-    return *types[type].null;
 }
 
 heddle_mpi_handle hd_handle_read(heddle_mpi_type type, uintptr_t variable, size_t index)

@@ -42,7 +42,6 @@ typedef struct {
 
 /* "communicator"; NULL for the types that are not followed. */
 const char *hd_handle_noun(heddle_mpi_type type);
-heddle_mpi_handle hd_handle_null(heddle_mpi_type type);
 
 /* Reads a handle of any type from a variable or an array. */
 heddle_mpi_handle hd_handle_read(heddle_mpi_type type, uintptr_t variable, size_t index);

@@ -6,6 +6,7 @@
 #include "inject/check/handle/requests.h"
 #include "inject/check/handle/uses.h"
 #include "inject/check/mpi/datatypes/layout.h"
+#include "inject/mpi/entry/arguments.h"
 
 typedef int follower(heddle_mpi_call *call);
 
@@ -187,16 +188,6 @@ static int on_call(heddle_mpi_call *call, void *state)
 static follower *follower_by_name(heddle_mpi_function base)
 {
     switch (base) {
-    case HEDDLE_MPI_Comm_free:
-    case HEDDLE_MPI_Comm_disconnect:
-    case HEDDLE_MPI_Type_free:
-    case HEDDLE_MPI_Group_free:
-    case HEDDLE_MPI_Op_free:
-    case HEDDLE_MPI_Request_free:
-    case HEDDLE_MPI_Info_free:
-    case HEDDLE_MPI_Win_free:
-    case HEDDLE_MPI_File_close:
-        return follow_free;
     case HEDDLE_MPI_Request_get_status:
     case HEDDLE_MPI_Request_get_status_all:
     case HEDDLE_MPI_Request_get_status_any:
@@ -251,7 +242,9 @@ static bool start(heddle_mpi_setup *setup)
     hd_log_notes_start();
     for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++) {
         const heddle_mpi_description *description = &hd_mpi_descriptions[function];
-        follower *follow = follower_by_name(description->base);
+        bool frees = hd_mpi_frees_handle(description) &&
+                     hd_handle_noun(hd_mpi_parameter(description, 0)->type);
+        follower *follow = frees ? follow_free : follower_by_name(description->base);
         uint16_t used = hd_uses_positions(description);
         uint16_t made = hd_births_positions(description, used);
         follow = follow ? follow : follower_by_kind(description);

@@ -1,18 +1,11 @@
 #include "inject/check/handle/uses.h"
 
-#include "inject/check/mpi/arguments.h"
 #include "inject/check/mpi/datatypes/buffers.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/entry/constants.h"
-#include "inject/mpi/entry/entry.h"
-#include "inject/mpi/state/completion.h"
+#include "inject/mpi/entry/place.h"
 
 #include <string.h>
-
-static bool is_request_array(const heddle_mpi_description *function, int position)
-{
-    const heddle_mpi_parameter *parameter = hd_mpi_parameter(function, position);
-    return parameter->type == HEDDLE_MPI_TYPE_REQUEST && parameter->shape == HEDDLE_MPI_ARRAY;
-}
 
 static bool is_used(const heddle_mpi_description *function, int position)
 {
@@ -23,11 +16,10 @@ static bool is_used(const heddle_mpi_description *function, int position)
          function->at[HEDDLE_MPI_ARG_ROOT] >= 0))
         return false;
     if (parameter->shape == HEDDLE_MPI_ARRAY)
-        return parameter->is_const || is_request_array(function, position) ||
+        return parameter->is_const || hd_mpi_reads_through(function, position) ||
                function->base == HEDDLE_MPI_Type_struct;
-    return parameter->shape == HEDDLE_MPI_VALUE || function->kind == HEDDLE_MPI_KIND_WAIT ||
-           function->kind == HEDDLE_MPI_KIND_TEST || function->kind == HEDDLE_MPI_KIND_START ||
-           function->base == HEDDLE_MPI_Cancel || function->base == HEDDLE_MPI_Type_commit;
+    return parameter->shape == HEDDLE_MPI_VALUE ||
+           (hd_mpi_reads_through(function, position) && !hd_mpi_frees_handle(function));
 }
 
 uint16_t hd_uses_positions(const heddle_mpi_description *function)
@@ -88,7 +80,7 @@ static bool is_significant(const heddle_mpi_call *call, int position, size_t ind
     if (position != function->at[HEDDLE_MPI_ARG_SEND_TYPE] &&
         position != function->at[HEDDLE_MPI_ARG_RECV_TYPE]) /* the target's, after its count */
         return hd_mpi_integer_at(call, position - 1, 0) > 0;
-    bool is_array = hd_mpi_parameter(function, position)->shape == HEDDLE_MPI_ARRAY;
+    bool is_array = hd_mpi_is_array(call, position);
     for (hd_direction direction = HD_SENT; direction <= HD_RECEIVED; direction++) {
         hd_mpi_buffer buffer;
         if (!hd_mpi_buffer_of(call, direction, &buffer) || buffer.type_at != position)
@@ -102,8 +94,8 @@ static bool is_significant(const heddle_mpi_call *call, int position, size_t ind
 
 static const char *end_in_words(const hd_epitaph *epitaph)
 {
-    heddle_mpi_kind kind = hd_mpi_descriptions[epitaph->end.function].kind;
-    return kind == HEDDLE_MPI_KIND_WAIT || kind == HEDDLE_MPI_KIND_TEST ? "completed" : "freed";
+    return hd_mpi_completes_requests(&hd_mpi_descriptions[epitaph->end.function]) ? "completed"
+                                                                                  : "freed";
 }
 
 static void report_ended(const heddle_mpi_call *call, const char *rule, heddle_mpi_type type,
@@ -129,7 +121,7 @@ static void report_null(const heddle_mpi_call *call, const char *rule, heddle_mp
 
 static bool is_null(heddle_mpi_type type, heddle_mpi_handle handle)
 {
-    return !handle || handle == hd_handle_null(type);
+    return !handle || handle == hd_mpi_null_handle(type);
 }
 
 /* Open MPI 4 has persistent collectives only as MPIX_ functions, which no tool sees, and gives them
@@ -176,12 +168,9 @@ static standing standing_of(const heddle_mpi_call *call, heddle_mpi_type type,
 
 static void check_handle(const heddle_mpi_call *call, int position, size_t index, uint64_t array)
 {
-    const heddle_mpi_parameter *parameter = hd_mpi_parameter(call->description, position);
-    heddle_mpi_type type = parameter->type;
-    uintptr_t word = call->args.words[position];
-    heddle_mpi_handle handle =
-        parameter->shape == HEDDLE_MPI_VALUE ? word : hd_handle_read(type, word, index);
-    if (handle == hd_handle_null(type) && accepts_null(call, type))
+    heddle_mpi_type type = hd_mpi_parameter(call->description, position)->type;
+    heddle_mpi_handle handle = hd_mpi_handle_at(call, position, index);
+    if (handle == hd_mpi_null_handle(type) && accepts_null(call, type))
         return;
     standing found = standing_of(call, type, handle, array);
     found.is_uncommitted = found.is_uncommitted && needs_commit(call->description);
@@ -223,9 +212,7 @@ static int64_t length_of(const heddle_mpi_call *call, int position)
 void hd_uses_check(const heddle_mpi_call *call, uint16_t positions)
 {
     static _Atomic uint64_t arrays;
-    const heddle_mpi_description *function = call->description;
-    bool completes =
-        function->kind == HEDDLE_MPI_KIND_WAIT || function->kind == HEDDLE_MPI_KIND_TEST;
+    bool completes = hd_mpi_completes_requests(call->description);
     for (unsigned left = positions; left; left &= left - 1) {
         int position = __builtin_ctz(left);
         int64_t length = length_of(call, position);

@@ -2,7 +2,6 @@
 
 #include "core/base/hash.h"
 #include "core/os/clock.h"
-#include "inject/check/mpi/arguments.h"
 #include "inject/check/mpi/order_log.h"
 #include "inject/check/mpi/shares.h"
 #include "inject/mpi/map.h"
@@ -150,17 +149,6 @@ static void leave(uint64_t comm)
     hd_mpi_release(&lock);
 }
 
-static const hd_mpi_comm *comm_of(const heddle_mpi_call *call)
-{
-    if (call->function != HEDDLE_MPI_Win_free && call->function != HEDDLE_MPI_File_close)
-        return hd_mpi_comm_of(call);
-    const heddle_mpi_handle *pointer = (const heddle_mpi_handle *)call->args.words[0];
-    if (!pointer)
-        return NULL;
-    return hd_mpi_comm_find(call->function == HEDDLE_MPI_File_close ? *pointer
-                                                                    : hd_mpi_handle_at(call, 0, 0));
-}
-
 static bool is_logged(const heddle_mpi_call *call, hd_node_id path)
 {
     const heddle_mpi_description *description = call->description;
@@ -173,7 +161,8 @@ static bool is_logged(const heddle_mpi_call *call, hd_node_id path)
 
 int hd_follow_collective(heddle_mpi_call *call)
 {
-    const hd_mpi_comm *comm = comm_of(call);
+    bool frees = call->function == HEDDLE_MPI_Win_free || call->function == HEDDLE_MPI_File_close;
+    const hd_mpi_comm *comm = frees ? hd_mpi_comm_to_free(call) : hd_mpi_comm_of(call);
     if (!hd_channel_covers(comm))
         return heddle_mpi_next(call);
     hd_node_id path = hd_call_path();
@@ -200,8 +189,7 @@ int hd_follow_collective(heddle_mpi_call *call)
 
 int hd_follow_comm_free(heddle_mpi_call *call)
 {
-    const hd_mpi_comm *comm =
-        call->args.words[0] ? hd_mpi_comm_find(hd_mpi_handle_at(call, 0, 0)) : NULL;
+    const hd_mpi_comm *comm = hd_mpi_comm_to_free(call);
     uint64_t id = comm ? comm->id : 0;
     int error = heddle_mpi_next(call);
     hd_mpi_acquire(&lock);

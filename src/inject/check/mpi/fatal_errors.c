@@ -1,10 +1,11 @@
 #include "inject/check/mpi/fatal_errors.h"
 
-#include "inject/check/mpi/arguments.h"
 #include "inject/check/mpi/phases.h"
 #include "inject/check/mpi/verdict.h"
 #include "inject/fault/crash.h"
 #include "inject/interpose/linux/definitions.h"
+#include "inject/mpi/entry/adapter.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/tools/errors.h"
 #include "inject/runtime/checkpointer.h"
 #include "inject/runtime/process.h"
@@ -22,13 +23,6 @@ static heddle_mpi_handle checkpointer; /* a communicator that keeps MPI_ERRORS_A
 static _Thread_local hd_error_watch watch;
 static int fatal_code;
 
-static int class_of(int code)
-{
-    int error_class = code;
-    heddle_MPI_Error_class(mpi, code, &error_class);
-    return error_class;
-}
-
 /* Unless one of the check's own rules has explained it. */
 static void record_error(int code)
 {
@@ -36,7 +30,7 @@ static void record_error(int code)
     int length;
     if (watch.name && hd_verdicts != watch.verdicts_before)
         return;
-    heddle_MPI_Error_string(mpi, class_of(code), text, &length);
+    heddle_MPI_Error_string(mpi, hd_mpi_error_class(code), text, &length);
     HD_VERDICT("mpi-error", "%s failed: %s.", watch.name ? watch.name : "A call of MPI", text);
 }
 
@@ -116,7 +110,7 @@ void hd_errors_judge(int error, hd_error_watch outer)
 {
     if (watch.code)
         end_job(watch.comm, watch.code);
-    else if (error && hd_mpi_running && blames_arguments(class_of(error)))
+    else if (error && hd_mpi_running && blames_arguments(hd_mpi_error_class(error)))
         record_error(error);
     watch = outer;
 }

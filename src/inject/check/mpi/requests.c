@@ -6,6 +6,7 @@
 #include "inject/check/mpi/queues.h"
 #include "inject/check/mpi/transfers.h"
 #include "inject/mpi/entry/adapter.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/state/completion.h"
 
 typedef struct request {

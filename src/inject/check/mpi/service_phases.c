@@ -2,7 +2,7 @@
 
 #include "inject/check/mpi/verdict.h"
 #include "inject/interpose/linux/definitions.h"
-#include "inject/mpi/entry/entry.h"
+#include "inject/mpi/entry/place.h"
 #include "inject/runtime/service.h"
 
 #include <dlfcn.h>

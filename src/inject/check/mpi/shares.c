@@ -1,8 +1,8 @@
 #include "inject/check/mpi/shares.h"
 
 #include "core/base/hash.h"
-#include "inject/check/mpi/arguments.h"
 #include "inject/check/mpi/validity/reductions.h"
+#include "inject/mpi/entry/arguments.h"
 
 #include <inttypes.h>
 
@@ -131,11 +131,6 @@ void hd_shares_compare_own(const hd_shares *shares, hd_node_id path)
                       hd_signature_in_words(gives).text, hd_signature_in_words(takes).text);
 }
 
-static bool same_function(const heddle_mpi_description *a, const heddle_mpi_description *b)
-{
-    return a->base == b->base && (a->flags | HEDDLE_MPI_LARGE) == (b->flags | HEDDLE_MPI_LARGE);
-}
-
 static hd_related beside(const hd_note *other)
 {
     hd_related related = hd_remote_call_related(&other->call, "the other call");
@@ -166,7 +161,7 @@ bool hd_shares_compare(const hd_note *own, const hd_note *other, hd_node_id path
     const heddle_mpi_description *theirs = &hd_mpi_descriptions[other->call.function];
     int rank = own->call.rank, other_rank = other->call.rank;
     uint8_t op = own->collective.op, other_op = other->collective.op;
-    if (!same_function(mine, theirs)) {
+    if (!hd_mpi_same_operation(own->call.function, other->call.function)) {
         hd_verdict_at(path, beside(other), "collective-order",
                       "Collective %" PRIu64
                       " of a communicator is %s in rank %d, but %s in rank %d.",

@@ -1,7 +1,8 @@
 #include "inject/check/mpi/transfers.h"
 
-#include "inject/check/mpi/arguments.h"
 #include "inject/check/mpi/order_log.h"
+#include "inject/mpi/entry/adapter.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/map.h"
 
 static hd_mpi_lock lock;
@@ -115,10 +116,7 @@ void hd_transfer_log_wait(const hd_transfer *send)
 
 bool hd_error_is_refusal(int error)
 {
-    int error_class = 0;
-    if (error)
-        heddle_MPI_Error_class(&hd_mpi_direct, error, &error_class);
-    return error && error_class != hd_mpi.ERR_TRUNCATE;
+    return error && hd_mpi_error_class(error) != hd_mpi.ERR_TRUNCATE;
 }
 
 int hd_follow_message(heddle_mpi_call *call)
@@ -147,9 +145,7 @@ int hd_follow_matching_probe(heddle_mpi_call *call)
     heddle_mpi_status spare;
     const void *status = hd_mpi_want_status(call, &spare);
     int error = heddle_mpi_next(call);
-    bool found = !error && status &&
-                 (!heddle_mpi_has_arg(call, HEDDLE_MPI_ARG_FLAG) ||
-                  *(const int *)heddle_mpi_arg(call, HEDDLE_MPI_ARG_FLAG));
+    bool found = !error && status && !hd_mpi_found_nothing(call);
     hd_transfer probe = found ? hd_transfer_of(call, HD_RECEIVED, HD_NODE_ROOT) : (hd_transfer){0};
     if (probe.followed) {
         heddle_mpi_envelope envelope = heddle_mpi_envelope_at(&hd_mpi, status, 0);

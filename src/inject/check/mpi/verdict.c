@@ -2,6 +2,7 @@
 
 #include "core/base/hash.h"
 #include "core/unwind/modules.h"
+#include "inject/mpi/entry/place.h"
 #include "inject/runtime/checkpointer.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/thread.h"

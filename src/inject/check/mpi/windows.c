@@ -2,19 +2,18 @@
 
 #include "core/os/peek.h"
 #include "inject/check/heap/lookup.h"
-#include "inject/check/mpi/arguments.h"
 #include "inject/check/mpi/channel.h"
 #include "inject/check/mpi/pool.h"
 #include "inject/check/mpi/validity/accesses.h"
 #include "inject/check/mpi/validity/storage.h"
 #include "inject/check/mpi/validity/validity.h"
-#include "inject/mpi/entry/entry.h"
-#include "inject/mpi/map.h"
+#include "inject/mpi/entry/arguments.h"
+#include "inject/mpi/entry/place.h"
 #include "inject/runtime/thread.h"
 
 #include <inttypes.h>
 
-typedef struct {
+typedef struct hd_window {
     uintptr_t base;     /* if the memory is the program's own */
     hd_exposure *ranks; /* NULL for a dynamic window, and without notes */
     _Atomic int *locks; /* by target */
@@ -24,32 +23,12 @@ typedef struct {
     hd_node_id made;
 } window;
 
-static hd_mpi_lock lock;
-static hd_mpi_map windows = HD_MPI_MAP_OF(window *);
-
-static bool creates(heddle_mpi_function base)
-{
-    return base == HEDDLE_MPI_Win_create || base == HEDDLE_MPI_Win_create_dynamic ||
-           base == HEDDLE_MPI_Win_allocate || base == HEDDLE_MPI_Win_allocate_shared;
-}
-
 bool hd_is_window_call(heddle_mpi_function function)
 {
     const heddle_mpi_description *description = &hd_mpi_descriptions[function];
-    return creates(description->base) || function == HEDDLE_MPI_Win_free ||
+    return hd_mpi_creates_window(description) || function == HEDDLE_MPI_Win_free ||
            description->kind == HEDDLE_MPI_KIND_ACCESS ||
            description->kind == HEDDLE_MPI_KIND_EPOCH;
-}
-
-static window *find(heddle_mpi_handle handle, bool remove)
-{
-    hd_mpi_acquire(&lock);
-    window **place = handle == UINT64_MAX ? NULL : hd_mpi_map_find(&windows, handle);
-    window *found = place ? *place : NULL;
-    if (place && remove)
-        hd_mpi_map_remove(&windows, place);
-    hd_mpi_release(&lock);
-    return found;
 }
 
 static bool is_heap_block(uintptr_t start)
@@ -97,12 +76,12 @@ static int create(heddle_mpi_call *call, int (*pass_on)(heddle_mpi_call *call))
         !heddle_MPI_Allgather(&hd_mpi_direct, &own, sizeof own, hd_mpi.BYTE, all, sizeof own,
                               hd_mpi.BYTE, comm->handle))
         fresh->ranks = all;
-    hd_mpi_acquire(&lock);
-    window **place =
-        hd_mpi_map_reach(&windows, hd_mpi_handle_at(call, call->description->arity - 1, 0));
-    if (place)
-        *place = fresh;
-    hd_mpi_release(&lock);
+    hd_mpi_comm *members =
+        (hd_mpi_comm *)hd_mpi_comm_find(hd_mpi_handle_at(call, call->description->arity - 1, 0));
+    if (members)
+        members->window = fresh;
+    else
+        hd_pool_give(fresh);
     return 0;
 }
 
@@ -131,7 +110,8 @@ static void check_lifetime(const heddle_mpi_call *call, const window *win, bool 
 
 static void check_free(const heddle_mpi_call *call)
 {
-    window *win = call->args.words[0] ? find(hd_mpi_handle_at(call, 0, 0), true) : NULL;
+    hd_mpi_comm *members = (hd_mpi_comm *)hd_mpi_comm_to_free(call);
+    window *win = members ? members->window : NULL;
     if (!win)
         return;
     report_unfenced(call, win, "");
@@ -139,6 +119,7 @@ static void check_free(const heddle_mpi_call *call)
         HD_VERDICT("window-epoch", "MPI_Win_free is called while the window is %s.",
                    win->started ? "in an epoch of MPI_Win_start" : "locked");
     check_lifetime(call, win, false);
+    members->window = NULL;
     hd_pool_give(win);
 }
 
@@ -228,14 +209,14 @@ static int target_of(const heddle_mpi_call *call, const hd_mpi_comm *members)
 
 int hd_follow_window_call(heddle_mpi_call *call, int (*pass_on)(heddle_mpi_call *call))
 {
-    if (creates(call->description->base))
+    if (hd_mpi_creates_window(call->description))
         return create(call, pass_on);
     if (call->function == HEDDLE_MPI_Win_free) {
         check_free(call);
         return pass_on(call);
     }
     const hd_mpi_comm *members = hd_mpi_comm_of(call);
-    window *win = members ? find(members->handle, false) : NULL;
+    window *win = members ? members->window : NULL;
     if (!win)
         return pass_on(call);
     int target = target_of(call, members);

@@ -6,7 +6,7 @@
 #include "inject/threads/registry.h"
 
 #if HD_WITH_MPI
-#include "inject/mpi/entry/entry.h"
+#include "inject/mpi/entry/place.h"
 #endif
 
 static bool is_in_mpi(const hd_thread *self)

@@ -116,6 +116,27 @@ bool hd_mpi_owns_code(uintptr_t address)
     return init >= module->start && init < module->end;
 }
 
+hd_mpi_type_envelope hd_mpi_ask_envelope(heddle_mpi_handle datatype)
+{
+    int narrow[3] = {0}, combiner = hd_mpi.COMBINER_NAMED;
+    int64_t wide[4] = {0};
+    if (hd_mpi.has(HEDDLE_MPI_Type_get_envelope_c))
+        heddle_MPI_Type_get_envelope_c(&hd_mpi_direct, datatype, &wide[0], &wide[1], &wide[2],
+                                       &wide[3], &combiner);
+    else
+        heddle_MPI_Type_get_envelope(&hd_mpi_direct, datatype, &narrow[0], &narrow[1], &narrow[2],
+                                     &combiner);
+    return (hd_mpi_type_envelope){narrow[2] + wide[3], combiner};
+}
+
+int hd_mpi_error_class(int error)
+{
+    int error_class = error;
+    if (error)
+        heddle_MPI_Error_class(&hd_mpi_direct, error, &error_class);
+    return error_class;
+}
+
 uint64_t hd_mpi_ask_status_bytes(const void *status)
 {
     int64_t bytes = 0;

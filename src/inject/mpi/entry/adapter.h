@@ -34,6 +34,17 @@ typedef struct {
     int opaque[5];
 } hd_standard_status;
 
+/* From MPI_Type_get_envelope, for a datatype that MPI has accepted. */
+typedef struct {
+    int64_t datatypes;
+    int combiner;
+} hd_mpi_type_envelope;
+
+hd_mpi_type_envelope hd_mpi_ask_envelope(heddle_mpi_handle datatype);
+
+/* The class of an error code; 0 for success. */
+int hd_mpi_error_class(int error);
+
 uint64_t hd_mpi_ask_status_bytes(const void *status);
 bool hd_mpi_ask_status_cancelled(const void *status);
 

@@ -16,39 +16,6 @@ atomic_bool hd_mpi_bound;
 /* In place of the above. Only a program with a PMPI tool pays for the longer way to the stack. */
 static atomic_bool is_bound_below_tools;
 
-static int answer_no(int *flag)
-{
-    *flag = 0;
-    return 0;
-}
-
-static void answer_no_in_fortran(int *flag, int *error)
-{
-    *flag = 0;
-    if (error)
-        *error = 0;
-}
-
-static int fail(void)
-{
-    return 1;
-}
-
-/* Only a program that probed for the name, and so found heddle's, gets here. */
-void *hd_mpi_absent(uint32_t slot)
-{
-    heddle_mpi_function function = hd_mpi_slot_function(slot);
-    if (function == HEDDLE_MPI_Initialized || function == HEDDLE_MPI_Finalized)
-        return (void *)(slot < HD_MPI_C_ENTRIES ? (uintptr_t)answer_no
-                                                : (uintptr_t)answer_no_in_fortran);
-    static atomic_bool told;
-    if (!atomic_exchange(&told, true))
-        hd_mpi_notice(
-            "the program called %s, which none of its libraries defines; the call failed.",
-            hd_mpi_slot_name(slot));
-    return (void *)(uintptr_t)fail;
-}
-
 static void route_unwanted_functions(void)
 {
     for (uint32_t entry = 0; entry < HD_MPI_C_ENTRIES; entry++)

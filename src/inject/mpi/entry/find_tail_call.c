@@ -2,8 +2,8 @@
 
 #include "core/unwind/fde.h"
 #include "core/unwind/module_table.h"
-#include "inject/mpi/entry/entry.h"
 #include "inject/mpi/entry/jumps.h"
+#include "inject/mpi/entry/slots.h"
 
 #define ENTRY_BYTES 32
 #define LONGEST_FUNCTION (256 << 10)

@@ -1,6 +1,5 @@
 /* A Fortran name only notes what the program called, and where. The MPI's own binding then converts
  * the arguments, and its call of the C function is the one that goes through the stack. */
-#include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/entry.h"
 #include "inject/mpi/entry/stack.h"
 
@@ -24,15 +23,6 @@ static hd_mpi_result invoke(void *target, const heddle_mpi_description *descript
     return (hd_mpi_result){.integer = ((function *)(word)target)(r[0], r[1], r[2], r[3], r[4], r[5],
                                                                  s[0], s[1], s[2], s[3], s[4], s[5],
                                                                  s[6], s[7], s[8], s[9])};
-}
-
-void *hd_mpi_fortran_target(uint32_t slot, uintptr_t caller)
-{
-    void *target = atomic_load_explicit(&hd_mpi_fortran_targets[slot], memory_order_acquire);
-    if (HD_UNLIKELY(!target))
-        hd_mpi_fortran_targets[slot] = target =
-            hd_definition_for(hd_mpi_slot_name(slot), caller, NULL);
-    return target ? target : hd_mpi_absent(slot);
 }
 
 hd_mpi_result hd_mpi_dispatch_fortran(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3,

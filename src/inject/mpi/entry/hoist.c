@@ -3,7 +3,10 @@
 #include "core/unwind/modules.h"
 #include "inject/fault/snapshot.h"
 #include "inject/interpose/linux/definitions.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/entry/likeness.h"
+#include "inject/mpi/entry/plugin.h"
+#include "inject/mpi/entry/slots.h"
 #include "inject/mpi/entry/stack.h"
 #include "inject/mpi/entry/wrappers.h"
 #include "inject/runtime/process.h"
@@ -26,13 +29,11 @@ typedef struct {
     const hd_module *tool;
     int level;
     bool is_in_c_wrapper, is_passed_on;
-    bool is_guessed;  /* what passed for the program's call had other arguments */
-    bool is_replaced; /* the tool made an unlike call of the same operation */
-    bool has_traffic; /* the tool made a call that may move data or wait */
-    const heddle_mpi_call *passing;
+    bool is_guessed;         /* what passed for the program's call had other arguments */
+    bool is_replaced;        /* the tool made an unlike call of the same operation */
+    bool has_traffic;        /* the tool made a call that may move data or wait */
     heddle_mpi_call entered; /* as it reached the C wrapper */
     uint32_t changed;        /* a bit for each argument that the tool passed on changed */
-    heddle_mpi_args tools_args;
 } visit;
 
 static struct {
@@ -188,14 +189,6 @@ static bool recognise_programs_call(const heddle_mpi_call *call)
     return !latest.is_replaced;
 }
 
-static void take_changed_args(heddle_mpi_call *call, const heddle_mpi_args *from)
-{
-    for (int i = 0; latest.changed >> i; i++) {
-        if (latest.changed >> i & 1)
-            call->args.words[i] = from->words[i];
-    }
-}
-
 static void note_entered_call(uint32_t entry, const uintptr_t *frame)
 {
     const hd_mpi_chain *chain = &hd_mpi_chains[entry / 2];
@@ -264,6 +257,7 @@ static void end_visit(void)
         return;
     visit ended = latest;
     latest = (visit){0};
+    hd_mpi_hoisted.call = NULL; /* A longjmp may have left the call. */
     if (ended.is_passed_on)
         return;
     if (ended.is_in_c_wrapper) {
@@ -320,13 +314,13 @@ int hd_mpi_run_from_hoisted(heddle_mpi_call *call)
     call->site = latest.place.site;
     if (is_programs) {
         latest.is_passed_on = true;
-        latest.passing = call;
-        latest.tools_args = call->args;
-        take_changed_args(call, &latest.entered.args);
+        hd_mpi_hoisted =
+            (hd_mpi_hoisted_call){call, level, latest.changed, &latest.entered.args, call->args};
+        hd_mpi_take_changed_args(call, &latest.entered.args);
         if (hd_mpi_has_wrappers)
             call->site = hd_mpi_skip_wrappers(&hd_mpi_here);
         error = hd_mpi_stack_run(call, HD_MPI_OUTSIDE);
-        latest.passing = NULL;
+        hd_mpi_hoisted.call = NULL;
     } else if (level != LINKED && !is_bindings) {
         error = hd_mpi_stack_run(call, level);
     } else {
@@ -335,20 +329,5 @@ int hd_mpi_run_from_hoisted(heddle_mpi_call *call)
         error = hd_mpi_invoke(call, hd_mpi_targets[call->entry]);
     }
     hd_mpi_here.level = HD_MPI_OUTSIDE;
-    return error;
-}
-
-bool hd_mpi_hoisted_past(const heddle_mpi_call *call, int level)
-{
-    return call == latest.passing && level == latest.level;
-}
-
-int hd_mpi_pass_as_changed(heddle_mpi_call *call, int level, int (*pass)(heddle_mpi_call *call))
-{
-    if (!hd_mpi_hoisted_past(call, level))
-        return pass(call);
-    take_changed_args(call, &latest.tools_args);
-    int error = pass(call);
-    take_changed_args(call, &latest.entered.args);
     return error;
 }

@@ -3,7 +3,7 @@
  * call on. The tool's other calls reach only the layers that are meant to be below it. */
 #pragma once
 
-#include "inject/mpi/entry/entry.h"
+#include "inject/mpi/entry/place.h"
 
 /* Once the stack is built. False if there is no tool to hoist, and then nothing else here is used.
  */
@@ -14,10 +14,3 @@ void *hd_mpi_hoist_route(uint32_t slot, const uintptr_t *frame);
 
 /* For a call that is dispatched at the level HD_MPI_FROM_HOISTED. */
 int hd_mpi_run_from_hoisted(heddle_mpi_call *call);
-
-/* Has the tool at this level seen the call already? */
-bool hd_mpi_hoisted_past(const heddle_mpi_call *call, int level);
-
-/* Passes a call on from the place of the tool at `level`, which is 0 for a linked one. The layers
- * above saw the program's arguments, and `pass` gets them as that tool changed them. */
-int hd_mpi_pass_as_changed(heddle_mpi_call *call, int level, int (*pass)(heddle_mpi_call *call));

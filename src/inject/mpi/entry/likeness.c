@@ -1,6 +1,6 @@
 #include "inject/mpi/entry/likeness.h"
 
-#include "inject/mpi/state/completion.h"
+#include "inject/mpi/entry/arguments.h"
 
 static uint32_t bit_of(const heddle_mpi_call *call, heddle_mpi_role role)
 {
@@ -19,13 +19,10 @@ static uintptr_t value_at(const heddle_mpi_call *call, int position)
 /* The request that the call starts or completes. A tool may pass on a copy of the handle. */
 static heddle_mpi_handle first_request(const heddle_mpi_call *call)
 {
-    heddle_mpi_kind kind = call->description->kind;
-    bool uses_requests = kind == HEDDLE_MPI_KIND_START || kind == HEDDLE_MPI_KIND_WAIT ||
-                         kind == HEDDLE_MPI_KIND_TEST || call->function == HEDDLE_MPI_Request_free;
-    return uses_requests && heddle_mpi_has_arg(call, HEDDLE_MPI_ARG_REQUEST) &&
-                   hd_mpi_request_count(call) > 0
-               ? hd_mpi_request_at(call, 0)
-               : 0;
+    bool uses_requests = call->description->kind == HEDDLE_MPI_KIND_START ||
+                         hd_mpi_completes_requests(call->description) ||
+                         call->function == HEDDLE_MPI_Request_free;
+    return uses_requests && hd_mpi_request_count(call) ? hd_mpi_request_at(call, 0) : 0;
 }
 
 hd_mpi_likeness hd_mpi_compare_calls(const heddle_mpi_call *programs, const heddle_mpi_call *tools,

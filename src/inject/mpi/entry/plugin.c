@@ -5,7 +5,6 @@
 #include "inject/interpose/linux/definitions.h"
 #include "inject/interpose/linux/probing.h"
 #include "inject/mpi/entry/adapter.h"
-#include "inject/mpi/entry/hoist.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -24,6 +23,7 @@ static struct {
 } loaded[HD_MPI_NAMED_TOOLS_MAX];
 static _Atomic size_t loaded_count;
 
+_Thread_local hd_mpi_hoisted_call hd_mpi_hoisted;
 static _Thread_local bool runs_constructors;
 
 bool hd_mpi_plugin_owns_code(uintptr_t address)
@@ -89,11 +89,34 @@ static void *own_definition(void *handle, const char *name)
     return dladdr1(address, &info, &holder, RTLD_DL_LINKMAP) && holder == tool ? address : NULL;
 }
 
+static bool has_seen(const heddle_mpi_call *call, int level)
+{
+    return call == hd_mpi_hoisted.call && level == hd_mpi_hoisted.level;
+}
+
+void hd_mpi_take_changed_args(heddle_mpi_call *call, const heddle_mpi_args *from)
+{
+    for (int i = 0; hd_mpi_hoisted.changed >> i; i++) {
+        if (hd_mpi_hoisted.changed >> i & 1)
+            call->args.words[i] = from->words[i];
+    }
+}
+
+int hd_mpi_pass_as_changed(heddle_mpi_call *call, int level, int (*pass)(heddle_mpi_call *call))
+{
+    if (!has_seen(call, level))
+        return pass(call);
+    hd_mpi_take_changed_args(call, &hd_mpi_hoisted.tools);
+    int error = pass(call);
+    hd_mpi_take_changed_args(call, hd_mpi_hoisted.programs);
+    return error;
+}
+
 static int call_pmpi_tool(heddle_mpi_call *call, void *wrapper)
 {
     int level = call->next[-1].level;
-    return hd_mpi_hoisted_past(call, level) ? hd_mpi_pass_as_changed(call, level, heddle_mpi_next)
-                                            : hd_mpi_invoke(call, wrapper);
+    return has_seen(call, level) ? hd_mpi_pass_as_changed(call, level, heddle_mpi_next)
+                                 : hd_mpi_invoke(call, wrapper);
 }
 
 static bool adopt_pmpi_tool(void *handle, hd_mpi_layer *layer)

@@ -2,7 +2,7 @@
  * agents, which find HD_STATE_MPI already set. */
 #include "core/format/mpi_plan.h"
 #include "inject/interpose/startup.h"
-#include "inject/mpi/entry/entry.h"
+#include "inject/mpi/entry/place.h"
 #include "inject/mpi/entry/plugin.h"
 #include "inject/mpi/entry/settings.h"
 #include "inject/mpi/entry/tail_calls.h"

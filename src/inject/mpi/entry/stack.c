@@ -2,8 +2,7 @@
 
 #include "core/format/mpi_plan.h"
 #include "core/os/memory.h"
-#include "inject/mpi/entry/entry.h"
-#include "inject/mpi/entry/hoist.h"
+#include "inject/mpi/entry/place.h"
 #include "inject/mpi/entry/plugin.h"
 #include "inject/mpi/entry/settings.h"
 

@@ -2,7 +2,7 @@
  * that stands in front of heddle, as one in the executable does. */
 #pragma once
 
-#include "inject/mpi/entry/entry.h"
+#include "inject/mpi/entry/place.h"
 
 extern bool hd_mpi_has_wrappers;
 

@@ -1,6 +1,7 @@
-#include "inject/mpi/state/comms_registry.h"
+#include "inject/mpi/state/comms.h"
 
 #include "core/os/memory.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/map.h"
 
 #define RECORDS_PER_BLOCK 256
@@ -85,6 +86,11 @@ const hd_mpi_comm *hd_mpi_comm_of(const heddle_mpi_call *call)
     return NULL;
 }
 
+const hd_mpi_comm *hd_mpi_comm_to_free(const heddle_mpi_call *call)
+{
+    return call->args.words[0] ? hd_mpi_comm_find(hd_mpi_handle_at(call, 0, 0)) : NULL;
+}
+
 uint64_t hd_mpi_comms_count_child(const hd_mpi_comm *parent)
 {
     return ++((hd_mpi_comm *)parent)->children;
@@ -164,10 +170,6 @@ bool hd_mpi_is_collective(heddle_mpi_function function)
     case HEDDLE_MPI_Comm_create_group:
     case HEDDLE_MPI_Intercomm_create:
         return false;
-    case HEDDLE_MPI_Win_create:
-    case HEDDLE_MPI_Win_create_dynamic:
-    case HEDDLE_MPI_Win_allocate:
-    case HEDDLE_MPI_Win_allocate_shared:
     case HEDDLE_MPI_Win_fence:
     case HEDDLE_MPI_Win_free:
     case HEDDLE_MPI_File_open:
@@ -178,6 +180,7 @@ bool hd_mpi_is_collective(heddle_mpi_function function)
         return true;
     default:
         return description->kind == HEDDLE_MPI_KIND_COLLECTIVE ||
+               hd_mpi_creates_window(description) ||
                (description->kind == HEDDLE_MPI_KIND_NEW_COMM &&
                 description->at[HEDDLE_MPI_ARG_COMM] >= 0);
     }

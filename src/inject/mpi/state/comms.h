@@ -20,6 +20,7 @@ typedef struct {
     bool spans_worlds; /* it joins spawned or connected jobs, whose ids for it differ from ours */
     uint64_t children; /* made from it so far by calls that all its members make */
     uintptr_t made_at; /* the site of the call that made it, or 0 */
+    struct hd_window *window; /* what the check `mpi` knows of a window, or NULL */
 } hd_mpi_comm;
 
 /* NULL for a handle that is invalid, freed or made by an extension. Never calls MPI, so it is safe
@@ -29,6 +30,9 @@ const hd_mpi_comm *hd_mpi_comm_find(heddle_mpi_handle handle);
 
 /* That of the call's COMM, WIN or FILE argument, if it is passed by value. */
 const hd_mpi_comm *hd_mpi_comm_of(const heddle_mpi_call *call);
+
+/* The one that a call such as MPI_Comm_free or MPI_File_close is about to free. */
+const hd_mpi_comm *hd_mpi_comm_to_free(const heddle_mpi_call *call);
 
 /* Must all members of its communicator, window or file call this function in the same order?
  * Each such call has a number there, by which findings name it. */
@@ -48,3 +52,18 @@ static inline int hd_mpi_world_rank(const hd_mpi_comm *comm, int rank)
 
 /* The same for a rank of the local group, uncached. */
 int hd_mpi_local_world_rank(const hd_mpi_comm *comm, int rank);
+
+/* The rest is for tool_comms.c alone. */
+
+/* Takes over the group against which ranks are translated. */
+void hd_mpi_comms_set_world(heddle_mpi_handle group);
+void hd_mpi_comms_drop_world(void);
+
+/* Copies `facts`, and gives the copy its index. */
+void hd_mpi_comms_add(const hd_mpi_comm *facts);
+void hd_mpi_comms_remove(const hd_mpi_comm *comm);
+
+/* The number of this call among those that made something from `parent`. */
+uint64_t hd_mpi_comms_count_child(const hd_mpi_comm *parent);
+/* The same for communicators that have no one parent, by a hash of their members. */
+uint64_t hd_mpi_comms_count_orphan(uint64_t members);

@@ -1,6 +1,7 @@
 #include "inject/mpi/state/completion.h"
 
 #include "core/os/memory.h"
+#include "inject/mpi/entry/arguments.h"
 
 #define ON_STACK 16
 #define SPARE_BUFFERS 8

@@ -4,7 +4,7 @@
  * times over. With several threads, a handle may be reused before its completion is reported. */
 #pragma once
 
-#include "inject/mpi/entry/tool.h"
+#include "inject/mpi/entry/arguments.h"
 
 /* `request` is the handle as it was before the call; a persistent one may have been inactive.
  * `status` is NULL if the request failed. */
@@ -12,17 +12,3 @@ typedef void hd_mpi_completed(heddle_mpi_handle request, const void *status, voi
 
 /* In place of heddle_mpi_next(), for the kinds WAIT and TEST. Supplies ignored statuses. */
 int hd_mpi_next_completing(heddle_mpi_call *call, hd_mpi_completed *completed, void *context);
-
-/* How many requests a call of the kinds WAIT, TEST and START names; 0 if its array is NULL. */
-static inline int hd_mpi_request_count(const heddle_mpi_call *call)
-{
-    if (!heddle_mpi_arg(call, HEDDLE_MPI_ARG_REQUEST))
-        return 0;
-    return call->description->at[HEDDLE_MPI_ARG_REQUEST] ? HD_MAX((int)call->args.words[0], 0) : 1;
-}
-
-static inline heddle_mpi_handle hd_mpi_request_at(const heddle_mpi_call *call, int index)
-{
-    const void *requests = (const void *)heddle_mpi_arg(call, HEDDLE_MPI_ARG_REQUEST);
-    return heddle_mpi_handle_at(&hd_mpi, requests, (size_t)index);
-}

@@ -1,6 +1,7 @@
 #include "inject/mpi/state/decode.h"
 
 #include "inject/mpi/entry/adapter.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/entry/constants.h"
 #include "inject/mpi/state/comms.h"
 
@@ -56,7 +57,7 @@ static bool is_number(heddle_mpi_type type)
     return type >= HEDDLE_MPI_TYPE_INT && type <= HEDDLE_MPI_TYPE_OFFSET;
 }
 
-static bool add_life(hd_mpi_text *text, heddle_mpi_type type, uintptr_t word, bool is_result)
+static bool add_annotated(hd_mpi_text *text, heddle_mpi_type type, uintptr_t word, bool is_result)
 {
     const hd_mpi_annotator *annotator = hd_mpi_decode_annotator;
     return annotator && annotator->name_handle(text, type, word, is_result);
@@ -75,7 +76,7 @@ static void add_value(hd_mpi_text *text, heddle_mpi_type type, uintptr_t word)
         hd_mpi_text_add(text, "NULL");
     else if (type == HEDDLE_MPI_TYPE_TEXT)
         add_string(text, (const char *)word);
-    else if (!add_life(text, type, word, false))
+    else if (!add_annotated(text, type, word, false))
         add_digits(text, "0x", word, 16);
 }
 
@@ -106,8 +107,7 @@ static int64_t array_length(const heddle_mpi_call *call)
         if (parameter->shape == HEDDLE_MPI_VALUE &&
             (!strcmp(parameter->name, "count") || !strcmp(parameter->name, "ndims") ||
              !strcmp(parameter->name, "n")))
-            return is_int(parameter->type) ? (int)call->args.words[i]
-                                           : (int64_t)call->args.words[i];
+            return hd_mpi_integer_at(call, i, 0);
     }
     return -1;
 }
@@ -120,24 +120,6 @@ static void add_array(hd_mpi_text *text, heddle_mpi_type type, uintptr_t array, 
         add_value(text, type, element(type, array, (size_t)i));
     }
     hd_mpi_text_add(text, length > ELEMENTS_SHOWN ? ", ...]" : "]");
-}
-
-/* MPI_Wait, MPI_Comm_free and their like take a handle through a pointer. */
-static bool reads_through(const heddle_mpi_description *function, int position)
-{
-    const heddle_mpi_parameter *parameter = hd_mpi_parameter(function, position);
-    if (!hd_mpi_type_is_handle(parameter->type))
-        return false;
-    if (parameter->shape == HEDDLE_MPI_ARRAY)
-        return parameter->type == HEDDLE_MPI_TYPE_REQUEST;
-    if (position == function->at[HEDDLE_MPI_ARG_MESSAGE])
-        return function->kind == HEDDLE_MPI_KIND_RECEIVE;
-    if (function->kind == HEDDLE_MPI_KIND_WAIT || function->kind == HEDDLE_MPI_KIND_TEST ||
-        function->kind == HEDDLE_MPI_KIND_START || function->base == HEDDLE_MPI_Cancel)
-        return true;
-    const char *verb = strrchr(function->name, '_');
-    return !strcmp(verb, "_free") || !strcmp(verb, "_commit") || !strcmp(verb, "_close") ||
-           !strcmp(verb, "_disconnect") || !strcmp(verb, "_finalize");
 }
 
 /* Away from the root, MPI ignores the strings of a spawn or a connection. */
@@ -160,7 +142,7 @@ void hd_mpi_decode_inputs(const heddle_mpi_call *call, hd_mpi_text *text)
         uintptr_t word = call->args.words[i];
         bool by_value = parameter->shape == HEDDLE_MPI_VALUE;
         if (!by_value && type != HEDDLE_MPI_TYPE_VOID && !parameter->is_const &&
-            !reads_through(call->description, i))
+            !hd_mpi_reads_through(call->description, i))
             continue;
         add_name(text, &separator, parameter->name);
         if (by_value && (type != HEDDLE_MPI_TYPE_TEXT || may_read_strings(call)))
@@ -191,9 +173,8 @@ static void add_status(hd_mpi_text *text, const heddle_mpi_call *call, const voi
 
 bool hd_mpi_decodes_status(const heddle_mpi_description *function)
 {
-    return function->at[HEDDLE_MPI_ARG_STATUS] >= 0 && function->kind != HEDDLE_MPI_KIND_WAIT &&
-           function->kind != HEDDLE_MPI_KIND_TEST && function->kind != HEDDLE_MPI_KIND_OTHER &&
-           function->kind != HEDDLE_MPI_KIND_CONVERSION;
+    return function->at[HEDDLE_MPI_ARG_STATUS] >= 0 && !hd_mpi_completes_requests(function) &&
+           function->kind != HEDDLE_MPI_KIND_OTHER && function->kind != HEDDLE_MPI_KIND_CONVERSION;
 }
 
 static void add_written(const heddle_mpi_call *call, hd_mpi_text *text)
@@ -208,12 +189,12 @@ static void add_written(const heddle_mpi_call *call, hd_mpi_text *text)
         const heddle_mpi_parameter *parameter = hd_mpi_parameter(function, i);
         uintptr_t word = call->args.words[i];
         if (parameter->shape != HEDDLE_MPI_POINTER || parameter->is_const || !word ||
-            reads_through(function, i) || (only_flag && i != flag))
+            hd_mpi_reads_through(function, i) || (only_flag && i != flag))
             continue;
         if (parameter->type <= HEDDLE_MPI_TYPE_OFFSET) {
             add_name(text, &separator, parameter->name);
             uintptr_t written = element(parameter->type, word, 0);
-            if (!add_life(text, parameter->type, written, true))
+            if (!add_annotated(text, parameter->type, written, true))
                 add_value(text, parameter->type, written);
         } else if (parameter->type == HEDDLE_MPI_TYPE_STATUS && hd_mpi_decodes_status(function) &&
                    word != (uintptr_t)hd_mpi.STATUS_IGNORE) {

@@ -1,6 +1,7 @@
 #include "inject/mpi/state/volume.h"
 
 #include "inject/mpi/entry/adapter.h"
+#include "inject/mpi/entry/arguments.h"
 
 /* The handle of one of MPICH's predefined types holds its size. */
 #define MPICH_KIND_MASK 0xfc000000U
@@ -30,24 +31,17 @@ static uint64_t bytes_of_items(int64_t count, heddle_mpi_handle datatype)
     return size > 0 ? (uint64_t)count * (uint64_t)size : 0;
 }
 
-static bool is_array(const heddle_mpi_call *call, heddle_mpi_role role)
-{
-    return hd_mpi_parameter(call->description, call->description->at[role])->shape ==
-           HEDDLE_MPI_ARRAY;
-}
-
 static uint64_t piece(const heddle_mpi_call *call, side which, int index)
 {
-    uintptr_t type = heddle_mpi_arg(call, which.type);
-    if (is_array(call, which.type))
-        type = heddle_mpi_handle_at(&hd_mpi, (const void *)type, (size_t)index);
+    heddle_mpi_handle type =
+        hd_mpi_handle_at(call, call->description->at[which.type], (size_t)index);
     bool counted = heddle_mpi_has_arg(call, which.count);
     return bytes_of_items(counted ? hd_mpi_count_arg(call, which.count, (size_t)index) : 1, type);
 }
 
 static uint64_t pieces(const heddle_mpi_call *call, side which, int count)
 {
-    if (!is_array(call, which.count))
+    if (!hd_mpi_is_array(call, call->description->at[which.count]))
         return piece(call, which, 0) * (uint64_t)count;
     uint64_t bytes = 0;
     for (int index = 0; index < count; index++)
@@ -115,11 +109,6 @@ static uint64_t collective_volume(const heddle_mpi_call *call)
     }
 }
 
-static bool is_proc_null(const heddle_mpi_call *call, heddle_mpi_role role)
-{
-    return heddle_mpi_has_arg(call, role) && (int)heddle_mpi_arg(call, role) == hd_mpi.PROC_NULL;
-}
-
 uint64_t hd_mpi_volume(const heddle_mpi_call *call)
 {
     const heddle_mpi_description *description = call->description;
@@ -127,13 +116,13 @@ uint64_t hd_mpi_volume(const heddle_mpi_call *call)
         return collective_volume(call);
     bool sends = heddle_mpi_has_arg(call, sent.type);
     if (description->kind == HEDDLE_MPI_KIND_ACCESS) {
-        if (is_proc_null(call, HEDDLE_MPI_ARG_TARGET))
+        if (hd_mpi_is_proc_null(call, HEDDLE_MPI_ARG_TARGET))
             return 0;
         sends = sends && !(heddle_mpi_has_arg(call, HEDDLE_MPI_ARG_OP) &&
                            heddle_mpi_arg(call, HEDDLE_MPI_ARG_OP) == hd_mpi.NO_OP);
     }
     if ((!sends && !heddle_mpi_has_arg(call, received.type)) ||
-        is_proc_null(call, sends ? HEDDLE_MPI_ARG_DEST : HEDDLE_MPI_ARG_SOURCE))
+        hd_mpi_is_proc_null(call, sends ? HEDDLE_MPI_ARG_DEST : HEDDLE_MPI_ARG_SOURCE))
         return 0;
     uint64_t bytes = piece(call, sends ? sent : received, 0);
     if (description->base == HEDDLE_MPI_Psend_init || description->base == HEDDLE_MPI_Precv_init)

@@ -2,6 +2,7 @@
 
 #include "core/base/hash.h"
 #include "inject/fault/snapshot.h"
+#include "inject/mpi/entry/place.h"
 #include "inject/mpi/map.h"
 #include "inject/runtime/process.h"
 

@@ -1,5 +1,6 @@
 #include "inject/mpi/tools/tally.h"
 
+#include "inject/mpi/entry/place.h"
 #include "inject/sample/linux/ticks.h"
 #include "inject/sample/sampler.h"
 

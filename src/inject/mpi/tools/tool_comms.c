@@ -1,7 +1,8 @@
-/* The innermost tool: follows MPI's start and end, and the lives of communicators. */
-#include "inject/mpi/state/comms_registry.h"
+/* The innermost tool: follows MPI's start and end, and communicators as they come and go. */
+#include "inject/mpi/state/comms.h"
 
 #include "core/base/hash.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/runtime/process.h"
 
 #define ORPHAN_LOOKS 256
@@ -133,16 +134,10 @@ static int on_get_parent(heddle_mpi_call *call, void *state)
     int error = heddle_mpi_next(call);
     if (error || !hd_mpi_running)
         return error;
-    heddle_mpi_handle handle = heddle_mpi_handle_at(&hd_mpi, call->args.Comm_get_parent.parent, 0);
+    heddle_mpi_handle handle = hd_mpi_handle_at(call, 0, 0);
     if (handle != hd_mpi.COMM_NULL && !hd_mpi_comm_find(handle))
         add_orphan(handle, 0, 0);
     return 0;
-}
-
-static heddle_mpi_handle read_handle(heddle_mpi_type type, uintptr_t pointer)
-{
-    return type == HEDDLE_MPI_TYPE_FILE ? *(const heddle_mpi_handle *)pointer
-                                        : heddle_mpi_handle_at(&hd_mpi, (const void *)pointer, 0);
 }
 
 /* A new window or file is the last argument. */
@@ -153,16 +148,14 @@ static int on_open(heddle_mpi_call *call, void *state)
     heddle_mpi_type type = hd_mpi_parameter(call->description, last)->type;
     const hd_mpi_comm *parent = hd_mpi_comm_of(call);
     if (!error && parent)
-        add_copy(parent, read_handle(type, call->args.words[last]), type, call->site);
+        add_copy(parent, hd_mpi_handle_at(call, last, 0), type, call->site);
     return error;
 }
 
 static int on_free(heddle_mpi_call *call, void *state)
 {
     (void)state;
-    heddle_mpi_type type = hd_mpi_parameter(call->description, 0)->type;
-    uintptr_t pointer = call->args.words[0];
-    const hd_mpi_comm *comm = pointer ? hd_mpi_comm_find(read_handle(type, pointer)) : NULL;
+    const hd_mpi_comm *comm = hd_mpi_comm_to_free(call);
     int error = heddle_mpi_next(call);
     if (!error && comm)
         hd_mpi_comms_remove(comm);
@@ -232,12 +225,10 @@ static bool start(heddle_mpi_setup *setup)
 {
     heddle_mpi_wrapper **wrap = setup->wrappers;
     for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++) {
-        heddle_mpi_function base = hd_mpi_descriptions[function].base;
-        if (hd_mpi_descriptions[function].kind == HEDDLE_MPI_KIND_NEW_COMM)
+        const heddle_mpi_description *description = &hd_mpi_descriptions[function];
+        if (description->kind == HEDDLE_MPI_KIND_NEW_COMM)
             wrap[function] = on_new_comm;
-        else if (base == HEDDLE_MPI_Win_create || base == HEDDLE_MPI_Win_create_dynamic ||
-                 base == HEDDLE_MPI_Win_allocate || base == HEDDLE_MPI_Win_allocate_shared ||
-                 base == HEDDLE_MPI_File_open)
+        else if (hd_mpi_creates_window(description) || function == HEDDLE_MPI_File_open)
             wrap[function] = on_open;
     }
     wrap[HEDDLE_MPI_Comm_get_parent] = on_get_parent;

@@ -1,6 +1,8 @@
 /* --log: each call with its arguments. A call is written before it runs, so that the log shows the
  * one that crashed or hung, and again when it returns. */
 #include "core/format/mpi_records.h"
+#include "inject/mpi/entry/arguments.h"
+#include "inject/mpi/entry/place.h"
 #include "inject/mpi/entry/settings.h"
 #include "inject/mpi/state/decode.h"
 #include "inject/runtime/process.h"

@@ -1,6 +1,7 @@
 /* The default profile: calls, bytes and time by function and site, and traffic by peer.
  * A receive is charged what arrived, so a nonblocking one is charged when it completes. */
 #include "inject/mpi/entry/adapter.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/map.h"
 #include "inject/mpi/state/comms.h"
 #include "inject/mpi/state/completion.h"

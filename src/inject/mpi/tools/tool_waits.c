@@ -5,6 +5,7 @@
 #include "core/os/clock.h"
 #include "inject/fault/snapshot.h"
 #include "inject/fault/waits.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/runtime/process.h"
 
 typedef int follower(heddle_mpi_call *call, hd_wait_record *wait);
@@ -22,11 +23,6 @@ static void note_poll(hd_wait_record *wait, bool succeeded, uint64_t start_ns)
     wait->progress += succeeded;
     wait->polls += !succeeded;
     wait->polling_ns += hd_os_now_ns() - start_ns;
-}
-
-static bool flag_is_set(const heddle_mpi_call *call, int error)
-{
-    return !error && *(const int *)heddle_mpi_arg(call, HEDDLE_MPI_ARG_FLAG);
 }
 
 static int block(heddle_mpi_call *call, hd_wait_record *wait)
@@ -65,7 +61,7 @@ static int follow_message(heddle_mpi_call *call, hd_wait_record *wait)
     bool only_looks = call->function == HEDDLE_MPI_Probe || call->function == HEDDLE_MPI_Iprobe;
     uint64_t start_ns = polls ? hd_os_now_ns() : 0;
     int error = polls ? heddle_mpi_next(call) : block(call, wait);
-    bool took = !only_looks && (polls ? flag_is_set(call, error) : !error);
+    bool took = !only_looks && !error && !hd_mpi_found_nothing(call);
     if (polls)
         note_poll(wait, took, start_ns);
     hd_own_exit_record()->uncounted |= error != 0;

@@ -6,6 +6,7 @@
 #include "inject/check/heap/mpi/unwritten.h"
 #include "inject/check/heap/patterns.h"
 #include "inject/check/heap/sites.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/map.h"
 #include "inject/runtime/thread.h"
 

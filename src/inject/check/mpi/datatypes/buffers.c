@@ -1,20 +1,9 @@
 #include "inject/check/mpi/datatypes/buffers.h"
 
-#include "inject/check/mpi/arguments.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/state/volume.h"
 
 #define ABSENT_BITS 64
-
-static bool names_nobody(const heddle_mpi_call *call, heddle_mpi_role role)
-{
-    return heddle_mpi_has_arg(call, role) && hd_mpi_int_arg(call, role) == hd_mpi.PROC_NULL;
-}
-
-static bool is_array(const heddle_mpi_call *call, int position)
-{
-    return position >= 0 &&
-           hd_mpi_parameter(call->description, position)->shape == HEDDLE_MPI_ARRAY;
-}
 
 bool hd_mpi_is_root(const heddle_mpi_call *call, const hd_mpi_comm *comm)
 {
@@ -99,13 +88,13 @@ static bool shape_collective(hd_mpi_buffer *buffer, bool sent)
 {
     const heddle_mpi_call *call = buffer->call;
     const hd_mpi_comm *comm = hd_mpi_comm_of(call);
-    if (!comm || !hd_mpi_running || names_nobody(call, HEDDLE_MPI_ARG_ROOT) ||
+    if (!comm || !hd_mpi_running || hd_mpi_is_proc_null(call, HEDDLE_MPI_ARG_ROOT) ||
         call->args.words[buffer->buffer_at] == (uintptr_t)hd_mpi.IN_PLACE)
         return false;
     int shares = shares_of(call, comm, sent);
     if (buffer->count_at < 0)
         buffer->count_at = (int)call->description->at[HEDDLE_MPI_ARG_RECV_COUNT];
-    if (!is_array(call, buffer->count_at)) {
+    if (!hd_mpi_is_array(call, buffer->count_at)) {
         buffer->repeats = shares;
     } else if (call->description->base == HEDDLE_MPI_Reduce_scatter) {
         buffer->summed = shares;
@@ -116,7 +105,7 @@ static bool shape_collective(hd_mpi_buffer *buffer, bool sent)
     }
     const int needed[] = {buffer->count_at, buffer->displacements_at, buffer->type_at};
     for (size_t i = 0; i < HD_COUNT(needed); i++)
-        if (is_array(call, needed[i]) && !call->args.words[needed[i]])
+        if (hd_mpi_is_array(call, needed[i]) && !call->args.words[needed[i]])
             buffer->parts = 0;
     return shares > 0 && leave_out_absent(buffer, comm, sent);
 }
@@ -137,8 +126,8 @@ bool hd_mpi_buffer_of(const heddle_mpi_call *call, hd_direction direction, hd_mp
     if (sent && heddle_mpi_has_arg(call, HEDDLE_MPI_ARG_OP) &&
         heddle_mpi_arg(call, HEDDLE_MPI_ARG_OP) == hd_mpi.NO_OP)
         return false;
-    return !names_nobody(call, sent ? HEDDLE_MPI_ARG_DEST : HEDDLE_MPI_ARG_SOURCE) &&
-           !names_nobody(call, HEDDLE_MPI_ARG_TARGET);
+    return !hd_mpi_is_proc_null(call, sent ? HEDDLE_MPI_ARG_DEST : HEDDLE_MPI_ARG_SOURCE) &&
+           !hd_mpi_is_proc_null(call, HEDDLE_MPI_ARG_TARGET);
 }
 
 hd_mpi_part hd_mpi_buffer_part(const hd_mpi_buffer *buffer, int index)
@@ -152,7 +141,7 @@ hd_mpi_part hd_mpi_buffer_part(const hd_mpi_buffer *buffer, int index)
     const hd_layout *layout = hd_layout_find(hd_mpi_handle_at(call, buffer->type_at, index));
     if (layout && buffer->displacements_at >= 0)
         address += (uint64_t)hd_mpi_integer_at(call, buffer->displacements_at, index) *
-                   (uint64_t)(is_array(call, buffer->type_at) ? 1 : layout->extent);
+                   (uint64_t)(hd_mpi_is_array(call, buffer->type_at) ? 1 : layout->extent);
     else if (layout && buffer->absent)
         address += (uint64_t)index * count * (uint64_t)layout->extent;
     if (index < ABSENT_BITS && buffer->absent >> index & 1)

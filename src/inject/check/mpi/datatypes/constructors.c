@@ -1,6 +1,6 @@
 #include "inject/check/mpi/datatypes/constructors.h"
 
-#include "inject/check/mpi/arguments.h"
+#include "inject/mpi/entry/arguments.h"
 
 /* One dimension of an array: of `size` elements, `taken` come every `period` from `start` on. */
 typedef struct {

@@ -1,6 +1,7 @@
 /* Keeps the layout of every datatype that the program holds. */
-#include "inject/check/mpi/arguments.h"
 #include "inject/check/mpi/datatypes/constructors.h"
+#include "inject/mpi/entry/adapter.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/map.h"
 
 #include <string.h>
@@ -136,24 +137,12 @@ static int on_free(heddle_mpi_call *call, void *state)
     return heddle_mpi_next(call);
 }
 
-static int64_t count_contents(heddle_mpi_handle datatype)
-{
-    int narrow[3] = {0}, combiner;
-    int64_t wide[4] = {0};
-    if (hd_mpi.has(HEDDLE_MPI_Type_get_envelope_c))
-        heddle_MPI_Type_get_envelope_c(mpi, datatype, wide, wide + 1, wide + 2, wide + 3,
-                                       &combiner);
-    else
-        heddle_MPI_Type_get_envelope(mpi, datatype, narrow, narrow + 1, narrow + 2, &combiner);
-    return narrow[2] + wide[3];
-}
-
 /* MPICH hands out further references to the types that it was given. */
 static int on_get_contents(heddle_mpi_call *call, void *state)
 {
     (void)state;
     int error = heddle_mpi_next(call);
-    for (int64_t i = error ? 0 : count_contents(call->args.words[0]); i--;)
+    for (int64_t i = error ? 0 : hd_mpi_ask_envelope(call->args.words[0]).datatypes; i--;)
         count_copy(hd_mpi_handle_at(call, call->description->arity - 1, (size_t)i), 1);
     return error;
 }

@@ -1,9 +1,9 @@
 #include "inject/check/mpi/validity/accesses.h"
 
-#include "inject/check/mpi/arguments.h"
 #include "inject/check/mpi/datatypes/buffers.h"
 #include "inject/check/mpi/validity/validity.h"
 #include "inject/check/mpi/verdict.h"
+#include "inject/mpi/entry/arguments.h"
 
 #include <inttypes.h>
 

@@ -1,10 +1,10 @@
 #include "inject/check/mpi/validity/validity.h"
 
-#include "inject/check/mpi/arguments.h"
 #include "inject/check/mpi/datatypes/buffers.h"
 #include "inject/check/mpi/validity/reductions.h"
 #include "inject/check/mpi/validity/storage.h"
 #include "inject/check/mpi/verdict.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/entry/constants.h"
 
 #include <inttypes.h>

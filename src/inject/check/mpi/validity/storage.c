@@ -5,6 +5,7 @@
 #include "core/unwind/modules.h"
 #include "inject/check/heap/lookup.h"
 #include "inject/check/mpi/verdict.h"
+#include "inject/mpi/entry/place.h"
 #include "inject/mpi/map.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/thread.h"

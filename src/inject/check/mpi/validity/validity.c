@@ -1,7 +1,7 @@
 #include "inject/check/mpi/validity/validity.h"
 
-#include "inject/check/mpi/arguments.h"
 #include "inject/check/mpi/verdict.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/entry/constants.h"
 #include "inject/mpi/state/comms.h"
 
@@ -42,22 +42,13 @@ static bool is_status(const heddle_mpi_call *call, int position)
     return !hd_mpi.STATUS_IGNORE || is_set(call, position);
 }
 
-static heddle_mpi_handle null_of(heddle_mpi_type type)
-{
-    return type == HEDDLE_MPI_TYPE_COMM       ? hd_mpi.COMM_NULL
-           : type == HEDDLE_MPI_TYPE_GROUP    ? hd_mpi.GROUP_NULL
-           : type == HEDDLE_MPI_TYPE_WIN      ? hd_mpi.WIN_NULL
-           : type == HEDDLE_MPI_TYPE_OP       ? hd_mpi.OP_NULL
-           : type == HEDDLE_MPI_TYPE_DATATYPE ? hd_mpi.DATATYPE_NULL
-                                              : 0;
-}
-
 static bool is_handle(const heddle_mpi_call *call, int position)
 {
     heddle_mpi_type type = hd_mpi_parameter(call->description, position)->type;
     heddle_mpi_handle handle = call->args.words[position];
+    bool may_be_null = type == HEDDLE_MPI_TYPE_REQUEST || type == HEDDLE_MPI_TYPE_INFO;
     return is_set(call, position) &&
-           (handle != null_of(type) ||
+           (handle != hd_mpi_null_handle(type) || may_be_null ||
             hd_reject_argument(call, position, "is %s", hd_mpi_constant_name(type, handle)));
 }
 
