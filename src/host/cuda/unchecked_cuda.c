@@ -1,6 +1,6 @@
 #include "host/cuda/unchecked_cuda.h"
 
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "core/os/task.h"
 #include "host/cuda/cuda_obstacle.h"

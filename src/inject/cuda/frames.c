@@ -1,7 +1,7 @@
 /* Signal-safe. */
 #include "inject/cuda/frames.h"
 
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "inject/cuda/calls.h"
 #include "inject/runtime/process.h"

@@ -1,6 +1,6 @@
 #include "inject/interpose/thread_wrappers.h"
 
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "core/os/task.h"
 #include "core/unwind/modules.h"

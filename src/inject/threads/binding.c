@@ -1,7 +1,7 @@
 #include "inject/threads/binding.h"
 
 #include "core/base/attributes.h"
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "core/os/arena.h"
 #include "core/unwind/module_table.h"

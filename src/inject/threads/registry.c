@@ -2,7 +2,7 @@
 #include "inject/threads/registry.h"
 
 #include "core/base/attributes.h"
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "core/format/agent_limits.h"
 #include "inject/sample/path.h"

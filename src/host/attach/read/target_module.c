@@ -1,6 +1,6 @@
 #include "host/attach/read/target_module.h"
 
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 
 #include <elfutils/libdwelf.h>

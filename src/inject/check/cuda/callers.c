@@ -1,7 +1,7 @@
 #include "inject/check/cuda/callers.h"
 
 #include "core/base/attributes.h"
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "core/unwind/modules.h"
 #include "inject/runtime/process.h"

@@ -1,6 +1,6 @@
 #include "inject/check/cuda/shared_runtime.h"
 
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "core/format/cuda.h"
 #include "inject/check/cuda/errors.h"
 #include "inject/check/cuda/references.h"

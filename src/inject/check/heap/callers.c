@@ -1,6 +1,6 @@
 #include "inject/check/heap/callers.h"
 
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "inject/check/heap/sites.h"
 #include "inject/runtime/process.h"

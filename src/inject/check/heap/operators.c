@@ -1,7 +1,7 @@
 /* C++'s new and delete. Where the standard ones would run, they are made here from malloc and free,
  * which tells their blocks apart. Where the program replaces any, all are passed on, since the
  * standard ones are defined to call the replacements. */
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "inject/check/heap/allocator.h"
 #include "inject/check/heap/callers.h"
 #include "inject/check/heap/entry.h"

@@ -1,6 +1,6 @@
 #include "inject/mpi/entry/adapter.h"
 
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "core/format/mpi_identity.h"
 #include "core/unwind/modules.h"

@@ -1,6 +1,6 @@
 /* The agent of Cilk Plus. A stolen frame keeps its frame pointer, so a walk crosses from the
  * thief's fiber to the stacks of the spawning parents by itself, and no origin is needed. */
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "inject/threads/registry.h"
 
 #include <string.h>

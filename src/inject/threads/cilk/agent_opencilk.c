@@ -1,5 +1,5 @@
 /* The agent of OpenCilk's runtime, Cheetah. As in Cilk Plus, a walk crosses steals by itself. */
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "inject/threads/activity.h"
 #include "inject/threads/binding.h"
 #include "inject/threads/registry.h"

@@ -1,7 +1,7 @@
 /* The agent of GCC's libgomp, which has no interface for tools: its entry points are wrapped. */
 #include "inject/threads/gomp/gomp.h"
 
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "inject/threads/registry.h"
 
 #include <string.h>

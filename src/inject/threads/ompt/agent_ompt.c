@@ -1,7 +1,7 @@
 /* The agent of LLVM's libomp. The runtime takes one tool, and the program's own comes first. */
 #include "inject/threads/ompt/ompt.h"
 
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "core/unwind/module_table.h"
 #include "inject/interpose/startup.h"

@@ -1,5 +1,5 @@
 /* The agent of oneTBB: wraps the functions that take a task or wait for some. */
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "inject/threads/activity.h"
 #include "inject/threads/binding.h"
 #include "inject/threads/registry.h"

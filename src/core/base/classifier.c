@@ -1,4 +1,4 @@
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 
 #include <string.h>
 

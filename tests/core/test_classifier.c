@@ -1,5 +1,5 @@
 #include "core/base/attributes.h"
-#include "core/base/library_names.h"
+#include "core/base/classifier.h"
 #include "support/unit.h"
 
 UNIT_TEST(mpi_is_told_from_what_lies_beneath_it_and_from_the_users_libraries)
