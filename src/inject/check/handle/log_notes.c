@@ -1,6 +1,6 @@
 #include "inject/check/handle/log_notes.h"
 
-#include "inject/check/handle/lives.h"
+#include "inject/check/handle/handles.h"
 #include "inject/mpi/state/decode.h"
 #include "inject/runtime/thread.h"
 
@@ -15,7 +15,7 @@ typedef struct {
     struct {
         heddle_mpi_type type;
         uint64_t number;
-    } lives[NOTES_SHOWN];
+    } handles[NOTES_SHOWN];
 } notes;
 
 static hd_storage_key notes_key = {.size = sizeof(notes)};
@@ -33,33 +33,35 @@ void hd_log_note(hd_note_verb verb, heddle_mpi_type type, uint64_t number)
     if (own->verb != verb)
         *own = (notes){.verb = verb};
     if (own->count < NOTES_SHOWN) {
-        own->lives[own->count].type = type;
-        own->lives[own->count].number = number;
+        own->handles[own->count].type = type;
+        own->handles[own->count].number = number;
     }
     own->count++;
 }
 
-static void add_life(hd_mpi_text *text, heddle_mpi_type type, uint64_t number)
+static void add_name(hd_mpi_text *text, heddle_mpi_type type, uint64_t number)
 {
     char name[48];
     snprintf(name, sizeof name, "%s#%" PRIu64, hd_handle_noun(type), number);
     hd_mpi_text_add(text, name);
 }
 
-static bool name_handle(hd_mpi_text *text, heddle_mpi_type type, heddle_mpi_handle handle,
+static bool name_handle(hd_mpi_text *text, heddle_mpi_type type, heddle_mpi_handle value,
                         bool is_result)
 {
     if (!hd_handle_noun(type))
         return false;
     hd_mpi_acquire(&hd_handles_lock);
-    const hd_handle *known = hd_handle_find(type, handle);
-    uint32_t lives = known ? known->lives : 0;
-    uint64_t number = lives ? known->newest->number : known ? known->last.number : 0;
+    const hd_handle_value *known = hd_handle_value_find(type, value);
+    uint32_t handle_count = known ? known->handle_count : 0;
+    uint64_t number = handle_count ? known->newest->number : known ? known->last.number : 0;
     hd_mpi_release(&hd_handles_lock);
     if (!number)
         return false;
-    add_life(text, type, number);
-    hd_mpi_text_add(text, !lives ? " (ended)" : lives > 1 && !is_result ? " (or a twin)" : "");
+    add_name(text, type, number);
+    hd_mpi_text_add(text, !handle_count                    ? " (ended)"
+                          : handle_count > 1 && !is_result ? " (or a twin)"
+                                                           : "");
     return true;
 }
 
@@ -79,7 +81,7 @@ static void end_entry(hd_mpi_text *text)
     hd_mpi_text_add(text, own->verb == HD_NOTE_ENDS ? "; ends " : "; leaks ");
     for (uint64_t i = 0; i < HD_MIN(own->count, NOTES_SHOWN); i++) {
         hd_mpi_text_add(text, i ? ", " : "");
-        add_life(text, own->lives[i].type, own->lives[i].number);
+        add_name(text, own->handles[i].type, own->handles[i].number);
     }
     hd_mpi_text_add(text, own->count > NOTES_SHOWN ? ", ..." : "");
     own->count = 0;

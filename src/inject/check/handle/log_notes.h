@@ -1,5 +1,5 @@
-/* Shows the lives of handles in the log: each has a name such as "datatype#3", which no other life
- * of the process has, and a call's entry says which lives it ended. */
+/* Shows handles in the log: each has a name such as "datatype#3", which no other handle of the
+ * process ever has, and a call's entry says which handles the call ended. */
 #pragma once
 
 #include "inject/mpi/entry/tool.h"

@@ -4,17 +4,17 @@
 #include "inject/check/mpi/pool.h"
 #include "inject/runtime/process.h"
 
-#define VERDICTS 4096
+#define ANSWERS 4096
 
-/* A halo exchange asks the same questions in each step. A verdict holds its layouts, so that their
+/* A halo exchange asks the same questions in each step. An answer holds its layouts, so that their
  * addresses stay theirs. */
 typedef struct {
     const hd_layout *layouts[2];
     int64_t counts[2], distance;
     bool overlaps;
-} verdict;
+} answer;
 
-static verdict verdicts[VERDICTS];
+static answer answers[ANSWERS];
 
 static bool list_range(int64_t offset, int64_t bytes, hd_basic basic, void *context)
 {
@@ -113,7 +113,7 @@ bool hd_overlap_exists(hd_overlap_probe *probe, hd_mpi_part other)
     int64_t distance = (int64_t)((uintptr_t)other.address - (uintptr_t)own.address);
     uint64_t key = hd_hash_pair(hd_hash_pair((uintptr_t)own.layout, (uintptr_t)other.layout),
                                 hd_hash_pair((uint64_t)own.count, (uint64_t)distance));
-    verdict *known = &verdicts[key % VERDICTS];
+    answer *known = &answers[key % ANSWERS];
     if (known->layouts[0] == own.layout && known->layouts[1] == other.layout &&
         known->counts[0] == own.count && known->counts[1] == other.count &&
         known->distance == distance)
@@ -124,10 +124,10 @@ bool hd_overlap_exists(hd_overlap_probe *probe, hd_mpi_part other)
         list_ranges(probe) && !hd_layout_visit(other.layout, other.count, misses_probe, &compared);
     hd_layout_drop(known->layouts[0]);
     hd_layout_drop(known->layouts[1]);
-    *known = (verdict){{hd_layout_hold(own.layout), hd_layout_hold(other.layout)},
-                       {own.count, other.count},
-                       distance,
-                       overlaps};
+    *known = (answer){{hd_layout_hold(own.layout), hd_layout_hold(other.layout)},
+                      {own.count, other.count},
+                      distance,
+                      overlaps};
     return overlaps;
 }
 

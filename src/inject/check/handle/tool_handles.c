@@ -1,8 +1,8 @@
 /* --check handle: leaked and misused handles, and the buffers of live requests. It sits above the
  * other checks and the named tools, so it sees what the program called, and before they can fail.
  */
-#include "inject/check/handle/births.h"
 #include "inject/check/handle/log_notes.h"
+#include "inject/check/handle/new_handles.h"
 #include "inject/check/handle/requests.h"
 #include "inject/check/handle/uses.h"
 #include "inject/check/mpi/datatypes/layout.h"
@@ -21,13 +21,13 @@ static _Thread_local uintptr_t outer_frame;
 /* Handles may yet be freed inside MPI_Finalize, or after it. */
 static atomic_bool frees_late;
 
-static int make(heddle_mpi_call *call, hd_loan *loan)
+static int make(heddle_mpi_call *call, hd_in_flight *buffers)
 {
     int error = heddle_mpi_next(call);
     if (!error && plans[call->function].made)
-        hd_births_note(call, plans[call->function].made, loan);
+        hd_new_handles_add(call, plans[call->function].made, buffers);
     else
-        hd_loan_free(loan); /* not open, so it needs no lock */
+        hd_in_flight_free(buffers); /* not open, so it needs no lock */
     return error;
 }
 
@@ -36,44 +36,44 @@ static int follow_plain(heddle_mpi_call *call)
     return make(call, NULL);
 }
 
-static hd_loan *borrow_buffers(const heddle_mpi_call *call)
+static hd_in_flight *check_buffers(const heddle_mpi_call *call)
 {
-    hd_loan *loan = hd_loan_describe(call);
-    if (hd_loans_are_open()) {
+    hd_in_flight *buffers = hd_in_flight_describe(call);
+    if (hd_in_flight_any()) {
         hd_mpi_acquire(&hd_handles_lock);
-        hd_loan_check_overlap(loan, call);
+        hd_in_flight_check_overlap(buffers, call);
         hd_mpi_release(&hd_handles_lock);
     }
-    return loan;
+    return buffers;
 }
 
 static int follow_blocking(heddle_mpi_call *call)
 {
-    if (hd_loans_are_open())
-        hd_loan_free(borrow_buffers(call));
+    if (hd_in_flight_any())
+        hd_in_flight_free(check_buffers(call));
     return heddle_mpi_next(call);
 }
 
 static int follow_nonblocking(heddle_mpi_call *call)
 {
-    return make(call, borrow_buffers(call));
+    return make(call, check_buffers(call));
 }
 
 static int follow_persistent(heddle_mpi_call *call)
 {
-    return make(call, hd_loan_describe(call));
+    return make(call, hd_in_flight_describe(call));
 }
 
 static int follow_put(heddle_mpi_call *call)
 {
-    hd_loan *loan = borrow_buffers(call);
+    hd_in_flight *buffers = check_buffers(call);
     int error = heddle_mpi_next(call);
-    hd_deed start = hd_deed_of(call);
+    hd_call start = hd_call_of(call);
     hd_mpi_acquire(&hd_handles_lock);
     if (error)
-        hd_loan_free(loan);
+        hd_in_flight_free(buffers);
     else
-        hd_loan_open_access(loan, start);
+        hd_in_flight_open_access(buffers, start);
     hd_mpi_release(&hd_handles_lock);
     return error;
 }
@@ -81,7 +81,7 @@ static int follow_put(heddle_mpi_call *call)
 static int follow_epoch(heddle_mpi_call *call)
 {
     hd_mpi_acquire(&hd_handles_lock);
-    hd_loans_end_epoch(call);
+    hd_in_flight_end_epoch(call);
     hd_mpi_release(&hd_handles_lock);
     return heddle_mpi_next(call);
 }
@@ -92,17 +92,17 @@ static int follow_commit(heddle_mpi_call *call)
     if (error)
         return error;
     hd_mpi_acquire(&hd_handles_lock);
-    hd_handle *known =
-        hd_handle_find(HEDDLE_MPI_TYPE_DATATYPE,
-                       heddle_mpi_handle_at(&hd_mpi, call->args.Type_commit.datatype, 0));
+    hd_handle_value *known =
+        hd_handle_value_find(HEDDLE_MPI_TYPE_DATATYPE,
+                             heddle_mpi_handle_at(&hd_mpi, call->args.Type_commit.datatype, 0));
     if (known)
         known->is_uncommitted = false;
     hd_mpi_release(&hd_handles_lock);
     return 0;
 }
 
-/* The life ends after the call, since callbacks may use the handle inside it. By then MPI may have
- * given the handle to another thread, whose life of it has another variable. */
+/* The handle ends after the call, since callbacks may use the handle meanwhile. By then MPI may
+ * have given the value to another thread, whose handle has another variable. */
 static int follow_free(heddle_mpi_call *call)
 {
     heddle_mpi_type type = hd_mpi_parameter(call->description, 0)->type;
@@ -110,24 +110,24 @@ static int follow_free(heddle_mpi_call *call)
     if (!variable)
         return heddle_mpi_next(call);
     hd_uses_check_free(call);
-    heddle_mpi_handle handle = hd_handle_read(type, variable, 0);
-    hd_deed end = hd_deed_of(call);
+    heddle_mpi_handle value = hd_handle_read(type, variable, 0);
+    hd_call end = hd_call_of(call);
     hd_mpi_acquire(&hd_handles_lock);
-    hd_handle *known = hd_handle_find(type, handle);
-    const hd_life *meant = known ? hd_life_choose(known, variable, 1, false) : NULL;
+    hd_handle_value *known = hd_handle_value_find(type, value);
+    const hd_handle *meant = known ? hd_handle_choose(known, variable, 1, false) : NULL;
     if (meant && type == HEDDLE_MPI_TYPE_REQUEST)
         hd_request_abandon(call, known, meant);
-    bool was_alone = meant && known->lives == 1;
+    bool was_alone = meant && known->handle_count == 1;
     hd_mpi_release(&hd_handles_lock);
 
     int error = type == HEDDLE_MPI_TYPE_WIN ? follow_epoch(call) : heddle_mpi_next(call);
     if (error || !meant)
         return error;
     hd_mpi_acquire(&hd_handles_lock);
-    known = hd_handle_find(type, handle);
-    hd_life *life = was_alone ? known->oldest : hd_life_choose(known, variable, 1, false);
-    if (life)
-        hd_life_end(type, known, life, variable, end);
+    known = hd_handle_value_find(type, value);
+    hd_handle *handle = was_alone ? known->oldest : hd_handle_choose(known, variable, 1, false);
+    if (handle)
+        hd_handle_remove(type, known, handle, variable, end);
     hd_mpi_release(&hd_handles_lock);
     return 0;
 }
@@ -135,7 +135,7 @@ static int follow_free(heddle_mpi_call *call)
 static void report_leaks(void)
 {
     hd_mpi_acquire(&hd_handles_lock);
-    hd_lives_report_leaks();
+    hd_handles_report_leaks();
     hd_mpi_release(&hd_handles_lock);
 }
 
@@ -193,7 +193,7 @@ static follower *follower_by_name(heddle_mpi_function base)
     case HEDDLE_MPI_Request_get_status_any:
     case HEDDLE_MPI_Request_get_status_some:
         return hd_requests_inspect;
-    case HEDDLE_MPI_Psend_init: /* their buffers are lent a partition at a time */
+    case HEDDLE_MPI_Psend_init: /* MPI takes their buffers a partition at a time */
     case HEDDLE_MPI_Precv_init:
         return follow_plain;
     case HEDDLE_MPI_Type_commit:
@@ -246,7 +246,7 @@ static bool start(heddle_mpi_setup *setup)
                      hd_handle_noun(hd_mpi_parameter(description, 0)->type);
         follower *follow = frees ? follow_free : follower_by_name(description->base);
         uint16_t used = hd_uses_positions(description);
-        uint16_t made = hd_births_positions(description, used);
+        uint16_t made = hd_new_handles_positions(description, used);
         follow = follow ? follow : follower_by_kind(description);
         plans[function].follow = follow ? follow : follow_plain;
         plans[function].used = used;

@@ -92,44 +92,44 @@ static bool is_significant(const heddle_mpi_call *call, int position, size_t ind
     return false;
 }
 
-static const char *end_in_words(const hd_epitaph *epitaph)
+static const char *end_in_words(const hd_free_record *record)
 {
-    return hd_mpi_completes_requests(&hd_mpi_descriptions[epitaph->end.function]) ? "completed"
-                                                                                  : "freed";
+    return hd_mpi_completes_requests(&hd_mpi_descriptions[record->end.function]) ? "completed"
+                                                                                 : "freed";
 }
 
 static void report_ended(const heddle_mpi_call *call, const char *rule, heddle_mpi_type type,
-                         const hd_epitaph *epitaph)
+                         const hd_free_record *record)
 {
-    hd_handle_misuse(rule, hd_deed_of(call), hd_related_deed("it ended here", epitaph->end),
-                     hd_related_deed("it was made here", epitaph->birth),
+    hd_handle_misuse(rule, hd_call_of(call), hd_related_call("it ended here", record->end),
+                     hd_related_call("it was made here", record->creation),
                      "The %s given to %s was already %s by %s.", hd_handle_noun(type),
-                     call->description->name, end_in_words(epitaph), hd_deed_name(epitaph->end));
+                     call->description->name, end_in_words(record), hd_call_name(record->end));
 }
 
 /* Freeing nulls the variable, and Open MPI turns a stale Fortran handle into 0. */
 static void report_null(const heddle_mpi_call *call, const char *rule, heddle_mpi_type type,
-                        heddle_mpi_handle handle, const hd_epitaph *epitaph)
+                        heddle_mpi_handle value, const hd_free_record *record)
 {
-    const char *name = hd_mpi_constant_name(type, handle);
-    hd_handle_misuse(rule, hd_deed_of(call),
-                     hd_related_deed("one ended here, which may be this one", epitaph->end),
-                     hd_related_deed("that one was made here", epitaph->birth),
+    const char *name = hd_mpi_constant_name(type, value);
+    hd_handle_misuse(rule, hd_call_of(call),
+                     hd_related_call("one ended here, which may be this one", record->end),
+                     hd_related_call("that one was made here", record->creation),
                      "The %s given to %s is %s, as one is after %s.", hd_handle_noun(type),
-                     call->description->name, name ? name : "invalid", hd_deed_name(epitaph->end));
+                     call->description->name, name ? name : "invalid", hd_call_name(record->end));
 }
 
-static bool is_null(heddle_mpi_type type, heddle_mpi_handle handle)
+static bool is_null(heddle_mpi_type type, heddle_mpi_handle value)
 {
-    return !handle || handle == hd_mpi_null_handle(type);
+    return !value || value == hd_mpi_null_handle(type);
 }
 
 /* Open MPI 4 has persistent collectives only as MPIX_ functions, which no tool sees, and gives them
  * the requests that other collectives have left. */
-static void forget_if_taken_by_extension(const heddle_mpi_call *call, hd_handle *known)
+static void forget_if_taken_by_extension(const heddle_mpi_call *call, hd_handle_value *known)
 {
-    if (known && !known->lives && !hd_mpi.has(HEDDLE_MPI_Bcast_init) &&
-        hd_mpi_descriptions[known->last.birth.function].kind == HEDDLE_MPI_KIND_COLLECTIVE &&
+    if (known && !known->handle_count && !hd_mpi.has(HEDDLE_MPI_Bcast_init) &&
+        hd_mpi_descriptions[known->last.creation.function].kind == HEDDLE_MPI_KIND_COLLECTIVE &&
         (call->description->kind == HEDDLE_MPI_KIND_START ||
          call->function == HEDDLE_MPI_Request_free))
         known->last.number = 0;
@@ -137,28 +137,29 @@ static void forget_if_taken_by_extension(const heddle_mpi_call *call, hd_handle 
 
 /* What is known of a handle, copied so that MPI can be asked things without the lock. */
 typedef struct {
-    hd_epitaph ended;
+    hd_free_record ended;
     bool is_uncommitted, is_named_twice;
-    hd_deed birth;
-} standing;
+    hd_call creation;
+} handle_state;
 
 /* `array` numbers the call if it may complete each request that it names, and is otherwise 0. */
-static standing standing_of(const heddle_mpi_call *call, heddle_mpi_type type,
-                            heddle_mpi_handle handle, uint64_t array)
+static handle_state state_of(const heddle_mpi_call *call, heddle_mpi_type type,
+                             heddle_mpi_handle value, uint64_t array)
 {
-    standing found = {0};
+    handle_state found = {0};
     hd_mpi_acquire(&hd_handles_lock);
-    hd_handle *known = hd_handle_find(type, handle);
+    hd_handle_value *known = hd_handle_value_find(type, value);
     forget_if_taken_by_extension(call, known);
-    if (is_null(type, handle)) {
-        const hd_epitaph *latest = hd_life_last_ended(type, 0);
+    if (is_null(type, value)) {
+        const hd_free_record *latest = hd_handle_last_freed(type, 0);
         found.ended = latest ? *latest : found.ended;
-    } else if (known && known->lives) {
+    } else if (known && known->handle_count) {
         known->namings = known->named_by == array ? known->namings + 1 : 1;
         known->named_by = array;
-        found.is_named_twice = array && known->namings > known->lives && known->newest->is_active;
+        found.is_named_twice =
+            array && known->namings > known->handle_count && known->newest->is_active;
         found.is_uncommitted = known->is_uncommitted;
-        found.birth = known->newest->birth;
+        found.creation = known->newest->creation;
     } else if (known) {
         found.ended = known->last;
     }
@@ -169,27 +170,27 @@ static standing standing_of(const heddle_mpi_call *call, heddle_mpi_type type,
 static void check_handle(const heddle_mpi_call *call, int position, size_t index, uint64_t array)
 {
     heddle_mpi_type type = hd_mpi_parameter(call->description, position)->type;
-    heddle_mpi_handle handle = hd_mpi_handle_at(call, position, index);
-    if (handle == hd_mpi_null_handle(type) && accepts_null(call, type))
+    heddle_mpi_handle value = hd_mpi_handle_at(call, position, index);
+    if (value == hd_mpi_null_handle(type) && accepts_null(call, type))
         return;
-    standing found = standing_of(call, type, handle, array);
+    handle_state found = state_of(call, type, value, array);
     found.is_uncommitted = found.is_uncommitted && needs_commit(call->description);
     if (HD_LIKELY(!found.ended.number && !found.is_uncommitted && !found.is_named_twice))
         return;
     if (type == HEDDLE_MPI_TYPE_DATATYPE &&
-        (hd_mpi_is_bindings_type(handle) || !is_significant(call, position, index)))
+        (hd_mpi_is_bindings_type(value) || !is_significant(call, position, index)))
         return;
-    hd_related made = hd_related_deed("it was made here", found.birth);
+    hd_related made = hd_related_call("it was made here", found.creation);
     if (found.is_uncommitted)
-        hd_handle_misuse("uncommitted-type", hd_deed_of(call), made, HD_UNRELATED,
+        hd_handle_misuse("uncommitted-type", hd_call_of(call), made, HD_UNRELATED,
                          "The datatype given to %s was never committed.\n"
                          "Pass it to MPI_Type_commit first.",
                          call->description->name);
     else if (found.is_named_twice)
-        hd_handle_misuse("request-named-twice", hd_deed_of(call), made, HD_UNRELATED,
+        hd_handle_misuse("request-named-twice", hd_call_of(call), made, HD_UNRELATED,
                          "The array given to %s holds one request twice.", call->description->name);
-    else if (is_null(type, handle))
-        report_null(call, "use-after-free", type, handle, &found.ended);
+    else if (is_null(type, value))
+        report_null(call, "use-after-free", type, value, &found.ended);
     else
         report_ended(call, "use-after-free", type, &found.ended);
 }
@@ -226,19 +227,19 @@ void hd_uses_check_free(const heddle_mpi_call *call)
 {
     heddle_mpi_type type = hd_mpi_parameter(call->description, 0)->type;
     uintptr_t variable = call->args.words[0];
-    heddle_mpi_handle handle = hd_handle_read(type, variable, 0);
+    heddle_mpi_handle value = hd_handle_read(type, variable, 0);
     hd_mpi_acquire(&hd_handles_lock);
-    hd_handle *known = hd_handle_find(type, handle);
+    hd_handle_value *known = hd_handle_value_find(type, value);
     forget_if_taken_by_extension(call, known);
-    const hd_epitaph *emptied = hd_life_last_ended(type, handle ? variable : 0);
+    const hd_free_record *emptied = hd_handle_last_freed(type, value ? variable : 0);
     const char *constant =
-        known && !known->is_predefined ? NULL : hd_mpi_constant_name(type, handle);
-    if (is_null(type, handle) && emptied)
-        report_null(call, "double-free", type, handle, emptied);
-    else if (known && !known->lives && known->last.number)
+        known && !known->is_predefined ? NULL : hd_mpi_constant_name(type, value);
+    if (is_null(type, value) && emptied)
+        report_null(call, "double-free", type, value, emptied);
+    else if (known && !known->handle_count && known->last.number)
         report_ended(call, "double-free", type, &known->last);
-    else if (constant && (type != HEDDLE_MPI_TYPE_GROUP || handle != hd_mpi.GROUP_EMPTY))
-        hd_handle_misuse("free-predefined", hd_deed_of(call), HD_UNRELATED, HD_UNRELATED,
+    else if (constant && (type != HEDDLE_MPI_TYPE_GROUP || value != hd_mpi.GROUP_EMPTY))
+        hd_handle_misuse("free-predefined", hd_call_of(call), HD_UNRELATED, HD_UNRELATED,
                          "%s was given %s, which cannot be freed.", call->description->name,
                          constant);
     hd_mpi_release(&hd_handles_lock);

@@ -2,7 +2,7 @@
  * hd_handles_lock. */
 #pragma once
 
-#include "inject/check/handle/lives.h"
+#include "inject/check/handle/handles.h"
 
 /* The parameters of a function that hold handles which it uses, a bit for each position. */
 uint16_t hd_uses_positions(const heddle_mpi_description *function);

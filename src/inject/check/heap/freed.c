@@ -64,7 +64,7 @@ static bool find_in(hd_thread *thread, uintptr_t address, hd_freed *found)
 bool hd_freed_find(uintptr_t address, hd_freed *found)
 {
     bool any = find_in(hd_thread_self, address, found);
-    /* A block that is held has had no later life. */
+    /* A block that is held has not been allocated again. */
     for (uint32_t number = 0; !(any && found->is_held) && number < hd_thread_count(); number++) {
         hd_freed other;
         if (find_in(hd_thread_at(number), address, &other) && (!any || other.is_held)) {

@@ -1,5 +1,5 @@
-/* The table of blocks in order of address, for the search for leaks. Sorting it in place needs no
- * memory, and ends its life as a hash table. For the one thread that froze it. */
+/* The table of blocks in order of address, for the search for leaks. Sorting in place needs no
+ * memory, but leaves the table useless for hashing. For the one thread that froze the table. */
 #pragma once
 
 #include "core/os/peek.h"

@@ -3,7 +3,7 @@
 #include "inject/check/heap/callers.h"
 #include "inject/check/heap/entry.h"
 #include "inject/check/heap/freed.h"
-#include "inject/check/heap/life.h"
+#include "inject/check/heap/allocation.h"
 #include "inject/check/heap/patterns.h"
 #include "inject/check/heap/sites.h"
 

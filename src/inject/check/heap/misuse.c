@@ -38,11 +38,11 @@ static void spell_block(hd_string_builder *words, const hd_heap_block *block)
     hd_append(words, hd_family_maker(block->family));
 }
 
-static hd_string_builder begin(char *buffer, const char *function, const char *deed)
+static hd_string_builder begin(char *buffer, const char *function, const char *action)
 {
     hd_string_builder words = hd_string_builder_start(buffer, MESSAGE_BYTES);
     hd_append(&words, function);
-    hd_append(&words, deed);
+    hd_append(&words, action);
     return words;
 }
 

@@ -5,7 +5,7 @@
 #include "inject/check/heap/allocator.h"
 #include "inject/check/heap/callers.h"
 #include "inject/check/heap/entry.h"
-#include "inject/check/heap/life.h"
+#include "inject/check/heap/allocation.h"
 #include "inject/check/heap/patterns.h"
 #include "inject/threads/registry.h"
 

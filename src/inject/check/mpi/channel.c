@@ -9,13 +9,13 @@
 typedef struct buffer {
     struct buffer *next;
     heddle_mpi_handle request;
-    hd_note note;
+    hd_piggyback piggyback;
 } buffer;
 
 static const heddle_mpi_call *const mpi = &hd_mpi_direct;
 static heddle_mpi_handle comm;
 static atomic_bool is_open;
-static void (*hear_note)(const hd_note *note);
+static void (*deliver_piggyback)(const hd_piggyback *piggyback);
 static uint32_t launch;
 
 static hd_mpi_lock outbox_lock;
@@ -24,16 +24,16 @@ static _Atomic uint64_t *sent_to;
 
 static atomic_bool draining;
 static heddle_mpi_handle inbox_request;
-static hd_note inbox;
-static uint64_t heard;
+static hd_piggyback inbox;
+static uint64_t delivered;
 
-static void listen_for_note(void)
+static void post_receive(void)
 {
     heddle_MPI_Irecv(mpi, &inbox, sizeof inbox, hd_mpi.BYTE, hd_mpi.ANY_SOURCE, 0, comm,
                      &inbox_request);
 }
 
-bool hd_channel_open(void (*hear)(const hd_note *note))
+bool hd_channel_open(void (*deliver)(const hd_piggyback *piggyback))
 {
     const hd_segment_header *process = hd_process_header();
     if (heddle_MPI_Comm_dup(mpi, hd_mpi.COMM_WORLD, &comm))
@@ -46,8 +46,8 @@ bool hd_channel_open(void (*hear)(const hd_note *note))
         return false;
     launch = own[1];
     heddle_MPI_Bcast(mpi, &launch, 1, hd_mpi.UINT32_T, 0, comm);
-    hear_note = hear;
-    listen_for_note();
+    deliver_piggyback = deliver;
+    post_receive();
     is_open = true;
     return true;
 }
@@ -96,14 +96,14 @@ static bool reap_buffers(void)
     }
 }
 
-void hd_channel_send(int world_rank, const hd_note *note)
+void hd_channel_send(int world_rank, const hd_piggyback *piggyback)
 {
     buffer *fresh = world_rank == HD_NO_RANK || !is_open ? NULL : hd_pool_take(sizeof *fresh);
     if (!fresh)
         return;
-    fresh->note = *note;
+    fresh->piggyback = *piggyback;
     sent_to[world_rank]++;
-    heddle_MPI_Isend(mpi, &fresh->note, sizeof *note, hd_mpi.BYTE, world_rank, 0, comm,
+    heddle_MPI_Isend(mpi, &fresh->piggyback, sizeof *piggyback, hd_mpi.BYTE, world_rank, 0, comm,
                      &fresh->request);
     queue_buffer(fresh);
     reap_buffers();
@@ -114,10 +114,10 @@ void hd_channel_drain(void)
     if (!is_open || atomic_exchange(&draining, true))
         return;
     while (has_ended(&inbox_request)) {
-        hd_note note = inbox;
-        listen_for_note();
-        heard++;
-        hear_note(&note);
+        hd_piggyback piggyback = inbox;
+        post_receive();
+        delivered++;
+        deliver_piggyback(&piggyback);
     }
     draining = false;
 }
@@ -131,9 +131,9 @@ void hd_channel_settle(void)
         counts[rank] = sent_to[rank];
     heddle_MPI_Ireduce_scatter_block(mpi, counts, &expected, 1, hd_mpi.UINT64_T, hd_mpi.SUM, comm,
                                      &request);
-    for (; !has_ended(&request) || heard < expected || !reap_buffers(); sched_yield())
+    for (; !has_ended(&request) || delivered < expected || !reap_buffers(); sched_yield())
         hd_channel_drain();
-    /* Or a fast rank's next notes could be counted in place of a slow rank's earlier ones. */
+    /* Or a fast rank's next piggybacks could be counted in place of a slow rank's earlier ones. */
     heddle_MPI_Barrier(mpi, comm);
 }
 

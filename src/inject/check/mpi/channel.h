@@ -1,23 +1,24 @@
-/* The check's own messages, called notes. They travel on a private copy of MPI_COMM_WORLD, so the
- * program can never meet one. Sending never blocks, and notes from one rank keep their order. */
+/* Piggybacks: the check's own messages, which describe those of the program. They travel on a
+ * private copy of MPI_COMM_WORLD, so the program can never meet one. Sending never blocks, and
+ * piggybacks from one rank keep their order. */
 #pragma once
 
 #include "inject/check/mpi/datatypes/signature.h"
-#include "inject/check/mpi/verdict.h"
+#include "inject/check/mpi/mismatch.h"
 #include "inject/mpi/state/comms.h"
 
 typedef enum {
-    HD_NOTE_MESSAGE,    /* goes just before the program's message */
-    HD_NOTE_WITHDRAWN,  /* that message failed or was cancelled */
-    HD_NOTE_UNRECEIVED, /* comes back to its sender at the end */
-    HD_NOTE_COLLECTIVE,
-} hd_note_kind;
+    HD_PIGGYBACK_MESSAGE,    /* goes just before the program's message */
+    HD_PIGGYBACK_WITHDRAWN,  /* that message failed or was cancelled */
+    HD_PIGGYBACK_UNRECEIVED, /* comes back to its sender at the end */
+    HD_PIGGYBACK_COLLECTIVE,
+} hd_piggyback_kind;
 
 typedef struct {
     uint8_t kind;
-    bool vague;   /* a datatype is unknown or an argument wrong: the signatures mean nothing */
-    bool logged;  /* see order_log.h */
-    int32_t rank; /* the sender's, in the communicator */
+    bool is_opaque; /* a datatype is unknown or an argument wrong: the signatures mean nothing */
+    bool logged;    /* see order_log.h */
+    int32_t rank;   /* the sender's, in the communicator */
     uint64_t comm;
     uint64_t number; /* of the collective on its communicator; for a message, its moment */
     hd_remote_call call;
@@ -34,21 +35,22 @@ typedef struct {
             uint8_t op;
         } collective;
     };
-} hd_note;
+} hd_piggyback;
 
-/* All ranks must call these two. `hear` gets each note, from inside hd_channel_drain(). */
-bool hd_channel_open(void (*hear)(const hd_note *note));
+/* All ranks must call these two. `deliver` gets each piggyback, from inside hd_channel_drain(). */
+bool hd_channel_open(void (*deliver)(const hd_piggyback *piggyback));
 void hd_channel_close(void);
 
-/* Do all members of this communicator, which may be NULL, send and hear notes? */
+/* Do all members of this communicator, which may be NULL, send and receive piggybacks? */
 bool hd_channel_covers(const hd_mpi_comm *comm);
 
-void hd_channel_send(int world_rank, const hd_note *note);
+void hd_channel_send(int world_rank, const hd_piggyback *piggyback);
 
-/* Hears the notes that have arrived. */
+/* Delivers the piggybacks that have arrived. */
 void hd_channel_drain(void);
 
-/* Returns once every note that any rank sent before its own call of this has been heard. */
+/* Returns once every piggyback that any rank sent before its own call of this has been delivered.
+ */
 void hd_channel_settle(void);
 
 /* Equal in all ranks of this launch, and in no other. */

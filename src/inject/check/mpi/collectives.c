@@ -9,16 +9,16 @@
 #include <sched.h>
 #include <string.h>
 
-/* Far longer than two notes need to cross. */
-#define LINGER_NS (5 * HD_MILLISECOND)
+/* Far longer than two piggybacks need to cross. */
+#define BRIEF_WAIT_NS (5 * HD_MILLISECOND)
 #define SPIN_NS (20 * HD_MICROSECOND)
 
-/* The first of two notes that are to be compared. */
+/* The first of two piggybacks that are to be compared. */
 typedef struct {
-    hd_note note;
+    hd_piggyback piggyback;
     bool is_own;
     hd_node_id path;
-} meeting;
+} comparison;
 
 typedef struct {
     uint64_t calls;
@@ -27,9 +27,9 @@ typedef struct {
 } history;
 
 static hd_mpi_lock lock;
-static hd_mpi_map meetings = HD_MPI_MAP_OF(meeting), histories = HD_MPI_MAP_OF(history);
-static _Atomic unsigned awaited; /* own notes that have not met theirs */
-static atomic_bool owes_linger;
+static hd_mpi_map comparisons = HD_MPI_MAP_OF(comparison), histories = HD_MPI_MAP_OF(history);
+static _Atomic unsigned awaited; /* own piggybacks that have not met theirs */
+static atomic_bool owes_wait;
 static bool finished;
 static hd_node_id finish_path;
 
@@ -41,86 +41,90 @@ static history *history_of(uint64_t comm)
     return found ? found : memset(&spare, 0, sizeof spare);
 }
 
-static void report_absence(const hd_note *other)
+static void report_absence(const hd_piggyback *other)
 {
     history *past = history_of(other->comm);
     if (past->out_of_step || other->number <= past->calls)
         return;
     past->out_of_step = true;
-    hd_verdict_at(finish_path, hd_remote_call_related(&other->call, "called here"),
-                  "collective-missing", "MPI_Finalize is called without joining the %s of rank %d.",
-                  hd_mpi_descriptions[other->call.function].name, other->call.rank);
+    hd_mismatch_at(finish_path, hd_remote_call_related(&other->call, "called here"),
+                   "collective-missing",
+                   "MPI_Finalize is called without joining the %s of rank %d.",
+                   hd_mpi_descriptions[other->call.function].name, other->call.rank);
 }
 
-static void meet(const meeting *fresh, int peer)
+static void compare_or_keep(const comparison *fresh, int peer)
 {
-    const hd_note *note = &fresh->note;
-    uint64_t key = hd_hash_pair(hd_hash_pair(note->comm, note->number), (uint64_t)peer) >> 1;
+    const hd_piggyback *piggyback = &fresh->piggyback;
+    uint64_t key =
+        hd_hash_pair(hd_hash_pair(piggyback->comm, piggyback->number), (uint64_t)peer) >> 1;
     hd_mpi_acquire(&lock);
-    meeting *first = hd_mpi_map_find(&meetings, key);
+    comparison *first = hd_mpi_map_find(&comparisons, key);
     if (first && first->is_own != fresh->is_own) {
-        const meeting *own = first->is_own ? first : fresh, *other = first->is_own ? fresh : first;
-        const history *past = hd_mpi_map_find(&histories, note->comm >> 1);
-        if (!(past && past->out_of_step) && !hd_shares_compare(&own->note, &other->note, own->path))
-            history_of(note->comm)->out_of_step = true;
+        const comparison *own = first->is_own ? first : fresh,
+                         *other = first->is_own ? fresh : first;
+        const history *past = hd_mpi_map_find(&histories, piggyback->comm >> 1);
+        if (!(past && past->out_of_step) &&
+            !hd_shares_compare(&own->piggyback, &other->piggyback, own->path))
+            history_of(piggyback->comm)->out_of_step = true;
         awaited -= first->is_own;
-        hd_mpi_map_remove(&meetings, first);
+        hd_mpi_map_remove(&comparisons, first);
     } else if (finished && !fresh->is_own) {
-        report_absence(note);
-    } else if (!first && (first = hd_mpi_map_add(&meetings, key))) {
+        report_absence(piggyback);
+    } else if (!first && (first = hd_mpi_map_add(&comparisons, key))) {
         *first = *fresh;
         awaited += fresh->is_own;
     }
     hd_mpi_release(&lock);
 }
 
-void hd_collectives_hear(const hd_note *note)
+void hd_collectives_deliver(const hd_piggyback *piggyback)
 {
-    meet(&(meeting){.note = *note}, note->rank);
+    compare_or_keep(&(comparison){.piggyback = *piggyback}, piggyback->rank);
 }
 
-static void linger(void)
+static void wait_briefly(void)
 {
     uint64_t start = hd_os_now_ns(), waited = 0;
-    for (hd_channel_drain(); awaited && waited < LINGER_NS; hd_channel_drain()) {
+    for (hd_channel_drain(); awaited && waited < BRIEF_WAIT_NS; hd_channel_drain()) {
         if (waited > SPIN_NS)
             sched_yield();
         waited = hd_os_now_ns() - start;
     }
-    owes_linger = false;
+    owes_wait = false;
 }
 
 void hd_collectives_catch_up(bool will_block)
 {
-    if (awaited && will_block && owes_linger)
-        linger();
+    if (awaited && will_block && owes_wait)
+        wait_briefly();
     else if (awaited)
         hd_channel_drain();
 }
 
-static void tell(const hd_shares *shares, int peer, hd_node_id path)
+static void send_to(const hd_shares *shares, int peer, hd_node_id path)
 {
-    meeting own = {hd_shares_note(shares, peer), true, path};
-    hd_channel_send(hd_mpi_world_rank(shares->comm, peer), &own.note);
-    meet(&own, peer);
+    comparison own = {hd_shares_piggyback(shares, peer), true, path};
+    hd_channel_send(hd_mpi_world_rank(shares->comm, peer), &own.piggyback);
+    compare_or_keep(&own, peer);
 }
 
-static void tell_partners(const hd_shares *shares, hd_node_id path)
+static void send_to_partners(const hd_shares *shares, hd_node_id path)
 {
     const hd_mpi_comm *comm = shares->comm;
     int next = (comm->rank + 1) % comm->size, previous = (comm->rank + comm->size - 1) % comm->size;
     if (comm->inter) {
         for (int peer = 0; peer < comm->peers; peer++)
-            tell(shares, peer, path);
+            send_to(shares, peer, path);
         return;
     }
     if (next != comm->rank)
-        tell(shares, next, path);
+        send_to(shares, next, path);
     if (previous != next)
-        tell(shares, previous, path);
+        send_to(shares, previous, path);
     for (int peer = 0; shares->pairwise && peer < comm->size; peer++)
         if (peer != comm->rank && peer != next && peer != previous && hd_shares_link(shares, peer))
-            tell(shares, peer, path);
+            send_to(shares, peer, path);
 }
 
 /* The call's number on its communicator. */
@@ -134,7 +138,7 @@ static uint64_t enter(const heddle_mpi_call *call, uint64_t comm, hd_node_id pat
     past->occupant = &self;
     hd_mpi_release(&lock);
     if (crowded)
-        hd_verdict_at(
+        hd_mismatch_at(
             path, HD_UNRELATED, "collective-threads",
             "%s is called while another thread is in a collective on the same "
             "communicator.\nOrder the calls, or give each thread a communicator of its own.",
@@ -171,8 +175,8 @@ int hd_follow_collective(heddle_mpi_call *call)
     hd_shares_of(call, comm, &shares);
     shares.common.number = enter(call, id, path);
     hd_shares_compare_own(&shares, path);
-    tell_partners(&shares, path);
-    owes_linger = true;
+    send_to_partners(&shares, path);
+    owes_wait = true;
     hd_collectives_catch_up(!(call->description->flags & HEDDLE_MPI_NONBLOCKING));
 
     hd_order_record record = {.begin = is_logged(call, path) ? hd_order_moment() : 0,
@@ -209,9 +213,9 @@ void hd_collectives_finish(void)
     uint64_t key;
     for (int pass = 0; pass < 2; pass++) {
         uint32_t cursor = 0;
-        for (meeting *each; (each = hd_mpi_map_next(&meetings, &cursor, &key));)
+        for (comparison *each; (each = hd_mpi_map_next(&comparisons, &cursor, &key));)
             if (!each->is_own &&
-                (pass || each->note.number == history_of(each->note.comm)->calls + 1))
-                report_absence(&each->note);
+                (pass || each->piggyback.number == history_of(each->piggyback.comm)->calls + 1))
+                report_absence(&each->piggyback);
     }
 }

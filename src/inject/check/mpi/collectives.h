@@ -1,8 +1,9 @@
 /* Compares each collective call with those of other ranks, before MPI can hang or abort over it.
  *
- * A rank swaps notes with its two neighbours in the communicator, or with all its partners where
- * counts differ by rank. It waits for theirs only briefly: if it goes on without one, its own note
- * is there when the other rank comes. So no program waits for ever that would not have. */
+ * A rank swaps piggybacks with its two neighbours in the communicator, or with all its partners
+ * where counts differ by rank. It waits for theirs only briefly: if it goes on without one, its own
+ * piggyback is there when the other rank comes. So no program waits for ever that would not have.
+ */
 #pragma once
 
 #include "inject/check/mpi/channel.h"
@@ -14,7 +15,7 @@ int hd_follow_comm_free(heddle_mpi_call *call);
 /* Before a call that tests or waits for requests, which may be those of collectives. */
 void hd_collectives_catch_up(bool will_block);
 
-void hd_collectives_hear(const hd_note *note);
+void hd_collectives_deliver(const hd_piggyback *piggyback);
 
 /* In MPI_Finalize: this rank joins no further collective. */
 void hd_collectives_finish(void);

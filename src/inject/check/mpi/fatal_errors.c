@@ -1,7 +1,7 @@
 #include "inject/check/mpi/fatal_errors.h"
 
+#include "inject/check/mpi/mismatch.h"
 #include "inject/check/mpi/phases.h"
-#include "inject/check/mpi/verdict.h"
 #include "inject/fault/crash.h"
 #include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/adapter.h"
@@ -19,7 +19,7 @@ typedef int error_return(void *comm, const char *function, int code);
 
 static const heddle_mpi_call *const mpi = &hd_mpi_direct;
 static heddle_mpi_handle stand_in;
-static heddle_mpi_handle checkpointer; /* a communicator that keeps MPI_ERRORS_ARE_FATAL */
+static heddle_mpi_handle fatal_comm; /* a communicator that keeps MPI_ERRORS_ARE_FATAL */
 static _Thread_local hd_error_watch watch;
 static int fatal_code;
 
@@ -28,10 +28,10 @@ static void record_error(int code)
 {
     char text[ERROR_TEXT_MAX] = "";
     int length;
-    if (watch.name && hd_verdicts != watch.verdicts_before)
+    if (watch.name && hd_mismatches != watch.mismatches_before)
         return;
     heddle_MPI_Error_string(mpi, hd_mpi_error_class(code), text, &length);
-    HD_VERDICT("mpi-error", "%s failed: %s.", watch.name ? watch.name : "A call of MPI", text);
+    HD_MISMATCH("mpi-error", "%s failed: %s.", watch.name ? watch.name : "A call of MPI", text);
 }
 
 /* From 4.1 on, MPICH's routine blames MPI_COMM_SELF, and so exits this process alone. */
@@ -90,7 +90,7 @@ hd_error_watch hd_errors_watch(const heddle_mpi_call *call)
     hd_error_watch outer = watch;
     watch = (hd_error_watch){.name = call->description->name,
                              .site = call->site,
-                             .verdicts_before = hd_verdicts,
+                             .mismatches_before = hd_mismatches,
                              .can_wait = call->description->kind <= HEDDLE_MPI_KIND_COLLECTIVE};
     return outer;
 }
@@ -126,8 +126,8 @@ static void stand_in_on(heddle_mpi_handle comm)
 
 void hd_fatal_errors_start(void)
 {
-    if (heddle_MPI_Comm_dup(mpi, hd_mpi.COMM_SELF, &checkpointer) ||
-        heddle_MPI_Comm_set_errhandler(mpi, checkpointer, hd_mpi.ERRORS_ARE_FATAL) ||
+    if (heddle_MPI_Comm_dup(mpi, hd_mpi.COMM_SELF, &fatal_comm) ||
+        heddle_MPI_Comm_set_errhandler(mpi, fatal_comm, hd_mpi.ERRORS_ARE_FATAL) ||
         heddle_MPI_Comm_create_errhandler(mpi, (heddle_mpi_callback)on_error, &stand_in))
         return;
     hd_mpi_errors_may_return = true;
@@ -140,7 +140,7 @@ void hd_fatal_errors_stop(void)
     if (!stand_in)
         return;
     heddle_MPI_Errhandler_free(mpi, &stand_in);
-    heddle_MPI_Comm_free(mpi, &checkpointer);
+    heddle_MPI_Comm_free(mpi, &fatal_comm);
     stand_in = 0;
 }
 
@@ -155,7 +155,7 @@ int hd_follow_errhandler(heddle_mpi_call *call)
     /* Through MPI, which counts the references to each handler. */
     if (!sets && !error && stand_in && hd_mpi_handle_at(call, 1, 0) == stand_in) {
         heddle_MPI_Errhandler_free(mpi, (void *)given);
-        heddle_MPI_Comm_get_errhandler(mpi, checkpointer, (void *)given);
+        heddle_MPI_Comm_get_errhandler(mpi, fatal_comm, (void *)given);
     }
     return error;
 }

@@ -15,7 +15,7 @@ int hd_follow_errhandler(heddle_mpi_call *call);
 typedef struct {
     const char *name; /* of the call; NULL outside one */
     uintptr_t site;
-    unsigned verdicts_before;
+    unsigned mismatches_before;
     bool can_wait; /* an error may return to the wrapper, and end the job from there */
     int code;
     heddle_mpi_handle comm;

@@ -1,6 +1,6 @@
-/* Pairs each receive with the note of the message that it took, as MPI's rules of order dictate,
- * and compares their type signatures. Whichever of the two comes last does that, so nothing ever
- * waits for a note. */
+/* Pairs each receive with the piggyback of the message that it took, as MPI's rules of order
+ * dictate, and compares their type signatures. Whichever of the two comes last does that, so
+ * nothing ever waits for a piggyback. */
 #pragma once
 
 #include "inject/check/mpi/channel.h"
@@ -15,27 +15,27 @@ typedef struct {
     hd_node_id path;
 } hd_envelope;
 
-typedef struct hd_receipt hd_receipt;
+typedef struct hd_receive hd_receive;
 
 /* For a receive that is about to be posted. NULL without memory, which the others accept. */
-hd_receipt *hd_receipt_open(const hd_envelope *wanted);
+hd_receive *hd_receive_open(const hd_envelope *wanted);
 
 /* For a message that a matching probe took. Its buffer is given later, by MPI_Mrecv. */
-hd_receipt *hd_receipt_open_probed(const hd_envelope *found, bool from_any);
-void hd_receipt_set_buffer(hd_receipt *receipt, const hd_envelope *buffer);
+hd_receive *hd_receive_open_probed(const hd_envelope *found, bool from_any);
+void hd_receive_set_buffer(hd_receive *receive, const hd_envelope *buffer);
 
 typedef enum {
-    HD_RECEIPT_WAITED, /* it has a status, from a call that blocked for it */
-    HD_RECEIPT_POLLED, /* it has a status */
-    HD_RECEIPT_FAILED, /* it may have taken a message that was too long */
-    HD_RECEIPT_VOID,   /* it took no message */
-    HD_RECEIPT_UNSEEN, /* it takes one, but there will be no status */
-    HD_RECEIPT_LOST,   /* it may or may not take one */
-} hd_receipt_outcome;
+    HD_RECEIVE_WAITED, /* it has a status, from a call that blocked for it */
+    HD_RECEIVE_POLLED, /* it has a status */
+    HD_RECEIVE_FAILED, /* it may have taken a message that was too long */
+    HD_RECEIVE_VOID,   /* it took no message */
+    HD_RECEIVE_UNSEEN, /* it takes one, but there will be no status */
+    HD_RECEIVE_LOST,   /* it may or may not take one */
+} hd_receive_outcome;
 
-void hd_receipt_close(hd_receipt *receipt, hd_receipt_outcome outcome, const void *status);
+void hd_receive_close(hd_receive *receive, hd_receive_outcome outcome, const void *status);
 
-void hd_matching_hear(const hd_note *note);
+void hd_matching_deliver(const hd_piggyback *piggyback);
 
-/* After all notes are in: sends back those of messages that no receive took. */
+/* After all piggybacks are in: sends back those of messages that no receive took. */
 void hd_matching_finish(void);

@@ -72,7 +72,7 @@ static void begin(request *entry)
     entry->cancelled = false;
 }
 
-static void end(request *entry, hd_receipt_outcome outcome, const void *status)
+static void end(request *entry, hd_receive_outcome outcome, const void *status)
 {
     hd_transfer_end(&entry->sides[HD_SENT], outcome, NULL);
     hd_transfer_end(&entry->sides[HD_RECEIVED], outcome, status);
@@ -96,13 +96,13 @@ int hd_follow_new_request(heddle_mpi_call *call, int (*pass_on)(heddle_mpi_call 
         begin(entry);
     int error = pass_on(call);
     if (error) {
-        end(entry, hd_error_is_refusal(error) ? HD_RECEIPT_VOID : HD_RECEIPT_FAILED, NULL);
+        end(entry, hd_error_is_refusal(error) ? HD_RECEIVE_VOID : HD_RECEIVE_FAILED, NULL);
         discard(entry);
         return error;
     }
     /* MPICH 4 leaves the status of MPI_Isendrecv unset. */
     if (call->description->kind == HEDDLE_MPI_KIND_EXCHANGE)
-        hd_transfer_end(&entry->sides[HD_RECEIVED], HD_RECEIPT_UNSEEN, NULL);
+        hd_transfer_end(&entry->sides[HD_RECEIVED], HD_RECEIVE_UNSEEN, NULL);
     put(hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_REQUEST), entry);
     return 0;
 }
@@ -151,12 +151,12 @@ static void on_completed(heddle_mpi_handle handle, const void *status, void *con
     bool waited = call->function == HEDDLE_MPI_Wait || call->function == HEDDLE_MPI_Waitall;
     bool was_active = entry->active;
     if (was_active && status && any_cancelled && hd_mpi_status_cancelled(status))
-        end(entry, HD_RECEIPT_VOID, NULL);
+        end(entry, HD_RECEIVE_VOID, NULL);
     else if (was_active)
         end(entry,
-            !status  ? HD_RECEIPT_FAILED
-            : waited ? HD_RECEIPT_WAITED
-                     : HD_RECEIPT_POLLED,
+            !status  ? HD_RECEIVE_FAILED
+            : waited ? HD_RECEIVE_WAITED
+                     : HD_RECEIVE_POLLED,
             status);
     entry->polled |= !waited;
     if (!entry->persistent) {
@@ -181,7 +181,7 @@ int hd_follow_completion(heddle_mpi_call *call)
     bool truncated = error && hd_mpi_request_count(call) == 1 && !hd_error_is_refusal(error);
     request *entry = truncated ? find(hd_mpi_request_at(call, 0)) : NULL;
     if (entry && entry->active)
-        end(entry, HD_RECEIPT_FAILED, NULL);
+        end(entry, HD_RECEIVE_FAILED, NULL);
     return error;
 }
 
@@ -205,9 +205,9 @@ int hd_follow_request_free(heddle_mpi_call *call)
     if (entry->active && entry->cancelled)
         heddle_MPI_Request_get_status(&hd_mpi_direct, handle, &done, &status);
     if (done)
-        end(entry, hd_mpi_status_cancelled(&status) ? HD_RECEIPT_VOID : HD_RECEIPT_POLLED, &status);
+        end(entry, hd_mpi_status_cancelled(&status) ? HD_RECEIVE_VOID : HD_RECEIVE_POLLED, &status);
     else if (entry->active)
-        end(entry, entry->cancelled ? HD_RECEIPT_LOST : HD_RECEIPT_UNSEEN, NULL);
+        end(entry, entry->cancelled ? HD_RECEIVE_LOST : HD_RECEIVE_UNSEEN, NULL);
     entry->polled = true;
     retire(entry, handle);
     return heddle_mpi_next(call);

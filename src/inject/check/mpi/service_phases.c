@@ -1,6 +1,6 @@
 #include "inject/check/mpi/phases.h"
 
-#include "inject/check/mpi/verdict.h"
+#include "inject/check/mpi/mismatch.h"
 #include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/place.h"
 #include "inject/runtime/service.h"
@@ -41,9 +41,9 @@ static void report_untimely(const char *name)
     heddle_MPI_Initialized(&hd_mpi_direct, &initialized);
     heddle_MPI_Finalized(&hd_mpi_direct, &finalized);
     if (finalized)
-        HD_VERDICT("after-finalize", "%s is called after MPI_Finalize.", name);
+        HD_MISMATCH("after-finalize", "%s is called after MPI_Finalize.", name);
     else if (!initialized)
-        HD_VERDICT("before-init", "%s is called before MPI_Init.", name);
+        HD_MISMATCH("before-init", "%s is called before MPI_Init.", name);
 }
 
 void hd_phase_check_binding(heddle_mpi_function function)
@@ -60,19 +60,19 @@ static void check_thread(const char *name, const hd_thread *self)
         const hd_thread *other = atomic_exchange(&occupant, self);
         if (!other || other == self)
             return;
-        HD_VERDICT("thread-level",
-                   "%s is called while another thread is in MPI, under "
-                   "MPI_THREAD_SERIALIZED." ASK_FOR_MORE,
-                   name);
+        HD_MISMATCH("thread-level",
+                    "%s is called while another thread is in MPI, under "
+                    "MPI_THREAD_SERIALIZED." ASK_FOR_MORE,
+                    name);
     } else if (self != main_thread) {
-        HD_VERDICT("thread-level",
-                   "%s is called by a thread that did not start MPI, under %s." ASK_FOR_MORE, name,
-                   single ? "MPI_THREAD_SINGLE" : "MPI_THREAD_FUNNELED");
+        HD_MISMATCH("thread-level",
+                    "%s is called by a thread that did not start MPI, under %s." ASK_FOR_MORE, name,
+                    single ? "MPI_THREAD_SINGLE" : "MPI_THREAD_FUNNELED");
     } else {
         if (single && in_parallel_region && in_parallel_region())
-            HD_VERDICT("thread-level",
-                       "%s is called in a parallel region, under MPI_THREAD_SINGLE." ASK_FOR_MORE,
-                       name);
+            HD_MISMATCH("thread-level",
+                        "%s is called in a parallel region, under MPI_THREAD_SINGLE." ASK_FOR_MORE,
+                        name);
         return;
     }
     hd_mpi_concurrent = true;
@@ -113,10 +113,10 @@ void hd_phase_leave(void)
 void hd_phase_before_init(const heddle_mpi_call *call)
 {
     if (started)
-        hd_verdict_at(hd_call_path(),
-                      (hd_related){.message = "first started here", .path = init_path},
-                      "init-twice", "%s is called, but MPI can be started only once.",
-                      call->description->name);
+        hd_mismatch_at(hd_call_path(),
+                       (hd_related){.message = "first started here", .path = init_path},
+                       "init-twice", "%s is called, but MPI can be started only once.",
+                       call->description->name);
 }
 
 void hd_phase_after_init(void)
@@ -142,12 +142,12 @@ void hd_phase_before_finalize(void)
     if (!main_thread || !hd_thread_self)
         return;
     if (hd_thread_self != main_thread && level >= hd_mpi.THREAD_SERIALIZED)
-        HD_VERDICT("thread-level", "MPI_Finalize is called by a thread that did not start MPI.");
+        HD_MISMATCH("thread-level", "MPI_Finalize is called by a thread that did not start MPI.");
     for (uint32_t number = 0; number < hd_thread_count(); number++) {
         hd_thread *other = hd_thread_at(number);
         atomic_bool *inside = other ? hd_thread_storage_if_any(other, &inside_key) : NULL;
         if (other != hd_thread_self && inside && *inside)
-            HD_VERDICT("thread-level", "MPI_Finalize is called while another thread is in MPI.");
+            HD_MISMATCH("thread-level", "MPI_Finalize is called while another thread is in MPI.");
     }
 }
 

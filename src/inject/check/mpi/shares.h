@@ -10,7 +10,7 @@ typedef struct {
     bool pairwise; /* each pair of ranks has its own counts, or else all shares are equal */
     bool has[2];   /* by hd_direction */
     hd_mpi_buffer buffers[2];
-    hd_note common;
+    hd_piggyback common;
 } hd_shares;
 
 void hd_shares_of(const heddle_mpi_call *call, const hd_mpi_comm *comm, hd_shares *shares);
@@ -19,10 +19,10 @@ void hd_shares_of(const heddle_mpi_call *call, const hd_mpi_comm *comm, hd_share
 bool hd_shares_link(const hd_shares *shares, int peer);
 
 /* What this rank gives to `peer` and takes from it; with its own rank, what it gives itself. */
-hd_note hd_shares_note(const hd_shares *shares, int peer);
+hd_piggyback hd_shares_piggyback(const hd_shares *shares, int peer);
 
 /* Reports how `own` and `other` differ. Returns false if they are not even the same function. */
-bool hd_shares_compare(const hd_note *own, const hd_note *other, hd_node_id path);
+bool hd_shares_compare(const hd_piggyback *own, const hd_piggyback *other, hd_node_id path);
 
 /* Compares the call's send arguments with its own receive arguments. */
 void hd_shares_compare_own(const hd_shares *shares, hd_node_id path);

@@ -21,9 +21,10 @@ static const heddle_mpi_call *const mpi = &hd_mpi_direct;
 static follower *followers[HEDDLE_MPI_FUNCTIONS];
 static const hd_segment *own_segment; /* the child of a fork has another */
 
-static void hear(const hd_note *note)
+static void deliver(const hd_piggyback *piggyback)
 {
-    (note->kind == HD_NOTE_COLLECTIVE ? hd_collectives_hear : hd_matching_hear)(note);
+    (piggyback->kind == HD_PIGGYBACK_COLLECTIVE ? hd_collectives_deliver
+                                                : hd_matching_deliver)(piggyback);
 }
 
 /* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, the latest first. So this runs after
@@ -54,7 +55,7 @@ static void join_ranks(const hd_mpi_comm *world)
 {
     int key;
     hd_phase_after_init();
-    if (hd_agreement_reach(world->rank, world->size) && hd_channel_open(hear)) {
+    if (hd_agreement_reach(world->rank, world->size) && hd_channel_open(deliver)) {
         hd_order_log_start(world->size);
         HD_NOTICE(
             "the check 'mpi' sent messages of its own, so times in MPI are longer than usual.");

@@ -6,7 +6,7 @@
 #include "inject/mpi/map.h"
 
 static hd_mpi_lock lock;
-static hd_mpi_map probed = HD_MPI_MAP_OF(hd_receipt *);
+static hd_mpi_map probed = HD_MPI_MAP_OF(hd_receive *);
 
 static void set_buffer(hd_envelope *envelope, const heddle_mpi_call *call, hd_direction direction)
 {
@@ -24,16 +24,16 @@ static hd_transfer of_probed(const heddle_mpi_call *call, hd_node_id path)
     if (!heddle_mpi_arg(call, HEDDLE_MPI_ARG_MESSAGE))
         return transfer;
     hd_mpi_acquire(&lock);
-    hd_receipt **place =
+    hd_receive **place =
         hd_mpi_map_find(&probed, hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_MESSAGE));
     if (place) {
-        transfer.receipt = *place;
+        transfer.receive = *place;
         hd_mpi_map_remove(&probed, place);
     }
     hd_mpi_release(&lock);
-    transfer.followed = transfer.receipt;
+    transfer.followed = transfer.receive;
     set_buffer(&transfer.envelope, call, HD_RECEIVED);
-    hd_receipt_set_buffer(transfer.receipt, &transfer.envelope);
+    hd_receive_set_buffer(transfer.receive, &transfer.envelope);
     return transfer;
 }
 
@@ -64,20 +64,20 @@ hd_transfer hd_transfer_of(const heddle_mpi_call *call, hd_direction direction, 
     return transfer;
 }
 
-static void send_note(const hd_transfer *send, hd_note_kind kind)
+static void send_piggyback(const hd_transfer *send, hd_piggyback_kind kind)
 {
     const hd_envelope *envelope = &send->envelope;
-    hd_note note = {.kind = kind,
-                    .vague = !envelope->layout,
-                    .logged = send->logged,
-                    .rank = send->own_rank,
-                    .comm = envelope->comm,
-                    .number = send->begin,
-                    .call = send->call,
-                    .message = {envelope->tag, send->world_peer, envelope->path}};
+    hd_piggyback piggyback = {.kind = kind,
+                              .is_opaque = !envelope->layout,
+                              .logged = send->logged,
+                              .rank = send->own_rank,
+                              .comm = envelope->comm,
+                              .number = send->begin,
+                              .call = send->call,
+                              .message = {envelope->tag, send->world_peer, envelope->path}};
     if (envelope->layout)
-        note.gives = hd_signature_repeat(envelope->layout->signature, envelope->count);
-    hd_channel_send(send->world_peer, &note);
+        piggyback.gives = hd_signature_repeat(envelope->layout->signature, envelope->count);
+    hd_channel_send(send->world_peer, &piggyback);
 }
 
 void hd_transfer_begin(hd_transfer *transfer)
@@ -87,22 +87,22 @@ void hd_transfer_begin(hd_transfer *transfer)
     if (transfer->direction == HD_SENT) {
         transfer->begin = hd_order_tick();
         transfer->logged = hd_order_wants(transfer->envelope.path);
-        send_note(transfer, HD_NOTE_MESSAGE);
-    } else if (!transfer->receipt) {
-        transfer->receipt = hd_receipt_open(&transfer->envelope);
+        send_piggyback(transfer, HD_PIGGYBACK_MESSAGE);
+    } else if (!transfer->receive) {
+        transfer->receive = hd_receive_open(&transfer->envelope);
     }
 }
 
-void hd_transfer_end(hd_transfer *transfer, hd_receipt_outcome outcome, const void *status)
+void hd_transfer_end(hd_transfer *transfer, hd_receive_outcome outcome, const void *status)
 {
-    if (transfer->receipt) {
+    if (transfer->receive) {
         hd_channel_drain();
-        hd_receipt_close(transfer->receipt, outcome, status);
-    } else if (transfer->begin && outcome == HD_RECEIPT_VOID) {
-        send_note(transfer, HD_NOTE_WITHDRAWN);
+        hd_receive_close(transfer->receive, outcome, status);
+    } else if (transfer->begin && outcome == HD_RECEIVE_VOID) {
+        send_piggyback(transfer, HD_PIGGYBACK_WITHDRAWN);
         transfer->logged = false;
     }
-    transfer->receipt = NULL;
+    transfer->receive = NULL;
 }
 
 void hd_transfer_log_wait(const hd_transfer *send)
@@ -129,12 +129,12 @@ int hd_follow_message(heddle_mpi_call *call)
     hd_transfer_begin(&receive);
     hd_transfer_begin(&send);
     int error = heddle_mpi_next(call);
-    hd_receipt_outcome outcome = !error                       ? HD_RECEIPT_WAITED
-                                 : hd_error_is_refusal(error) ? HD_RECEIPT_VOID
-                                                              : HD_RECEIPT_FAILED;
+    hd_receive_outcome outcome = !error                       ? HD_RECEIVE_WAITED
+                                 : hd_error_is_refusal(error) ? HD_RECEIVE_VOID
+                                                              : HD_RECEIVE_FAILED;
     hd_transfer_end(&send, outcome, NULL);
     hd_transfer_log_wait(&send);
-    hd_transfer_end(&receive, !error && !status ? HD_RECEIPT_UNSEEN : outcome, status);
+    hd_transfer_end(&receive, !error && !status ? HD_RECEIVE_UNSEEN : outcome, status);
     if (receive.followed)
         hd_mpi_return_status(call, &spare);
     return error;
@@ -152,12 +152,12 @@ int hd_follow_matching_probe(heddle_mpi_call *call)
         bool from_any = probe.envelope.peer == hd_mpi.ANY_SOURCE;
         probe.envelope.peer = envelope.source;
         probe.envelope.tag = envelope.tag;
-        hd_receipt *receipt = hd_receipt_open_probed(&probe.envelope, from_any);
+        hd_receive *receive = hd_receive_open_probed(&probe.envelope, from_any);
         hd_mpi_acquire(&lock);
-        hd_receipt **place =
+        hd_receive **place =
             hd_mpi_map_reach(&probed, hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_MESSAGE));
         if (place)
-            *place = receipt;
+            *place = receive;
         hd_mpi_release(&lock);
     }
     hd_mpi_return_status(call, &spare);

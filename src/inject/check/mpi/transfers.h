@@ -1,18 +1,18 @@
-/* The life of one send or receive, whichever calls start and end it. */
+/* One send or receive, whichever calls start and end the transfer. */
 #pragma once
 
 #include "inject/check/mpi/datatypes/buffers.h"
 #include "inject/check/mpi/matching.h"
 
 typedef struct {
-    bool followed; /* false for MPI_PROC_NULL, a wrong envelope, or ranks that send no notes */
+    bool followed; /* false for MPI_PROC_NULL, a wrong envelope, or ranks that send no piggybacks */
     bool buffered; /* by the program, with MPI_Bsend */
     hd_direction direction;
     hd_envelope envelope;
     int own_rank, world_peer;
     hd_remote_call call;
     /* While it is under way: */
-    hd_receipt *receipt;
+    hd_receive *receive;
     uint64_t begin;
     bool logged;
 } hd_transfer;
@@ -23,10 +23,10 @@ hd_transfer hd_transfer_of(const heddle_mpi_call *call, hd_direction direction, 
 /* Before MPI sees it. */
 void hd_transfer_begin(hd_transfer *transfer);
 
-/* For a send, only HD_RECEIPT_VOID means anything, and its caller logs its end. */
-void hd_transfer_end(hd_transfer *transfer, hd_receipt_outcome outcome, const void *status);
+/* For a send, only HD_RECEIVE_VOID means anything, and its caller logs its end. */
+void hd_transfer_end(hd_transfer *transfer, hd_receive_outcome outcome, const void *status);
 
-/* Notes that the program has now waited for the send. */
+/* Logs that the program has now waited for the send. */
 void hd_transfer_log_wait(const hd_transfer *send);
 
 int hd_follow_matching_probe(heddle_mpi_call *call);

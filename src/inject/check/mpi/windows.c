@@ -15,7 +15,7 @@
 
 typedef struct hd_window {
     uintptr_t base;     /* if the memory is the program's own */
-    hd_exposure *ranks; /* NULL for a dynamic window, and without notes */
+    hd_exposure *ranks; /* NULL for a dynamic window, and without piggybacks */
     _Atomic int *locks; /* by target */
     _Atomic int locked;
     bool on_heap, locked_all, started, fenced;
@@ -88,9 +88,9 @@ static int create(heddle_mpi_call *call, int (*pass_on)(heddle_mpi_call *call))
 static void report_unfenced(const heddle_mpi_call *call, const window *win, const char *detail)
 {
     if (win->unfenced)
-        hd_verdict_at(hd_call_path(), (hd_related){.message = "the access", .path = win->unfenced},
-                      "window-epoch", "%s is called%s before a fence has completed an access.",
-                      call->description->name, detail);
+        hd_mismatch_at(hd_call_path(), (hd_related){.message = "the access", .path = win->unfenced},
+                       "window-epoch", "%s is called%s before a fence has completed an access.",
+                       call->description->name, detail);
 }
 
 /* Programs often free the block just before the window, when no access can reach it any more. */
@@ -102,7 +102,7 @@ static void check_lifetime(const heddle_mpi_call *call, const window *win, bool 
     bool freed = is_exposed && win->on_heap && hd_check_on(HD_CHECK_MEM | HD_CHECK_MEMINIT) &&
                  !is_heap_block(win->base);
     if (returned || freed)
-        hd_verdict_at(
+        hd_mismatch_at(
             hd_call_path(), (hd_related){.message = "created here", .path = win->made},
             "window-memory", "%s is called, but the window's memory %s.", call->description->name,
             returned ? "is a variable of a function that has returned" : "has been freed");
@@ -116,8 +116,8 @@ static void check_free(const heddle_mpi_call *call)
         return;
     report_unfenced(call, win, "");
     if (win->locked || win->locked_all || win->started)
-        HD_VERDICT("window-epoch", "MPI_Win_free is called while the window is %s.",
-                   win->started ? "in an epoch of MPI_Win_start" : "locked");
+        HD_MISMATCH("window-epoch", "MPI_Win_free is called while the window is %s.",
+                    win->started ? "in an epoch of MPI_Win_start" : "locked");
     check_lifetime(call, win, false);
     members->window = NULL;
     hd_pool_give(win);
@@ -127,10 +127,10 @@ static void check_access(const heddle_mpi_call *call, window *win, int target)
 {
     if (!win->locked_all && !win->locks[target] && !win->started) {
         if (!win->fenced)
-            HD_VERDICT("window-epoch",
-                       "%s is called outside an epoch.\nOpen one first, with MPI_Win_fence, "
-                       "MPI_Win_start or a lock of the target.",
-                       call->description->name);
+            HD_MISMATCH("window-epoch",
+                        "%s is called outside an epoch.\nOpen one first, with MPI_Win_fence, "
+                        "MPI_Win_start or a lock of the target.",
+                        call->description->name);
         else if (!win->unfenced)
             win->unfenced = hd_call_path();
     }
@@ -140,7 +140,7 @@ static void check_access(const heddle_mpi_call *call, window *win, int target)
 static void require(const heddle_mpi_call *call, bool is_met, const char *need)
 {
     if (!is_met)
-        HD_VERDICT("window-epoch", "%s is called without %s.", call->description->name, need);
+        HD_MISMATCH("window-epoch", "%s is called without %s.", call->description->name, need);
 }
 
 static void check_epoch(const heddle_mpi_call *call, const window *win, int target)

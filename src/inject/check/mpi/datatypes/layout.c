@@ -47,7 +47,7 @@ void hd_layout_complete(hd_layout *layout)
         int64_t to = piece->offset + block.high + HD_MAX(last, 0);
         bool leads = !layout->signature.bytes;
         layout->solid &= is_solid(piece) && (leads || from == high);
-        layout->vague |= piece->element->vague;
+        layout->is_opaque |= piece->element->is_opaque;
         low = leads ? from : HD_MIN(low, from);
         high = leads ? to : HD_MAX(high, to);
         layout->signature = hd_signature_join(layout->signature, signature);

@@ -21,7 +21,7 @@ struct hd_layout {
     int64_t extent;
     int64_t first, span; /* the true lower bound and the true extent */
     bool solid;          /* one range of one basic type, from `first` on */
-    bool vague;          /* it has an unknown type with gaps, whose bytes are never visited */
+    bool is_opaque;      /* it has an unknown type with gaps, whose bytes are never visited */
     bool predefined;
     _Atomic uint32_t holders;
     size_t piece_count;

@@ -40,7 +40,7 @@ static hd_layout *ask_about(heddle_mpi_handle datatype, hd_basic basic)
     layout->extent = extent_of(datatype);
     layout->signature = hd_signature_of(basic, size);
     layout->solid = size == layout->span;
-    layout->vague = !layout->solid;
+    layout->is_opaque = !layout->solid;
     return layout;
 }
 

@@ -1,8 +1,8 @@
 #include "inject/check/mpi/validity/accesses.h"
 
 #include "inject/check/mpi/datatypes/buffers.h"
+#include "inject/check/mpi/mismatch.h"
 #include "inject/check/mpi/validity/validity.h"
-#include "inject/check/mpi/verdict.h"
 #include "inject/mpi/entry/arguments.h"
 
 #include <inttypes.h>
@@ -15,9 +15,9 @@ static void check_move(const heddle_mpi_call *call, hd_mpi_part from, hd_mpi_par
     hd_signature room = hd_signature_repeat(into.layout->signature, into.count);
     bool fits = data.bytes <= room.bytes;
     if (!fits || !hd_layout_accepts(into.layout, data))
-        HD_VERDICT(fits ? "type-mismatch" : "truncation", "%s moves %s into %s.",
-                   call->description->name, hd_signature_in_words(data).text,
-                   hd_signature_in_words(room).text);
+        HD_MISMATCH(fits ? "type-mismatch" : "truncation", "%s moves %s into %s.",
+                    call->description->name, hd_signature_in_words(data).text,
+                    hd_signature_in_words(room).text);
 }
 
 static void check_bounds(const heddle_mpi_call *call, hd_mpi_part remote, const hd_exposure *target)
@@ -29,11 +29,11 @@ static void check_bounds(const heddle_mpi_call *call, hd_mpi_part remote, const 
         __builtin_mul_overflow(hd_mpi_integer_at(call, at + 1, 0), target->unit, &start))
         return;
     if (start < -bounds.low || start > target->bytes - bounds.high)
-        HD_VERDICT("window-bounds",
-                   "%s reaches bytes %" PRId64 " to %" PRId64 " of a window that has %" PRId64
-                   " bytes in rank %d.",
-                   call->description->name, start + bounds.low, start + bounds.high - 1,
-                   target->bytes, hd_mpi_int_arg(call, HEDDLE_MPI_ARG_TARGET));
+        HD_MISMATCH("window-bounds",
+                    "%s reaches bytes %" PRId64 " to %" PRId64 " of a window that has %" PRId64
+                    " bytes in rank %d.",
+                    call->description->name, start + bounds.low, start + bounds.high - 1,
+                    target->bytes, hd_mpi_int_arg(call, HEDDLE_MPI_ARG_TARGET));
 }
 
 void hd_check_access(const heddle_mpi_call *call, const hd_exposure *target)

@@ -1,9 +1,9 @@
 #include "inject/check/mpi/validity/validity.h"
 
 #include "inject/check/mpi/datatypes/buffers.h"
+#include "inject/check/mpi/mismatch.h"
 #include "inject/check/mpi/validity/reductions.h"
 #include "inject/check/mpi/validity/storage.h"
-#include "inject/check/mpi/verdict.h"
 #include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/entry/constants.h"
 
@@ -80,13 +80,13 @@ static bool are_apart(const hd_mpi_buffer *sent, const hd_mpi_buffer *received)
     for (int i = 0; i < pairs; i++)
         if (parts_overlap(hd_mpi_buffer_part(sent, i % sent->parts),
                           hd_mpi_buffer_part(received, i % received->parts))) {
-            HD_VERDICT("aliased-buffers",
-                       "The buffers `%s` and `%s` of %s overlap.\nUse two buffers, or %s.",
-                       name_at(call, sent->buffer_at), name_at(call, received->buffer_at),
-                       call->description->name,
-                       call->description->kind == HEDDLE_MPI_KIND_EXCHANGE
-                           ? "MPI_Sendrecv_replace"
-                           : "MPI_IN_PLACE where it is allowed");
+            HD_MISMATCH("aliased-buffers",
+                        "The buffers `%s` and `%s` of %s overlap.\nUse two buffers, or %s.",
+                        name_at(call, sent->buffer_at), name_at(call, received->buffer_at),
+                        call->description->name,
+                        call->description->kind == HEDDLE_MPI_KIND_EXCHANGE
+                            ? "MPI_Sendrecv_replace"
+                            : "MPI_IN_PLACE where it is allowed");
             return false;
         }
     return true;

@@ -4,7 +4,7 @@
 #include "core/format/mpi_checks.h"
 #include "core/unwind/modules.h"
 #include "inject/check/heap/lookup.h"
-#include "inject/check/mpi/verdict.h"
+#include "inject/check/mpi/mismatch.h"
 #include "inject/mpi/entry/place.h"
 #include "inject/mpi/map.h"
 #include "inject/runtime/process.h"
@@ -128,7 +128,7 @@ bool hd_storage_holds(const heddle_mpi_call *call, int position, hd_mpi_part par
     /* Displacements may lead to other blocks, so a part counts only if it starts in this one. */
     bool overruns = (uintptr_t)part.address - start < size && reach > (int64_t)size;
     if (overruns)
-        hd_verdict_at(
+        hd_mismatch_at(
             hd_call_path(), (hd_related){.message = "allocated here", .path = made}, "buffer-size",
             "The buffer `%s` covers %" PRId64 " bytes, but its block of the heap has only %zu.",
             hd_mpi_parameter(call->description, position)->name, reach, size);

@@ -1,6 +1,6 @@
 #include "inject/check/mpi/validity/validity.h"
 
-#include "inject/check/mpi/verdict.h"
+#include "inject/check/mpi/mismatch.h"
 #include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/entry/constants.h"
 #include "inject/mpi/state/comms.h"
@@ -21,9 +21,9 @@ bool hd_reject_argument(const heddle_mpi_call *call, int position, const char *f
     va_start(arguments, format);
     vsnprintf(problem, sizeof problem, format, arguments);
     va_end(arguments);
-    HD_VERDICT(HD_INVALID_ARGUMENT, "The argument `%s` of %s %s.",
-               hd_mpi_parameter(call->description, position)->name, call->description->name,
-               problem);
+    HD_MISMATCH(HD_INVALID_ARGUMENT, "The argument `%s` of %s %s.",
+                hd_mpi_parameter(call->description, position)->name, call->description->name,
+                problem);
     return false;
 }
 

@@ -20,11 +20,11 @@ hd_related hd_remote_call_related(const hd_remote_call *remote, const char *mess
 hd_node_id hd_call_path(void);
 
 /* Counts this thread's faults. */
-extern _Thread_local unsigned hd_verdicts;
+extern _Thread_local unsigned hd_mismatches;
 
 #define HD_UNRELATED ((hd_related){0})
-void hd_verdict_at(hd_node_id path, hd_related related, const char *rule, const char *format, ...)
+void hd_mismatch_at(hd_node_id path, hd_related related, const char *rule, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
 /* For the current call. */
-#define HD_VERDICT(...) hd_verdict_at(hd_call_path(), HD_UNRELATED, __VA_ARGS__)
+#define HD_MISMATCH(...) hd_mismatch_at(hd_call_path(), HD_UNRELATED, __VA_ARGS__)

@@ -1,4 +1,4 @@
-#include "inject/check/heap/life.h"
+#include "inject/check/heap/allocation.h"
 
 #include "inject/check/heap/allocator.h"
 #include "inject/check/heap/callers.h"

@@ -1,8 +1,8 @@
-#include "inject/check/handle/births.h"
+#include "inject/check/handle/new_handles.h"
 
 #include "inject/mpi/entry/adapter.h"
 
-uint16_t hd_births_positions(const heddle_mpi_description *function, uint16_t used)
+uint16_t hd_new_handles_positions(const heddle_mpi_description *function, uint16_t used)
 {
     uint16_t positions = 0;
     for (int i = 0; i < function->arity; i++) {
@@ -15,8 +15,8 @@ uint16_t hd_births_positions(const heddle_mpi_description *function, uint16_t us
     return positions & ~used;
 }
 
-/* These return the same handle each time, and it stays MPI's. */
-static bool only_lends(heddle_mpi_function base)
+/* These return the same handle each time, which stays MPI's. */
+static bool keeps_ownership(heddle_mpi_function base)
 {
     return base == HEDDLE_MPI_Comm_get_parent || base == HEDDLE_MPI_Type_match_size ||
            base == HEDDLE_MPI_Type_create_f90_real || base == HEDDLE_MPI_Type_create_f90_integer ||
@@ -30,51 +30,52 @@ static bool reveals_types(heddle_mpi_function base)
     return base == HEDDLE_MPI_Type_get_contents || base == HEDDLE_MPI_File_get_view;
 }
 
-static bool starts_uncommitted(const heddle_mpi_call *call, const hd_handle *before)
+static bool starts_uncommitted(const heddle_mpi_call *call, const hd_handle_value *before)
 {
     heddle_mpi_function base = call->description->base;
     if (reveals_types(base))
-        return before && before->lives && before->is_uncommitted;
+        return before && before->handle_count && before->is_uncommitted;
     if (base != HEDDLE_MPI_Type_dup)
-        return !only_lends(base);
-    const hd_handle *original = hd_handle_find(HEDDLE_MPI_TYPE_DATATYPE, call->args.words[0]);
-    return original && original->lives && original->is_uncommitted;
+        return !keeps_ownership(base);
+    const hd_handle_value *original =
+        hd_handle_value_find(HEDDLE_MPI_TYPE_DATATYPE, call->args.words[0]);
+    return original && original->handle_count && original->is_uncommitted;
 }
 
-static hd_life *note(const heddle_mpi_call *call, heddle_mpi_type type, uintptr_t variable,
-                     hd_deed birth)
+static hd_handle *add_handle(const heddle_mpi_call *call, heddle_mpi_type type, uintptr_t variable,
+                             hd_call creation)
 {
     heddle_mpi_function base = call->description->base;
-    heddle_mpi_handle handle = hd_handle_read(type, variable, 0);
-    const hd_handle *before = hd_handle_find(type, handle);
-    if ((only_lends(base) || reveals_types(base)) && before && before->lives &&
-        before->newest->is_lent)
+    heddle_mpi_handle value = hd_handle_read(type, variable, 0);
+    const hd_handle_value *before = hd_handle_value_find(type, value);
+    if ((keeps_ownership(base) || reveals_types(base)) && before && before->handle_count &&
+        before->newest->is_exempt)
         return NULL;
     bool uncommitted = type == HEDDLE_MPI_TYPE_DATATYPE && starts_uncommitted(call, before);
-    hd_life *life = hd_life_begin(type, handle, variable, birth);
-    if (!life)
+    hd_handle *handle = hd_handle_add(type, value, variable, creation);
+    if (!handle)
         return NULL;
-    life->is_lent = only_lends(base);
+    handle->is_exempt = keeps_ownership(base);
     if (type == HEDDLE_MPI_TYPE_DATATYPE)
-        hd_handle_find(type, handle)->is_uncommitted = uncommitted;
-    return life;
+        hd_handle_value_find(type, value)->is_uncommitted = uncommitted;
+    return handle;
 }
 
-static void note_request(const heddle_mpi_call *call, hd_life *life, hd_loan *loan)
+static void note_request(const heddle_mpi_call *call, hd_handle *handle, hd_in_flight *buffers)
 {
-    if (!life) {
-        hd_loan_free(loan);
+    if (!handle) {
+        hd_in_flight_free(buffers);
         return;
     }
-    life->loan = loan;
-    life->is_active = !(call->description->flags & HEDDLE_MPI_PERSISTENT);
-    if (life->is_active)
-        hd_loan_open(loan, life->birth);
+    handle->buffers = buffers;
+    handle->is_active = !(call->description->flags & HEDDLE_MPI_PERSISTENT);
+    if (handle->is_active)
+        hd_in_flight_open(buffers, handle->creation);
 }
 
-void hd_births_note(const heddle_mpi_call *call, uint16_t positions, hd_loan *loan)
+void hd_new_handles_add(const heddle_mpi_call *call, uint16_t positions, hd_in_flight *buffers)
 {
-    hd_deed birth = hd_deed_of(call);
+    hd_call creation = hd_call_of(call);
     for (unsigned left = positions; left; left &= left - 1) {
         int position = __builtin_ctz(left);
         const heddle_mpi_parameter *parameter = hd_mpi_parameter(call->description, position);
@@ -89,9 +90,9 @@ void hd_births_note(const heddle_mpi_call *call, uint16_t positions, hd_loan *lo
                     hd_mpi.COMBINER_NAMED)
                 continue;
             hd_mpi_acquire(&hd_handles_lock);
-            hd_life *life = note(call, parameter->type, variable, birth);
+            hd_handle *handle = add_handle(call, parameter->type, variable, creation);
             if (parameter->type == HEDDLE_MPI_TYPE_REQUEST)
-                note_request(call, life, loan);
+                note_request(call, handle, buffers);
             hd_mpi_release(&hd_handles_lock);
         }
     }

@@ -1,4 +1,4 @@
-#include "inject/check/mpi/verdict.h"
+#include "inject/check/mpi/mismatch.h"
 
 #include "core/base/hash.h"
 #include "core/unwind/modules.h"
@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 
-_Thread_local unsigned hd_verdicts;
+_Thread_local unsigned hd_mismatches;
 
 static uint64_t name_of(const hd_module *module)
 {
@@ -54,14 +54,14 @@ hd_node_id hd_call_path(void)
     return hd_thread_self ? hd_path_here(hd_thread_self) : HD_NODE_ROOT;
 }
 
-void hd_verdict_at(hd_node_id path, hd_related related, const char *rule, const char *format, ...)
+void hd_mismatch_at(hd_node_id path, hd_related related, const char *rule, const char *format, ...)
 {
     char message[512];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    hd_verdicts++;
+    hd_mismatches++;
     HD_FAULT(.kind = HD_FAULT_MPI_MISMATCH, .rule = rule, .message = message, .path = path,
              .related = {related});
     /* MPI may have the process killed next, on a host where nothing would save its segment. */

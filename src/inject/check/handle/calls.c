@@ -1,4 +1,4 @@
-#include "inject/check/handle/deeds.h"
+#include "inject/check/handle/calls.h"
 
 #include "inject/check/recall.h"
 
@@ -7,14 +7,14 @@
 
 hd_mpi_lock hd_handles_lock;
 
-HD_NOINLINE hd_deed hd_deed_of(const heddle_mpi_call *call)
+HD_NOINLINE hd_call hd_call_of(const heddle_mpi_call *call)
 {
     static hd_recaller paths = {.none = HD_NODE_ROOT};
     uint64_t salt = call->site * HEDDLE_MPI_FUNCTIONS + call->function;
-    return (hd_deed){hd_recall(&paths, HD_CALLER(), salt), call->function};
+    return (hd_call){hd_recall(&paths, HD_CALLER(), salt), call->function};
 }
 
-void hd_handle_misuse(const char *rule, hd_deed culprit, hd_related first, hd_related second,
+void hd_handle_misuse(const char *rule, hd_call culprit, hd_related first, hd_related second,
                       const char *format, ...)
 {
     char message[320];

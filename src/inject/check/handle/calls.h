@@ -12,22 +12,22 @@ extern hd_mpi_lock hd_handles_lock;
 typedef struct {
     hd_node_id path;
     heddle_mpi_function function;
-} hd_deed;
+} hd_call;
 
-hd_deed hd_deed_of(const heddle_mpi_call *call);
+hd_call hd_call_of(const heddle_mpi_call *call);
 
-static inline const char *hd_deed_name(hd_deed deed)
+static inline const char *hd_call_name(hd_call call)
 {
-    return hd_mpi_descriptions[deed.function].name;
+    return hd_mpi_descriptions[call.function].name;
 }
 
 /* Records a handle-misuse. An unused `related` has a NULL message. */
-void hd_handle_misuse(const char *rule, hd_deed culprit, hd_related first, hd_related second,
+void hd_handle_misuse(const char *rule, hd_call culprit, hd_related first, hd_related second,
                       const char *format, ...) __attribute__((format(printf, 5, 6)));
 
 #define HD_UNRELATED ((hd_related){0})
 
-static inline hd_related hd_related_deed(const char *message, hd_deed deed)
+static inline hd_related hd_related_call(const char *message, hd_call call)
 {
-    return (hd_related){.message = message, .path = deed.path};
+    return (hd_related){.message = message, .path = call.path};
 }

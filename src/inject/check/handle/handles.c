@@ -1,0 +1,178 @@
+#include "inject/check/handle/handles.h"
+
+#include "core/base/hash.h"
+#include "inject/check/handle/log_notes.h"
+#include "inject/check/mpi/pool.h"
+#include "inject/mpi/entry/constants.h"
+#include "inject/mpi/map.h"
+#include "inject/runtime/thread.h"
+
+#include <stdio.h>
+
+/* In sets, so that the latest few are remembered whatever their addresses. */
+#define VARIABLE_SETS 32
+#define VARIABLES_IN_A_SET 4
+#define TWINS_SEARCHED 32
+
+static const struct {
+    const char *noun, *cure;
+} types[HD_HANDLE_TYPES] = {
+    [HEDDLE_MPI_TYPE_COMM] = {"communicator", "MPI_Comm_free"},
+    [HEDDLE_MPI_TYPE_DATATYPE] = {"datatype", "MPI_Type_free"},
+    [HEDDLE_MPI_TYPE_GROUP] = {"group", "MPI_Group_free"},
+    [HEDDLE_MPI_TYPE_OP] = {"operation", "MPI_Op_free"},
+    [HEDDLE_MPI_TYPE_REQUEST] = {"request", "MPI_Request_free"},
+    [HEDDLE_MPI_TYPE_INFO] = {"info", "MPI_Info_free"},
+    [HEDDLE_MPI_TYPE_WIN] = {"window", "MPI_Win_free"},
+    [HEDDLE_MPI_TYPE_FILE] = {"file", "MPI_File_close"},
+};
+
+typedef struct {
+    uintptr_t variable;
+    uint64_t when;
+    hd_free_record record;
+} emptied_variable;
+
+static struct {
+    hd_mpi_map handles;
+    uint64_t created, ends;
+    hd_free_record latest;
+    emptied_variable emptied[VARIABLE_SETS][VARIABLES_IN_A_SET];
+} tables[HD_HANDLE_TYPES];
+
+const char *hd_handle_noun(heddle_mpi_type type)
+{
+    return type < HD_HANDLE_TYPES ? types[type].noun : NULL;
+}
+
+heddle_mpi_handle hd_handle_read(heddle_mpi_type type, uintptr_t variable, size_t index)
+{
+    return type == HEDDLE_MPI_TYPE_FILE
+               ? ((const heddle_mpi_handle *)variable)[index]
+               : heddle_mpi_handle_at(&hd_mpi, (const void *)variable, index);
+}
+
+hd_handle_value *hd_handle_value_find(heddle_mpi_type type, heddle_mpi_handle value)
+{
+    return hd_mpi_map_find(&tables[type].handles, value);
+}
+
+static hd_handle_value *add_value(heddle_mpi_type type, heddle_mpi_handle value)
+{
+    tables[type].handles.value_size = sizeof(hd_handle_value);
+    hd_handle_value *added =
+        value == UINT64_MAX ? NULL : hd_mpi_map_add(&tables[type].handles, value);
+    if (added)
+        added->is_predefined = hd_mpi_constant_name(type, value);
+    return added;
+}
+
+hd_handle *hd_handle_add(heddle_mpi_type type, heddle_mpi_handle value, uintptr_t variable,
+                         hd_call creation)
+{
+    hd_handle_value *known = hd_handle_value_find(type, value);
+    if (!known)
+        known = add_value(type, value);
+    if (!known || known->is_predefined)
+        return NULL;
+    known->last.number = 0;
+    hd_handle *handle = hd_pool_take(sizeof *handle);
+    if (!handle)
+        return NULL;
+    *handle = (hd_handle){.older = known->newest,
+                          .variable = variable,
+                          .thread = hd_thread_self,
+                          .number = ++tables[type].created,
+                          .creation = creation,
+                          .start = creation};
+    *(known->newest ? &known->newest->newer : &known->oldest) = handle;
+    known->newest = handle;
+    known->handle_count++;
+    return handle;
+}
+
+hd_handle *hd_handle_choose(const hd_handle_value *known, uintptr_t variables, size_t count,
+                            bool emptied)
+{
+    if (known->handle_count <= 1)
+        return known->newest;
+    hd_handle *handle = known->newest, *own = NULL;
+    for (int searched = 0; handle && searched < TWINS_SEARCHED;
+         searched++, handle = handle->older) {
+        if (handle->variable - variables < count * hd_mpi.handle_size &&
+            (!emptied ||
+             hd_handle_read(HEDDLE_MPI_TYPE_REQUEST, handle->variable, 0) == hd_mpi.REQUEST_NULL))
+            return handle;
+        if (!own && handle->thread == hd_thread_self)
+            own = handle;
+    }
+    return own ? own : known->oldest;
+}
+
+/* The variable's own, or else the oldest in its set. */
+static emptied_variable *place_of(heddle_mpi_type type, uintptr_t variable)
+{
+    emptied_variable *set = tables[type].emptied[hd_hash_pair(variable, 0) % VARIABLE_SETS];
+    emptied_variable *oldest = set;
+    for (emptied_variable *place = set; place < set + VARIABLES_IN_A_SET; place++) {
+        if (place->variable == variable)
+            return place;
+        oldest = place->when < oldest->when ? place : oldest;
+    }
+    return oldest;
+}
+
+void hd_handle_remove(heddle_mpi_type type, hd_handle_value *known, hd_handle *handle,
+                      uintptr_t variable, hd_call end)
+{
+    *(handle->older ? &handle->older->newer : &known->oldest) = handle->newer;
+    *(handle->newer ? &handle->newer->older : &known->newest) = handle->older;
+    known->handle_count--;
+    known->last = tables[type].latest = (hd_free_record){handle->number, handle->creation, end};
+    *place_of(type, variable) = (emptied_variable){variable, ++tables[type].ends, known->last};
+    hd_log_note(HD_NOTE_ENDS, type, handle->number);
+    hd_in_flight_free(handle->buffers);
+    hd_pool_give(handle);
+}
+
+const hd_free_record *hd_handle_last_freed(heddle_mpi_type type, uintptr_t variable)
+{
+    if (!variable)
+        return tables[type].latest.number ? &tables[type].latest : NULL;
+    const emptied_variable *place = place_of(type, variable);
+    return place->variable == variable ? &place->record : NULL;
+}
+
+static void report_leak(heddle_mpi_type type, const hd_handle *handle)
+{
+    char message[200];
+    if (handle->is_active)
+        snprintf(message, sizeof message,
+                 "The request of %s was never completed.\n"
+                 "Complete it with MPI_Wait or MPI_Test before MPI ends.",
+                 hd_call_name(handle->start));
+    else
+        snprintf(message, sizeof message,
+                 "The %s from %s was never freed.\nPass it to %s before MPI ends.",
+                 types[type].noun, hd_call_name(handle->creation), types[type].cure);
+    HD_FAULT(.kind = HD_FAULT_HANDLE_LEAK,
+             .rule = handle->is_active ? "never-completed" : "never-freed", .message = message,
+             .path = handle->is_active ? handle->start.path : handle->creation.path,
+             .counted = types[type].noun);
+    hd_log_note(HD_NOTE_LEAKS, type, handle->number);
+}
+
+void hd_handles_report_leaks(void)
+{
+    for (heddle_mpi_type type = 0; type < HD_HANDLE_TYPES; type++) {
+        uint32_t cursor = 0;
+        uint64_t value;
+        for (hd_handle_value *known;
+             (known = hd_mpi_map_next(&tables[type].handles, &cursor, &value));)
+            for (hd_handle *handle = known->oldest; handle; handle = handle->newer) {
+                if (!handle->is_exempt)
+                    report_leak(type, handle);
+                handle->is_exempt = true;
+            }
+    }
+}

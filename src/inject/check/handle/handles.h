@@ -1,0 +1,69 @@
+/* The handles that the program holds, and how each value was last freed. Needs hd_handles_lock.
+ *
+ * A handle lasts from the call that returns it to the call that frees it. Several handles, called
+ * twins, can have one value: both MPIs return a communicator's group again and again, and one
+ * request for all sends that finish at once. */
+#pragma once
+
+#include "inject/check/handle/in_flight.h"
+
+#define HD_HANDLE_TYPES (HEDDLE_MPI_TYPE_FILE + 1)
+
+typedef struct hd_handle {
+    struct hd_handle *older, *newer;
+    uintptr_t variable; /* where the call stored the handle */
+    const void *thread;
+    uint64_t number; /* among the handles of its type */
+    hd_call creation;
+    bool is_exempt; /* the program need not free this handle */
+
+    /* Of a request. */
+    bool is_active;
+    bool is_settled; /* a twin has ended, which may have been this one */
+    hd_call start;
+    hd_in_flight *buffers;
+} hd_handle;
+
+/* How a handle was freed or completed. */
+typedef struct {
+    uint64_t number; /* 0 if there is no such handle */
+    hd_call creation, end;
+} hd_free_record;
+
+/* All handles that have one value. Valid until another value of its type is added. */
+typedef struct {
+    hd_handle *oldest, *newest; /* NULL once all are freed */
+    uint32_t handle_count;
+    bool is_predefined, is_uncommitted;
+    hd_free_record last;
+    uint64_t named_by; /* the last array of requests that held it, */
+    uint32_t namings;  /* and how often */
+} hd_handle_value;
+
+/* "communicator"; NULL for the types that are not followed. */
+const char *hd_handle_noun(heddle_mpi_type type);
+
+/* Reads a handle of any type from a variable or an array. */
+heddle_mpi_handle hd_handle_read(heddle_mpi_type type, uintptr_t variable, size_t index);
+
+/* NULL for a value that no call has been seen to return. */
+hd_handle_value *hd_handle_value_find(heddle_mpi_type type, heddle_mpi_handle value);
+
+/* NULL for a predefined handle, and without memory. */
+hd_handle *hd_handle_add(heddle_mpi_type type, heddle_mpi_handle value, uintptr_t variable,
+                         hd_call creation);
+
+/* The twin that a call which names these variables most likely means. `emptied` asks for one whose
+ * variable is null by now. */
+hd_handle *hd_handle_choose(const hd_handle_value *known, uintptr_t variables, size_t count,
+                            bool emptied);
+
+/* `variable` is the one through which the handle was freed. */
+void hd_handle_remove(heddle_mpi_type type, hd_handle_value *known, hd_handle *handle,
+                      uintptr_t variable, hd_call end);
+
+/* The last handle freed through this variable, or through any if that is 0. May be NULL. */
+const hd_free_record *hd_handle_last_freed(heddle_mpi_type type, uintptr_t variable);
+
+/* Records each handle as a leak, once. */
+void hd_handles_report_leaks(void);
