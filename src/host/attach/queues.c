@@ -1,7 +1,7 @@
 #include "host/attach/queues.h"
 
-#include "host/attach/queue_callbacks.h"
-#include "host/attach/remote/other_hosts.h"
+#include "host/attach/find/ranks.h"
+#include "host/attach/read/queue_callbacks.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -1,8 +1,9 @@
 #include "host/attach/survey.h"
 
 #include "host/attach/find/announcement.h"
+#include "host/attach/find/search.h"
 #include "host/attach/queues.h"
-#include "host/attach/remote/other_hosts.h"
+#include "host/attach/remote/questions.h"
 #include "host/attach/survey_json.h"
 #include "host/util/progress.h"
 
@@ -166,7 +167,8 @@ GPtrArray *hd_survey_take(hd_ranks *ranks, const hd_survey_options *options)
     g_autoptr(GPtrArray) questions = hd_questions_new();
     for (guint i = 0; i < hosts->len; i++) {
         const hd_host_ranks *host = &g_array_index(hosts, hd_host_ranks, i);
-        hd_ask_host(questions, ranks, host->host, request_for(host, options, ranks->timeout_ns));
+        hd_ask_host(questions, &ranks->shell, host->host,
+                    request_for(host, options, ranks->timeout_ns));
     }
     remote_work work = {questions, TIMEOUTS_FOR_A_SURVEY * ranks->timeout_ns +
                                        options->snapshots * options->interval_ns};

@@ -1,3 +1,4 @@
+#include "host/attach/find/search.h"
 #include "host/attach/read/core_file.h"
 #include "host/cli/command.h"
 #include "host/report/job_stacks_text.h"

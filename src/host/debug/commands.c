@@ -1,6 +1,7 @@
 #include "host/debug/commands.h"
 
 #include "host/debug/answers.h"
+#include "host/debug/attaching.h"
 #include "host/debug/places.h"
 #include "host/debug/running.h"
 #include "host/util/values.h"

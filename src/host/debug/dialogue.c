@@ -1,5 +1,6 @@
 #include "host/debug/dialogue.h"
 
+#include "host/debug/attaching.h"
 #include "host/debug/blocks.h"
 #include "host/debug/commands.h"
 #include "host/debug/prompt.h"

@@ -72,17 +72,17 @@ static GStrv debugger_words(const opening *self, pid_t pid)
 /* ssh and srun give the other host a terminal only when asked. */
 static GStrv on_its_host(const opening *self, const hd_rank_process *process)
 {
-    hd_ranks ranks = *self->target->ranks;
+    const hd_remote_shell *own = &self->target->ranks->shell;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     if (process->host) {
-        g_strv_builder_addv(builder, (const char **)ranks.remote_shell);
-        if (ranks.through_srun || strcmp(hd_file_name(ranks.remote_shell[0]), "ssh") == 0)
-            g_strv_builder_add(builder, ranks.through_srun ? "--pty" : "-t");
+        g_strv_builder_addv(builder, (const char **)own->words);
+        if (own->is_srun || strcmp(hd_file_name(own->words[0]), "ssh") == 0)
+            g_strv_builder_add(builder, own->is_srun ? "--pty" : "-t");
     }
     g_auto(GStrv) shell = g_strv_builder_end(builder);
-    ranks.remote_shell = shell;
     g_auto(GStrv) words = debugger_words(self, process->pid);
-    return hd_ranks_command(&ranks, process->host, (const char *const *)words);
+    return hd_remote_command(&(hd_remote_shell){shell, own->is_srun}, process->host,
+                             (const char *const *)words);
 }
 
 static GStrv window_words(const opening *self, const char *title, char **debugger)

@@ -3,7 +3,6 @@
 #include "core/base/string_builder.h"
 #include "core/format/hold.h"
 #include "core/format/options.h"
-#include "host/attach/remote/remote_shell.h"
 #include "host/util/installation.h"
 
 #include <errno.h>
@@ -82,10 +81,7 @@ hd_held_job *hd_held_job_new(GError **error)
     job->feed = -1;
     job->output[0] = g_string_new(NULL);
     job->output[1] = g_string_new(NULL);
-    job->held = g_new(hd_ranks, 1);
-    *job->held = (hd_ranks){.processes = hd_rank_processes_new(),
-                            .problems = g_ptr_array_new(),
-                            .announcements = g_ptr_array_new()};
+    job->held = hd_ranks_new();
     /* Open for writing too, so that it does not end after each note. */
     int notes = mkfifo(job->notes, 0600) == 0 ? open(job->notes, O_RDWR | O_CLOEXEC) : -1;
     if (notes >= 0) {
@@ -169,7 +165,7 @@ bool hd_held_job_start(hd_held_job *job, const hd_job_plan *plan, GError **error
 
 bool hd_held_job_find_remote_shell(hd_held_job *job, const char *wanted, GError **error)
 {
-    if (job->held->remote_shell)
+    if (job->held->shell.words)
         return true;
     g_autoptr(hd_process_tree) tree = hd_process_tree_read();
     g_autoptr(GArray) family = hd_process_tree_below(tree, job->launcher->pid);
@@ -179,7 +175,8 @@ bool hd_held_job_find_remote_shell(hd_held_job *job, const char *wanted, GError 
             job->held->starter = g_array_index(family, pid_t, i);
     }
     g_autoptr(hd_variables) variables = hd_variables_new();
-    return hd_choose_remote_shell(job->held, wanted, tree, variables, error);
+    return hd_remote_shell_choose(&job->held->shell, job->held->starter, wanted, tree, variables,
+                                  error);
 }
 
 void hd_held_job_release(const hd_held_job *job, const hd_rank_process *process)
@@ -190,7 +187,7 @@ void hd_held_job_release(const hd_held_job *job, const hd_rank_process *process)
     }
     g_autofree char *pid = g_strdup_printf("%d", process->pid);
     const char *words[] = {"sh", "-c", "kill \"$@\"", "sh", HD_HOLD_RELEASE_OPTION, pid, NULL};
-    g_auto(GStrv) command = hd_ranks_command(job->held, process->host, words);
+    g_auto(GStrv) command = hd_remote_command(&job->held->shell, process->host, words);
     g_spawn_async(NULL, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL);
 }
 

@@ -18,18 +18,14 @@ hd_session *hd_session_new(hd_debug_target *target);
 void hd_session_free(hd_session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_session, hd_session_free)
 
-/* Attaches to the chosen ranks. False if that worked for none; the cause has been told. */
-bool hd_session_open(hd_session *session);
-
-/* Takes in ranks that came late, or the next program of a rank's script. */
-void hd_session_admit(hd_session *session);
-
 /* Turns each death that a gdb has missed into news. It also runs by itself, once a second. */
 void hd_session_check_ranks(hd_session *session);
 
 /* Those that are attached and, unless `within` is NULL, in that set. The array owns nothing. */
 GPtrArray *hd_session_gdbs(const hd_session *session, const hd_rank_set *within);
 hd_rank_set *hd_ranks_of(const GPtrArray *gdbs);
+bool hd_any_is_busy(const GPtrArray *gdbs);
+void hd_interrupt_busy(const GPtrArray *gdbs);
 
 /* Handles events for a moment, and shows the job's output. */
 void hd_session_step(hd_session *session);
@@ -43,10 +39,3 @@ void hd_session_print(hd_session *session, const GPtrArray *gdbs);
 /* Whether a gdb that is not busy has said something unasked. */
 bool hd_session_has_news(const hd_session *session);
 void hd_session_print_news(hd_session *session);
-
-/* Lets the ranks run on by themselves. */
-void hd_session_detach(hd_session *session, const GPtrArray *gdbs);
-
-/* Ends every gdb. It kills the ranks of a started job whose end has been called for, and detaches
- * from any others. */
-void hd_session_close(hd_session *session);

@@ -1,7 +1,7 @@
 #include "host/debug/target.h"
 
 #include "core/base/attributes.h"
-#include "host/attach/remote/other_hosts.h"
+#include "host/attach/find/search.h"
 #include "host/debug/answers.h"
 #include "host/util/installation.h"
 
@@ -104,7 +104,8 @@ static void announce_on(hd_debug_target *target, const hd_host_ranks *host)
         g_strv_builder_add(builder, pid);
     }
     g_auto(GStrv) words = g_strv_builder_end(builder);
-    g_auto(GStrv) command = hd_ranks_command(target->ranks, host->host, (const char *const *)words);
+    g_auto(GStrv) command =
+        hd_remote_command(&target->ranks->shell, host->host, (const char *const *)words);
     int ends[2];
     if (!g_unix_open_pipe(ends, FD_CLOEXEC, NULL))
         return;

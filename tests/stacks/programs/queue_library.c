@@ -1,6 +1,6 @@
 /* A message-queue library for starter.c: each rank has one receive, from anyone, with the tag in
  * its mailbox. With -DCRASH it is a broken one. */
-#include "../../../src/host/attach/queue_interface.h"
+#include "../../../src/host/attach/read/queue_interface.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 #include "host/attach/remote/questions.h"
 
 #include "host/attach/remote/answer_mark.h"
+#include "host/util/installation.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -126,4 +127,23 @@ void hd_questions_ask(GPtrArray *questions, uint64_t timeout_ns)
     for (guint i = 0; i < questions->len; i++)
         g_thread_pool_push(pool, g_ptr_array_index(questions, i), NULL);
     g_thread_pool_free(pool, FALSE, TRUE);
+}
+
+hd_question *hd_ask_host(GPtrArray *questions, const hd_remote_shell *shell, const char *host,
+                         json_t *request)
+{
+    g_autofree char *own_path = hd_own_executable();
+    g_autofree char *text = json_dumps(request, JSON_COMPACT);
+    json_decref(request);
+    const char *command[] = {own_path, "remote", text, NULL};
+    return hd_questions_add(questions, hd_remote_command(shell, host, command));
+}
+
+char *hd_host_problem(const char *host, const hd_question *question)
+{
+    return g_strdup_printf("cannot reach host %s through %s: %s.\n"
+                           "It needs this heddle at the same path. --rsh names another remote "
+                           "shell, and --timeout waits longer.",
+                           host, question->command[0],
+                           question->failure ? question->failure : "its answer is incomplete");
 }

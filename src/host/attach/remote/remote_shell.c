@@ -95,30 +95,29 @@ static GStrv srun_in(const char *job)
     return g_strdupv((char **)words);
 }
 
-bool hd_choose_remote_shell(hd_ranks *ranks, const char *wanted, hd_process_tree *tree,
-                            hd_variables *variables, GError **error)
+bool hd_remote_shell_choose(hd_remote_shell *shell, pid_t starter, const char *wanted,
+                            hd_process_tree *tree, hd_variables *variables, GError **error)
 {
     if (wanted)
-        return g_shell_parse_argv(wanted, NULL, &ranks->remote_shell, NULL) ||
+        return g_shell_parse_argv(wanted, NULL, &shell->words, NULL) ||
                hd_fail(error, "'%s' is not a command.\nGive a remote shell such as 'ssh -p 2222'.",
                        wanted);
 
-    pid_t starter = ranks->starter;
     g_auto(GStrv) environment = hd_process_words(starter, "environ");
     /* root must not run a command that another user chose. */
     if (starter && hd_process_number(starter, "Uid") == geteuid()) {
-        ranks->remote_shell = observed_shell(tree, starter);
-        if (!ranks->remote_shell)
-            ranks->remote_shell = configured_shell(starter, environment);
+        shell->words = observed_shell(tree, starter);
+        if (!shell->words)
+            shell->words = configured_shell(starter, environment);
     }
-    if (ranks->remote_shell) {
-        resolve_relative_paths(ranks->remote_shell, starter);
+    if (shell->words) {
+        resolve_relative_paths(shell->words, starter);
         return true;
     }
     g_autofree char *job = slurm_job(starter, environment, variables);
     const char *ssh[] = {"ssh", "-x", "-o", "BatchMode=yes", NULL};
-    ranks->through_srun = job != NULL;
-    ranks->remote_shell = job ? srun_in(job) : g_strdupv((char **)ssh);
+    shell->is_srun = job != NULL;
+    shell->words = job ? srun_in(job) : g_strdupv((char **)ssh);
     return true;
 }
 
@@ -132,13 +131,13 @@ static char *shell_line(const char *const *command)
     return g_string_free(line, FALSE);
 }
 
-GStrv hd_ranks_command(const hd_ranks *ranks, const char *host, const char *const *command)
+GStrv hd_remote_command(const hd_remote_shell *shell, const char *host, const char *const *command)
 {
     if (!host)
         return g_strdupv((char **)command);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_addv(words, (const char **)ranks->remote_shell);
-    if (ranks->through_srun) {
+    g_strv_builder_addv(words, (const char **)shell->words);
+    if (shell->is_srun) {
         g_autofree char *node = g_strconcat("--nodelist=", host, NULL);
         g_strv_builder_add(words, node);
         g_strv_builder_addv(words, (const char **)command);

@@ -1,13 +1,22 @@
 /* How a running launcher reaches its other hosts, read from its arguments and environment. */
 #pragma once
 
-#include "host/attach/find/ranks.h"
 #include "host/attach/read/process.h"
 #include "host/attach/read/variables.h"
 
-/* Sets the remote shell of `ranks`: `wanted` if it is not NULL, else the starter's own. */
-bool hd_choose_remote_shell(hd_ranks *ranks, const char *wanted, hd_process_tree *tree,
-                            hd_variables *variables, GError **error);
+typedef struct {
+    GStrv words; /* to be freed; NULL until a shell is chosen */
+    bool is_srun;
+} hd_remote_shell;
+
+/* Chooses the command line `wanted` if it is not NULL, and else the starter's own shell. */
+bool hd_remote_shell_choose(hd_remote_shell *shell, pid_t starter, const char *wanted,
+                            hd_process_tree *tree, hd_variables *variables, GError **error);
+
+/* The words that run `command` on `host`, with stdin and stdout connected. For a NULL host, a copy
+ * of `command`. The command's words arrive as they are. Other hosts are expected to have heddle at
+ * the path of hd_own_executable. */
+GStrv hd_remote_command(const hd_remote_shell *shell, const char *host, const char *const *command);
 
 /* The word after `option` in a command line, or NULL. */
 const char *hd_word_after(char **words, const char *option);

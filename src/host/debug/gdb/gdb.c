@@ -271,7 +271,7 @@ static GStrv command_for(const char *program, const hd_ranks *ranks, const char 
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         g_strv_builder_add_many(builder, "-ex", settings[i], NULL);
     g_auto(GStrv) words = g_strv_builder_end(builder);
-    return hd_ranks_command(ranks, host, (const char *const *)words);
+    return hd_remote_command(&ranks->shell, host, (const char *const *)words);
 }
 
 hd_gdb *hd_gdb_start(const char *program, const hd_ranks *ranks, const hd_rank_process *process,

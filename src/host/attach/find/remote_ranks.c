@@ -1,75 +1,9 @@
-#include "host/attach/remote/other_hosts.h"
+#include "host/attach/find/remote_ranks.h"
 
 #include "host/attach/find/local_ranks.h"
-#include "host/attach/remote/remote_shell.h"
-#include "host/util/installation.h"
+#include "host/attach/remote/questions.h"
 
 #include <string.h>
-
-static void clear_host(void *host)
-{
-    g_ptr_array_unref(((hd_host_ranks *)host)->processes);
-}
-
-GArray *hd_ranks_by_host(const hd_ranks *ranks)
-{
-    GArray *hosts = g_array_new(FALSE, FALSE, sizeof(hd_host_ranks));
-    g_array_set_clear_func(hosts, clear_host);
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < ranks->processes->len; i++) {
-        hd_rank_process *process = HD_RANK_PROCESS(ranks->processes, i);
-        if (!process->host || process->problem)
-            continue;
-        GPtrArray *processes = g_hash_table_lookup(by_name, process->host);
-        if (!processes) {
-            processes = g_ptr_array_new();
-            g_hash_table_insert(by_name, process->host, processes);
-            g_array_append_vals(hosts, &(hd_host_ranks){process->host, processes}, 1);
-        }
-        g_ptr_array_add(processes, process);
-    }
-    return hosts;
-}
-
-json_t *hd_json_ranks(const GPtrArray *processes)
-{
-    json_t *rows = json_array();
-    for (guint i = 0; i < processes->len; i++) {
-        const hd_rank_process *process = g_ptr_array_index(processes, i);
-        json_array_append_new(rows, json_pack("[ii]", process->rank, process->pid));
-    }
-    return rows;
-}
-
-GArray *hd_ranks_from_json(const json_t *rows)
-{
-    GArray *processes = hd_rank_processes_new();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        int rank, pid;
-        if (json_unpack(json_array_get(rows, i), "[ii]", &rank, &pid) == 0 && rank >= 0 && pid > 0)
-            hd_rank_processes_add(processes, rank, pid, NULL);
-    }
-    return processes;
-}
-
-hd_question *hd_ask_host(GPtrArray *questions, const hd_ranks *ranks, const char *host,
-                         json_t *request)
-{
-    g_autofree char *own_path = hd_own_executable();
-    g_autofree char *text = json_dumps(request, JSON_COMPACT);
-    json_decref(request);
-    const char *command[] = {own_path, "remote", text, NULL};
-    return hd_questions_add(questions, hd_ranks_command(ranks, host, command));
-}
-
-char *hd_host_problem(const char *host, const hd_question *question)
-{
-    return g_strdup_printf("cannot reach host %s through %s: %s.\n"
-                           "It needs this heddle at the same path. --rsh names another remote "
-                           "shell, and --timeout waits longer.",
-                           host, question->command[0],
-                           question->failure ? question->failure : "its answer is incomplete");
-}
 
 void hd_confirm_remote_ranks(hd_ranks *ranks)
 {
@@ -77,7 +11,7 @@ void hd_confirm_remote_ranks(hd_ranks *ranks)
     g_autoptr(GPtrArray) questions = hd_questions_new();
     for (guint i = 0; i < hosts->len; i++) {
         const hd_host_ranks *host = &g_array_index(hosts, hd_host_ranks, i);
-        hd_ask_host(questions, ranks, host->host,
+        hd_ask_host(questions, &ranks->shell, host->host,
                     json_pack("{so}", "confirm", hd_json_ranks(host->processes)));
     }
     hd_questions_ask(questions, ranks->timeout_ns);
@@ -133,7 +67,7 @@ static void ask_about_proxy(const hd_ranks *ranks, pid_t shell, GPtrArray *quest
     g_auto(GStrv) names = proxy ? hosts_in(shell, words, proxy) : NULL;
     for (char **name = names; name && *name; name++) {
         g_ptr_array_add(hosts, g_strdup(*name));
-        hd_ask_host(questions, ranks, *name,
+        hd_ask_host(questions, &ranks->shell, *name,
                     json_pack("{s[s?s?]}", "proxy", hd_word_after(words, "--control-port"),
                               hd_word_after(words, "--proxy-id")));
     }

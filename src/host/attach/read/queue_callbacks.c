@@ -1,4 +1,4 @@
-#include "host/attach/queue_callbacks.h"
+#include "host/attach/read/queue_callbacks.h"
 
 #include "host/attach/read/target_module.h"
 #include "host/symbols/elf/die_name.h"

@@ -1,7 +1,7 @@
 /* What a message-queue library may ask about a process: its symbols, types and memory. */
 #pragma once
 
-#include "host/attach/queue_interface.h"
+#include "host/attach/read/queue_interface.h"
 #include "host/attach/read/variables.h"
 #include "host/symbols/symbols.h"
 
