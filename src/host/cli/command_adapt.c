@@ -2,6 +2,7 @@
 #include "host/run/mpi/adapter_source.h"
 #include "host/run/mpi/mpi_probe.h"
 #include "host/util/installation.h"
+#include "host/util/subprocess.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -36,8 +37,7 @@ static bool compile(const workshop *shop, const char *text, const char **flags, 
     g_autofree char *complaints = NULL;
     g_autoptr(GError) failure = NULL;
     int status;
-    if (!g_spawn_sync(NULL, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, output, &complaints,
-                      &status, &failure))
+    if (!hd_subprocess_run(command, output, &complaints, &status, &failure))
         return hd_fail(error, "%s.\nName the MPI's C compiler, such as mpicc.", failure->message);
     return status == 0 ||
            hd_fail(error, "%s failed:\n%.2000s\n%s", command[0], g_strchomp(complaints), cure);

@@ -4,12 +4,12 @@
 #include "host/debug/gdb/gdb.h"
 #include "host/util/values.h"
 
-#include <glib-unix.h>
+#include <signal.h>
+#include <unistd.h>
 
 typedef struct {
     hd_helper *gdb;
     hd_inlet *input;
-    int to_gdb;
     pid_t rank;
 } relay;
 
@@ -25,7 +25,7 @@ static void pass_on(void *owner)
     relay *self = owner;
     for (const char *next = self->input->text->str; *next;) {
         size_t length = strcspn(next, (char[]){HD_GDB_INTERRUPT, HD_GDB_PAUSE, HD_GDB_CHECK, '\0'});
-        hd_write_all(self->to_gdb, next, length);
+        hd_write_all(self->gdb->pipes[0], next, length);
         if (*next == HD_GDB_INTERRUPT)
             hd_helper_signal(self->gdb, SIGINT);
         else if (*next == HD_GDB_PAUSE)
@@ -46,15 +46,11 @@ static int run(const hd_arguments *arguments)
         !hd_parse_integer("PID", arguments->operands[0], 1, INT32_MAX, &rank, NULL))
         return hd_wrong_call(arguments, "give the rank's process id, and gdb's command line.");
     g_autoptr(GError) error = NULL;
-    int ends[2];
-    if (!g_unix_open_pipe(ends, FD_CLOEXEC, &error))
-        return hd_failed(error);
-    hd_helper_plan plan = {.streams = {ends[0], -1, -1}};
-    relay self = {hd_helper_start(arguments->operands + 1, &plan, &error), NULL, ends[1],
-                  (pid_t)rank};
+    hd_subprocess_plan plan = {.streams = {HD_STREAM_PIPE, HD_STREAM_OWN, HD_STREAM_OWN},
+                               HD_IN_BACKGROUND};
+    relay self = {hd_helper_start(arguments->operands + 1, &plan, &error), NULL, (pid_t)rank};
     if (!self.gdb)
         return hd_failed(error);
-    close(ends[0]);
     self.input = hd_inlet_new(STDIN_FILENO, pass_on, &self);
     while (self.gdb->status < 0)
         hd_handle_events(G_MAXINT);

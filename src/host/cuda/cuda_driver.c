@@ -1,10 +1,9 @@
 #include "host/cuda/cuda_driver.h"
 
+#include "host/util/subprocess.h"
+
 #include <dlfcn.h>
-#include <glib.h>
 #include <stdint.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #define PATIENCE_SECONDS 30
 
@@ -17,8 +16,12 @@ enum {
 #define FIND(library, name, parameters) \
     int(*name) parameters = (int(*) parameters)(uintptr_t)dlsym(library, #name) /* NOLINT */
 
-static void ask_library(void *library, hd_cuda_driver *driver)
+static void ask_library(void *answer)
 {
+    hd_cuda_driver *driver = answer;
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY);
+    if (!library)
+        return;
     FIND(library, cuDriverGetVersion, (int *));
     FIND(library, cuInit, (unsigned));
     FIND(library, cuDeviceGetCount, (int *));
@@ -48,23 +51,7 @@ static void ask_library(void *library, hd_cuda_driver *driver)
 hd_cuda_driver hd_cuda_driver_ask(void)
 {
     hd_cuda_driver driver = {0};
-    int ends[2];
-    if (pipe(ends) != 0)
-        return driver;
-    pid_t child = fork();
-    if (child == 0) {
-        alarm(PATIENCE_SECONDS);
-        void *library = dlopen("libcuda.so.1", RTLD_LAZY);
-        if (library)
-            ask_library(library, &driver);
-        driver.has_answered = true;
-        _exit(write(ends[1], &driver, sizeof driver) != sizeof driver);
-    }
-    close(ends[1]);
-    if (read(ends[0], &driver, sizeof driver) != sizeof driver)
-        driver = (hd_cuda_driver){0};
-    close(ends[0]);
-    if (child > 0)
-        waitpid(child, NULL, 0);
+    driver.has_answered =
+        hd_subprocess_try(ask_library, &driver, sizeof driver, PATIENCE_SECONDS, NULL);
     return driver;
 }

@@ -120,10 +120,11 @@ static bool show_windows(const opening *self, GPtrArray *titles, GPtrArray *comm
                          GError **error)
 {
     g_autoptr(GPtrArray) windows = g_ptr_array_new_with_free_func((GDestroyNotify)hd_helper_free);
+    hd_subprocess_plan plan = {.streams = {HD_STREAM_OWN, HD_STREAM_OWN, HD_STREAM_OWN},
+                               HD_IN_BACKGROUND};
     for (guint i = 0; i < commands->len; i++) {
         g_auto(GStrv) words = window_words(self, titles->pdata[i], commands->pdata[i]);
-        hd_helper *window =
-            hd_helper_start(words, &(hd_helper_plan){.streams = {-1, -1, -1}}, error);
+        hd_helper *window = hd_helper_start(words, &plan, error);
         if (!window)
             return false;
         g_ptr_array_add(windows, window);

@@ -141,26 +141,23 @@ bool hd_held_job_prepare(const hd_held_job *job, hd_job_plan *plan, const hd_ran
 
 bool hd_held_job_start(hd_held_job *job, const hd_job_plan *plan, GError **error)
 {
-    int in[2] = {plan->input, -1}, out[2], err[2];
-    if ((plan->input < 0 && !g_unix_open_pipe(in, FD_CLOEXEC, error)) ||
-        !g_unix_open_pipe(out, FD_CLOEXEC, error) || !g_unix_open_pipe(err, FD_CLOEXEC, error))
-        return false;
-    job->feed = in[1];
-    job->streams[0] = hd_inlet_new(out[0], take_input, job);
-    job->streams[1] = hd_inlet_new(err[0], take_input, job);
-    /* So that ranks whose launcher has gone can still be found and ended. */
+    int input = plan->input < 0               ? HD_STREAM_PIPE
+                : plan->input == STDIN_FILENO ? HD_STREAM_OWN
+                                              : plan->input;
+    hd_subprocess_plan launcher = {.environment = plan->environment,
+                                   .streams = {input, HD_STREAM_PIPE, HD_STREAM_PIPE},
+                                   .fixed_addresses = !plan->random_addresses,
+                                   HD_IN_BACKGROUND};
+    /* Ranks whose launcher has gone become heddle's children, and can still be found and ended. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    hd_helper_plan launcher = {.environment = plan->environment,
-                               .streams = {in[0] == STDIN_FILENO ? -1 : in[0], out[1], err[1]},
-                               .fixed_addresses = !plan->random_addresses};
-    job->launcher = hd_helper_start(plan->command, &launcher, error);
-    if (job->feed >= 0) {
-        close(in[0]);
+    if (!(job->launcher = hd_helper_start(plan->command, &launcher, error)))
+        return false;
+    job->feed = job->launcher->pipes[0];
+    if (job->feed >= 0)
         g_unix_set_fd_nonblocking(job->feed, TRUE, NULL);
-    }
-    close(out[1]);
-    close(err[1]);
-    return job->launcher;
+    job->streams[0] = hd_inlet_new(job->launcher->pipes[1], take_input, job);
+    job->streams[1] = hd_inlet_new(job->launcher->pipes[2], take_input, job);
+    return true;
 }
 
 bool hd_held_job_find_remote_shell(hd_held_job *job, const char *wanted, GError **error)
@@ -188,7 +185,8 @@ void hd_held_job_release(const hd_held_job *job, const hd_rank_process *process)
     g_autofree char *pid = g_strdup_printf("%d", process->pid);
     const char *words[] = {"sh", "-c", "kill \"$@\"", "sh", HD_HOLD_RELEASE_OPTION, pid, NULL};
     g_auto(GStrv) command = hd_remote_command(&job->held->shell, process->host, words);
-    g_spawn_async(NULL, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL);
+    hd_subprocess_plan plan = {.streams = {HD_STREAM_NULL, HD_STREAM_OWN, HD_STREAM_OWN}};
+    hd_subprocess_start(command, &plan, &(hd_subprocess){0}, NULL); /* hd_held_job_free reaps it. */
 }
 
 bool hd_held_job_feed(hd_held_job *job, const char *text, GError **error)

@@ -37,8 +37,7 @@ static char *tmux(const panes *self, const char *const *arguments, char **comman
     g_autofree char *out = NULL;
     g_autofree char *err = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &out, &err, &status,
-                      error))
+    if (!hd_subprocess_run(words, &out, &err, &status, error))
         return NULL;
     if (status == 0)
         return g_strchomp(g_steal_pointer(&out));
@@ -124,7 +123,8 @@ static bool attach_and_watch(panes *self, hd_debug_target *target, GError **erro
         self,
         WORDS("set-option", "-g", "mouse", "on", ";", "select-pane", "-t", first, ";", "attach"),
         NULL);
-    hd_helper_plan plan = {.streams = {-1, -1, -1}, .keeps_terminal = true};
+    hd_subprocess_plan plan = {.streams = {HD_STREAM_OWN, HD_STREAM_OWN, HD_STREAM_OWN},
+                               .ends_with_heddle = true};
     hd_helper *client = ready ? hd_helper_start(words, &plan, error) : NULL;
     bool shown = client && start_commands(self, error);
     if (shown) {

@@ -37,19 +37,13 @@ static gboolean note_timeout(void *data)
     return G_SOURCE_REMOVE;
 }
 
-typedef struct {
-    hd_helper *process;
-    int input;
-} announcer;
-
 static void free_announcer(void *data)
 {
-    announcer *self = data;
-    close(self->input);
-    for (int waits = 0; self->process && self->process->status < 0 && waits < 100; waits++)
+    hd_helper *announcer = data;
+    close(announcer->pipes[0]);
+    for (int waits = 0; announcer->status < 0 && waits < 100; waits++)
         hd_handle_events(50);
-    hd_helper_free(self->process);
-    g_free(self);
+    hd_helper_free(announcer);
 }
 
 hd_debug_target *hd_debug_target_new(const hd_debug_options *options)
@@ -106,13 +100,11 @@ static void announce_on(hd_debug_target *target, const hd_host_ranks *host)
     g_auto(GStrv) words = g_strv_builder_end(builder);
     g_auto(GStrv) command =
         hd_remote_command(&target->ranks->shell, host->host, (const char *const *)words);
-    int ends[2];
-    if (!g_unix_open_pipe(ends, FD_CLOEXEC, NULL))
-        return;
-    hd_helper_plan plan = {.streams = {ends[0], -1, -1}, .outlives_heddle = true};
-    announcer self = {hd_helper_start(command, &plan, NULL), ends[1]};
-    g_ptr_array_add(target->announcers, g_memdup2(&self, sizeof self));
-    close(ends[0]);
+    hd_subprocess_plan plan = {.streams = {HD_STREAM_PIPE, HD_STREAM_OWN, HD_STREAM_OWN},
+                               .own_session = true};
+    hd_helper *announcer = hd_helper_start(command, &plan, NULL);
+    if (announcer)
+        g_ptr_array_add(target->announcers, announcer);
 }
 
 static bool is_chosen(const hd_debug_target *target, int32_t rank)

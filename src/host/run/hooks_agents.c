@@ -2,6 +2,7 @@
 #include "core/format/agent_limits.h"
 #include "heddle/agent.h"
 #include "host/run/hooks.h"
+#include "host/util/subprocess.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -9,46 +10,41 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #define LOAD_PATIENCE_SECONDS 20
 
-/* In a child, since loading runs the plug-in's constructors. Writes what is wrong, if anything. */
-static void try_loading(const char *path, int output)
+typedef struct {
+    const char *path;
+    char fault[1024]; /* empty if nothing is wrong */
+} trial;
+
+static void try_loading(void *data)
 {
-    alarm(LOAD_PATIENCE_SECONDS);
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    trial *self = data;
+    void *library = dlopen(self->path, RTLD_NOW | RTLD_LOCAL);
     const heddle_agent *agent = library ? dlsym(library, HD_AGENT_SYMBOL) : NULL;
-    if (!library)
-        dprintf(output, "%s", dlerror());
-    else if (!agent)
-        dprintf(output, "it does not define " HD_AGENT_SYMBOL);
+    if (!agent)
+        g_strlcpy(self->fault, library ? "it does not define " HD_AGENT_SYMBOL : dlerror(),
+                  sizeof self->fault);
     else if (agent->version != HEDDLE_AGENT_VERSION)
-        dprintf(output, "it is for version %u of the interface, and this heddle has version %d",
-                agent->version, HEDDLE_AGENT_VERSION);
-    _exit(0);
+        snprintf(self->fault, sizeof self->fault,
+                 "it is for version %u of the interface, and this heddle has version %d",
+                 agent->version, HEDDLE_AGENT_VERSION);
 }
 
-/* NULL for a good plug-in. */
+/* NULL for a good plug-in. A child loads the plug-in, since loading runs its constructors. */
 static char *find_fault(const char *path)
 {
-    int ends[2], status = 0;
-    pid_t child = pipe(ends) == 0 ? fork() : -1;
-    if (child < 0)
+    trial loading = {.path = path};
+    int status;
+    if (hd_subprocess_try(try_loading, &loading, sizeof loading, LOAD_PATIENCE_SECONDS, &status))
+        return *loading.fault ? g_strdup(loading.fault) : NULL;
+    if (status < 0)
         return g_strdup(g_strerror(errno));
-    if (child == 0)
-        try_loading(path, ends[1]);
-    close(ends[1]);
-    waitpid(child, &status, 0);
-    char text[1024];
-    ssize_t length = read(ends[0], text, sizeof text);
-    close(ends[0]);
     if (WIFSIGNALED(status))
         return g_strdup_printf("loading it ended with the signal \"%s\"",
                                g_strsignal(WTERMSIG(status)));
-    if (status != 0)
-        return g_strdup_printf("loading it ended with status %d", WEXITSTATUS(status));
-    return length > 0 ? g_strndup(text, (size_t)length) : NULL;
+    return g_strdup_printf("loading it ended with status %d", WEXITSTATUS(status));
 }
 
 static bool add_agent(GPtrArray *paths, const char *typed, GError **error)

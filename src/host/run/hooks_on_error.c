@@ -9,13 +9,13 @@
 #include "host/run/hooks.h"
 #include "host/run/system.h"
 #include "host/util/installation.h"
+#include "host/util/subprocess.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define ANSWER_PATIENCE_NS (700 * HD_MILLISECOND)
@@ -85,13 +85,6 @@ static void print_death(const hd_launch *launch, hd_launch_tag tag, hd_held kill
     hd_finding_free(finding);
 }
 
-static void unblock_signals(G_GNUC_UNUSED void *unused)
-{
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
 static GStrv debugger_command(const char *const *words, int pid)
 {
     GPtrArray *command = g_ptr_array_new();
@@ -116,13 +109,13 @@ static void run_debugger(const hd_launch *launch, const hd_held *held)
     bool pauses = terminal >= 0 && launch->child != held->pid;
     if (pauses)
         kill(launch->child, SIGSTOP);
-    GPid debugger;
+    hd_subprocess_plan plan = {
+        .streams = {terminal >= 0 ? terminal : HD_STREAM_NULL, output, output},
+        .unblocked_signals = true};
+    hd_subprocess debugger;
     g_autoptr(GError) error = NULL;
-    if (g_spawn_async_with_pipes_and_fds(NULL, (const char *const *)command, NULL,
-                                         G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                                         unblock_signals, NULL, terminal, output, output, NULL,
-                                         NULL, 0, &debugger, NULL, NULL, NULL, &error))
-        waitpid(debugger, NULL, 0);
+    if (hd_subprocess_start(command, &plan, &debugger, &error))
+        hd_subprocess_wait(debugger.pid);
     else
         hd_say("cannot start the debugger: %s.", error->message);
     if (pauses)

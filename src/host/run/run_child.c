@@ -3,38 +3,42 @@
 #include "host/run/signal_witness.h"
 #include "host/run/system.h"
 #include "host/util/exit_status.h"
+#include "host/util/subprocess.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glib-unix.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* The job, and the signal settings that heddle itself inherited. */
 typedef struct {
+    hd_launch *launch;
     sigset_t mask;
     struct sigaction on_child;
-} inherited_signals;
+} job_start;
 
-/* Returns 0, or the error number of the fork or the exec. */
-static int spawn(hd_launch *launch, const inherited_signals *inherited)
+static void become_job(int report, void *context)
 {
-    int report[2], cause = 0;
-    if (!g_unix_open_pipe(report, FD_CLOEXEC, NULL))
+    const job_start *start = context;
+    sigaction(SIGCHLD, &start->on_child, NULL);
+    sigprocmask(SIG_SETMASK, &start->mask, NULL);
+    hd_exec(start->launch->command, start->launch->environment);
+    int cause = errno;
+    _exit(write(report, &cause, sizeof cause) < 0);
+}
+
+/* Returns 0, or the error number of the fork or the exec. hd_subprocess_start would not do: GLib
+ * closes descriptors, and resets signals that the job must find ignored, as under nohup. */
+static int spawn(job_start *start)
+{
+    int report, cause = 0;
+    pid_t child = start->launch->child = hd_subprocess_fork(become_job, start, &report);
+    if (child < 0)
         return errno;
-    launch->child = fork();
-    if (launch->child == 0) {
-        sigaction(SIGCHLD, &inherited->on_child, NULL);
-        sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
-        hd_exec(launch->command, launch->environment);
-        cause = errno;
-        _exit(write(report[1], &cause, sizeof cause) < 0);
-    }
-    cause = launch->child < 0 ? errno : 0;
-    close(report[1]);
-    if (!cause && read(report[0], &cause, sizeof cause) > 0)
-        waitpid(launch->child, NULL, 0);
-    close(report[0]);
+    if (read(report, &cause, sizeof cause) > 0)
+        hd_subprocess_wait(child);
+    close(report);
     return cause;
 }
 
@@ -153,12 +157,12 @@ bool hd_child_run(hd_launch *launch, GError **error)
     sigfillset(&awaited);
     sigdelset(&awaited, SIGKILL);
     sigdelset(&awaited, SIGSTOP);
-    inherited_signals inherited;
-    sigprocmask(SIG_BLOCK, &awaited, &inherited.mask);
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
+    job_start start = {.launch = launch};
+    sigprocmask(SIG_BLOCK, &awaited, &start.mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &start.on_child);
 
     hd_witness witness = hd_witness_start();
-    int cause = spawn(launch, &inherited);
+    int cause = spawn(&start);
     if (cause) {
         hd_witness_stop(&witness);
         return fail_to_start(launch, cause, error);

@@ -2,17 +2,16 @@
 
 #include "core/os/task.h"
 #include "host/run/system.h"
+#include "host/util/subprocess.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* Schedulers, and timeout(1), signal one process after another. */
 #define PATIENCE_NS 20000000
 
-static _Noreturn void answer_questions(int socket)
+static void answer_questions(int socket, G_GNUC_UNUSED void *context)
 {
     hd_os_name_thread("signal-witness");
     dup2(socket, STDIN_FILENO);
@@ -24,22 +23,13 @@ static _Noreturn void answer_questions(int socket)
         bool saw = hd_await_signal(&asked, PATIENCE_NS, NULL) == signal;
         send(STDIN_FILENO, &saw, sizeof saw, MSG_NOSIGNAL);
     }
-    _exit(0);
 }
 
 hd_witness hd_witness_start(void)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
-        return (hd_witness){.socket = -1};
-    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
-    pid_t pid = fork();
-    if (pid == 0) {
-        close(ends[0]);
-        answer_questions(ends[1]);
-    }
-    close(ends[1]);
-    return (hd_witness){pid, ends[0]};
+    hd_witness witness;
+    witness.pid = hd_subprocess_fork(answer_questions, NULL, &witness.socket);
+    return witness;
 }
 
 bool hd_witness_saw(const hd_witness *witness, int signal)
@@ -61,8 +51,5 @@ bool hd_witness_saw(const hd_witness *witness, int signal)
 void hd_witness_stop(const hd_witness *witness)
 {
     close(witness->socket);
-    if (witness->pid > 0) {
-        kill(witness->pid, SIGKILL);
-        waitpid(witness->pid, NULL, 0);
-    }
+    hd_subprocess_kill(witness->pid);
 }

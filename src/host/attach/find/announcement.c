@@ -1,10 +1,10 @@
 #include "host/attach/find/announcement.h"
 
+#include "host/util/subprocess.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <glib-unix.h>
 #include <signal.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define OPEN_MPI_INITIALISED 2
@@ -70,7 +70,7 @@ static void close_all_but(const GArray *flags, int lifeline)
     }
 }
 
-G_GNUC_NORETURN static void guard(const GArray *flags, int lifeline)
+static void guard(int lifeline, void *flags)
 {
     sigset_t all;
     sigfillset(&all);
@@ -80,21 +80,12 @@ G_GNUC_NORETURN static void guard(const GArray *flags, int lifeline)
     while (read(lifeline, &byte, 1) < 0 && errno == EINTR)
         continue;
     write_flags(flags, 0);
-    _exit(0);
 }
 
 static bool start_guardian(hd_announcement *announcement)
 {
-    int ends[2];
-    if (!g_unix_open_pipe(ends, FD_CLOEXEC, NULL))
-        return false;
-    announcement->lifeline = ends[1];
-    announcement->guardian = fork();
-    if (announcement->guardian == 0) {
-        close(ends[1]);
-        guard(announcement->flags, ends[0]);
-    }
-    close(ends[0]);
+    announcement->guardian =
+        hd_subprocess_fork(guard, announcement->flags, &announcement->lifeline);
     /* In a group of its own it survives a kill of heddle's. */
     return announcement->guardian > 0 && setpgid(announcement->guardian, 0) == 0;
 }
@@ -116,10 +107,7 @@ void hd_announcement_free(hd_announcement *announcement)
     if (!announcement)
         return;
     write_flags(announcement->flags, 0);
-    if (announcement->guardian > 0) {
-        kill(announcement->guardian, SIGKILL);
-        waitpid(announcement->guardian, NULL, 0);
-    }
+    hd_subprocess_kill(announcement->guardian);
     if (announcement->lifeline >= 0)
         close(announcement->lifeline);
     for (guint i = 0; i < announcement->flags->len; i++)

@@ -2,6 +2,7 @@
 
 #include "host/attach/find/local_ranks.h"
 #include "host/attach/remote/questions.h"
+#include "host/util/subprocess.h"
 
 #include <string.h>
 
@@ -54,8 +55,7 @@ static GStrv hosts_in(pid_t pid, char **words, guint proxy)
         list = g_environ_getenv(environment, "SLURM_JOB_NODELIST");
     const char *expand[] = {"scontrol", "show", "hostnames", list, NULL};
     g_autofree char *names = NULL;
-    g_spawn_sync(NULL, (char **)expand, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &names, NULL, NULL,
-                 NULL);
+    hd_subprocess_run((char **)expand, &names, NULL, NULL, NULL);
     return g_strsplit(names ? g_strchomp(names) : "", "\n", -1);
 }
 

@@ -2,12 +2,12 @@
 
 #include "host/attach/remote/answer_mark.h"
 #include "host/util/installation.h"
+#include "host/util/subprocess.h"
 
 #include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -40,13 +40,6 @@ hd_question *hd_questions_add(GPtrArray *questions, GStrv command)
     question->command = command;
     g_ptr_array_add(questions, question);
     return question;
-}
-
-/* Without a terminal ssh cannot wait for a password, and a group can be ended as a whole. */
-static void detach_child(G_GNUC_UNUSED void *data)
-{
-    setsid();
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
 /* False if the deadline came first. */
@@ -89,15 +82,17 @@ static void ask(void *data, void *timeout)
 {
     hd_question *question = data;
     uint64_t timeout_ns = *(const uint64_t *)timeout;
-    struct pollfd streams[STREAMS] = {{.events = POLLIN}, {.events = POLLIN}};
+    /* Without a terminal ssh cannot wait for a password. */
+    hd_subprocess_plan plan = {.streams = {HD_STREAM_NULL, HD_STREAM_PIPE, HD_STREAM_PIPE},
+                               .own_session = true,
+                               .ends_with_heddle = true};
+    hd_subprocess child;
     g_autoptr(GError) error = NULL;
-    GPid child;
-    if (!g_spawn_async_with_pipes(NULL, question->command, NULL,
-                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, detach_child,
-                                  NULL, &child, NULL, &streams[OUT].fd, &streams[ERR].fd, &error)) {
+    if (!hd_subprocess_start(question->command, &plan, &child, &error)) {
         question->failure = g_strdup(error->message);
         return;
     }
+    struct pollfd streams[STREAMS] = {{child.pipes[1], POLLIN, 0}, {child.pipes[2], POLLIN, 0}};
     g_autoptr(GString) output = g_string_new("");
     g_autoptr(GString) errors = g_string_new("");
     bool in_time = read_output(streams, (GString *[]){output, errors},
@@ -110,9 +105,8 @@ static void ask(void *data, void *timeout)
     if (mark)
         question->answer = json_loads(mark + strlen(HD_ANSWER_MARK), JSON_DISABLE_EOF_CHECK, NULL);
 
-    int status = 0;
-    kill(question->answer ? child : -child, SIGKILL);
-    waitpid(child, &status, 0);
+    kill(question->answer ? child.pid : -child.pid, SIGKILL);
+    int status = hd_subprocess_wait(child.pid);
     if (!question->answer)
         question->failure = in_time ? describe_failure(question->command[0], errors, status)
                                     : g_strdup_printf("no answer within %g s", timeout_ns / 1e9);

@@ -283,8 +283,8 @@ hd_gdb *hd_gdb_start(const char *program, const hd_ranks *ranks, const hd_rank_p
         return NULL;
     }
     g_auto(GStrv) command = command_for(program, ranks, process->host, process->pid);
-    hd_helper *child =
-        hd_helper_start(command, &(hd_helper_plan){.streams = {ends[1], ends[1], ends[1]}}, error);
+    hd_subprocess_plan plan = {.streams = {ends[1], ends[1], ends[1]}, HD_IN_BACKGROUND};
+    hd_helper *child = hd_helper_start(command, &plan, error);
     close(ends[1]);
     if (!child) {
         close(ends[0]);

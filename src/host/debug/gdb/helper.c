@@ -3,24 +3,10 @@
 #include <errno.h>
 #include <glib-unix.h>
 #include <poll.h>
-#include <sys/personality.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define MOST_DRAINED_READS 64
-
-static void prepare_child(void *data)
-{
-    const hd_helper_plan *plan = data;
-    if (!plan->keeps_terminal)
-        setsid();
-    if (plan->fixed_addresses)
-        personality((unsigned)personality(0xffffffff) | ADDR_NO_RANDOMIZE);
-    if (!plan->outlives_heddle)
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-    signal(SIGPIPE, SIG_DFL);
-}
 
 static void note_end(G_GNUC_UNUSED GPid pid, int status, void *data)
 {
@@ -28,17 +14,15 @@ static void note_end(G_GNUC_UNUSED GPid pid, int status, void *data)
     process->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-hd_helper *hd_helper_start(char **command, const hd_helper_plan *plan, GError **error)
+hd_helper *hd_helper_start(char **command, const hd_subprocess_plan *plan, GError **error)
 {
-    GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
-                        (plan->streams[0] < 0 ? G_SPAWN_CHILD_INHERITS_STDIN : 0);
-    GPid pid;
-    if (!g_spawn_async_with_fds(NULL, command, plan->environment, flags, prepare_child,
-                                (void *)plan, &pid, plan->streams[0], plan->streams[1],
-                                plan->streams[2], error))
+    hd_subprocess started;
+    if (!hd_subprocess_start(command, plan, &started, error))
         return NULL;
     hd_helper *process = g_new(hd_helper, 1);
-    *process = (hd_helper){pid, -1, g_child_watch_add(pid, note_end, process)};
+    *process =
+        (hd_helper){started.pid, -1, .watch = g_child_watch_add(started.pid, note_end, process)};
+    memcpy(process->pipes, started.pipes, sizeof started.pipes);
     return process;
 }
 
@@ -52,8 +36,7 @@ void hd_helper_free(hd_helper *process)
 {
     if (process && process->status < 0) {
         g_source_remove(process->watch);
-        kill(process->pid, SIGKILL);
-        waitpid(process->pid, NULL, 0);
+        hd_subprocess_kill(process->pid);
     }
     g_free(process);
 }

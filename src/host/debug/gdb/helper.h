@@ -1,25 +1,19 @@
 /* The processes that a debugging session starts. They are watched from GLib's main context. */
 #pragma once
 
-#include "host/util/error.h"
-
-#include <sys/types.h>
-
-typedef struct {
-    char **environment;  /* NULL for heddle's own */
-    int streams[3];      /* become its stdin, stdout and stderr; -1 keeps heddle's */
-    bool keeps_terminal; /* otherwise keys such as Ctrl-C do not reach it */
-    bool fixed_addresses;
-    bool outlives_heddle; /* otherwise it gets SIGTERM if heddle dies */
-} hd_helper_plan;
+#include "host/util/subprocess.h"
 
 typedef struct {
     pid_t pid;
-    int status; /* as a shell gives it; negative while it runs */
+    int status;   /* as a shell gives it; negative while it runs */
+    int pipes[3]; /* as in hd_subprocess */
     guint watch;
 } hd_helper;
 
-hd_helper *hd_helper_start(char **command, const hd_helper_plan *plan, GError **error);
+/* Keys such as Ctrl-C do not reach a helper with this in its plan, and it ends if heddle dies. */
+#define HD_IN_BACKGROUND .own_session = true, .ends_with_heddle = true
+
+hd_helper *hd_helper_start(char **command, const hd_subprocess_plan *plan, GError **error);
 
 /* Does nothing once it has ended. */
 void hd_helper_signal(const hd_helper *process, int signal);

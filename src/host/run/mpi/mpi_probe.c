@@ -2,11 +2,10 @@
 
 #include "host/mpi/mpi_calls.h"
 #include "host/util/installation.h"
+#include "host/util/subprocess.h"
 
 #include <dlfcn.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #define PROBE_SECONDS 10
 
@@ -15,37 +14,33 @@ static void *find_symbol(const char *name, void *library)
     return dlsym(library, name);
 }
 
-static bool examine(const char *path, hd_probed_mpi *found)
+typedef struct {
+    const char *path;
+    bool is_mpi;
+    hd_probed_mpi found;
+} probe;
+
+static void examine(void *data)
 {
-    void *library = dlopen(path, RTLD_LAZY);
+    probe *self = data;
+    void *library = dlopen(self->path, RTLD_LAZY);
     void *init = library ? dlsym(library, "PMPI_Init") : NULL;
     Dl_info holder;
-    if (!init || !dladdr(init, &holder))
-        return false;
-    found->is_itself = strcmp(holder.dli_fname, path) == 0;
-    found->identity = hd_mpi_identify(find_symbol, library);
-    found->has_version = hd_site_adapter_name(find_symbol, library, found->site_adapter);
-    return true;
+    self->is_mpi = init && dladdr(init, &holder);
+    if (!self->is_mpi)
+        return;
+    self->found.is_itself = strcmp(holder.dli_fname, self->path) == 0;
+    self->found.identity = hd_mpi_identify(find_symbol, library);
+    self->found.has_version = hd_site_adapter_name(find_symbol, library, self->found.site_adapter);
 }
 
-/* In a child, as loading an MPI runs its constructors. */
+/* A child loads the library, since loading an MPI runs its constructors. */
 bool hd_mpi_probe_library(const char *path, hd_probed_mpi *found)
 {
-    int ends[2];
-    if (pipe(ends) != 0)
-        return false;
-    *found = (hd_probed_mpi){0};
-    pid_t child = fork();
-    if (child == 0) {
-        alarm(PROBE_SECONDS);
-        _exit(!examine(path, found) || write(ends[1], found, sizeof *found) != sizeof *found);
-    }
-    close(ends[1]);
-    bool answered = read(ends[0], found, sizeof *found) == sizeof *found;
-    close(ends[0]);
-    if (child > 0)
-        waitpid(child, NULL, 0);
-    return answered;
+    probe self = {.path = path};
+    hd_subprocess_try(examine, &self, sizeof self, PROBE_SECONDS, NULL);
+    *found = self.found;
+    return self.is_mpi;
 }
 
 static bool identify(const char *path, heddle_mpi_identity *mpi)
@@ -66,10 +61,9 @@ static bool identify(const char *path, heddle_mpi_identity *mpi)
 char *hd_mpi_probe(const char *program, heddle_mpi_identity *mpi)
 {
     g_autofree char *path = g_canonicalize_filename(program, NULL), *listing = NULL;
-    char ldd[] = "ldd";
-    if (!g_spawn_sync(NULL, (char *[]){ldd, path, NULL}, NULL,
-                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &listing, NULL,
-                      NULL, NULL))
+    g_autofree char *complaints = NULL;
+    if (!hd_subprocess_run((char *[]){(char[]){"ldd"}, path, NULL}, &listing, &complaints, NULL,
+                           NULL))
         return NULL;
     g_autoptr(GRegex) line =
         g_regex_new("^\\s*\\S*mpi\\S* => (/.*) \\(0x", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);

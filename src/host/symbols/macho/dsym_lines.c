@@ -1,15 +1,14 @@
 #include "host/symbols/macho/dsym_lines.h"
 
 #include "host/symbols/source_names.h"
+#include "host/util/subprocess.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define SYMBOLIZER "llvm-symbolizer"
@@ -20,7 +19,7 @@ struct hd_dsym_lines {
     const hd_macho_file *dsym;
     GStringChunk *texts;
     bool has_failed;
-    GPid reader; /* 0 until it runs */
+    hd_subprocess reader; /* its id is 0 until it runs */
     int socket;
 };
 
@@ -42,10 +41,9 @@ hd_dsym_lines *hd_dsym_lines_new(const hd_macho_file *dsym, GStringChunk *texts)
 
 void hd_dsym_lines_free(hd_dsym_lines *lines)
 {
-    if (lines->reader) {
+    if (lines->reader.pid) {
         close(lines->socket);
-        kill(lines->reader, SIGKILL);
-        waitpid(lines->reader, NULL, 0);
+        hd_subprocess_kill(lines->reader.pid);
     }
     g_free(lines);
 }
@@ -70,10 +68,8 @@ static bool start(hd_dsym_lines *lines, GError **error)
                              is_arm ? "--default-arch=arm64" : "--default-arch=x86_64",
                              NULL};
     /* Its variables would change what it prints, or have it ask servers. */
-    bool started = g_spawn_async_with_pipes_and_fds(
-        NULL, command, (const char *[]){NULL},
-        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, ends[1], ends[1], -1,
-        NULL, NULL, 0, &lines->reader, NULL, NULL, NULL, error);
+    hd_subprocess_plan plan = {(char *[]){NULL}, .streams = {ends[1], ends[1], HD_STREAM_NULL}};
+    bool started = hd_subprocess_start((char **)command, &plan, &lines->reader, error);
     close(ends[1]);
     lines->socket = ends[0];
     if (!started)
@@ -117,7 +113,7 @@ void hd_dsym_lines_locate(hd_dsym_lines *lines, uint64_t address, GArray *locati
         return;
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) answer =
-        lines->reader || start(lines, &error) ? ask(lines, address, &error) : NULL;
+        lines->reader.pid || start(lines, &error) ? ask(lines, address, &error) : NULL;
     if (error) {
         g_autofree char *path = hd_printable(lines->dsym->path);
         hd_say("cannot read the lines in %s: %s.", path, error->message);
