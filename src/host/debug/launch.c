@@ -164,8 +164,8 @@ bool hd_held_job_find_remote_shell(hd_held_job *job, const char *wanted, GError 
 {
     if (job->held->shell.words)
         return true;
-    g_autoptr(hd_process_tree) tree = hd_process_tree_read();
-    g_autoptr(GArray) family = hd_process_tree_below(tree, job->launcher->pid);
+    g_autoptr(hd_pid_tree) tree = hd_pid_tree_read();
+    g_autoptr(GArray) family = hd_pid_tree_below(tree, job->launcher->pid);
     for (guint i = 0; i < family->len && !job->held->starter; i++) {
         g_autofree char *program = hd_process_program(g_array_index(family, pid_t, i));
         if (hd_program_is_launcher(program))
@@ -212,14 +212,11 @@ void hd_held_job_drain(hd_held_job *job)
 /* The launcher, its orphans and gdb are all heddle's children. False if none lives. */
 static bool kill_children(void)
 {
-    g_autoptr(hd_process_tree) tree = hd_process_tree_read();
-    g_autoptr(GArray) children = hd_process_tree_children(tree, getpid());
+    g_autoptr(hd_pid_tree) tree = hd_pid_tree_read();
+    g_autoptr(GArray) children = hd_pid_tree_children(tree, getpid());
     bool any = false;
-    for (guint i = 0; i < children->len; i++) {
-        pid_t child = g_array_index(children, pid_t, i);
-        if (hd_process_state(child) != 'Z')
-            any |= kill(child, SIGKILL) == 0;
-    }
+    for (guint i = 0; i < children->len; i++)
+        any |= kill(g_array_index(children, pid_t, i), SIGKILL) == 0;
     return any;
 }
 

@@ -173,7 +173,7 @@ static void print_meanwhile(run *all)
 
 static bool reads_stdin(const hd_gdb *gdb)
 {
-    g_autofree char *call = gdb->host ? NULL : hd_process_text(gdb->pid, "syscall");
+    g_autofree char *call = gdb->host ? NULL : hd_process_file(gdb->pid, "syscall");
     return call && g_str_has_prefix(call, G_STRINGIFY(SYS_read) " 0x0 ");
 }
 

@@ -2,7 +2,7 @@
 
 #include "core/base/hash.h"
 #include "core/base/string_builder.h"
-#include "host/run/system.h"
+#include "host/util/processes.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -12,19 +12,17 @@
 /* Hydra's variables do not name the job, but every host's proxy is given the launcher's address. */
 static uint64_t hydra_world(void)
 {
-    pid_t pid = getppid();
-    for (int searched = 0; pid > 1 && searched < ANCESTORS_SEARCHED;
-         searched++, pid = hd_parent_of(pid)) {
-        gsize size = 0;
-        g_autofree char *words = hd_arguments_of(pid, &size);
+    static const char *const options[] = {"--control-port", "--upstream-host", "--upstream-port",
+                                          NULL};
+    hd_other_process ancestor = {.parent = getppid()};
+    for (int searched = 0; ancestor.parent > 1 && searched < ANCESTORS_SEARCHED &&
+                           hd_os_find_process(ancestor.parent, &ancestor);
+         searched++) {
+        g_auto(GStrv) words = hd_process_words(ancestor.pid, HD_ARGUMENTS);
         uint64_t world = 0;
-        for (const char *word = words, *before = ""; word && word < words + size;
-             word += strlen(word) + 1) {
-            if (g_strv_contains(
-                    (const char *[]){"--control-port", "--upstream-host", "--upstream-port", NULL},
-                    before))
-                world = hd_hash_bytes(world, word, strlen(word));
-            before = word;
+        for (char **word = words; word[0] && word[1]; word++) {
+            if (g_strv_contains(options, word[0]))
+                world = hd_hash_bytes(world, word[1], strlen(word[1]));
         }
         if (world)
             return world;

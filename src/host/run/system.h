@@ -42,8 +42,15 @@ void hd_set_thread_stack_size(size_t bytes);
 void hd_exec(char **command, char **environment);
 void hd_close_from(int first);
 
-/* 0 if it is not known. */
-pid_t hd_parent_of(pid_t pid);
+/* Where a process runs. A host's name says little: containers have their own, and two hosts may
+ * share one. */
+#define HD_BOOT_ID_BYTES 40
+typedef struct {
+    char boot_id[HD_BOOT_ID_BYTES];         /* of the running kernel; empty if it is not known */
+    uint64_t pid_namespace, user_namespace; /* 0 where the system has none */
+} hd_namespaces;
 
-/* Its arguments, each ended by a zero, or NULL. */
-char *hd_arguments_of(pid_t pid, gsize *size);
+hd_namespaces hd_own_namespaces(void);
+
+/* Would hd_os_find_by_variable find any of this user's processes that run there? */
+bool hd_namespaces_are_in_sight(const hd_namespaces *there);

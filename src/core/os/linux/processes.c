@@ -3,12 +3,10 @@
 #include "core/base/string_builder.h"
 #include "core/os/file.h"
 #include "core/os/linux/syscall.h"
-#include "core/os/memory.h"
 #include "core/os/task.h"
 
+#include <errno.h>
 #include <string.h>
-
-#define ENVIRONMENT_BYTES (2 << 20)
 
 /* Places in the file "stat", counted from 1 as in proc(5). */
 enum {
@@ -18,6 +16,8 @@ enum {
     FIELD_START = 22
 };
 
+/* As hd_os_read_process_texts. The other errors are those of a process that has ended or is another
+ * user's. */
 static int read_about(int pid, const char *what, char *text, size_t capacity)
 {
     char path[64];
@@ -25,11 +25,13 @@ static int read_about(int pid, const char *what, char *text, size_t capacity)
     hd_append(&builder, "/proc/");
     hd_append_decimal(&builder, (uint64_t)pid);
     hd_append(&builder, what);
-    return hd_file_read_text(path, text, capacity);
+    int size = hd_file_read_text(path, text, capacity);
+    if (size == -EIO || size == -ENOMEM || size == -EMFILE || size == -ENFILE)
+        return -1;
+    return size < 0 ? 0 : size;
 }
 
-/* The /proc of an outer PID namespace has other ids than `kill` takes. */
-static bool proc_is_own(void)
+bool hd_os_process_ids_are_own(void)
 {
     char text[16];
     const char *next = text;
@@ -50,29 +52,31 @@ static void copy_name(char *name, size_t capacity, const char *text)
     hd_append(&builder, text);
 }
 
-static bool read_process(int pid, hd_other_process *process)
+/* 1 for a process that lives, else as read_about. */
+static int read_process(int pid, hd_other_process *process)
 {
     char text[1024];
-    if (read_about(pid, "/stat", text, sizeof text) <= 0)
-        return false;
+    int size = read_about(pid, "/stat", text, sizeof text);
+    if (size <= 0)
+        return size;
     char *name = strchr(text, '('), *name_end = strrchr(text, ')');
     if (!name || !name_end || !name_end[1])
-        return false;
+        return 0;
     const char *state = name_end + 2;
     /* The state is that of the first thread, which the others may outlive. */
     if ((*state == 'Z' || *state == 'X') && field_of(state, FIELD_THREADS) <= 1)
-        return false;
+        return 0;
     *process = (hd_other_process){.pid = pid,
                                   .parent = (int)field_of(state, FIELD_PARENT),
                                   .birth = field_of(state, FIELD_START)};
     *name_end = '\0';
     copy_name(process->name, sizeof process->name, name + 1);
-    return true;
+    return 1;
 }
 
 bool hd_os_find_process(int pid, hd_other_process *process)
 {
-    if (!proc_is_own() || !read_process(pid, process))
+    if (!hd_os_process_ids_are_own() || read_process(pid, process) <= 0)
         return false;
     char text[1024];
     if (read_about(pid, "/cmdline", text, sizeof text) > 0)
@@ -83,43 +87,36 @@ bool hd_os_find_process(int pid, hd_other_process *process)
 typedef struct {
     void (*visit)(const hd_other_process *process, void *context);
     void *context;
+    bool is_whole;
 } process_walk;
 
 static void visit_entry(const char *name, void *context)
 {
-    const process_walk *walk = context;
+    process_walk *walk = context;
     hd_other_process process;
-    int pid = (int)hd_read_number(&name, 10);
-    if (pid > 0 && read_process(pid, &process))
+    int pid = (int)hd_read_number(&name, 10), lives = pid > 0 ? read_process(pid, &process) : 0;
+    walk->is_whole &= lives >= 0;
+    if (lives > 0)
         walk->visit(&process, walk->context);
 }
 
-void hd_os_each_process(void (*visit)(const hd_other_process *process, void *context),
+bool hd_os_each_process(void (*visit)(const hd_other_process *process, void *context),
                         void *context)
 {
-    if (proc_is_own())
-        hd_folder_each("/proc", visit_entry, &(process_walk){visit, context});
+    process_walk walk = {visit, context, true};
+    return hd_folder_each("/proc", visit_entry, &walk) == 0 && walk.is_whole;
 }
 
-bool hd_os_process_has_variable(int pid, const char *name, const char *value)
+int hd_os_read_process_texts(int pid, hd_process_texts which, char texts[HD_PROCESS_TEXTS_BYTES])
 {
-    char *text = hd_os_map(ENVIRONMENT_BYTES);
-    if (!text)
-        return false;
-    int size = read_about(pid, "/environ", text, ENVIRONMENT_BYTES);
-    size_t length = strlen(name);
-    bool found = false;
-    for (int at = 0; at < size && !found; at += (int)strlen(text + at) + 1)
-        found = strncmp(text + at, name, length) == 0 && text[at + length] == '=' &&
-                strcmp(text + at + length + 1, value) == 0;
-    hd_os_unmap(text, ENVIRONMENT_BYTES);
-    return found;
+    return read_about(pid, which == HD_ARGUMENTS ? "/cmdline" : "/environ", texts,
+                      HD_PROCESS_TEXTS_BYTES);
 }
 
 bool hd_os_process_lives(const hd_other_process *process)
 {
     hd_other_process now;
-    return read_process(process->pid, &now) && now.birth == process->birth;
+    return read_process(process->pid, &now) > 0 && now.birth == process->birth;
 }
 
 bool hd_os_signal_other(const hd_other_process *process, int signal)

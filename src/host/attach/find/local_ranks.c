@@ -27,9 +27,9 @@ static bool is_shell(pid_t pid)
     return hd_program_is_shell(program);
 }
 
-pid_t hd_program_of_rank(hd_process_tree *tree, pid_t first)
+pid_t hd_program_of_rank(hd_pid_tree *tree, pid_t first)
 {
-    g_autoptr(GArray) family = hd_process_tree_below(tree, first);
+    g_autoptr(GArray) family = hd_pid_tree_below(tree, first);
     pid_t program = 0;
     for (guint i = 0; family->len > 1 && i < family->len; i++) {
         pid_t pid = g_array_index(family, pid_t, i);
@@ -45,9 +45,9 @@ pid_t hd_program_of_rank(hd_process_tree *tree, pid_t first)
 
 /* A script that runs a launcher may itself have a rank, from the scheduler. A rank that starts
  * Open MPI without a launcher has a daemon below it, and is still the program. */
-static bool leads_to_launcher(hd_process_tree *tree, pid_t pid)
+static bool leads_to_launcher(hd_pid_tree *tree, pid_t pid)
 {
-    g_autoptr(GArray) family = hd_process_tree_below(tree, pid);
+    g_autoptr(GArray) family = hd_pid_tree_below(tree, pid);
     guint considered = is_shell(pid) ? family->len : 1;
     for (guint i = 0; i < considered; i++) {
         if (hd_process_is_launcher(g_array_index(family, pid_t, i)))
@@ -71,7 +71,7 @@ static world *world_for(GArray *worlds, const hd_placement *placement, pid_t lau
     return &g_array_index(worlds, world, worlds->len - 1);
 }
 
-static void find_worlds(hd_process_tree *tree, pid_t root, GArray *worlds)
+static void find_worlds(hd_pid_tree *tree, pid_t root, GArray *worlds)
 {
     g_autoptr(GArray) visits = g_array_new(FALSE, FALSE, sizeof(visit));
     g_array_append_vals(visits, &(visit){root, 0}, 1);
@@ -85,14 +85,14 @@ static void find_worlds(hd_process_tree *tree, pid_t root, GArray *worlds)
         }
         if (!at.launcher && hd_process_is_launcher(at.pid))
             at.launcher = at.pid;
-        g_autoptr(GArray) children = hd_process_tree_children(tree, at.pid);
+        g_autoptr(GArray) children = hd_pid_tree_children(tree, at.pid);
         for (guint k = 0; k < children->len; k++)
             g_array_append_vals(visits, &(visit){g_array_index(children, pid_t, k), at.launcher},
                                 1);
     }
 }
 
-int32_t hd_find_local_ranks(hd_process_tree *tree, pid_t root, GArray *processes)
+int32_t hd_find_local_ranks(hd_pid_tree *tree, pid_t root, GArray *processes)
 {
     g_autoptr(GArray) worlds = g_array_new(FALSE, FALSE, sizeof(world));
     find_worlds(tree, root, worlds);
@@ -114,16 +114,16 @@ int32_t hd_find_local_ranks(hd_process_tree *tree, pid_t root, GArray *processes
     return sizes_known ? (int32_t)MIN(end, INT32_MAX) : 0;
 }
 
-void hd_find_plain_programs(hd_process_tree *tree, pid_t root, GArray *processes)
+void hd_find_plain_programs(hd_pid_tree *tree, pid_t root, GArray *processes)
 {
     g_autoptr(GArray) visits = g_array_new(FALSE, FALSE, sizeof(pid_t));
     g_array_append_val(visits, root);
     for (guint i = 0; i < visits->len; i++) {
         pid_t pid = g_array_index(visits, pid_t, i);
-        g_autoptr(GArray) children = hd_process_tree_children(tree, pid);
+        g_autoptr(GArray) children = hd_pid_tree_children(tree, pid);
         if (is_shell(pid))
             g_array_append_vals(visits, children->data, children->len);
-        else if (hd_process_state(pid) != 'Z')
+        else
             hd_rank_processes_add(processes, (int32_t)processes->len, pid, NULL);
     }
     if (processes->len == 0)

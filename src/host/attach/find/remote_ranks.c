@@ -32,7 +32,7 @@ void hd_confirm_remote_ranks(hd_ranks *ranks)
 
 json_t *hd_answer_confirm(const json_t *rows)
 {
-    g_autoptr(hd_process_tree) tree = hd_process_tree_read();
+    g_autoptr(hd_pid_tree) tree = hd_pid_tree_read();
     g_autoptr(GArray) processes = hd_ranks_from_json(rows);
     json_t *answer = json_array();
     for (guint i = 0; i < processes->len; i++) {
@@ -49,7 +49,7 @@ static GStrv hosts_in(pid_t pid, char **words, guint proxy)
     g_autofree char *program = hd_process_program(pid);
     if (strcmp(program, "srun") != 0)
         return g_strdupv((char *[]){words[proxy - 1], NULL});
-    g_auto(GStrv) environment = hd_process_words(pid, "environ");
+    g_auto(GStrv) environment = hd_process_words(pid, HD_ENVIRONMENT);
     const char *list = hd_word_after(words, "--nodelist");
     if (!list)
         list = g_environ_getenv(environment, "SLURM_JOB_NODELIST");
@@ -62,7 +62,7 @@ static GStrv hosts_in(pid_t pid, char **words, guint proxy)
 static void ask_about_proxy(const hd_ranks *ranks, pid_t shell, GPtrArray *questions,
                             GPtrArray *hosts)
 {
-    g_auto(GStrv) words = hd_process_words(shell, "cmdline");
+    g_auto(GStrv) words = hd_process_words(shell, HD_ARGUMENTS);
     guint proxy = hd_hydra_proxy_position(words);
     g_auto(GStrv) names = proxy ? hosts_in(shell, words, proxy) : NULL;
     for (char **name = names; name && *name; name++) {
@@ -73,11 +73,11 @@ static void ask_about_proxy(const hd_ranks *ranks, pid_t shell, GPtrArray *quest
     }
 }
 
-void hd_find_ranks_of_proxies(hd_ranks *ranks, hd_process_tree *tree)
+void hd_find_ranks_of_proxies(hd_ranks *ranks, hd_pid_tree *tree)
 {
     g_autoptr(GPtrArray) questions = hd_questions_new();
     g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) children = hd_process_tree_children(tree, ranks->starter);
+    g_autoptr(GArray) children = hd_pid_tree_children(tree, ranks->starter);
     for (guint i = 0; i < children->len; i++)
         ask_about_proxy(ranks, g_array_index(children, pid_t, i), questions, hosts);
     hd_questions_ask(questions, ranks->timeout_ns);
@@ -100,7 +100,7 @@ static bool is_proxy(pid_t pid, const json_t *proxy)
 {
     if (!hd_process_is_launcher(pid))
         return false;
-    g_auto(GStrv) words = hd_process_words(pid, "cmdline");
+    g_auto(GStrv) words = hd_process_words(pid, HD_ARGUMENTS);
     const char *port = hd_word_after(words, "--control-port");
     return port && g_strcmp0(port, json_string_value(json_array_get(proxy, 0))) == 0 &&
            g_strcmp0(hd_word_after(words, "--proxy-id"),
@@ -109,8 +109,8 @@ static bool is_proxy(pid_t pid, const json_t *proxy)
 
 json_t *hd_answer_proxy(const json_t *proxy)
 {
-    g_autoptr(hd_process_tree) tree = hd_process_tree_read();
-    g_autoptr(GArray) all = hd_process_tree_all(tree);
+    g_autoptr(hd_pid_tree) tree = hd_pid_tree_read();
+    g_autoptr(GArray) all = hd_pid_tree_all(tree);
     g_autoptr(GArray) processes = hd_rank_processes_new();
     int32_t size = 0;
     for (guint i = 0; i < all->len; i++) {

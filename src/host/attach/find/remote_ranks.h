@@ -7,7 +7,7 @@
 void hd_confirm_remote_ranks(hd_ranks *ranks);
 
 /* Hydra may keep no table. Asks each host that it started a proxy on for that proxy's ranks. */
-void hd_find_ranks_of_proxies(hd_ranks *ranks, hd_process_tree *tree);
+void hd_find_ranks_of_proxies(hd_ranks *ranks, hd_pid_tree *tree);
 
 /* The other ends of those two: the answers to {"confirm": rows} and {"proxy": [port, id]}. */
 json_t *hd_answer_confirm(const json_t *rows);

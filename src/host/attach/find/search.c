@@ -12,7 +12,7 @@
 
 typedef struct {
     hd_ranks *ranks;
-    hd_process_tree *tree;
+    hd_pid_tree *tree;
     hd_variables *variables;
     GError *table_error; /* why the starter gave no table */
 } search;
@@ -47,7 +47,7 @@ static bool is_mpi_process(search *self, pid_t pid)
 
 static pid_t find_starter(search *self, pid_t root)
 {
-    g_autoptr(GArray) family = hd_process_tree_below(self->tree, root);
+    g_autoptr(GArray) family = hd_pid_tree_below(self->tree, root);
     for (guint i = 0; i < family->len; i++) {
         pid_t pid = g_array_index(family, pid_t, i);
         g_autofree char *program = hd_process_program(pid);
@@ -200,7 +200,7 @@ hd_ranks *hd_ranks_find(pid_t pid, const hd_find_options *options, GError **erro
     }
     g_autoptr(hd_ranks) ranks = hd_ranks_new();
     ranks->timeout_ns = options->timeout_ns ? options->timeout_ns : DEFAULT_TIMEOUT_NS;
-    g_autoptr(hd_process_tree) tree = hd_process_tree_read();
+    g_autoptr(hd_pid_tree) tree = hd_pid_tree_read();
     g_autoptr(hd_variables) variables = hd_variables_new();
     search self = {ranks, tree, variables, NULL};
     bool found = find(&self, process, options, error);

@@ -48,12 +48,12 @@ static bool parse_wait(char *line, hd_capture *capture, bool *is_transfer)
 /* The copy counts if the thread is in the same call afterwards, and its stack is the same too. */
 static bool try_waiting(hd_capture *capture)
 {
-    g_autofree char *before = hd_process_text(capture->thread, "syscall");
+    g_autofree char *before = hd_process_file(capture->thread, "syscall");
     bool is_transfer;
     if (!before || !parse_wait(before, capture, &is_transfer))
         return false;
     hd_capture_stack(capture);
-    g_autofree char *after = hd_process_text(capture->thread, "syscall");
+    g_autofree char *after = hd_process_file(capture->thread, "syscall");
     g_autofree uint8_t *again = g_malloc(capture->stack_size + 1);
     if (g_strcmp0(before, after) != 0 ||
         !hd_target_read(capture->target, capture->stack_start, again, capture->stack_size) ||

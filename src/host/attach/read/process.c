@@ -10,31 +10,16 @@
 /* In /proc/PID/stat, counting from the state. */
 #define EXIT_CODE_FIELD 49
 
-static char *read_entry(pid_t pid, const char *name, gsize *size)
+char *hd_process_file(pid_t pid, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
     char *text = NULL;
-    return g_file_get_contents(path, &text, size, NULL) ? text : NULL;
-}
-
-char *hd_process_text(pid_t pid, const char *name)
-{
-    return read_entry(pid, name, NULL);
-}
-
-GStrv hd_process_words(pid_t pid, const char *name)
-{
-    gsize size = 0;
-    g_autofree char *text = read_entry(pid, name, &size);
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    for (gsize at = 0; text && at < size; at += strlen(text + at) + 1)
-        g_strv_builder_add(words, text + at);
-    return g_strv_builder_end(words);
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
 }
 
 int64_t hd_process_number(pid_t pid, const char *field)
 {
-    g_autofree char *status = hd_process_text(pid, "status");
+    g_autofree char *status = hd_process_file(pid, "status");
     g_autofree char *label = g_strdup_printf("\n%s:", field);
     const char *line = status ? strstr(status, label) : NULL;
     return line ? g_ascii_strtoll(line + strlen(label), NULL, 10) : -1;
@@ -43,24 +28,15 @@ int64_t hd_process_number(pid_t pid, const char *field)
 /* The fields of "stat" from the state on, or "". They follow the name, which may hold anything. */
 static char *stat_fields(pid_t pid)
 {
-    g_autofree char *text = hd_process_text(pid, "stat");
+    g_autofree char *text = hd_process_file(pid, "stat");
     const char *name_end = text ? g_strrstr(text, ") ") : NULL;
     return g_strdup(name_end ? name_end + strlen(") ") : "");
 }
 
-static char read_stat(pid_t pid, pid_t *parent)
-{
-    g_autofree char *fields = stat_fields(pid);
-    if (strlen(fields) < strlen("S 1"))
-        return 0;
-    *parent = (pid_t)strtol(fields + strlen("S"), NULL, 10);
-    return fields[0];
-}
-
 char hd_process_state(pid_t pid)
 {
-    pid_t parent;
-    return read_stat(pid, &parent);
+    g_autofree char *fields = stat_fields(pid);
+    return fields[0];
 }
 
 char *hd_process_program(pid_t pid)
@@ -71,26 +47,17 @@ char *hd_process_program(pid_t pid)
         *strrchr(path, ' ') = '\0';
     if (path)
         return g_path_get_basename(path);
-    char *name = hd_process_text(pid, "comm");
+    char *name = hd_process_file(pid, "comm");
     return name ? g_strchomp(name) : g_strdup("");
-}
-
-static GArray *numbered_entries(const char *path)
-{
-    GArray *numbers = g_array_new(FALSE, FALSE, sizeof(pid_t));
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        pid_t number = (pid_t)strtol(name, NULL, 10);
-        if (number > 0)
-            g_array_append_val(numbers, number);
-    }
-    return numbers;
 }
 
 GArray *hd_process_threads(pid_t pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-    GArray *threads = numbered_entries(path);
+    GArray *threads = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        g_array_append_vals(threads, &(pid_t){(pid_t)strtol(name, NULL, 10)}, 1);
     /* Only the main thread stays listed after its end. */
     if (threads->len > 0 && hd_process_state(g_array_index(threads, pid_t, 0)) == 'Z')
         g_array_remove_index(threads, 0);
@@ -134,50 +101,6 @@ bool hd_placement_in(char **environment, hd_placement *placement)
 
 bool hd_process_placement(pid_t pid, hd_placement *placement)
 {
-    g_auto(GStrv) environment = hd_process_words(pid, "environ");
+    g_auto(GStrv) environment = hd_process_words(pid, HD_ENVIRONMENT);
     return hd_placement_in(environment, placement);
-}
-
-GArray *hd_process_tree_children(hd_process_tree *tree, pid_t parent)
-{
-    GArray *children = g_hash_table_lookup(tree, GINT_TO_POINTER(parent));
-    if (!children) {
-        children = g_array_new(FALSE, FALSE, sizeof(pid_t));
-        g_hash_table_insert(tree, GINT_TO_POINTER(parent), children);
-    }
-    return g_array_ref(children);
-}
-
-hd_process_tree *hd_process_tree_read(void)
-{
-    hd_process_tree *tree = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    g_autoptr(GArray) all = numbered_entries("/proc");
-    for (guint i = 0; i < all->len; i++) {
-        pid_t pid = g_array_index(all, pid_t, i), parent;
-        if (pid != getpid() && read_stat(pid, &parent)) {
-            g_autoptr(GArray) siblings = hd_process_tree_children(tree, parent);
-            g_array_append_val(siblings, pid);
-        }
-    }
-    return tree;
-}
-
-GArray *hd_process_tree_below(hd_process_tree *tree, pid_t root)
-{
-    GArray *found = g_array_new(FALSE, FALSE, sizeof(pid_t));
-    g_array_append_val(found, root);
-    for (guint i = 0; i < found->len; i++) {
-        g_autoptr(GArray) children = hd_process_tree_children(tree, g_array_index(found, pid_t, i));
-        for (guint k = 0; k < children->len; k++) {
-            /* Ids that were reused during the reading could close a loop. */
-            if (g_array_index(children, pid_t, k) != root)
-                g_array_append_val(found, g_array_index(children, pid_t, k));
-        }
-    }
-    return found;
-}
-
-GArray *hd_process_tree_all(hd_process_tree *tree)
-{
-    return g_array_remove_index(hd_process_tree_below(tree, 0), 0);
 }

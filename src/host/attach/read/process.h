@@ -3,14 +3,12 @@
 
 #include "core/job/launcher.h"
 #include "host/util/error.h"
+#include "host/util/processes.h"
 
 #include <sys/types.h>
 
 /* The text of /proc/PID/NAME, or NULL. */
-char *hd_process_text(pid_t pid, const char *name);
-
-/* The strings of "cmdline" or "environ"; none if they cannot be read. */
-GStrv hd_process_words(pid_t pid, const char *name);
+char *hd_process_file(pid_t pid, const char *name);
 
 /* The number that a line of "status" starts with, or -1. */
 int64_t hd_process_number(pid_t pid, const char *field);
@@ -29,17 +27,3 @@ bool hd_process_is_dead(pid_t pid, int *signal);
 
 bool hd_placement_in(char **environment, hd_placement *placement);
 bool hd_process_placement(pid_t pid, hd_placement *placement);
-
-/* Who is whose child, at one moment. */
-typedef GHashTable hd_process_tree;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_process_tree, g_hash_table_unref)
-
-/* Leaves out this process. */
-hd_process_tree *hd_process_tree_read(void);
-
-/* pid_t: all processes. */
-GArray *hd_process_tree_all(hd_process_tree *tree);
-
-/* pid_t: `root` and all below it, those nearer to it first. */
-GArray *hd_process_tree_below(hd_process_tree *tree, pid_t root);
-GArray *hd_process_tree_children(hd_process_tree *tree, pid_t parent);

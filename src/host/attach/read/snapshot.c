@@ -35,7 +35,7 @@ void hd_snapshot_free(hd_snapshot *snapshot)
 
 static bool is_named_heddle(pid_t thread)
 {
-    g_autofree char *name = hd_process_text(thread, "comm");
+    g_autofree char *name = hd_process_file(thread, "comm");
     return g_strcmp0(name, "heddle\n") == 0;
 }
 

@@ -123,7 +123,7 @@ hd_target *hd_target_open(pid_t pid, GError **error)
 
     g_autoptr(hd_target) target = hd_target_new(memory);
     target->pid = pid;
-    g_autofree char *maps = hd_process_text(pid, "maps");
+    g_autofree char *maps = hd_process_file(pid, "maps");
     if (!maps || !*maps)
         return refuse(pid, ESRCH, error);
     for (char *rest, *line = strtok_r(maps, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))

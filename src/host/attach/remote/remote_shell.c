@@ -28,12 +28,12 @@ static bool runs(pid_t pid, const char *name)
 }
 
 /* Hydra's remote shells live as long as the job, and their words show just how it calls them. */
-static GStrv observed_shell(hd_process_tree *tree, pid_t starter)
+static GStrv observed_shell(hd_pid_tree *tree, pid_t starter)
 {
-    g_autoptr(GArray) children = hd_process_tree_children(tree, starter);
+    g_autoptr(GArray) children = hd_pid_tree_children(tree, starter);
     for (guint i = 0; i < children->len; i++) {
         pid_t child = g_array_index(children, pid_t, i);
-        g_auto(GStrv) words = hd_process_words(child, "cmdline");
+        g_auto(GStrv) words = hd_process_words(child, HD_ARGUMENTS);
         guint proxy = hd_hydra_proxy_position(words);
         if (proxy == 0 || runs(child, "srun"))
             continue;
@@ -51,7 +51,7 @@ static GStrv configured_shell(pid_t starter, char **environment)
                                           "plm_ssh_agent", "orte_rsh_agent"};
     static const char *const variables[] = {"HYDRA_LAUNCHER_EXEC", "OMPI_MCA_plm_rsh_agent",
                                             "PRTE_MCA_plm_ssh_agent", "OMPI_MCA_orte_rsh_agent"};
-    g_auto(GStrv) words = hd_process_words(starter, "cmdline");
+    g_auto(GStrv) words = hd_process_words(starter, HD_ARGUMENTS);
     const char *setting = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(options) && !setting; i++)
         setting = hd_word_after(words, options[i]);
@@ -96,14 +96,14 @@ static GStrv srun_in(const char *job)
 }
 
 bool hd_remote_shell_choose(hd_remote_shell *shell, pid_t starter, const char *wanted,
-                            hd_process_tree *tree, hd_variables *variables, GError **error)
+                            hd_pid_tree *tree, hd_variables *variables, GError **error)
 {
     if (wanted)
         return g_shell_parse_argv(wanted, NULL, &shell->words, NULL) ||
                hd_fail(error, "'%s' is not a command.\nGive a remote shell such as 'ssh -p 2222'.",
                        wanted);
 
-    g_auto(GStrv) environment = hd_process_words(starter, "environ");
+    g_auto(GStrv) environment = hd_process_words(starter, HD_ENVIRONMENT);
     /* root must not run a command that another user chose. */
     if (starter && hd_process_number(starter, "Uid") == geteuid()) {
         shell->words = observed_shell(tree, starter);

@@ -11,7 +11,7 @@ typedef struct {
 
 /* Chooses the command line `wanted` if it is not NULL, and else the starter's own shell. */
 bool hd_remote_shell_choose(hd_remote_shell *shell, pid_t starter, const char *wanted,
-                            hd_process_tree *tree, hd_variables *variables, GError **error);
+                            hd_pid_tree *tree, hd_variables *variables, GError **error);
 
 /* The words that run `command` on `host`, with stdin and stdout connected. For a NULL host, a copy
  * of `command`. The command's words arrive as they are. Other hosts are expected to have heddle at

@@ -1,7 +1,6 @@
 #include "host/run/system.h"
 
 #include <crt_externs.h>
-#include <libproc.h>
 #include <string.h>
 #include <sys/event.h>
 #include <sys/resource.h>
@@ -79,28 +78,17 @@ void hd_close_from(int first)
         close(file);
 }
 
-pid_t hd_parent_of(pid_t pid)
+hd_namespaces hd_own_namespaces(void)
 {
-    struct proc_bsdshortinfo info;
-    int size = proc_pidinfo(pid, PROC_PIDT_SHORTBSDINFO, 0, &info, sizeof info);
-    return size == sizeof info ? (pid_t)info.pbsi_ppid : 0;
+    hd_namespaces here = {0};
+    size_t size = sizeof here.boot_id - 1;
+    if (sysctlbyname("kern.bootsessionuuid", here.boot_id, &size, NULL, 0) != 0)
+        *here.boot_id = '\0';
+    return here;
 }
 
-/* The kernel gives a count, the executable's path, padding, the arguments and the environment. */
-char *hd_arguments_of(pid_t pid, gsize *size)
+bool hd_namespaces_are_in_sight(const hd_namespaces *there)
 {
-    int name[] = {CTL_KERN, KERN_PROCARGS2, pid}, count;
-    size_t length = (size_t)sysconf(_SC_ARG_MAX);
-    g_autofree char *all = g_malloc0(length + 1);
-    if (sysctl(name, G_N_ELEMENTS(name), all, &length, NULL, 0) != 0 || length < sizeof count)
-        return NULL;
-    memcpy(&count, all, sizeof count);
-    const char *first = strchr(all + sizeof count, '\0'), *end = all + length;
-    while (first < end && !*first)
-        first++;
-    const char *next = first;
-    for (; count > 0 && next < end; count--)
-        next += strlen(next) + 1;
-    *size = (gsize)(next - first);
-    return g_memdup2(first, *size);
+    hd_namespaces here = hd_own_namespaces();
+    return *here.boot_id && strcmp(here.boot_id, there->boot_id) == 0;
 }

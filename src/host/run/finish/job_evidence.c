@@ -2,6 +2,7 @@
 
 #include "core/format/options.h"
 #include "core/job/live.h"
+#include "core/os/processes.h"
 #include "host/merge/folder.h"
 #include "host/model/rank_set.h"
 #include "host/run/finish/supervisor.h"
@@ -31,7 +32,7 @@ static void find_supervisors(const char *folder, local_supervisors *local,
         if (!next)
             return;
         local->expected = next->count;
-        if (!hd_place_is_in_sight(&next->place))
+        if (!hd_namespaces_are_in_sight(&next->namespaces))
             return;
         add_once(evidence->live_folders, next->live_folder);
         evidence->is_supervised |= hd_supervisor_is_seen_alive(next);
@@ -43,8 +44,8 @@ static void find_supervisors(const char *folder, local_supervisors *local,
 /* This finds shells and launchers too, which have no segment but may yet start a program. */
 static pid_t find_process(uint64_t run_id)
 {
-    g_autofree char *setting = g_strdup_printf(HD_VARIABLE_RUN_ID "=%" PRIx64, run_id);
-    return hd_find_by_variable(setting);
+    g_autofree char *value = g_strdup_printf("%" PRIx64, run_id);
+    return hd_os_find_by_variable(HD_VARIABLE_RUN_ID, value);
 }
 
 /* A process that was killed a moment ago may not be gone yet. */

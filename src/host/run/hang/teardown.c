@@ -79,7 +79,8 @@ static void survey(hd_teardown *teardown)
     const hd_launch *launch = teardown->launch;
     teardown->round++;
     g_ptr_array_set_size(teardown->fresh, 0);
-    hd_os_each_process(note_process, teardown);
+    if (hd_os_process_ids_are_own())
+        hd_os_each_process(note_process, teardown);
     g_hash_table_foreach_remove(teardown->by_pid, has_ended, teardown);
     for (guint i = 0; i < teardown->fresh->len; i++) {
         member *one = g_ptr_array_index(teardown->fresh, i);

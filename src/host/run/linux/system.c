@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 const hd_system_ways hd_system = {
@@ -61,21 +62,33 @@ void hd_close_from(int first)
     closefrom(first);
 }
 
-static char *read_about(pid_t pid, const char *what, gsize *size)
+/* The kernel gives its first namespaces these numbers (include/linux/proc_ns.h). All others lie
+ * inside them. */
+#define FIRST_PID_NAMESPACE 0xEFFFFFFCU
+#define FIRST_USER_NAMESPACE 0xEFFFFFFDU
+
+static uint64_t inode_of(const char *path)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, what);
-    char *text;
-    return g_file_get_contents(path, &text, size, NULL) ? text : NULL;
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
-pid_t hd_parent_of(pid_t pid)
+hd_namespaces hd_own_namespaces(void)
 {
-    g_autofree char *status = read_about(pid, "status", NULL);
-    const char *label = status ? strstr(status, "\nPPid:") : NULL;
-    return label ? (pid_t)g_ascii_strtoll(label + strlen("\nPPid:"), NULL, 10) : 0;
+    hd_namespaces here = {.pid_namespace = inode_of("/proc/self/ns/pid"),
+                          .user_namespace = inode_of("/proc/self/ns/user")};
+    g_autofree char *boot_id = NULL;
+    if (g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot_id, NULL, NULL))
+        g_strlcpy(here.boot_id, g_strstrip(boot_id), sizeof here.boot_id);
+    return here;
 }
 
-char *hd_arguments_of(pid_t pid, gsize *size)
+bool hd_namespaces_are_in_sight(const hd_namespaces *there)
 {
-    return read_about(pid, "cmdline", size);
+    hd_namespaces here = hd_own_namespaces();
+    return *here.boot_id && strcmp(here.boot_id, there->boot_id) == 0 &&
+           (here.pid_namespace == there->pid_namespace ||
+            here.pid_namespace == FIRST_PID_NAMESPACE) &&
+           (here.user_namespace == there->user_namespace ||
+            here.user_namespace == FIRST_USER_NAMESPACE);
 }
