@@ -3,7 +3,7 @@
 
 #include "core/base/attributes.h"
 #include "core/base/string_builder.h"
-#include "core/os/arena.h"
+#include "core/memory/arena.h"
 #include "lib/loaded.h"
 #include "lib/platform.h"
 #include "lib/print.h"

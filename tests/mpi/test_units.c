@@ -1,6 +1,5 @@
 #include "core/format/mpi_plan.h"
 #include "core/format/options.h"
-#include "inject/mpi/map.h"
 #include "support/unit.h"
 
 #include <glib.h>
@@ -74,35 +73,6 @@ UNIT_TEST(the_version_text_gives_name_and_numbers)
     assert_int_equal(hd_mpi_identify(only_version_text, NULL).abi, HEDDLE_MPI_ABI_UNKNOWN);
 }
 
-UNIT_TEST(the_map_keeps_each_keys_values_in_order)
-{
-    enum {
-        KEYS = 300,
-        STEPS = 200000
-    };
-    uint32_t added[KEYS] = {0}, removed[KEYS] = {0}, held = 0;
-    hd_mpi_map map = HD_MPI_MAP_OF(uint32_t);
-    g_autoptr(GRand) random = g_rand_new_with_seed(3);
-    for (int step = 0; step < STEPS; step++) {
-        int key = g_rand_int_range(random, 0, KEYS);
-        uint32_t *oldest = hd_mpi_map_find(&map, key * 64ULL);
-        assert_int_equal(oldest ? *oldest : added[key], removed[key]);
-        if (g_rand_int_range(random, 0, 100) < (step < STEPS / 2 ? 50 : 30)) {
-            *(uint32_t *)hd_mpi_map_add(&map, key * 64ULL) = added[key]++;
-            held++;
-        } else if (oldest) {
-            hd_mpi_map_remove(&map, oldest);
-            removed[key]++;
-            held--;
-        }
-    }
-    uint32_t cursor = 0, visited = 0;
-    for (uint64_t key; hd_mpi_map_next(&map, &cursor, &key);)
-        visited++;
-    assert_int_equal(visited, held);
-    hd_mpi_map_clear(&map);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -110,7 +80,6 @@ int main(void)
         cmocka_unit_test(malformed_ranges_are_told_even_after_a_match),
         cmocka_unit_test(a_plan_is_read_tool_by_tool),
         cmocka_unit_test(the_version_text_gives_name_and_numbers),
-        cmocka_unit_test(the_map_keeps_each_keys_values_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,6 +29,3 @@ bool hd_peek_copy(void *copy, uintptr_t address, size_t size);
 /* Is hd_peek_copy safe even while another thread unmaps the memory? Under a system call filter it
  * is not: it then checks first and reads afterwards. */
 bool hd_peek_copy_is_atomic(void);
-
-/* Lets another thread run, for the short waits of those who share what is peeked at. */
-void hd_peek_pause(void);

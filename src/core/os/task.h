@@ -31,6 +31,8 @@ bool hd_os_calls_are_filtered(void);
 /* The current value of a limit such as RLIMIT_STACK. */
 uint64_t hd_os_limit(int resource);
 
+void hd_os_yield(void);
+
 /* Waits while `*word` is `expected`, at most for `timeout_ns`. It may return early. */
 void hd_os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns);
 void hd_os_wake(_Atomic uint32_t *word);

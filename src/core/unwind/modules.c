@@ -4,6 +4,7 @@
 
 #include "core/base/attributes.h"
 #include "core/base/hash.h"
+#include "core/os/clock.h"
 #include "core/os/memory.h"
 #include "core/os/task.h"
 
@@ -172,7 +173,7 @@ static bool begin_listing(int pauses_max)
          pauses++, other = 0) {
         if (other == self || pauses == pauses_max)
             return false;
-        hd_peek_pause();
+        hd_os_sleep(20 * HD_MICROSECOND);
     }
     return true;
 }
@@ -298,7 +299,7 @@ void hd_modules_before_unload(void)
         hd_modules_refresh();
     hd_modules_unloading++;
     for (int pauses = 0; readers > 0 && pauses < PAUSES_FOR_READERS; pauses++)
-        hd_peek_pause();
+        hd_os_sleep(20 * HD_MICROSECOND);
 }
 
 void hd_modules_after_unload(void)

@@ -25,7 +25,7 @@ static _Thread_local hd_stack_record *filling;
 static hd_exit_record unshared_exit_record, *exit_record = &unshared_exit_record;
 static hd_table exit_records, crash_stacks;
 static hd_tracer *crash_tracer, *snapshot_tracer;
-static atomic_flag taking;
+static heddle_spinlock taking;
 
 hd_exit_record *hd_own_exit_record(void)
 {
@@ -43,7 +43,7 @@ void hd_snapshot_start(void)
     exit_record = shared ? shared : &unshared_exit_record;
     crash_tracer = snapshot_tracer = NULL;
     hd_snapshot_holds_threads = false;
-    atomic_flag_clear(&taking);
+    hd_spin_release(&taking);
 }
 
 void *hd_thread_record_of(hd_thread *thread, hd_storage_key *key, uint32_t kind, uint32_t size)
@@ -190,22 +190,18 @@ static bool collect(bool give_up)
 
 void hd_snapshot_take(const hd_registers *registers)
 {
-    uint64_t deadline_ns = hd_os_now_ns() + 2 * PATIENCE_NS;
-    while (atomic_flag_test_and_set(&taking)) {
-        if (hd_os_now_ns() > deadline_ns)
-            return;
-        hd_os_sleep(HD_MILLISECOND);
-    }
+    if (!hd_spin_acquire_within(&taking, 2 * PATIENCE_NS))
+        return;
     for (uint32_t number = 0; number < hd_thread_count(); number++) {
         if (is_of_program(hd_thread_at(number)))
             ask(hd_thread_at(number), registers);
     }
-    deadline_ns = hd_os_now_ns() + PATIENCE_NS;
+    uint64_t deadline_ns = hd_os_now_ns() + PATIENCE_NS;
     while (collect(hd_os_now_ns() > deadline_ns))
         hd_os_sleep(HD_MILLISECOND);
     hd_process_header()->resident_bytes = hd_os_resident_bytes();
     exit_record->snapshot_epoch_ns = hd_os_epoch_ns();
-    atomic_flag_clear(&taking);
+    hd_spin_release(&taking);
 }
 
 void hd_snapshot_answer(hd_snapshot_request call)

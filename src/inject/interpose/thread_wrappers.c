@@ -41,6 +41,7 @@ static void begin_thread(hd_thread *self)
     hd_signal_stack_enter(self);
     hd_system_begin_thread(self);
     hd_sampler_begin(self);
+    hd_own_pool = &self->pool;
     hd_thread_self = self;
     HD_SERVICES_CALL(thread_start, self);
     self->phase = HD_THREAD_RUNNING;
@@ -54,6 +55,7 @@ void hd_end_thread(__attribute__((unused)) void *unused)
         return;
     HD_SERVICES_CALL(thread_end, self);
     hd_thread_self = NULL;
+    hd_own_pool = NULL;
     hd_signal_stack_leave(self);
     if (hd_thread_lock(self)) {
         hd_sampler_settle(self);

@@ -1,7 +1,7 @@
 /* Signal-safe. */
 #include "inject/runtime/thread.h"
 
-#include "core/os/arena.h"
+#include "core/memory/arena.h"
 #include "core/os/clock.h"
 #include "core/os/memory.h"
 #include "inject/runtime/process.h"
@@ -107,21 +107,15 @@ void hd_thread_return_tracer(hd_thread *self)
 
 bool hd_thread_try_lock(hd_thread *thread)
 {
-    return !atomic_flag_test_and_set_explicit(&thread->lock, memory_order_acquire);
+    return hd_spin_try(&thread->lock);
 }
 
 bool hd_thread_lock(hd_thread *thread)
 {
-    const uint64_t nap_ns = 50 * HD_MICROSECOND;
-    for (uint64_t waited_ns = 0; !hd_thread_try_lock(thread); waited_ns += nap_ns) {
-        if (waited_ns > LOCK_PATIENCE_NS)
-            return false;
-        hd_os_sleep(nap_ns);
-    }
-    return true;
+    return hd_spin_acquire_within(&thread->lock, LOCK_PATIENCE_NS);
 }
 
 void hd_thread_unlock(hd_thread *thread)
 {
-    atomic_flag_clear_explicit(&thread->lock, memory_order_release);
+    hd_spin_release(&thread->lock);
 }

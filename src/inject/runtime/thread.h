@@ -4,7 +4,9 @@
 #pragma once
 
 #include "core/base/attributes.h"
+#include "core/memory/pool.h"
 #include "core/os/clock.h"
+#include "core/os/spin_lock.h"
 #include "core/tally/bins.h"
 #include "core/tally/ledger.h"
 #include "core/tally/totals.h"
@@ -30,6 +32,7 @@ struct hd_thread {
     void *_Atomic storage[HD_STORAGE_KEYS_MAX];
 
     /* The rest is the runtime's own. */
+    hd_pool pool;
     char *signal_stack;
     size_t stack_size;
     bool tick_seems_blocked;
@@ -41,7 +44,7 @@ struct hd_thread {
     _Atomic bool in_timed_call;    /* which will claim what its samples lack, as it ends */
 
     /* Held by whoever charges time: the thread's handler, the monitor, or an ending. */
-    atomic_flag lock;
+    heddle_spinlock lock;
     hd_tracer *sample_tracer;
     hd_ledger ledger;
     hd_place last_running, last_blocked; /* with path HD_NODE_ROOT until there is one */

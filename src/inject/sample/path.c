@@ -3,7 +3,7 @@
 
 #include "core/base/attributes.h"
 #include "core/format/blame.h"
-#include "core/os/arena.h"
+#include "core/memory/arena.h"
 #include "core/os/memory.h"
 #include "core/unwind/modules.h"
 #include "inject/runtime/process.h"

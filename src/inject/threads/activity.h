@@ -5,9 +5,9 @@
  * believes only the scopes whose frames it finds on the stack. */
 #pragma once
 
+#include "core/memory/pool.h"
 #include "heddle/agent.h"
 #include "inject/threads/account.h"
-#include "inject/threads/blocks.h"
 
 #define HD_SCOPES_MAX 16384
 #define HD_HELD_LOCKS_MAX 8
@@ -58,7 +58,7 @@ typedef struct {
     hd_team *team;
     bool is_worker;        /* a runtime started it */
     heddle_origin creator; /* for the other threads */
-    hd_block_pool blocks;
+    hd_pool blocks; /* apart from the thread's, since a late reader may take one for an origin */
     uint32_t frames_to_task; /* how far the last walk for an origin had to go */
 
     /* The sampler's, under the thread's lock. */
@@ -84,7 +84,7 @@ hd_activity *hd_activity_provide(hd_thread *thread); /* NULL when out of memory 
 hd_wait hd_activity_wait(const hd_activity *activity);
 bool hd_activity_holds(const hd_activity *activity, const void *lock);
 
-static inline hd_block_pool *hd_own_blocks(void)
+static inline hd_pool *hd_own_blocks(void)
 {
     return hd_activity_self ? &hd_activity_self->blocks : NULL;
 }

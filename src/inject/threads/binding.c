@@ -3,7 +3,7 @@
 #include "core/base/attributes.h"
 #include "core/base/classifier.h"
 #include "core/base/string_builder.h"
-#include "core/os/arena.h"
+#include "core/memory/arena.h"
 #include "core/unwind/module_table.h"
 #include "inject/threads/registry.h"
 

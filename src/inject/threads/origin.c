@@ -21,7 +21,7 @@ typedef struct {
     uint32_t count;
     hd_frame frames[FRAMES_EACH];
 } record;
-_Static_assert(sizeof(record) <= HD_BLOCK_BYTES, "an origin is one block");
+_Static_assert(sizeof(record) + HD_POOL_HEADER_BYTES == 128, "a record fills its block");
 
 static uint16_t epoch;
 
@@ -51,7 +51,7 @@ void hd_origin_release(heddle_origin origin)
 {
     for (record *last; (last = record_of(origin)) && --last->references == 0;) {
         origin = last->parent;
-        hd_block_give(hd_own_blocks(), last);
+        hd_pool_give_as(hd_own_blocks(), last);
     }
 }
 
@@ -60,7 +60,7 @@ static heddle_origin extend(hd_activity *self, heddle_origin parent, const hd_sa
 {
     for (uint32_t done = 0; done < sample->depth; done += FRAMES_EACH) {
         uint16_t chain = record_of(parent) ? record_of(parent)->chain + 1 : 0;
-        record *made = chain < CHAIN_MAX ? hd_block_take(&self->blocks) : NULL;
+        record *made = chain < CHAIN_MAX ? hd_pool_take_as(&self->blocks, sizeof *made) : NULL;
         if (!made)
             break;
         atomic_init(&made->references, 1);

@@ -1,7 +1,7 @@
 #include "inject/threads/plugins.h"
 
 #include "core/format/agent_limits.h"
-#include "core/os/arena.h"
+#include "core/memory/arena.h"
 #include "core/os/peek.h"
 #include "inject/interpose/startup.h"
 #include "inject/runtime/process.h"

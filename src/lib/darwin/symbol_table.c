@@ -1,7 +1,7 @@
 /* A Mach-O image has all its symbols in memory, and the system's libraries have no file at all. */
 #include "lib/platform.h"
 
-#include "core/os/arena.h"
+#include "core/memory/arena.h"
 #include "core/os/darwin/macho_image.h"
 #include "core/os/macho_functions.h"
 

@@ -3,7 +3,7 @@
 #include "lib/platform.h"
 
 #include "core/base/attributes.h"
-#include "core/os/arena.h"
+#include "core/memory/arena.h"
 
 #include <elf.h>
 #include <errno.h>

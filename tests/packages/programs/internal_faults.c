@@ -1,5 +1,5 @@
 /* Commits the fault that its argument names, for heddle's internal checks to catch. */
-#include "core/os/arena.h"
+#include "core/memory/arena.h"
 #include "core/os/file.h"
 #include "core/os/memory.h"
 #include "inject/runtime/thread.h"

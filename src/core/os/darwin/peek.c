@@ -1,8 +1,5 @@
 #include "core/os/peek.h"
 
-#include "core/base/attributes.h"
-#include "core/os/clock.h"
-
 #include <mach/mach.h>
 
 bool hd_peek_copy(void *copy, uintptr_t address, size_t size)
@@ -28,9 +25,4 @@ bool hd_peek_equals(uintptr_t address, uint32_t value)
 {
     uint32_t found;
     return hd_peek_copy(&found, address, sizeof found) && found == value;
-}
-
-void hd_peek_pause(void)
-{
-    hd_os_sleep(20 * HD_MICROSECOND);
 }

@@ -5,6 +5,7 @@
 
 #include <mach/mach.h>
 #include <pthread.h>
+#include <sched.h>
 #include <unistd.h>
 
 /* The kernel's futex, as <sys/ulock.h> declares it and libc++ uses it. */
@@ -60,6 +61,11 @@ uint64_t hd_os_limit(int resource)
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(resource, &limit);
     return limit.rlim_cur;
+}
+
+void hd_os_yield(void)
+{
+    sched_yield();
 }
 
 void hd_os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns)

@@ -8,7 +8,6 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/uio.h>
-#include <time.h>
 
 static atomic_bool kernel_copy_is_barred;
 
@@ -61,10 +60,4 @@ bool hd_peek_copy(void *copy, uintptr_t address, size_t size)
         kernel_copy_is_barred = true;
     }
     return check_and_copy(copy, address, size);
-}
-
-void hd_peek_pause(void)
-{
-    struct timespec pause = {.tv_nsec = 20000};
-    HD_SYSCALL(nanosleep, &pause, 0);
 }

@@ -86,6 +86,11 @@ uint64_t hd_os_limit(int resource)
     return limit.rlim_cur;
 }
 
+void hd_os_yield(void)
+{
+    HD_SYSCALL(sched_yield);
+}
+
 void hd_os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns)
 {
     struct timespec timeout = hd_timespec(timeout_ns);

@@ -1,7 +1,8 @@
 #include "inject/check/cuda/suspects.h"
 
-#include "inject/check/cuda/spin_lock.h"
+#include "core/os/spin_lock.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #define SUSPECTS_MAX 128
@@ -12,7 +13,7 @@ typedef struct {
     uint64_t number; /* of its latest launch, from 1 */
 } suspect;
 
-static atomic_flag lock = ATOMIC_FLAG_INIT;
+static heddle_spinlock lock;
 static suspect suspects[SUSPECTS_MAX]; /* the oldest first */
 static uint32_t count;
 static _Atomic uint64_t launches;
@@ -31,7 +32,7 @@ static void remove_at(uint32_t index)
 
 void hd_cuda_suspect(hd_node_id path, hd_cuda_queue queue)
 {
-    hd_cuda_lock(&lock);
+    hd_spin_acquire(&lock);
     for (uint32_t i = count; i-- > 0;) {
         if (suspects[i].path == path && memcmp(&suspects[i].queue, &queue, sizeof queue) == 0) {
             remove_at(i);
@@ -43,7 +44,7 @@ void hd_cuda_suspect(hd_node_id path, hd_cuda_queue queue)
         remove_at(0);
     }
     suspects[count++] = (suspect){path, queue, ++launches};
-    hd_cuda_unlock(&lock);
+    hd_spin_release(&lock);
 }
 
 static bool was_in(hd_cuda_queue launched, hd_cuda_queue drained)
@@ -55,7 +56,7 @@ static bool was_in(hd_cuda_queue launched, hd_cuda_queue drained)
 
 void hd_cuda_acquit(hd_cuda_queue queue, uint64_t launch_count)
 {
-    hd_cuda_lock(&lock);
+    hd_spin_acquire(&lock);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
         if (suspects[i].number > launch_count || !was_in(suspects[i].queue, queue))
@@ -64,15 +65,15 @@ void hd_cuda_acquit(hd_cuda_queue queue, uint64_t launch_count)
     count = kept;
     if (queue.stream == HD_CUDA_ANY && latest_forgotten <= launch_count)
         latest_forgotten = 0;
-    hd_cuda_unlock(&lock);
+    hd_spin_release(&lock);
 }
 
 void hd_cuda_acquit_all(void)
 {
-    hd_cuda_lock(&lock);
+    hd_spin_acquire(&lock);
     count = 0;
     latest_forgotten = 0;
-    hd_cuda_unlock(&lock);
+    hd_spin_release(&lock);
 }
 
 static bool has_later_twin(uint32_t index)
@@ -86,13 +87,13 @@ static bool has_later_twin(uint32_t index)
 
 uint32_t hd_cuda_suspects(hd_node_id *paths, uint32_t capacity, bool *is_whole)
 {
-    hd_cuda_lock(&lock);
+    hd_spin_acquire(&lock);
     uint32_t found = 0;
     for (uint32_t i = count; i-- > 0;) {
         if (!has_later_twin(i) && found++ < capacity)
             paths[found - 1] = suspects[i].path;
     }
     *is_whole = latest_forgotten == 0;
-    hd_cuda_unlock(&lock);
+    hd_spin_release(&lock);
     return found;
 }

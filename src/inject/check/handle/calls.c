@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-hd_mpi_lock hd_handles_lock;
+heddle_spinlock hd_handles_lock;
 
 HD_NOINLINE hd_call hd_call_of(const heddle_mpi_call *call)
 {

@@ -6,7 +6,7 @@
 #include "inject/mpi/entry/tool.h"
 
 /* Guards all of the check's state. */
-extern hd_mpi_lock hd_handles_lock;
+extern heddle_spinlock hd_handles_lock;
 
 /* A call of the program's, to be named in a finding. */
 typedef struct {

@@ -1,10 +1,10 @@
 #include "inject/check/handle/handles.h"
 
 #include "core/base/hash.h"
+#include "core/memory/map.h"
+#include "core/memory/pool.h"
 #include "inject/check/handle/log_notes.h"
-#include "inject/check/mpi/pool.h"
 #include "inject/mpi/entry/constants.h"
-#include "inject/mpi/map.h"
 #include "inject/runtime/thread.h"
 
 #include <stdio.h>
@@ -34,7 +34,7 @@ typedef struct {
 } emptied_variable;
 
 static struct {
-    hd_mpi_map handles;
+    hd_map handles;
     uint64_t created, ends;
     hd_free_record latest;
     emptied_variable emptied[VARIABLE_SETS][VARIABLES_IN_A_SET];
@@ -54,14 +54,13 @@ heddle_mpi_handle hd_handle_read(heddle_mpi_type type, uintptr_t variable, size_
 
 hd_handle_value *hd_handle_value_find(heddle_mpi_type type, heddle_mpi_handle value)
 {
-    return hd_mpi_map_find(&tables[type].handles, value);
+    return hd_map_find(&tables[type].handles, value);
 }
 
 static hd_handle_value *add_value(heddle_mpi_type type, heddle_mpi_handle value)
 {
     tables[type].handles.value_size = sizeof(hd_handle_value);
-    hd_handle_value *added =
-        value == UINT64_MAX ? NULL : hd_mpi_map_add(&tables[type].handles, value);
+    hd_handle_value *added = value == UINT64_MAX ? NULL : hd_map_add(&tables[type].handles, value);
     if (added)
         added->is_predefined = hd_mpi_constant_name(type, value);
     return added;
@@ -167,8 +166,7 @@ void hd_handles_report_leaks(void)
     for (heddle_mpi_type type = 0; type < HD_HANDLE_TYPES; type++) {
         uint32_t cursor = 0;
         uint64_t value;
-        for (hd_handle_value *known;
-             (known = hd_mpi_map_next(&tables[type].handles, &cursor, &value));)
+        for (hd_handle_value *known; (known = hd_map_next(&tables[type].handles, &cursor, &value));)
             for (hd_handle *handle = known->oldest; handle; handle = handle->newer) {
                 if (!handle->is_exempt)
                     report_leak(type, handle);

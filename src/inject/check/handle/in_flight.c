@@ -1,9 +1,9 @@
 #include "inject/check/handle/in_flight.h"
 
+#include "core/memory/pool.h"
 #include "inject/check/handle/checksum.h"
 #include "inject/check/handle/intervals.h"
 #include "inject/check/handle/overlap.h"
-#include "inject/check/mpi/pool.h"
 #include "inject/runtime/process.h"
 
 /* These bound the time of a call among many interleaved buffers, and the memory of a long epoch. */

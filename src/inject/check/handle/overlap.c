@@ -1,7 +1,7 @@
 #include "inject/check/handle/overlap.h"
 
 #include "core/base/hash.h"
-#include "inject/check/mpi/pool.h"
+#include "core/memory/pool.h"
 #include "inject/runtime/process.h"
 
 #define ANSWERS 4096

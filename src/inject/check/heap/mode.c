@@ -1,11 +1,12 @@
 #include "inject/check/heap/mode.h"
 
-#include "core/os/peek.h"
+#include "core/os/spin_lock.h"
 #include "core/os/task.h"
 #include "inject/check/faults.h"
 #include "inject/runtime/process.h"
 
-#define SPINS 200
+/* Only a holder that outlasts this many tries is worth a system call for the process's id. */
+#define TRIES_BEFORE_DOUBT 200
 
 _Atomic hd_heap_mode hd_heap;
 atomic_bool hd_heap_is_partial;
@@ -36,10 +37,8 @@ void hd_heap_explain(void)
 static bool try_lock(hd_heap_lock *lock, unsigned tries)
 {
     int holder = atomic_load_explicit(lock, memory_order_relaxed);
-    if (holder && tries < SPINS)
-        return false;
-    if (holder && holder == hd_os_pid()) {
-        hd_peek_pause();
+    if (holder && (tries < TRIES_BEFORE_DOUBT || holder == hd_os_pid())) {
+        hd_spin_back_off(tries);
         return false;
     }
     return atomic_compare_exchange_strong(lock, &holder, holder ? hd_os_pid() : hd_heap_pid);
@@ -52,7 +51,7 @@ bool hd_heap_wait_for(hd_heap_lock *lock)
             /* In the child of a fork, nobody will end the search. */
             if (hd_heap_pid != hd_os_pid())
                 hd_heap = HD_HEAP_OFF;
-            hd_peek_pause();
+            hd_spin_back_off(tries);
         } else if (try_lock(lock, tries)) {
             if (hd_heap == HD_HEAP_FOLLOWED)
                 return true;

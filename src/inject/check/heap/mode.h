@@ -31,7 +31,8 @@ extern atomic_bool hd_heap_is_partial;
 void hd_heap_give_up(const char *why);
 void hd_heap_explain(void);
 
-/* Holds its owner's process id, so that the child of a fork can break it. */
+/* Unlike a heddle_spinlock it holds its owner's process id, so that the child of any fork, even one
+ * that runs no handlers, can break it. */
 typedef _Atomic int hd_heap_lock;
 extern int hd_heap_pid;
 /* The calling thread is changing shared or its own records. */

@@ -1,7 +1,7 @@
 #include "inject/check/mpi/channel.h"
 
 #include "core/base/hash.h"
-#include "inject/check/mpi/pool.h"
+#include "core/memory/pool.h"
 #include "inject/runtime/process.h"
 
 #include <sched.h>
@@ -18,7 +18,7 @@ static atomic_bool is_open;
 static void (*deliver_piggyback)(const hd_piggyback *piggyback);
 static uint32_t launch;
 
-static hd_mpi_lock outbox_lock;
+static heddle_spinlock outbox_lock;
 static buffer *oldest, *newest;
 static _Atomic uint64_t *sent_to;
 

@@ -1,10 +1,10 @@
 #include "inject/check/mpi/collectives.h"
 
 #include "core/base/hash.h"
+#include "core/memory/map.h"
 #include "core/os/clock.h"
 #include "inject/check/mpi/order_log.h"
 #include "inject/check/mpi/shares.h"
-#include "inject/mpi/map.h"
 
 #include <sched.h>
 #include <string.h>
@@ -26,8 +26,8 @@ typedef struct {
     bool out_of_step;     /* after one fault of order, all later calls would seem wrong too */
 } history;
 
-static hd_mpi_lock lock;
-static hd_mpi_map comparisons = HD_MPI_MAP_OF(comparison), histories = HD_MPI_MAP_OF(history);
+static heddle_spinlock lock;
+static hd_map comparisons = HD_MAP_OF(comparison), histories = HD_MAP_OF(history);
 static _Atomic unsigned awaited; /* own piggybacks that have not met theirs */
 static atomic_bool owes_wait;
 static bool finished;
@@ -37,7 +37,7 @@ static hd_node_id finish_path;
 static history *history_of(uint64_t comm)
 {
     static history spare;
-    history *found = hd_mpi_map_reach(&histories, comm >> 1);
+    history *found = hd_map_reach(&histories, comm >> 1);
     return found ? found : memset(&spare, 0, sizeof spare);
 }
 
@@ -59,19 +59,19 @@ static void compare_or_keep(const comparison *fresh, int peer)
     uint64_t key =
         hd_hash_pair(hd_hash_pair(piggyback->comm, piggyback->number), (uint64_t)peer) >> 1;
     hd_mpi_acquire(&lock);
-    comparison *first = hd_mpi_map_find(&comparisons, key);
+    comparison *first = hd_map_find(&comparisons, key);
     if (first && first->is_own != fresh->is_own) {
         const comparison *own = first->is_own ? first : fresh,
                          *other = first->is_own ? fresh : first;
-        const history *past = hd_mpi_map_find(&histories, piggyback->comm >> 1);
+        const history *past = hd_map_find(&histories, piggyback->comm >> 1);
         if (!(past && past->out_of_step) &&
             !hd_shares_compare(&own->piggyback, &other->piggyback, own->path))
             history_of(piggyback->comm)->out_of_step = true;
         awaited -= first->is_own;
-        hd_mpi_map_remove(&comparisons, first);
+        hd_map_remove(&comparisons, first);
     } else if (finished && !fresh->is_own) {
         report_absence(piggyback);
-    } else if (!first && (first = hd_mpi_map_add(&comparisons, key))) {
+    } else if (!first && (first = hd_map_add(&comparisons, key))) {
         *first = *fresh;
         awaited += fresh->is_own;
     }
@@ -197,9 +197,9 @@ int hd_follow_comm_free(heddle_mpi_call *call)
     uint64_t id = comm ? comm->id : 0;
     int error = heddle_mpi_next(call);
     hd_mpi_acquire(&lock);
-    history *past = error || !comm ? NULL : hd_mpi_map_find(&histories, id >> 1);
+    history *past = error || !comm ? NULL : hd_map_find(&histories, id >> 1);
     if (past && !past->out_of_step)
-        hd_mpi_map_remove(&histories, past);
+        hd_map_remove(&histories, past);
     hd_mpi_release(&lock);
     return error;
 }
@@ -213,7 +213,7 @@ void hd_collectives_finish(void)
     uint64_t key;
     for (int pass = 0; pass < 2; pass++) {
         uint32_t cursor = 0;
-        for (comparison *each; (each = hd_mpi_map_next(&comparisons, &cursor, &key));)
+        for (comparison *each; (each = hd_map_next(&comparisons, &cursor, &key));)
             if (!each->is_own &&
                 (pass || each->piggyback.number == history_of(each->piggyback.comm)->calls + 1))
                 report_absence(&each->piggyback);

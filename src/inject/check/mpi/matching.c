@@ -4,10 +4,10 @@
 #include "inject/check/mpi/matching.h"
 
 #include "core/base/hash.h"
+#include "core/memory/pool.h"
 #include "core/os/clock.h"
 #include "inject/check/mpi/fatal_errors.h"
 #include "inject/check/mpi/order_log.h"
-#include "inject/check/mpi/pool.h"
 #include "inject/check/mpi/queues.h"
 #include "inject/mpi/entry/adapter.h"
 
@@ -30,7 +30,7 @@ typedef struct {
     hd_piggyback piggyback;
 } arrival;
 
-static hd_mpi_lock lock;
+static heddle_spinlock lock;
 static hd_queues posted = HD_QUEUES, ended = HD_QUEUES, arrived = HD_QUEUES;
 static uint64_t first_from_any;
 static bool lost_track;

@@ -9,7 +9,7 @@ static uint64_t map_key(uint64_t key)
 
 bool hd_queue_append(hd_queues *queues, uint64_t key, hd_queue_link *item)
 {
-    hd_queue_link *ends = hd_mpi_map_reach(queues, map_key(key));
+    hd_queue_link *ends = hd_map_reach(queues, map_key(key));
     if (!ends)
         return false;
     *item = (hd_queue_link){.before = ends->before};
@@ -20,22 +20,22 @@ bool hd_queue_append(hd_queues *queues, uint64_t key, hd_queue_link *item)
 
 void hd_queue_remove(hd_queues *queues, uint64_t key, hd_queue_link *item)
 {
-    hd_queue_link *ends = hd_mpi_map_find(queues, map_key(key));
+    hd_queue_link *ends = hd_map_find(queues, map_key(key));
     (item->before ? item->before : ends)->after = item->after;
     (item->after ? item->after : ends)->before = item->before;
     if (!ends->after)
-        hd_mpi_map_remove(queues, ends);
+        hd_map_remove(queues, ends);
 }
 
 void *hd_queue_first(const hd_queues *queues, uint64_t key)
 {
-    const hd_queue_link *ends = hd_mpi_map_find(queues, map_key(key));
+    const hd_queue_link *ends = hd_map_find(queues, map_key(key));
     return ends ? ends->after : NULL;
 }
 
 void *hd_queues_next(const hd_queues *queues, uint32_t *cursor)
 {
     uint64_t key;
-    const hd_queue_link *ends = hd_mpi_map_next(queues, cursor, &key);
+    const hd_queue_link *ends = hd_map_next(queues, cursor, &key);
     return ends ? ends->after : NULL;
 }

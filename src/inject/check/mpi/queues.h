@@ -1,7 +1,7 @@
 /* Queues by key, of items that start with a link. The user does the locking. */
 #pragma once
 
-#include "inject/mpi/map.h"
+#include "core/memory/map.h"
 
 #include <stdbool.h>
 
@@ -9,8 +9,8 @@ typedef struct hd_queue_link {
     struct hd_queue_link *before, *after;
 } hd_queue_link;
 
-typedef hd_mpi_map hd_queues;
-#define HD_QUEUES HD_MPI_MAP_OF(hd_queue_link)
+typedef hd_map hd_queues;
+#define HD_QUEUES HD_MAP_OF(hd_queue_link)
 
 /* False without memory. */
 bool hd_queue_append(hd_queues *queues, uint64_t key, hd_queue_link *item);

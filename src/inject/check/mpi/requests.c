@@ -1,8 +1,8 @@
 #include "inject/check/mpi/requests.h"
 
 #include "core/base/hash.h"
+#include "core/memory/pool.h"
 #include "inject/check/mpi/collectives.h"
-#include "inject/check/mpi/pool.h"
 #include "inject/check/mpi/queues.h"
 #include "inject/check/mpi/transfers.h"
 #include "inject/mpi/entry/adapter.h"
@@ -19,7 +19,7 @@ typedef struct request {
     bool polled;
 } request;
 
-static hd_mpi_lock lock;
+static heddle_spinlock lock;
 static hd_queues requests = HD_QUEUES;
 static atomic_bool any_cancelled;
 

@@ -1,12 +1,12 @@
 #include "inject/check/mpi/transfers.h"
 
+#include "core/memory/map.h"
 #include "inject/check/mpi/order_log.h"
 #include "inject/mpi/entry/adapter.h"
 #include "inject/mpi/entry/arguments.h"
-#include "inject/mpi/map.h"
 
-static hd_mpi_lock lock;
-static hd_mpi_map probed = HD_MPI_MAP_OF(hd_receive *);
+static heddle_spinlock lock;
+static hd_map probed = HD_MAP_OF(hd_receive *);
 
 static void set_buffer(hd_envelope *envelope, const heddle_mpi_call *call, hd_direction direction)
 {
@@ -24,11 +24,10 @@ static hd_transfer of_probed(const heddle_mpi_call *call, hd_node_id path)
     if (!heddle_mpi_arg(call, HEDDLE_MPI_ARG_MESSAGE))
         return transfer;
     hd_mpi_acquire(&lock);
-    hd_receive **place =
-        hd_mpi_map_find(&probed, hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_MESSAGE));
+    hd_receive **place = hd_map_find(&probed, hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_MESSAGE));
     if (place) {
         transfer.receive = *place;
-        hd_mpi_map_remove(&probed, place);
+        hd_map_remove(&probed, place);
     }
     hd_mpi_release(&lock);
     transfer.followed = transfer.receive;
@@ -155,7 +154,7 @@ int hd_follow_matching_probe(heddle_mpi_call *call)
         hd_receive *receive = hd_receive_open_probed(&probe.envelope, from_any);
         hd_mpi_acquire(&lock);
         hd_receive **place =
-            hd_mpi_map_reach(&probed, hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_MESSAGE));
+            hd_map_reach(&probed, hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_MESSAGE));
         if (place)
             *place = receive;
         hd_mpi_release(&lock);

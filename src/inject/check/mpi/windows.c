@@ -1,9 +1,9 @@
 #include "inject/check/mpi/windows.h"
 
+#include "core/memory/pool.h"
 #include "core/os/peek.h"
 #include "inject/check/heap/lookup.h"
 #include "inject/check/mpi/channel.h"
-#include "inject/check/mpi/pool.h"
 #include "inject/check/mpi/validity/accesses.h"
 #include "inject/check/mpi/validity/storage.h"
 #include "inject/check/mpi/validity/validity.h"

@@ -28,7 +28,7 @@ typedef enum {
 typedef struct hd_pair hd_pair;
 
 typedef struct hd_graph_lock {
-    struct hd_graph_lock *next; /* in its bucket, or among the free */
+    struct hd_graph_lock *next; /* among the free */
     const void *address;
     uintptr_t stamp;
     hd_pair *pairs[2]; /* in which it is on that side */
@@ -36,7 +36,7 @@ typedef struct hd_graph_lock {
 } hd_graph_lock;
 
 struct hd_pair {
-    hd_pair *next; /* in its bucket, or among the free */
+    hd_pair *next; /* among the free */
     hd_graph_lock *locks[2];
     struct {
         hd_pair *next, **link;
@@ -45,8 +45,9 @@ struct hd_pair {
     hd_nesting nestings[HD_PAIR_NESTINGS_MAX];
 };
 
-/* Empties the graph, whatever state it is in. */
 void hd_graph_reset(void);
+/* Empties a graph that a thread may have left half changed, at the price of some memory. */
+void hd_graph_abandon(void);
 
 /* Adds it if need be. A lock with the same address and another stamp is forgotten. NULL if the
  * graph is full. */

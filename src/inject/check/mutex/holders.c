@@ -1,7 +1,7 @@
 /* Signal-safe. */
 #include "inject/check/mutex/holders.h"
 
-#include "core/os/arena.h"
+#include "core/memory/arena.h"
 
 static hd_holder *_Atomic holders;
 

@@ -3,25 +3,14 @@
 
 #include "core/base/hash.h"
 #include "core/base/string_builder.h"
-#include "core/os/peek.h"
+#include "core/os/spin_lock.h"
 #include "inject/check/faults.h"
 #include "inject/check/mutex/cycles.h"
 #include "inject/runtime/process.h"
 
-static atomic_flag busy = ATOMIC_FLAG_INIT;
+static heddle_spinlock graph_lock;
 static _Atomic uint64_t generation = 1; /* of what threads remember of the graph */
 static atomic_bool is_in_use;
-
-static void enter(void)
-{
-    while (atomic_flag_test_and_set_explicit(&busy, memory_order_acquire))
-        hd_peek_pause();
-}
-
-static void leave(void)
-{
-    atomic_flag_clear_explicit(&busy, memory_order_release);
-}
 
 static uint64_t identity_of(const void *lock, uintptr_t stamp, bool is_shared)
 {
@@ -142,7 +131,7 @@ void hd_orders_note(hd_holder *self, const hd_lock_call *call, uintptr_t stamp)
     if (*known == key)
         return;
     *known = key;
-    enter();
+    hd_spin_acquire(&graph_lock);
     if (!is_in_use)
         is_in_use = true;
     if (!add_orders(self, call, stamp)) {
@@ -151,22 +140,22 @@ void hd_orders_note(hd_holder *self, const hd_lock_call *call, uintptr_t stamp)
         hd_graph_reset();
         generation++;
     }
-    leave();
+    hd_spin_release(&graph_lock);
 }
 
 void hd_orders_forget(const void *lock, bool had_stamp)
 {
     if (!is_in_use)
         return;
-    enter();
+    hd_spin_acquire(&graph_lock);
     if (hd_graph_forget_lock(lock) && !had_stamp)
         generation++;
-    leave();
+    hd_spin_release(&graph_lock);
 }
 
 void hd_orders_restart(void)
 {
-    hd_graph_reset();
+    hd_graph_abandon();
     generation++;
-    leave();
+    hd_spin_release(&graph_lock);
 }

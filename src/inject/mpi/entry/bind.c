@@ -60,7 +60,7 @@ static bool bind_library(uintptr_t caller)
 
 static void *bind_or_step_aside(uint32_t slot, uintptr_t caller)
 {
-    static hd_mpi_lock lock;
+    static heddle_spinlock lock;
     static bool settled;
     /* A tool may call MPI while it is being loaded. */
     static _Thread_local bool binding;
@@ -68,9 +68,9 @@ static void *bind_or_step_aside(uint32_t slot, uintptr_t caller)
     hd_start_once(); /* other libraries' constructors may run before heddle's */
     if (!binding) {
         binding = true;
-        hd_mpi_lock_contended(&lock);
+        hd_spin_acquire(&lock);
         settled = settled || bind_library(caller);
-        hd_mpi_release(&lock);
+        hd_spin_release(&lock);
         binding = false;
     }
     void *target = NULL;

@@ -1,6 +1,6 @@
+#include "core/memory/map.h"
 #include "core/unwind/modules.h"
 #include "inject/mpi/entry/python.h"
-#include "inject/mpi/map.h"
 #include "inject/python/cpython.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/service.h"
@@ -11,7 +11,7 @@
 #define NOT_THE_USERS 1
 
 typedef struct {
-    hd_mpi_map sites;        /* by a frame's key: its site, or NOT_THE_USERS */
+    hd_map sites;            /* by a frame's key: its site, or NOT_THE_USERS */
     const hd_module *mpi4py; /* the module that last turned out to be it */
     _Atomic hd_frame latest; /* the line of the thread's latest MPI call, or 0 */
 } python_thread;
@@ -76,7 +76,7 @@ static uintptr_t users_site(python_thread *own)
     own->sites.value_size = sizeof(uintptr_t);
     for (hd_cpython_frame frame = hd_cpython_innermost(); frame.frame;
          frame = hd_cpython_caller(frame)) {
-        uintptr_t *site = hd_mpi_map_reach(&own->sites, hd_cpython_key(frame) / 2);
+        uintptr_t *site = hd_map_reach(&own->sites, hd_cpython_key(frame) / 2);
         if (site && !*site)
             *site = new_site(frame, own->mpi4py);
         if (!site || *site != NOT_THE_USERS)

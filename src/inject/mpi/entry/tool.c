@@ -2,7 +2,6 @@
 
 #include "inject/runtime/process.h"
 
-#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -15,10 +14,4 @@ void hd_mpi_notice(const char *format, ...)
     va_end(arguments);
     if (hd_process_is_measured())
         HD_NOTICE(text);
-}
-
-void hd_mpi_lock_contended(hd_mpi_lock *lock)
-{
-    while (atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
-        sched_yield();
 }

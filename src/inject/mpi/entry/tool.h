@@ -19,6 +19,7 @@
 #include "core/base/attributes.h"
 #include "core/format/mpi_table.h"
 #include "core/format/profile.h"
+#include "core/os/spin_lock.h"
 
 typedef struct {
     const char *name;
@@ -45,19 +46,13 @@ void hd_mpi_notice(const char *format, ...) __attribute__((format(printf, 1, 2))
 
 /* Guards state that threads share. It costs nothing unless hd_mpi_concurrent. Hold it briefly, and
  * never across a call of MPI. */
-typedef struct {
-    atomic_bool held;
-} hd_mpi_lock;
-
-void hd_mpi_lock_contended(hd_mpi_lock *lock);
-
-static inline void hd_mpi_acquire(hd_mpi_lock *lock)
+static inline void hd_mpi_acquire(heddle_spinlock *lock)
 {
-    if (hd_mpi_concurrent && atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
-        hd_mpi_lock_contended(lock);
+    if (hd_mpi_concurrent)
+        hd_spin_acquire(lock);
 }
 
-static inline void hd_mpi_release(hd_mpi_lock *lock)
+static inline void hd_mpi_release(heddle_spinlock *lock)
 {
-    atomic_store_explicit(&lock->held, false, memory_order_release);
+    hd_spin_release(lock);
 }

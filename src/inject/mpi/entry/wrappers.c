@@ -1,8 +1,8 @@
 #include "inject/mpi/entry/wrappers.h"
 
+#include "core/memory/map.h"
 #include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/python.h"
-#include "inject/mpi/map.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -18,7 +18,7 @@ typedef enum {
 
 bool hd_mpi_has_wrappers;
 
-static hd_storage_key owners_key = {.size = sizeof(hd_mpi_map)};
+static hd_storage_key owners_key = {.size = sizeof(hd_map)};
 
 void hd_mpi_find_wrappers(void)
 {
@@ -39,16 +39,16 @@ static owner ask_owner(uintptr_t site)
                : PROGRAM;
 }
 
-static bool is_in_wrapper(hd_mpi_map *owners, uintptr_t site)
+static bool is_in_wrapper(hd_map *owners, uintptr_t site)
 {
     owners->value_size = sizeof(owner);
-    owner *known = hd_mpi_map_reach(owners, site);
+    owner *known = hd_map_reach(owners, site);
     if (known && *known == UNKNOWN)
         *known = ask_owner(site);
     return known && *known == WRAPPER;
 }
 
-static HD_NOINLINE void walk_out(hd_thread *self, hd_mpi_map *owners, hd_mpi_place *place)
+static HD_NOINLINE void walk_out(hd_thread *self, hd_map *owners, hd_mpi_place *place)
 {
     hd_tracer *tracer = hd_thread_borrow_tracer(self);
     if (!tracer)
@@ -69,7 +69,7 @@ static HD_NOINLINE void walk_out(hd_thread *self, hd_mpi_map *owners, hd_mpi_pla
 uintptr_t hd_mpi_skip_wrappers(hd_mpi_place *place)
 {
     hd_thread *self = hd_thread_self;
-    hd_mpi_map *owners = self ? hd_thread_storage(self, &owners_key) : NULL;
+    hd_map *owners = self ? hd_thread_storage(self, &owners_key) : NULL;
     if (owners && is_in_wrapper(owners, place->site))
         walk_out(self, owners, place);
     return self ? hd_python_site(self, place->site) : place->site;

@@ -1,8 +1,8 @@
 #include "inject/mpi/state/comms.h"
 
+#include "core/memory/map.h"
 #include "core/os/memory.h"
 #include "inject/mpi/entry/arguments.h"
-#include "inject/mpi/map.h"
 
 #define RECORDS_PER_BLOCK 256
 #define CACHED_RANKS 4096
@@ -12,8 +12,8 @@ typedef struct record {
     struct record *next_free;
 } record;
 
-static hd_mpi_lock lock;
-static hd_mpi_map by_handle = HD_MPI_MAP_OF(record *), orphans = HD_MPI_MAP_OF(uint64_t);
+static heddle_spinlock lock;
+static hd_map by_handle = HD_MAP_OF(record *), orphans = HD_MAP_OF(uint64_t);
 static record *free_records;
 static uint32_t record_count;
 static const hd_mpi_comm *_Atomic world;
@@ -42,7 +42,7 @@ void hd_mpi_comms_add(const hd_mpi_comm *facts)
 {
     hd_mpi_acquire(&lock);
     record *fresh = take_record();
-    record **entry = fresh ? hd_mpi_map_reach(&by_handle, facts->handle) : NULL;
+    record **entry = fresh ? hd_map_reach(&by_handle, facts->handle) : NULL;
     if (entry) {
         uint32_t index = fresh->comm.index;
         fresh->comm = *facts;
@@ -59,9 +59,9 @@ void hd_mpi_comms_remove(const hd_mpi_comm *comm)
     record *old = (record *)comm;
     hd_mpi_acquire(&lock);
     /* Another thread may have been given the same handle already. */
-    record **entry = hd_mpi_map_find(&by_handle, comm->handle);
+    record **entry = hd_map_find(&by_handle, comm->handle);
     if (entry && *entry == old)
-        hd_mpi_map_remove(&by_handle, entry);
+        hd_map_remove(&by_handle, entry);
     old->next_free = free_records;
     free_records = old;
     hd_mpi_release(&lock);
@@ -72,7 +72,7 @@ const hd_mpi_comm *hd_mpi_comm_find(heddle_mpi_handle handle)
     if (handle == hd_mpi.COMM_WORLD)
         return world;
     hd_mpi_acquire(&lock);
-    record **entry = hd_mpi_map_find(&by_handle, handle);
+    record **entry = hd_map_find(&by_handle, handle);
     const hd_mpi_comm *comm = entry ? &(*entry)->comm : NULL;
     hd_mpi_release(&lock);
     return comm;
@@ -99,7 +99,7 @@ uint64_t hd_mpi_comms_count_child(const hd_mpi_comm *parent)
 uint64_t hd_mpi_comms_count_orphan(uint64_t members)
 {
     hd_mpi_acquire(&lock);
-    uint64_t *count = hd_mpi_map_reach(&orphans, members >> 1);
+    uint64_t *count = hd_map_reach(&orphans, members >> 1);
     uint64_t number = count ? ++*count : 0;
     hd_mpi_release(&lock);
     return number;

@@ -1,42 +1,9 @@
 #include "inject/mpi/state/completion.h"
 
-#include "core/os/memory.h"
+#include "core/memory/pool.h"
 #include "inject/mpi/entry/arguments.h"
 
 #define ON_STACK 16
-#define SPARE_BUFFERS 8
-
-/* Room for the handles and statuses of a long array. A few are kept, as mapping one is slow. */
-typedef struct {
-    size_t bytes;
-    uint64_t words[];
-} buffer;
-
-static buffer *_Atomic spare_buffers[SPARE_BUFFERS];
-
-static buffer *take_buffer(size_t bytes)
-{
-    buffer *taken = NULL;
-    for (int i = 0; i < SPARE_BUFFERS && !taken; i++)
-        taken = atomic_exchange(&spare_buffers[i], NULL);
-    if (taken && taken->bytes >= sizeof *taken + bytes)
-        return taken;
-    if (taken)
-        hd_os_unmap(taken, taken->bytes);
-    bytes = sizeof *taken + 2 * bytes;
-    taken = hd_os_map(bytes);
-    if (taken)
-        taken->bytes = bytes;
-    return taken;
-}
-
-static void give_buffer_back(buffer *given)
-{
-    for (int i = 0; i < SPARE_BUFFERS && given; i++)
-        given = atomic_exchange(&spare_buffers[i], given);
-    if (given)
-        hd_os_unmap(given, given->bytes);
-}
 
 /* The requests that a call has statuses for: `count` of them, at `indices` or else the first. */
 typedef struct {
@@ -97,11 +64,11 @@ int hd_mpi_next_completing(heddle_mpi_call *call, hd_mpi_completed *completed, v
     };
     uint64_t on_stack[ON_STACK * WORDS_EACH];
     int count = hd_mpi_request_count(call);
-    buffer *large = count > ON_STACK ? take_buffer(count * sizeof(uint64_t) * WORDS_EACH) : NULL;
+    uint64_t *large = count > ON_STACK ? hd_pool_take(count * sizeof(uint64_t) * WORDS_EACH) : NULL;
     if (!count || (count > ON_STACK && !large))
         return heddle_mpi_next(call);
 
-    heddle_mpi_handle *before = large ? large->words : on_stack;
+    heddle_mpi_handle *before = large ? large : on_stack;
     for (int i = 0; i < count; i++)
         before[i] = hd_mpi_request_at(call, i);
     heddle_mpi_status *spare = (heddle_mpi_status *)(before + count);
@@ -109,7 +76,6 @@ int hd_mpi_next_completing(heddle_mpi_call *call, hd_mpi_completed *completed, v
     int error = heddle_mpi_next(call);
     report(call, error, before, count, completed, context);
     hd_mpi_return_status(call, spare);
-    if (large)
-        give_buffer_back(large);
+    hd_pool_give(large);
     return error;
 }

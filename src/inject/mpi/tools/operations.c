@@ -1,9 +1,9 @@
 #include "inject/mpi/tools/operations.h"
 
 #include "core/base/hash.h"
+#include "core/memory/map.h"
 #include "inject/fault/snapshot.h"
 #include "inject/mpi/entry/place.h"
-#include "inject/mpi/map.h"
 #include "inject/runtime/process.h"
 
 #define OPERATIONS_MAX (1 << 18)
@@ -15,12 +15,12 @@ typedef struct {
     bool persistent;
 } request_entry;
 
-static hd_mpi_lock lock;
+static heddle_spinlock lock;
 static hd_table operations, members, channels;
 static hd_operation_id first_free; /* a free record's `number` is the next */
-static hd_mpi_map requests = HD_MPI_MAP_OF(request_entry);
-static hd_mpi_map channel_of = HD_MPI_MAP_OF(hd_channel_record *);
-static hd_mpi_map wildcard_comms = HD_MPI_MAP_OF(const hd_mpi_comm *);
+static hd_map requests = HD_MAP_OF(request_entry);
+static hd_map channel_of = HD_MAP_OF(hd_channel_record *);
+static hd_map wildcard_comms = HD_MAP_OF(const hd_mpi_comm *);
 
 void hd_operations_start(void)
 {
@@ -99,7 +99,7 @@ hd_operation_id hd_operation_of_message(const heddle_mpi_call *call, hd_operatio
                                                    .kind = kind});
     if (id && peer == HD_NO_RANK) {
         hd_mpi_acquire(&lock);
-        const hd_mpi_comm **kept = hd_mpi_map_reach(&wildcard_comms, id);
+        const hd_mpi_comm **kept = hd_map_reach(&wildcard_comms, id);
         if (kept)
             *kept = comm;
         hd_mpi_release(&lock);
@@ -126,7 +126,7 @@ static void count_message(uint64_t comm, int peer, int tag, bool sent)
     uint64_t key = hd_hash_pair(comm, (uint64_t)(uint32_t)peer << 32 | (uint32_t)tag) >> 1;
     hd_mpi_acquire(&lock);
     hd_channel_record **channel =
-        hd_own_exit_record()->uncounted ? NULL : hd_mpi_map_reach(&channel_of, key);
+        hd_own_exit_record()->uncounted ? NULL : hd_map_reach(&channel_of, key);
     if (channel && !*channel && (*channel = hd_table_append(&channels, 1, NULL)))
         **channel = (hd_channel_record){.comm = comm, .peer = peer, .tag = tag};
     if (!channel || !*channel || peer < 0)
@@ -162,7 +162,7 @@ void hd_operation_await(hd_operation_id id, uint32_t thread, hd_wait_record *wai
 static int wildcard_source(hd_operation_id id, int rank)
 {
     hd_mpi_acquire(&lock);
-    const hd_mpi_comm **kept = hd_mpi_map_find(&wildcard_comms, id), *comm = kept ? *kept : NULL;
+    const hd_mpi_comm **kept = hd_map_find(&wildcard_comms, id), *comm = kept ? *kept : NULL;
     hd_mpi_release(&lock);
     bool lives = comm && comm->id == record_of(id)->comm && hd_mpi_comm_find(comm->handle) == comm;
     return lives ? hd_mpi_world_rank(comm, rank) : HD_NO_RANK;
@@ -188,7 +188,7 @@ void hd_request_add(heddle_mpi_handle request, hd_operation_id id, bool persiste
     if (!id)
         return;
     hd_mpi_acquire(&lock);
-    request_entry *entry = hd_mpi_map_reach(&requests, request);
+    request_entry *entry = hd_map_reach(&requests, request);
     hd_operation_id before = entry ? entry->id : id;
     if (entry)
         *entry = (request_entry){id, persistent};
@@ -203,7 +203,7 @@ void hd_request_add(heddle_mpi_handle request, hd_operation_id id, bool persiste
 hd_operation_id hd_request_find(heddle_mpi_handle request)
 {
     hd_mpi_acquire(&lock);
-    const request_entry *entry = hd_mpi_map_find(&requests, request);
+    const request_entry *entry = hd_map_find(&requests, request);
     hd_operation_id id = entry ? entry->id : 0;
     hd_mpi_release(&lock);
     return id;
@@ -212,11 +212,11 @@ hd_operation_id hd_request_find(heddle_mpi_handle request)
 void hd_request_end(heddle_mpi_handle request, const void *status, bool freed)
 {
     hd_mpi_acquire(&lock);
-    request_entry *entry = hd_mpi_map_find(&requests, request);
+    request_entry *entry = hd_map_find(&requests, request);
     request_entry known = entry ? *entry : (request_entry){0};
     freed |= !known.persistent;
     if (entry && freed)
-        hd_mpi_map_remove(&requests, entry);
+        hd_map_remove(&requests, entry);
     hd_mpi_release(&lock);
     const hd_operation_record *operation = record_of(known.id);
     if (operation && operation->active && operation->kind == HD_OPERATION_RECEIVE && !status)

@@ -30,8 +30,8 @@ static hd_mpi_tallies *start_tallies(void)
     hd_thread *self = hd_thread_self;
     hd_mpi_tallies *own = self ? hd_thread_storage(self, &key) : NULL;
     if (own && !own->sites.segment) {
-        own->site_index = own->peer_index = (hd_mpi_map)HD_MPI_MAP_OF(void *);
-        own->charged = (hd_mpi_map)HD_MPI_MAP_OF(uint64_t);
+        own->site_index = own->peer_index = (hd_map)HD_MAP_OF(void *);
+        own->charged = (hd_map)HD_MAP_OF(uint64_t);
         hd_table_init(&own->sites, hd_process_segment(), HD_KIND_MPI_SITE, self->number,
                       sizeof(hd_mpi_site_record), SITES_MAX);
         hd_table_init(&own->peers, hd_process_segment(), HD_KIND_MPI_PEER, self->number,
@@ -49,7 +49,7 @@ hd_mpi_site_record *hd_mpi_tally_site(heddle_mpi_function function, uintptr_t si
     if (own && hd_mpi_recent(own, site)->key == site_key)
         return hd_mpi_recent(own, site)->record;
 
-    hd_mpi_site_record **known = own ? hd_mpi_map_reach(&own->site_index, site_key) : NULL;
+    hd_mpi_site_record **known = own ? hd_map_reach(&own->site_index, site_key) : NULL;
     if (known && !*known && (*known = hd_table_append(&own->sites, 1, NULL))) {
         (*known)->site = hd_mpi_site_frame(site);
         (*known)->function = function;
@@ -87,7 +87,7 @@ static void complete_samples(const hd_mpi_site_record *record, uint64_t charged_
 static HD_NOINLINE void settle_samples(hd_mpi_tallies *own, const hd_mpi_site_record *record,
                                        bool is_long)
 {
-    uint64_t *charged_ns = hd_mpi_map_reach(&own->charged, (uintptr_t)record);
+    uint64_t *charged_ns = hd_map_reach(&own->charged, (uintptr_t)record);
     if (!charged_ns)
         return;
     if (is_long || *charged_ns + record->unfinished_ns + 2 * hd_sampler_period_ns(hd_thread_self) <
@@ -102,7 +102,7 @@ void hd_mpi_tally_catch_up(uint64_t call_ns)
     hd_mpi_tallies *own = hd_mpi_own_tallies;
     const hd_mpi_site_record *record = own && !own->sampled ? own->timed : NULL;
     const uint64_t *charged_ns = record && call_ns >= HD_LONG_CALL_NS
-                                     ? hd_mpi_map_reach(&own->charged, (uintptr_t)record)
+                                     ? hd_map_reach(&own->charged, (uintptr_t)record)
                                      : NULL;
     if (charged_ns)
         complete_samples(record, *charged_ns, record->timed_ns + call_ns);
@@ -154,7 +154,7 @@ hd_mpi_outcome hd_mpi_tally_slowly(heddle_mpi_call *call, hd_mpi_passer *pass)
 
 static HD_NOINLINE hd_mpi_peer_record *find_peer(hd_mpi_tallies *own, int world_rank, bool fetched)
 {
-    hd_mpi_peer_record **known = hd_mpi_map_reach(&own->peer_index, 2ULL * world_rank + fetched);
+    hd_mpi_peer_record **known = hd_map_reach(&own->peer_index, 2ULL * world_rank + fetched);
     if (known && !*known && (*known = hd_table_append(&own->peers, 1, NULL)))
         **known = (hd_mpi_peer_record){.rank = world_rank, .fetched = fetched};
     if (!known || !*known)

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "core/format/mpi_records.h"
+#include "core/memory/map.h"
 #include "inject/mpi/entry/tool.h"
-#include "inject/mpi/map.h"
 #include "inject/runtime/process.h"
 
 #define HD_MPI_RECENT_SITES 128
@@ -22,8 +22,8 @@ typedef struct {
     hd_mpi_site_record *_Atomic timed;   /* likewise, for a call that is being timed */
     hd_mpi_peer_record *last_peer;
     hd_mpi_recent_site recent[HD_MPI_RECENT_SITES];
-    hd_mpi_map site_index, peer_index; /* to pointers to records */
-    hd_mpi_map charged; /* from a record to the time of the samples in its timed calls */
+    hd_map site_index, peer_index; /* to pointers to records */
+    hd_map charged;                /* from a record to the time of the samples in its timed calls */
     hd_table sites, peers;
 } hd_mpi_tallies;
 

@@ -2,8 +2,8 @@
  * other call: waits for single ranks are judged from the profile's totals. */
 #include "core/base/hash.h"
 #include "core/format/lateness.h"
+#include "core/memory/map.h"
 #include "core/os/clock.h"
-#include "inject/mpi/map.h"
 #include "inject/mpi/state/comms.h"
 #include "inject/mpi/tools/lead_up.h"
 #include "inject/mpi/tools/tally.h"
@@ -22,16 +22,16 @@ typedef struct {
     uint64_t entered_ns;
 } visit;
 
-static hd_mpi_lock lock;
-static hd_mpi_map series_by_index = HD_MPI_MAP_OF(series);
-static hd_mpi_map round_numbers = HD_MPI_MAP_OF(uint32_t);
+static heddle_spinlock lock;
+static hd_map series_by_index = HD_MAP_OF(series);
+static hd_map round_numbers = HD_MAP_OF(uint32_t);
 static hd_table rounds;
 static int owner_pid; /* a forked child has another segment, and no part in MPI */
 static uint64_t initialised_ns;
 
 static series *series_of(const hd_mpi_comm *comm)
 {
-    series *found = hd_mpi_map_reach(&series_by_index, comm->index);
+    series *found = hd_map_reach(&series_by_index, comm->index);
     if (found && found->comm != comm->id)
         *found = (series){.comm = comm->id, .left_ns = initialised_ns};
     return found;
@@ -41,12 +41,12 @@ static series *series_of(const hd_mpi_comm *comm)
 static uint32_t round_of(const hd_mpi_comm *comm, uint32_t slot)
 {
     uint64_t key = hd_hash_pair(comm->id, slot) >> 1;
-    uint32_t *number = hd_mpi_map_find(&round_numbers, key), index;
+    uint32_t *number = hd_map_find(&round_numbers, key), index;
     if (number)
         return *number;
     hd_round_record *record =
         round_numbers.count < HD_ROUNDS_MAX ? hd_table_append(&rounds, 1, &index) : NULL;
-    number = record ? hd_mpi_map_reach(&round_numbers, key) : NULL;
+    number = record ? hd_map_reach(&round_numbers, key) : NULL;
     if (!number)
         return HD_NO_ROUND;
     *record = (hd_round_record){.comm = comm->id, .slot = slot, .members = (uint32_t)comm->size};

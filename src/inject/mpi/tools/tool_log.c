@@ -12,7 +12,7 @@
 
 static hd_table events;
 static _Atomic uint64_t calls_seen;
-static hd_mpi_lock lock;
+static heddle_spinlock lock;
 static int logged_pid;
 
 /* The child of a fork has a segment of its own, and may not call MPI. */

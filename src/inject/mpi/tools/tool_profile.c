@@ -1,8 +1,8 @@
 /* The default profile: calls, bytes and time by function and site, and traffic by peer.
  * A receive is charged what arrived, so a nonblocking one is charged when it completes. */
+#include "core/memory/map.h"
 #include "inject/mpi/entry/adapter.h"
 #include "inject/mpi/entry/arguments.h"
-#include "inject/mpi/map.h"
 #include "inject/mpi/state/comms.h"
 #include "inject/mpi/state/completion.h"
 #include "inject/mpi/state/volume.h"
@@ -18,8 +18,8 @@ typedef struct {
     uint64_t bytes; /* of each start, unless by_status */
 } tracked;
 
-static hd_mpi_lock lock;
-static hd_mpi_map requests = HD_MPI_MAP_OF(tracked);
+static heddle_spinlock lock;
+static hd_map requests = HD_MAP_OF(tracked);
 /* Waits take the short way unless there is something to look for. */
 static atomic_bool any_tracked;
 
@@ -29,7 +29,7 @@ static void track(const heddle_mpi_call *call, tracked request)
     hd_mpi_acquire(&lock);
     /* Another thread may have yet to report the end of the handle's last use. */
     tracked *entry =
-        hd_mpi_concurrent ? hd_mpi_map_add(&requests, handle) : hd_mpi_map_reach(&requests, handle);
+        hd_mpi_concurrent ? hd_map_add(&requests, handle) : hd_map_reach(&requests, handle);
     if (entry)
         *entry = request;
     atomic_store_explicit(&any_tracked, true, memory_order_relaxed);
@@ -40,11 +40,11 @@ static void track(const heddle_mpi_call *call, tracked request)
 static tracked untrack(heddle_mpi_handle handle, bool freed)
 {
     hd_mpi_acquire(&lock);
-    tracked *entry = hd_mpi_map_find(&requests, handle), known = entry ? *entry : (tracked){0};
+    tracked *entry = hd_map_find(&requests, handle), known = entry ? *entry : (tracked){0};
     if (entry && entry->persistent && !freed)
         entry->site = 0;
     else if (entry)
-        hd_mpi_map_remove(&requests, entry);
+        hd_map_remove(&requests, entry);
     atomic_store_explicit(&any_tracked, requests.count, memory_order_relaxed);
     hd_mpi_release(&lock);
     return known;
@@ -123,7 +123,7 @@ static int on_start(heddle_mpi_call *call, void *state)
     hd_mpi_outcome done = hd_mpi_tally(call, heddle_mpi_next);
     for (int i = 0; done.record && i < hd_mpi_request_count(call); i++) {
         hd_mpi_acquire(&lock);
-        tracked *entry = hd_mpi_map_find(&requests, hd_mpi_request_at(call, i));
+        tracked *entry = hd_map_find(&requests, hd_mpi_request_at(call, i));
         tracked known = entry ? *entry : (tracked){0};
         if (known.by_status) {
             entry->site = call->site;
@@ -163,7 +163,7 @@ static int on_request_get_status(heddle_mpi_call *call, void *state)
     int error = on_plain(call, state);
     if (!error && *call->args.Request_get_status.flag) {
         hd_mpi_acquire(&lock);
-        tracked *entry = hd_mpi_map_find(&requests, call->args.Request_get_status.request);
+        tracked *entry = hd_map_find(&requests, call->args.Request_get_status.request);
         tracked known = entry ? *entry : (tracked){0};
         if (entry)
             entry->site = 0;

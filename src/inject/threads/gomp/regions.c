@@ -15,7 +15,6 @@ typedef struct region {
     struct region *outer;
     uint32_t nesting;
 } region;
-_Static_assert(sizeof(region) <= HD_BLOCK_BYTES, "a region is one block");
 
 static void run_region(void *data)
 {
@@ -100,7 +99,7 @@ static _Thread_local uint32_t nesting;
 static region *start(const hd_binding *gomp, hd_outlined body, void *data)
 {
     nesting++;
-    region *own = hd_gomp_is_watched(gomp) ? hd_block_take(hd_own_blocks()) : NULL;
+    region *own = hd_gomp_is_watched(gomp) ? hd_pool_take_as(hd_own_blocks(), sizeof *own) : NULL;
     if (own) {
         *own = (region){.gomp = gomp,
                         .body = body,
@@ -146,5 +145,5 @@ HD_GOMP_WRAPPER(void, GOMP_parallel_end, void)
     HD_GOMP_REAL(own->gomp, GOMP_parallel_end)();
     hd_scope_leave(&mark);
     hd_origin_release(own->origin);
-    hd_block_give(hd_own_blocks(), own);
+    hd_pool_give_as(hd_own_blocks(), own);
 }

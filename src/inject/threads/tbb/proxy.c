@@ -29,7 +29,6 @@ typedef struct {
     const void *context;
     heddle_origin origin;
 } proxy;
-_Static_assert(sizeof(proxy) <= HD_BLOCK_BYTES, "a proxy is one block");
 
 static task_function execute, cancel;
 static const task_methods proxy_methods = {.execute = execute, .cancel = cancel};
@@ -56,7 +55,7 @@ HD_NOINLINE static hd_tbb_task *run(proxy *own, task_function *function, void *e
     }
     own->real_methods = NULL;
     hd_origin_release(own->origin);
-    hd_block_give(hd_own_blocks(), own);
+    hd_pool_give_as(hd_own_blocks(), own);
     return next;
 }
 
@@ -94,7 +93,9 @@ static heddle_origin origin_for(const hd_tbb_task *task, const void *context)
 
 hd_tbb_task *hd_tbb_proxy(hd_tbb_task *task, const void *context)
 {
-    proxy *own = hd_activity_self && can_stand_for(task) ? hd_block_take(hd_own_blocks()) : NULL;
+    proxy *own = hd_activity_self && can_stand_for(task)
+                     ? hd_pool_take_as(hd_own_blocks(), sizeof *own)
+                     : NULL;
     if (!own)
         return task;
     heddle_origin origin = origin_for(task, context);

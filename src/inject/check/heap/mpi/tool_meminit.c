@@ -1,5 +1,6 @@
 /* Reports the calls that send heap memory that was never written, or is freed. */
 #include "core/base/string_builder.h"
+#include "core/memory/map.h"
 #include "inject/check/faults.h"
 #include "inject/check/heap/freed.h"
 #include "inject/check/heap/mode.h"
@@ -7,12 +8,11 @@
 #include "inject/check/heap/patterns.h"
 #include "inject/check/heap/sites.h"
 #include "inject/mpi/entry/arguments.h"
-#include "inject/mpi/map.h"
 #include "inject/runtime/thread.h"
 
 /* What each persistent send will send, by its request. */
-static hd_mpi_map persistent = HD_MPI_MAP_OF(hd_mpi_part);
-static hd_mpi_lock lock;
+static hd_map persistent = HD_MAP_OF(hd_mpi_part);
+static heddle_spinlock lock;
 
 static void report(const heddle_mpi_call *call, uintptr_t address)
 {
@@ -76,7 +76,7 @@ static int on_send_init(heddle_mpi_call *call, __attribute__((unused)) void *sta
     hd_mpi_part part = hd_mpi_buffer_part(&buffer, 0);
     hd_mpi_acquire(&lock);
     hd_mpi_part *kept =
-        hd_mpi_map_reach(&persistent, hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_REQUEST));
+        hd_map_reach(&persistent, hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_REQUEST));
     if (kept) {
         hd_layout_drop(kept->layout);
         *kept = (hd_mpi_part){part.address, part.count, hd_layout_hold(part.layout)};
@@ -93,7 +93,7 @@ static int on_start(heddle_mpi_call *call, __attribute__((unused)) void *state)
     for (int i = 0; requests && hd_thread_self && hd_heap_is_followed() && i < count; i++) {
         hd_mpi_acquire(&lock);
         const hd_mpi_part *kept =
-            hd_mpi_map_find(&persistent, heddle_mpi_handle_at(&hd_mpi, requests, (size_t)i));
+            hd_map_find(&persistent, heddle_mpi_handle_at(&hd_mpi, requests, (size_t)i));
         hd_mpi_part part = kept ? *kept : (hd_mpi_part){0};
         hd_mpi_release(&lock);
         uintptr_t found = hd_find_unwritten(part);
@@ -108,10 +108,10 @@ static int on_request_free(heddle_mpi_call *call, __attribute__((unused)) void *
     const void *request = (const void *)call->args.words[0];
     hd_mpi_acquire(&lock);
     hd_mpi_part *kept =
-        request ? hd_mpi_map_find(&persistent, heddle_mpi_handle_at(&hd_mpi, request, 0)) : NULL;
+        request ? hd_map_find(&persistent, heddle_mpi_handle_at(&hd_mpi, request, 0)) : NULL;
     if (kept) {
         hd_layout_drop(kept->layout);
-        hd_mpi_map_remove(&persistent, kept);
+        hd_map_remove(&persistent, kept);
     }
     hd_mpi_release(&lock);
     return heddle_mpi_next(call);

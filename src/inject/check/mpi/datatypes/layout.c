@@ -1,6 +1,6 @@
 #include "inject/check/mpi/datatypes/layout.h"
 
-#include "inject/check/mpi/pool.h"
+#include "core/memory/pool.h"
 
 typedef struct {
     hd_layout_visitor *visit;

@@ -1,8 +1,8 @@
 /* Keeps the layout of every datatype that the program holds. */
+#include "core/memory/map.h"
 #include "inject/check/mpi/datatypes/constructors.h"
 #include "inject/mpi/entry/adapter.h"
 #include "inject/mpi/entry/arguments.h"
-#include "inject/mpi/map.h"
 
 #include <string.h>
 
@@ -14,8 +14,8 @@ typedef struct {
 
 static const heddle_mpi_call *const mpi = &hd_mpi_direct;
 static bool wanted;
-static hd_mpi_lock lock;
-static hd_mpi_map types = HD_MPI_MAP_OF(entry);
+static heddle_spinlock lock;
+static hd_map types = HD_MAP_OF(entry);
 
 void hd_layouts_want(void)
 {
@@ -61,7 +61,7 @@ static hd_layout *make_pair(heddle_mpi_handle datatype, entry known)
 static entry look_up(heddle_mpi_handle datatype)
 {
     hd_mpi_acquire(&lock);
-    const entry *found = datatype == UINT64_MAX ? NULL : hd_mpi_map_find(&types, datatype);
+    const entry *found = datatype == UINT64_MAX ? NULL : hd_map_find(&types, datatype);
     entry known = found ? *found : (entry){0};
     hd_mpi_release(&lock);
     return known;
@@ -70,7 +70,7 @@ static entry look_up(heddle_mpi_handle datatype)
 static void store(heddle_mpi_handle datatype, entry fresh)
 {
     hd_mpi_acquire(&lock);
-    entry *place = hd_mpi_map_reach(&types, datatype);
+    entry *place = hd_map_reach(&types, datatype);
     const hd_layout *unused = place ? place->layout : fresh.layout;
     if (place)
         *place = fresh;
@@ -119,10 +119,10 @@ static void count_copy(heddle_mpi_handle datatype, int change)
 {
     const hd_layout *unused = NULL;
     hd_mpi_acquire(&lock);
-    entry *known = datatype == UINT64_MAX ? NULL : hd_mpi_map_find(&types, datatype);
+    entry *known = datatype == UINT64_MAX ? NULL : hd_map_find(&types, datatype);
     if (known && !known->first && !(known->copies += change)) {
         unused = known->layout;
-        hd_mpi_map_remove(&types, known);
+        hd_map_remove(&types, known);
     }
     hd_mpi_release(&lock);
     hd_layout_drop(unused);

@@ -2,11 +2,11 @@
 
 #include "core/base/hash.h"
 #include "core/format/mpi_checks.h"
+#include "core/memory/map.h"
 #include "core/unwind/modules.h"
 #include "inject/check/heap/lookup.h"
 #include "inject/check/mpi/mismatch.h"
 #include "inject/mpi/entry/place.h"
-#include "inject/mpi/map.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/thread.h"
 
@@ -17,10 +17,10 @@
 /* Static data is looked for this far beyond the code of the module that calls. */
 #define DATA_REACH (64 << 20)
 
-static hd_mpi_lock lock;
+static heddle_spinlock lock;
 static hd_table records;
 static hd_walker *walker;
-static hd_mpi_map known = HD_MPI_MAP_OF(hd_buffer_record *);
+static hd_map known = HD_MAP_OF(hd_buffer_record *);
 static _Atomic uint64_t recent[RECENT];
 
 void hd_storage_start(void)
@@ -73,8 +73,7 @@ static void keep(hd_buffer_record *fresh, const char *parameter, hd_signature on
 {
     uint64_t key = hd_hash_pair(hd_hash_pair(fresh->path, (uint64_t)fresh->offset), one.basic);
     hd_mpi_acquire(&lock);
-    hd_buffer_record **place =
-        known.count < RECORDS_MAX ? hd_mpi_map_reach(&known, key >> 1) : NULL;
+    hd_buffer_record **place = known.count < RECORDS_MAX ? hd_map_reach(&known, key >> 1) : NULL;
     if (place && !*place && (*place = hd_table_append(&records, 1, NULL))) {
         hd_process_describe_module(fresh->frame);
         fresh->parameter = hd_process_text(parameter);

@@ -1,5 +1,5 @@
 /* Linear probing. A slot is the key's complement, so that 0 is empty, and then the value. */
-#include "inject/mpi/map.h"
+#include "core/memory/map.h"
 
 #include "core/os/memory.h"
 
@@ -8,17 +8,17 @@
 
 #define FIRST_CAPACITY 64
 
-static size_t slot_words(const hd_mpi_map *map)
+static size_t slot_words(const hd_map *map)
 {
     return 1 + (map->value_size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
 }
 
-static size_t mapped_bytes(const hd_mpi_map *map)
+static size_t mapped_bytes(const hd_map *map)
 {
     return map->capacity * slot_words(map) * sizeof(uint64_t);
 }
 
-static uint64_t *slot_at(const hd_mpi_map *map, uint32_t index)
+static uint64_t *slot_at(const hd_map *map, uint32_t index)
 {
     return map->slots + (index & (map->capacity - 1)) * slot_words(map);
 }
@@ -28,7 +28,7 @@ static uint32_t home_of(uint64_t key)
     return (uint32_t)((key ^ key >> 32) * 0x9e3779b97f4a7c15ULL >> 32);
 }
 
-static uint64_t *claim_slot(hd_mpi_map *map, uint64_t key)
+static uint64_t *claim_slot(hd_map *map, uint64_t key)
 {
     uint32_t index = home_of(key);
     while (*slot_at(map, index))
@@ -38,10 +38,10 @@ static uint64_t *claim_slot(hd_mpi_map *map, uint64_t key)
     return slot_at(map, index);
 }
 
-static bool grow(hd_mpi_map *map)
+static bool grow(hd_map *map)
 {
-    hd_mpi_map larger = {.value_size = map->value_size,
-                         .capacity = map->capacity ? 2 * map->capacity : FIRST_CAPACITY};
+    hd_map larger = {.value_size = map->value_size,
+                     .capacity = map->capacity ? 2 * map->capacity : FIRST_CAPACITY};
     larger.slots = larger.capacity ? hd_os_map(mapped_bytes(&larger)) : NULL;
     if (!larger.slots)
         return false;
@@ -54,12 +54,12 @@ static bool grow(hd_mpi_map *map)
         if (*slot)
             memcpy(claim_slot(&larger, ~*slot) + 1, slot + 1, map->value_size);
     }
-    hd_mpi_map_clear(map);
+    hd_map_clear(map);
     *map = larger;
     return true;
 }
 
-void *hd_mpi_map_find(const hd_mpi_map *map, uint64_t key)
+void *hd_map_find(const hd_map *map, uint64_t key)
 {
     if (!map->count)
         return NULL;
@@ -69,20 +69,20 @@ void *hd_mpi_map_find(const hd_mpi_map *map, uint64_t key)
     return NULL;
 }
 
-void *hd_mpi_map_add(hd_mpi_map *map, uint64_t key)
+void *hd_map_add(hd_map *map, uint64_t key)
 {
     if (map->count >= map->capacity / 2 && !grow(map))
         return NULL;
     return memset(claim_slot(map, key) + 1, 0, map->value_size);
 }
 
-void *hd_mpi_map_reach(hd_mpi_map *map, uint64_t key)
+void *hd_map_reach(hd_map *map, uint64_t key)
 {
-    void *value = hd_mpi_map_find(map, key);
-    return value ? value : hd_mpi_map_add(map, key);
+    void *value = hd_map_find(map, key);
+    return value ? value : hd_map_add(map, key);
 }
 
-void hd_mpi_map_remove(hd_mpi_map *map, void *value)
+void hd_map_remove(hd_map *map, void *value)
 {
     uint32_t mask = map->capacity - 1;
     uint32_t hole = (uint32_t)((uint64_t *)value - map->slots) / (uint32_t)slot_words(map);
@@ -97,7 +97,7 @@ void hd_mpi_map_remove(hd_mpi_map *map, void *value)
     map->count--;
 }
 
-void *hd_mpi_map_next(const hd_mpi_map *map, uint32_t *cursor, uint64_t *key)
+void *hd_map_next(const hd_map *map, uint32_t *cursor, uint64_t *key)
 {
     while (*cursor < map->capacity) {
         uint64_t *slot = slot_at(map, (*cursor)++);
@@ -109,9 +109,9 @@ void *hd_mpi_map_next(const hd_mpi_map *map, uint32_t *cursor, uint64_t *key)
     return NULL;
 }
 
-void hd_mpi_map_clear(hd_mpi_map *map)
+void hd_map_clear(hd_map *map)
 {
     if (map->slots)
         hd_os_unmap(map->slots, mapped_bytes(map));
-    *map = (hd_mpi_map){.value_size = map->value_size};
+    *map = (hd_map){.value_size = map->value_size};
 }

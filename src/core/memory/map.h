@@ -1,5 +1,5 @@
-/* A hash map from a 64-bit key, such as a handle, to a value of fixed size. It
- * calls no malloc. The user does the locking. Adding or removing moves other values. */
+/* A hash map from a 64-bit key, such as a handle or an address, to a value of fixed size.
+ * Signal-safe; the user does the locking. Adding or removing a value moves other values. */
 #pragma once
 
 #include <stddef.h>
@@ -9,27 +9,27 @@ typedef struct {
     uint32_t value_size;
     uint32_t count, capacity;
     uint64_t *slots;
-} hd_mpi_map;
+} hd_map;
 
-#define HD_MPI_MAP_OF(type)        \
+#define HD_MAP_OF(type)            \
     {                              \
         .value_size = sizeof(type) \
     }
 
 /* Any key but UINT64_MAX. NULL if it is absent; the oldest value if it has several. */
-void *hd_mpi_map_find(const hd_mpi_map *map, uint64_t key);
+void *hd_map_find(const hd_map *map, uint64_t key);
 
 /* The key's value, added as zeroes if it is absent. NULL without memory. */
-void *hd_mpi_map_reach(hd_mpi_map *map, uint64_t key);
+void *hd_map_reach(hd_map *map, uint64_t key);
 
 /* A further value for the key, as zeroes. NULL without memory. */
-void *hd_mpi_map_add(hd_mpi_map *map, uint64_t key);
+void *hd_map_add(hd_map *map, uint64_t key);
 
 /* Removes a value that one of the above returned. */
-void hd_mpi_map_remove(hd_mpi_map *map, void *value);
+void hd_map_remove(hd_map *map, void *value);
 
 /* Visits all values: start with `*cursor` 0, and stop at NULL. */
-void *hd_mpi_map_next(const hd_mpi_map *map, uint32_t *cursor, uint64_t *key);
+void *hd_map_next(const hd_map *map, uint32_t *cursor, uint64_t *key);
 
 /* Gives the memory back. The map can be used again. */
-void hd_mpi_map_clear(hd_mpi_map *map);
+void hd_map_clear(hd_map *map);

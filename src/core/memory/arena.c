@@ -1,4 +1,4 @@
-#include "core/os/arena.h"
+#include "core/memory/arena.h"
 
 #include "core/os/memory.h"
 
