@@ -46,7 +46,7 @@ static void try_path(debug_search *search, char *path)
 static GStrv debug_folders(void)
 {
     const char *own = g_getenv("HEDDLE_DEBUG_PATH");
-    g_autofree char *all = g_strjoin(":", SYSTEM_FOLDER, own && *own ? own : NULL, NULL);
+    g_autofree char *all = g_strconcat(own ? own : "", own && *own ? ":" : "", SYSTEM_FOLDER, NULL);
     return g_strsplit(all, ":", -1);
 }
 
