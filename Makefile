@@ -1,7 +1,9 @@
 # Short cuts around CMake. Each target first installs the Debian packages that it lacks.
 BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
-CTEST = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error $(CTEST_OPTIONS)
+# Suites often wait, so there are more of them at once than processors.
+TEST_JOBS ?= $(shell expr $(JOBS) + 4)
+CTEST = ctest --test-dir $(BUILD) --parallel $(TEST_JOBS) --output-on-failure --no-tests=error $(CTEST_OPTIONS)
 
 define build
 	@tools/install_packages.sh $(1)

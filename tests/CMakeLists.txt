@@ -1,6 +1,6 @@
-# test_*.c are cmocka programs and test_*.py are pytest files; each is one CTest test.
-# heavy_*.py need large packages or long runs, and carry the label "heavy".
+# test_*.c are cmocka programs, and test_*.py and heavy_*.py are pytest files. suites.cmake gives them to CTest.
 heddle_glob(tests GLOB */test_*.c */test_*.py */heavy_*.py)
+set(suites "")
 foreach(path IN LISTS tests)
   file(RELATIVE_PATH test ${CMAKE_CURRENT_SOURCE_DIR} ${path})
   string(REGEX REPLACE "^(.*)/(test_)?(.*)\\.(c|py)$" "\\1_\\3" name ${test})
@@ -9,15 +9,13 @@ foreach(path IN LISTS tests)
     target_include_directories(test_${name} PRIVATE .)
     target_link_libraries(test_${name} PRIVATE heddle_host PkgConfig::CMOCKA)
     add_test(NAME ${name} COMMAND test_${name})
-    set_tests_properties(${name} PROPERTIES LABELS unit)
+    set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 900 SKIP_RETURN_CODE 77
+      ENVIRONMENT TEST_BUILD_DIR=${PROJECT_BINARY_DIR})
   else()
-    add_test(NAME ${name} COMMAND ${PYTEST} -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/${test})
+    string(APPEND suites "heddle_suite(${name} \"${path}\")\n")
   endif()
-  if(test MATCHES "/heavy_")
-    set_tests_properties(${name} PROPERTIES LABELS heavy)
-  endif()
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77
-    ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 endforeach()
+configure_file(suites.cmake.in suites.cmake @ONLY)
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/suites.cmake)
 
 heddle_include_build_files()

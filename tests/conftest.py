@@ -1,15 +1,69 @@
+import contextlib
+import ctypes
 import os
+import shutil
+import signal
+import sys
+import tempfile
 
 import pytest
 
+from support.debug_data import inflated_debug_data
 from support.harness import UNAVAILABLE
 
 CTEST_SKIPPED = 77
+PR_SET_PDEATHSIG = 1
+# By default an MPI spends most of a short job in looking for devices, and Open MPI lets the ranks
+# of a failed job spin for a second or two before it kills them.
+QUICK_MPI = {"HWLOC_COMPONENTS": "-linuxio,-pci", "OMPI_MCA_pml": "ob1", "OMPI_MCA_odls_base_sigkill_timeout": "0"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--own-session", action="store_true", help="take a fair share of the processors beside other suites")
+
+
+def pytest_configure(config):
+    """Linux shares the processors among sessions first, so the ranks that spin in one suite cannot starve
+    another suite. Ctrl-C does not reach a new session, so the parent's end stands in for it."""
+    if config.getoption("--own-session") and sys.platform == "linux" and os.getpgid(0) != os.getpid():
+        os.setsid()
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGINT)
+
+
+@contextlib.contextmanager
+def own_shared_folders(patch):
+    """A run sweeps up others' live segments, and Open MPI's launchers trip over each other's temporary
+    folders. These names are short enough for sockets, and other users may write there."""
+    memory = "/dev/shm" if os.path.isdir("/dev/shm") else "/tmp"
+    folders = {"TMPDIR": tempfile.mkdtemp(dir="/tmp"), "HEDDLE_LIVE_DIR": tempfile.mkdtemp(dir=memory)}
+    for variable, folder in folders.items():
+        os.chmod(folder, 0o1777)
+        patch.setenv(variable, folder)
+    yield
+    for folder in folders.values():
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def suite_settings(tmp_path_factory):
+    tmp_path_factory.getbasetemp()  # is chosen before TMPDIR changes
+    os.environ.update(QUICK_MPI, HEDDLE_DEBUG_PATH=str(inflated_debug_data()))
+    with pytest.MonkeyPatch.context() as patch, own_shared_folders(patch):
+        yield
+
+
+@pytest.fixture
+def default_mpi(monkeypatch):
+    """For tests of what an MPI loads, or of how it ends a job, when nobody has set it up."""
+    for variable in QUICK_MPI:
+        monkeypatch.delenv(variable)
 
 
 @pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
+def in_own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    with own_shared_folders(monkeypatch):
+        yield
 
 
 @pytest.fixture

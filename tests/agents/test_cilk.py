@@ -21,6 +21,7 @@ def test_a_stolen_frame_shows_each_parent_once(run):
     check_leaves(run("tasks"), is_whole_recursion)
 
 
+@pytest.mark.timed
 @pytest.mark.parametrize("case", ["inside", "outside"])
 def test_serial_code_is_blamed(run, case):
     check_serial_second(run(case))

@@ -45,16 +45,19 @@ def test_code_of_gcc_runs_on_libomp():
     check_leaves(recording, is_whole_recursion)
 
 
+@pytest.mark.timed
 @each_compiler
 @pytest.mark.parametrize("policy", [SPINS, SLEEPS], ids=["spins", "sleeps"])
 def test_serial_code_is_blamed(cc, policy):
     check_serial_second(record(program(cc), "serial", env=policy))
 
 
+@pytest.mark.timed
 def test_a_sleeping_master_is_blamed():
     check_serial_second(record(program("gcc"), "sleep", env=SPINS), "serial_sleep")
 
 
+@pytest.mark.timed
 def test_brief_serial_phases_are_blamed():
     caused = blame(record(program("gcc"), "fine", env=SPINS))
     assert seconds_under(caused, "fine_grained", "serial") > 0

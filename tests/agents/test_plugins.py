@@ -17,6 +17,7 @@ def run(agent):
     return record(EXAMPLE / "scheduler-demo", options=["--agent", agent])
 
 
+@pytest.mark.timed
 def test_the_example_gives_whole_paths_and_blame():
     recording = run(EXAMPLE / "libscheduler-agent.so")
     check_leaves(recording, is_whole_recursion)

@@ -18,15 +18,18 @@ def test_a_forked_child_follows_its_own_threads():
     assert seconds_under(folded(run("fork")), "forker", "child", "grandchild", "leaf") > 0.05
 
 
+@pytest.mark.timed
 @pytest.mark.parametrize("case", ["barrier", "condition", "semaphore", "join", "bystander"])
 def test_serial_code_is_blamed(case):
     check_serial_second(run(case))
 
 
+@pytest.mark.timed
 def test_a_sleeping_culprit_is_blamed():
     check_serial_second(run("sleep"), "serial_sleep")
 
 
+@pytest.mark.timed
 def test_a_thread_that_only_starts_and_joins_is_not_idle():
     assert sum(blame(run("supervisor")).values()) < 0.3
 

@@ -1,5 +1,7 @@
 """oneTBB."""
 
+import pytest
+
 from agents.truth import check_leaves, check_serial_second, is_whole_recursion, starts_once_at_main
 from support.harness import build, folded, record, seconds_under
 
@@ -20,6 +22,7 @@ def test_tasks_hang_under_their_makers():
     check_leaves(run("tasks"), is_whole_recursion)
 
 
+@pytest.mark.timed
 def test_serial_code_is_blamed_even_after_exceptions():
     check_serial_second(run("serial"))
 

@@ -9,6 +9,8 @@ import pytest
 
 from support.harness import MPICH, OPEN_MPI, each_mpi, folded, heddle, report, seconds_under
 
+pytestmark = pytest.mark.timed
+
 RECORDING = "job.heddle"
 
 

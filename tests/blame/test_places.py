@@ -1,7 +1,11 @@
 """Advice puts each rank where it was."""
 
+import pytest
+
 from support.harness import MPICH, record, report
 from support.marks import line_of, lines_in
+
+pytestmark = pytest.mark.timed
 
 SOURCE = "blame/programs/two_ways.c"
 

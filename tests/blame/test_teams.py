@@ -4,6 +4,8 @@ import pytest
 
 from support.harness import build, heddle, record, report
 
+pytestmark = pytest.mark.timed
+
 both_apis = pytest.mark.parametrize("api", ["openmp", "pthreads"])
 
 

@@ -8,6 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
+from support.debug_data import inflated_debug_data
 from support.harness import HEDDLE, MPICH, build, execute, heddle, need
 from support.marks import line_of
 from support.processes import process_files
@@ -34,6 +35,8 @@ def own_settings():
     """Keeps the user's settings for gdb out, and marks all that this test starts."""
     need("gdb", "gdb")
     here = str(Path.cwd())
+    if not Path(".gdbinit").exists():
+        Path(".gdbinit").write_text(f"set debug-file-directory {inflated_debug_data()}\n")
     return {"HOME": here, "XDG_STATE_HOME": here, "XDG_CONFIG_HOME": here, "DEBUGINFOD_URLS": "",
             "NO_COLOR": "1", "TEST_FOLDER": here}
 

@@ -47,6 +47,7 @@ def test_an_error_that_the_program_handles_is_no_crash(way):
     assert result.stdout == 2 * "handled\n" and faults() == []
 
 
+@pytest.mark.timed
 @each_mpi
 def test_killed_rank(mpi):
     if mpi is MPICH and execute("chrt", "-f", "1", "true", status=None).returncode != 0:

@@ -124,6 +124,7 @@ def test_a_program_without_mpi():
     assert "--log" in heddle("report", recording, "--view", "log").stdout
 
 
+@pytest.mark.timed
 @each_mpi
 def test_a_long_wait_among_short_calls_is_timed_and_folded(mpi):
     recording = record(*mpi.launcher(2), mpi.build("mpi/programs/jobs.c"), "late")

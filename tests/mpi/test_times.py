@@ -7,6 +7,8 @@ import pytest
 from mpi.checks import run, totals
 from support.harness import each_mpi, folded, report, seconds_under
 
+pytestmark = pytest.mark.timed
+
 
 @each_mpi
 @pytest.mark.parametrize("options", [(), ("--check", "mpi")], ids=["plain", "checked"])

@@ -29,6 +29,7 @@ def assert_shares_match(program, scenario, points=3, env=None, wrapper=()):
             seconds / truth.total(), abs=points / 100), function
 
 
+@pytest.mark.timed
 @pytest.mark.parametrize("cc, flags", [("gcc", ()), ("clang", ()), ("gcc", ("-O0",)),
                                        ("clang", ("-fno-omit-frame-pointer", "-no-pie"))])
 def test_known_split_and_its_sleep(cc, flags):
@@ -38,10 +39,12 @@ def test_known_split_and_its_sleep(cc, flags):
     assert seconds_under(folded("job.heddle", "--metric", "cpu"), "long_sleep") < 0.005
 
 
+@pytest.mark.timed
 def test_the_cpu_timer_gives_the_same_split():
     assert_shares_match(build(SPLIT), "phases", env={"HEDDLE_CLOCK": "timer"})
 
 
+@pytest.mark.timed
 def test_brief_sleeps_are_not_charged_to_the_work_after_them():
     truth = run_timed(build(SPLIT), "brief_sleeps")
     paths = folded("job.heddle")
@@ -51,14 +54,17 @@ def test_brief_sleeps_are_not_charged_to_the_work_after_them():
     assert seconds_under(folded("job.heddle", "--metric", "cpu"), "large") == pytest.approx(0.75, rel=0.1)
 
 
+@pytest.mark.timed
 def test_system_calls_are_not_charged_to_the_work_after_them():
     assert_shares_match(build(SPLIT), "system_calls", points=5)
 
 
+@pytest.mark.timed
 def test_page_faults_are_not_charged_to_system_calls():
     assert_shares_match(build(SPLIT), "page_faults", points=7)
 
 
+@pytest.mark.timed
 def test_an_old_kernel_shows_where_reads_spend_their_time():
     assert_shares_match(build(SPLIT), "system_calls", wrapper=OLD_KERNEL)
     assert seconds_under(folded("job.heddle"), "in_kernel", "read") > 0.4
@@ -128,6 +134,7 @@ def test_a_long_chain_of_calls_fits_a_log():
     assert "call path" in said and max(map(len, said.splitlines())) < 300
 
 
+@pytest.mark.timed
 def test_a_window_of_time_holds_what_ran_in_it():
     start = run_timed(build(SPLIT), "one_sleep")["large"] + 0.15
     paths = folded("job.heddle", "--from", start, "--to", start + 0.3)

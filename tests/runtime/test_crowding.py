@@ -6,6 +6,8 @@ import pytest
 
 from support.harness import build, folded, heddle, report, seconds_under
 
+pytestmark = pytest.mark.timed
+
 CROWDED = "runtime/programs/crowded.c"
 # The rate to which every long run falls. Sleeps and preemptions then come between the same ticks.
 LONG_RUN = ("--rate", "100")

@@ -33,6 +33,7 @@ def check_crash(finding, ranks):
     assert others["ranks"] == ("0" if ranks == 2 else f"0-{ranks - 2}") and "last seen" not in others["message"]
 
 
+@pytest.mark.timed
 @each_mpi
 def test_each_step_has_its_own_crash_and_advice(mpi):
     data = report(record_script(launch(mpi, 2, "crash"), launch(mpi, 3, "crash"), launch(mpi, 2, "uneven")))
@@ -68,6 +69,7 @@ def test_two_steps_deadlock_at_once():
     assert [kind for _, kind in kinds(data)] == ["deadlock"]
 
 
+@pytest.mark.timed
 def test_a_step_before_a_deadlock_keeps_its_advice():
     data = report(record_script(launch(MPICH, 2, "uneven"), launch(MPICH, 3, "deadlock"), options=["--hang-after", "1.5s"], status=124))
     assert kinds(data) == [(2, "deadlock"), (1, "imbalance")]

@@ -37,6 +37,7 @@ def test_the_steps_are_listed(three):
     assert [notice for notice in data["notices"] if "beside them: sleep" in notice]
 
 
+@pytest.mark.timed
 def test_efficiency_and_advice_are_each_steps_own(three):
     data = report(three)
     first, second, third = (step["efficiency"] for step in data["steps"])
@@ -50,6 +51,7 @@ def test_efficiency_and_advice_are_each_steps_own(three):
     assert seconds_under(folded(three, "--metric", "idle", "--step", 2), "even") < 0.1
 
 
+@pytest.mark.timed
 def test_a_step_reads_like_a_job(three):
     step, data = report(three)["steps"][1], report(three, "--step", 2)
     assert all(data[key] == step[key] for key in ("command", "ranks", "wall_seconds", "exit", "efficiency"))
@@ -119,6 +121,7 @@ def test_wrong_calls(three, filters, words):
     assert words in heddle("report", three, *filters, status=2).stderr
 
 
+@pytest.mark.timed
 def test_a_job_with_one_launch_is_its_own_step():
     recording = record_script("/bin/true", launch(MPICH, 2, "uneven"))
     data = report(recording)

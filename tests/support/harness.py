@@ -1,10 +1,12 @@
 """What end-to-end tests share: building programs, starting jobs, reading recordings."""
 
+import fcntl
 import hashlib
 import json
 import os
 import shutil
 import subprocess
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,6 +47,15 @@ def heddle(*arguments, **options):
     return execute(HEDDLE, *arguments, **options)
 
 
+@contextmanager
+def locked(path):
+    """Suites run side by side, so what they share is made under a lock."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def build(source, *flags, cc="gcc", name=None, env=None):
     """Compiles `source`, a path below tests/, with -O2 -g and `flags`; reuses an equal build."""
     source = TESTS / source
@@ -54,14 +65,17 @@ def build(source, *flags, cc="gcc", name=None, env=None):
     for path in [source, *headers]:
         key.update(path.read_bytes())
     output = BUILD / "tests" / "programs" / key.hexdigest()[:16] / (name or source.stem)
-    if not output.exists():
-        output.parent.mkdir(parents=True, exist_ok=True)
-        partial = output.with_name(f"partial-{os.getpid()}")
-        execute(need(cc, "tools/packages"), "-O2", "-g", "-pthread", f"-I{ROOT / 'include'}",
-                f"-I{TESTS}", source, "-o", partial, *flags, env=env, cwd=output.parent,
-                timeout=300)
-        partial.rename(output)
-    os.utime(output)  # or a checkout that touches the source would make it look edited
+    with locked(output.parent.with_suffix(".lock")):
+        if not output.exists():
+            output.parent.mkdir(exist_ok=True)
+            partial = output.with_name("partial")
+            execute(need(cc, "tools/packages"), "-O2", "-g", "-pthread", f"-I{ROOT / 'include'}",
+                    f"-I{TESTS}", source, "-o", partial, *flags, env=env, cwd=output.parent,
+                    timeout=300)
+            partial.rename(output)
+        # A checkout that touches the source would make it look edited since it was built.
+        if output.stat().st_mtime < max(path.stat().st_mtime for path in [source, *headers]):
+            os.utime(output)
     return output
 
 
