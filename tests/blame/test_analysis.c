@@ -134,8 +134,9 @@ static void assert_advice(const trial *run, const char *kind, const char *ranks,
 {
     assert_int_equal(run->findings->len, 1);
     const hd_finding *finding = g_ptr_array_index(run->findings, 0);
-    assert_string_equal(finding->kind, kind);
-    assert_string_equal(finding->ranks, ranks);
+    assert_string_equal(hd_finding_kind_name(finding->kind), kind);
+    g_autofree char *list = hd_rank_set_format(finding->ranks);
+    assert_string_equal(list, ranks);
     assert_string_equal(g_array_index(finding->stack, hd_named_frame, 0).function, function);
     assert_float_equal(finding->saving_seconds, saving, 0.01);
 }

@@ -40,6 +40,7 @@ def test_cause_and_line(way, mark, words):
     result = run(dies(), way)
     [crash] = faults()
     assert crash["kind"] == "crash" and words in crash["message"]
+    assert (crash["class"], crash["cause"]) == ("fault", "stack-overflow" if mark == "overflow" else "signal")
     assert line_of("dies.c", mark) in lines_in(crash, "dies.c")[:2]
     assert "Crash of dies" in result.stderr and f"dies.c:{line_of('dies.c', mark)}" in result.stderr
     assert result.returncode == 128 - subprocess.call([dies(), way], stderr=subprocess.DEVNULL)
@@ -82,6 +83,7 @@ def test_uncaught_exception():
     run(build("faults/programs/throws.cpp", cc="g++"), status=134)
     [crash] = faults()
     assert "uncaught exception of type std::out_of_range" in crash["message"]
+    assert (crash["cause"], crash["settings"], crash["waits_for"]) == ("exception", None, None) and crash["cure"]
     assert lines_in(crash, "throws.cpp")[0] == line_of("throws.cpp", "throw")
 
 

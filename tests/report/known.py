@@ -65,10 +65,10 @@ def nanoseconds(seconds):
     return round(seconds * 1e9)
 
 
-def finding(kind, ranks, message, stack=(), related=()):
+def finding(kind, ranks, message, stack=(), related=(), waits_for=None):
     """`stack` is a path, root first."""
     listed = [[encoded(f.name), encoded(f.file), f.line] for f in reversed(frames(stack))]
-    return [kind, ranks, encoded(message), {"stack": listed, "related": list(related)}]
+    return [kind, ranks, encoded(message), {"stack": listed, "related": list(related), "waits_for": waits_for}]
 
 
 class Known:
@@ -145,7 +145,8 @@ def solver(smooth=(3, 1), path="solver.heddle", **options):
 
 DEADLOCK = finding("deadlock", "1", "Rank 1 never entered collective 4.",
                    "main@main.c:12 exchange@halo.c:42 MPI_Recv",
-                   [finding(None, "0", "MPI_Allreduce", "main@main.c:12 residual@solve.c:118 MPI_Allreduce")])
+                   [finding(None, "0", "MPI_Allreduce", "main@main.c:12 residual@solve.c:118 MPI_Allreduce",
+                            waits_for="1")])
 
 
 def ring(ranks):

@@ -106,8 +106,12 @@ static void add_process(hd_writer *writer, hd_job *job, const json_t *content)
 
 static hd_finding *finding_of(const json_t *content)
 {
-    hd_finding *finding =
-        hd_finding_new(text_at(content, 0), text_at(content, 1), text_at(content, 2), NULL);
+    g_autoptr(hd_rank_set) ranks = hd_rank_set_parse("ranks", text_at(content, 1), NULL);
+    hd_finding *finding = hd_finding_new(hd_finding_kind_named(text_at(content, 0)), ranks,
+                                         text_at(content, 2), NULL);
+    const char *awaited =
+        json_string_value(json_object_get(json_array_get(content, 3), "waits_for"));
+    finding->waits_for = awaited ? hd_rank_set_parse("waits_for", awaited, NULL) : NULL;
     const json_t *entry;
     for (size_t i = 0; (entry = element(json_array_get(content, 3), "stack", i)); i++)
         hd_named_stack_append(finding->stack, text_at(entry, 0), text_at(entry, 1),

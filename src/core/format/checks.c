@@ -29,10 +29,3 @@ unsigned hd_checks_in(const char *option)
 {
     return lists(option, "all", strlen("all")) ? HD_CHECK_ALL : hd_checks_named_in(option);
 }
-
-const char *hd_fault_kind_name(hd_fault_kind kind)
-{
-#define NAME(id, name) name,
-    static const char *const names[] = {HD_FAULT_KINDS(NAME)};
-    return names[kind];
-}

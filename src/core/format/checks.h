@@ -24,25 +24,23 @@ unsigned hd_checks_named_in(const char *option);
 /* One record: the checks that are on in this process. */
 #define HD_KIND_CHECKS HD_KIND('C', 'H', 'K', 'S')
 
-/* X(id, the finding's kind), the gravest first. The order is part of the format. */
-#define HD_FAULT_KINDS(X)             \
-    X(CUDA_ERROR, "cuda-error")       \
-    X(HEAP_MISUSE, "heap-misuse")     \
-    X(MPI_MISMATCH, "mpi-mismatch")   \
-    X(HANDLE_MISUSE, "handle-misuse") \
-    X(MUTEX_MISUSE, "mutex-misuse")   \
-    X(LOCK_ORDER, "lock-order")       \
-    X(LEAK, "leak")                   \
-    X(HANDLE_LEAK, "handle-leak")
+/* The gravest first. The order is part of the format. */
+#define HD_FAULT_KINDS(X) \
+    X(CUDA_ERROR)         \
+    X(HEAP_MISUSE)        \
+    X(MPI_MISMATCH)       \
+    X(HANDLE_MISUSE)      \
+    X(MUTEX_MISUSE)       \
+    X(LOCK_ORDER)         \
+    X(LEAK)               \
+    X(HANDLE_LEAK)
 
 typedef enum {
-#define HD_FAULT_ID(id, name) HD_FAULT_##id,
+#define HD_FAULT_ID(id) HD_FAULT_##id,
     HD_FAULT_KINDS(HD_FAULT_ID)
 #undef HD_FAULT_ID
     HD_FAULT_KIND_COUNT
 } hd_fault_kind;
-
-const char *hd_fault_kind_name(hd_fault_kind kind);
 
 #define HD_KIND_FAULT HD_KIND('F', 'A', 'L', 'T')
 #define HD_FAULTS_MAX 4096

@@ -242,31 +242,30 @@ static bool is_one_ranks(const hd_loss *loss)
 
 /* Ranks that lose time in the same function by another way become related entries. */
 static hd_finding *place_ranks(const diagnosis *found, hd_id node, hd_id path,
-                               const hd_rank_set *ranks, const char *kind, const char *message)
+                               const hd_rank_set *ranks, hd_finding_kind kind, const char *message)
 {
     g_autoptr(hd_rank_set) rest = hd_rank_set_new();
     hd_rank_set_add_all(rest, ranks);
     g_autoptr(hd_rank_set) there = is_one_ranks(found->loss)
                                        ? g_steal_pointer(&rest)
                                        : take_ranks_at(found, node, &path, &rest);
-    g_autofree char *spelled = hd_rank_set_format(there);
-    hd_finding *finding = hd_finding_new(kind, spelled, message, stack_of(found->paths, path));
+    hd_finding *finding = hd_finding_new(kind, there, message, stack_of(found->paths, path));
     while (rest && finding->related->len < MOST_OTHER_PLACES) {
         hd_id other = 0;
         g_autoptr(hd_rank_set) others = take_ranks_at(found, node, &other, &rest);
         if (!others->len)
             break;
-        g_autofree char *list = hd_rank_set_format(others);
-        g_ptr_array_add(finding->related,
-                        hd_finding_new(NULL, list, "also here", stack_of(found->paths, other)));
+        g_ptr_array_add(finding->related, hd_finding_new(HD_FINDING_RELATED, others, "also here",
+                                                         stack_of(found->paths, other)));
     }
     return finding;
 }
 
 static hd_finding *finding_at(const diagnosis *found, hd_id culprit, double saving_ns)
 {
-    static const char *const kinds[HD_LOSS_KINDS] = {"imbalance", "imbalance", "serial",
-                                                     "contention", "communication"};
+    static const hd_finding_kind kinds[HD_LOSS_KINDS] = {HD_FINDING_IMBALANCE, HD_FINDING_IMBALANCE,
+                                                         HD_FINDING_SERIAL, HD_FINDING_CONTENTION,
+                                                         HD_FINDING_COMMUNICATION};
     hd_id path = costliest_path(found, culprit);
     g_autoptr(hd_rank_set) ranks = ranks_behind(found, culprit);
     g_autofree char *name =
@@ -298,13 +297,6 @@ static void add_findings(diagnosis *found, GPtrArray *findings)
     }
 }
 
-static int largest_saving_first(const void *a, const void *b)
-{
-    double first = (*(hd_finding *const *)a)->saving_seconds;
-    double second = (*(hd_finding *const *)b)->saving_seconds;
-    return (first < second) - (first > second);
-}
-
 void hd_advise(const hd_losses *losses, const hd_load *load, GPtrArray *findings)
 {
     hd_efficiency efficiency;
@@ -320,7 +312,7 @@ void hd_advise(const hd_losses *losses, const hd_load *load, GPtrArray *findings
         if (is_worth_telling(losses, &found, load, efficiency.preempted))
             add_findings(&found, advice);
     }
-    g_ptr_array_sort(advice, largest_saving_first);
+    hd_findings_sort(advice);
     g_ptr_array_set_size(advice, (gint)MIN(advice->len, HD_ADVICE_MAX));
     g_ptr_array_extend_and_steal(findings, advice);
 }

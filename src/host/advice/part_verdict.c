@@ -3,8 +3,6 @@
 #include "host/blame/waits_reading.h"
 #include "host/store/loads.h"
 
-#include <string.h>
-
 /* What `heddle run --hang-after` and timeout(1) end with. Statuses of signals lie above it. */
 #define LEAST_FAILED_STATUS 124
 
@@ -128,25 +126,11 @@ static void discard(void *own)
 
 static bool crashed_or_hung(const hd_job *job)
 {
-    static const char *const kinds[] = {"crash", "deadlock", "hang", NULL};
     for (guint i = 0; i < job->findings->len; i++) {
-        if (g_strv_contains(kinds, ((const hd_finding *)g_ptr_array_index(job->findings, i))->kind))
+        if (hd_gravity_of(((const hd_finding *)job->findings->pdata[i])->kind) == HD_GRAVITY_ENDING)
             return true;
     }
     return job->exit_status >= LEAST_FAILED_STATUS;
-}
-
-/* A check's fault may be why the job was ended, and is the graver news in any case. */
-static void put_interruption_behind_faults(GPtrArray *findings)
-{
-    for (guint i = 0; i + 1 < findings->len; i++) {
-        hd_finding *first = findings->pdata[i], *second = findings->pdata[i + 1];
-        if (strcmp(first->kind, "interrupted") == 0 && second->rule &&
-            !g_str_has_suffix(second->kind, "leak")) {
-            findings->pdata[i] = second;
-            findings->pdata[i + 1] = first;
-        }
-    }
 }
 
 static void end(void *own, hd_merge *merge)
@@ -157,7 +141,6 @@ static void end(void *own, hd_merge *merge)
         hd_cost_sums_sort(state->losses->kinds[kind].sums);
         g_array_append_vals(state->collected->kinds[kind].costs, costs->data, costs->len);
     }
-    put_interruption_behind_faults(merge->job->findings);
     hd_load load = hd_rank_loads_sum(&state->loads);
     if (!state->cut_short && !state->main_cut_short && !crashed_or_hung(merge->job))
         hd_advise(state->collected, &load, merge->job->findings);

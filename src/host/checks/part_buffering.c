@@ -66,11 +66,10 @@ static void on_circle(const hd_circle_step *steps, size_t count, void *context)
         add_step(places, &steps[i]);
 }
 
-static hd_finding *entry_at(const hd_merge *merge, const place *at, const char *kind,
+static hd_finding *entry_at(const hd_merge *merge, const place *at, hd_finding_kind kind,
                             const char *message)
 {
-    g_autofree char *ranks = hd_rank_set_format(at->ranks);
-    return hd_finding_new(kind, ranks, message,
+    return hd_finding_new(kind, at->ranks, message,
                           at->step.path ? hd_snapshot_stack(merge->job->paths, at->step.path)
                                         : NULL);
 }
@@ -78,22 +77,21 @@ static hd_finding *entry_at(const hd_merge *merge, const place *at, const char *
 static void add_finding(hd_merge *merge, const GArray *places)
 {
     const place *culprit = &g_array_index(places, place, 0);
-    g_autofree char *message = g_strdup_printf(
-        culprit->step.kind == HD_ORDER_SEND
-            ? "This send works only because MPI buffers it: else rank %d would wait for ever for "
-              "rank %d to receive.\nPost the receive first with MPI_Irecv, or use MPI_Sendrecv or "
-              "MPI_Isend."
-            : "This collective works only because MPI lets a rank leave it early: else rank %d "
-              "would "
-              "wait for ever for rank %d to enter.\nGive these calls the same order in all ranks.",
-        culprit->step.rank, culprit->step.awaited);
-    hd_finding *finding =
-        entry_at(merge, culprit, hd_fault_kind_name(HD_FAULT_MPI_MISMATCH), message);
-    finding->rule = g_strdup("needs-buffering");
+    bool sends = culprit->step.kind == HD_ORDER_SEND;
+    hd_finding *finding = entry_at(merge, culprit, HD_FINDING_MPI_MISMATCH, NULL);
+    finding->cure =
+        g_strdup(sends ? "Post the receive first with MPI_Irecv, or use MPI_Sendrecv or MPI_Isend."
+                       : "Give these calls the same order in all ranks.");
+    hd_finding_say(finding, "This %s: else rank %d would wait for ever for rank %d to %s.\n%s",
+                   sends ? "send works only because MPI buffers it"
+                         : "collective works only because MPI lets a rank leave it early",
+                   culprit->step.rank, culprit->step.awaited, sends ? "receive" : "enter",
+                   finding->cure);
+    finding->check_rule = g_strdup("needs-buffering");
     finding->count = 1;
     for (guint i = 1; i < places->len; i++)
-        g_ptr_array_add(finding->related,
-                        entry_at(merge, &g_array_index(places, place, i), NULL, "would wait here"));
+        g_ptr_array_add(finding->related, entry_at(merge, &g_array_index(places, place, i),
+                                                   HD_FINDING_RELATED, "would wait here"));
     finding->path = culprit->step.path;
     g_ptr_array_add(merge->job->findings, finding);
 }

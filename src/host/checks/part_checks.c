@@ -167,32 +167,32 @@ static char *message_with_amounts(const fault *entry)
                : g_strdup(message);
 }
 
-static hd_finding *entry_at(const hd_paths *paths, const place *at, const char *kind,
+static hd_finding *entry_at(const hd_paths *paths, const place *at, hd_finding_kind kind,
                             const char *message)
 {
-    g_autofree char *ranks = hd_rank_set_format(at->ranks);
-    return hd_finding_new(kind, ranks, message,
+    return hd_finding_new(kind, at->ranks, message,
                           at->path ? hd_snapshot_stack(paths, at->path) : NULL);
 }
 
 static hd_finding *finding_of(const hd_paths *paths, const fault *entry)
 {
     g_autofree char *message = message_with_amounts(entry);
-    hd_finding *finding = entry_at(paths, entry->places, hd_fault_kind_name(entry->kind), message);
-    finding->rule = g_strdup(entry->rule);
+    hd_finding *finding =
+        entry_at(paths, entry->places, hd_finding_kind_of_fault(entry->kind), message);
+    finding->check_rule = g_strdup(entry->rule);
     finding->path = entry->places[0].path;
     finding->count = entry->count;
     finding->bytes = entry->bytes;
     /* A rank knows only the line of the other call, and that call's own rank has its whole stack.
      */
     for (const fault *side = entry->next_side; side != entry; side = side->next_side)
-        g_ptr_array_add(finding->related,
-                        entry_at(paths, side->places, NULL, entry->places[1].message));
+        g_ptr_array_add(finding->related, entry_at(paths, side->places, HD_FINDING_RELATED,
+                                                   entry->places[1].message));
     for (size_t i = 1;
          entry->next_side == entry && i < G_N_ELEMENTS(entry->places) && entry->places[i].message;
          i++)
-        g_ptr_array_add(finding->related,
-                        entry_at(paths, &entry->places[i], NULL, entry->places[i].message));
+        g_ptr_array_add(finding->related, entry_at(paths, &entry->places[i], HD_FINDING_RELATED,
+                                                   entry->places[i].message));
     return finding;
 }
 

@@ -128,11 +128,11 @@ static void end(void *own, hd_merge *merge)
     g_autofree judging *state = own;
     for (guint i = 0; i < state->misfits->len; i++) {
         const misfit *entry = g_ptr_array_index(state->misfits, i);
-        g_autofree char *ranks = hd_rank_set_format(entry->ranks);
         hd_finding *finding =
-            hd_finding_new(hd_fault_kind_name(HD_FAULT_MPI_MISMATCH), ranks, entry->message,
+            hd_finding_new(HD_FINDING_MPI_MISMATCH, entry->ranks, entry->message,
                            entry->path ? hd_snapshot_stack(merge->job->paths, entry->path) : NULL);
-        finding->rule = g_strdup(entry->rule);
+        finding->check_rule = g_strdup(entry->rule);
+        finding->cure = g_strdup("Give the call a count and a datatype that fit the variable.");
         finding->count = 1;
         finding->path = entry->path;
         g_ptr_array_add(merge->job->findings, finding);

@@ -13,9 +13,6 @@
 #define NAME_BYTES_MAX 300
 #define FRAMES_PRINTED_MAX 8
 
-#define AS_CHOICE(id, name) name "|"
-static const char kinds[] = HD_FAULT_KINDS(AS_CHOICE) "*";
-
 typedef struct {
     int kind; /* HD_FAULT_KIND_COUNT for any */
     char **patterns;
@@ -27,11 +24,22 @@ static void free_suppression(gpointer entry)
     g_free(entry);
 }
 
+/* In the order of hd_fault_kind, and then "*". */
+static char *kind_choices(void)
+{
+    GString *choices = g_string_new(NULL);
+    for (hd_fault_kind fault = 0; fault < HD_FAULT_KIND_COUNT; fault++)
+        g_string_append_printf(choices, "%s|",
+                               hd_finding_kind_name(hd_finding_kind_of_fault(fault)));
+    return g_string_free(g_string_append_c(choices, '*'), FALSE);
+}
+
 static bool parse_line(hd_suppressions *list, const char *place, const char *line, GError **error)
 {
     if (strlen(line) > LINE_BYTES_MAX)
         return hd_fail(error, "%s: the line is over %d bytes long.\nShorten its names with *.",
                        place, LINE_BYTES_MAX);
+    g_autofree char *kinds = kind_choices();
     g_auto(GStrv) halves = g_strsplit(line, ":", 2);
     if (!halves[1])
         return hd_fail(error,
@@ -149,10 +157,10 @@ static bool fits_path(char **pattern, const hd_paths *paths, hd_id path)
 bool hd_suppressions_match(const hd_suppressions *suppressions, const hd_finding *finding,
                            const hd_paths *paths)
 {
-    for (guint i = 0; finding->rule && i < suppressions->len; i++) {
+    for (guint i = 0; finding->check_rule && i < suppressions->len; i++) {
         const suppression *entry = g_ptr_array_index(suppressions, i);
         if ((entry->kind == HD_FAULT_KIND_COUNT ||
-             strcmp(hd_fault_kind_name(entry->kind), finding->kind) == 0) &&
+             hd_finding_kind_of_fault(entry->kind) == finding->kind) &&
             fits_path(entry->patterns, paths, finding->path))
             return true;
     }
@@ -177,7 +185,7 @@ static void append_pattern(GString *line, const char *name)
 /* Functions and not lines, so that it outlives edits. It ends one frame past the user's first. */
 char *hd_suppression_for(const hd_finding *finding)
 {
-    GString *line = g_string_new(finding->kind);
+    GString *line = g_string_new(hd_finding_kind_name(finding->kind));
     g_string_append(line, ": ");
     guint count = MIN(finding->stack->len, FRAMES_PRINTED_MAX);
     for (guint i = 0; i < count; i++) {

@@ -108,11 +108,12 @@ static int show_job(const hd_arguments *arguments, pid_t pid, const settings *ch
 static hd_finding *crash_of(const hd_core *core, int32_t rank)
 {
     const hd_thread_stack *thread = &g_array_index(core->snapshot->threads, hd_thread_stack, 0);
-    g_autofree char *ranks = g_strdup_printf("%d", rank);
-    g_autofree char *message =
-        g_strdup_printf("Process %d ended on signal %d (%s).", core->snapshot->pid, core->signal,
-                        g_strsignal(core->signal));
-    return hd_finding_new("crash", ranks, message, g_array_ref(thread->stack));
+    hd_finding *finding =
+        hd_finding_of_rank(HD_FINDING_CRASH, rank, NULL, g_array_ref(thread->stack));
+    hd_finding_say(finding, "Process %d ended on signal %d (%s).", core->snapshot->pid,
+                   core->signal, g_strsignal(core->signal));
+    finding->cause = HD_CAUSE_SIGNAL;
+    return finding;
 }
 
 static int show_cores(const hd_arguments *arguments, const settings *chosen)

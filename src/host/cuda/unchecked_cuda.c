@@ -100,11 +100,9 @@ void hd_unchecked_cuda_add(hd_unchecked_cuda *unchecked, const hd_process *proce
 
 static void add_finding(hd_job *job, const holder_entry *entry, const char *obstacle)
 {
-    g_autofree char *ranks = hd_rank_set_format(entry->ranks);
-    g_autofree char *message =
-        g_strdup_printf("CUDA cannot run %s here.\n%s", entry->name, obstacle);
-    hd_finding *finding = hd_finding_new("cuda-error", ranks, message, NULL);
-    finding->rule = g_strdup("cannot-start");
+    hd_finding *finding = hd_finding_new(HD_FINDING_CUDA_ERROR, entry->ranks, NULL, NULL);
+    hd_finding_say(finding, "CUDA cannot run %s here.\n%s", entry->name, obstacle);
+    finding->check_rule = g_strdup("cannot-start");
     finding->count = 1;
     g_ptr_array_add(job->findings, finding);
 }

@@ -9,6 +9,7 @@
 
 /* Linux maps nothing below this, so it is a field or an element of a null pointer. */
 #define NULL_PAGE_BYTES 65536
+#define MEMORY_CURE "Run again with `--check all`, which may find the fault behind the crash."
 
 char *hd_signal_name(int signal)
 {
@@ -38,10 +39,14 @@ static bool cut_at(hd_named_stack *stack, const char *const *functions)
 }
 #define CUT_AT(stack, ...) cut_at(stack, (const char *const[]){__VA_ARGS__, NULL})
 
-static char *abort_cause(const hd_process_snapshot *snapshot, hd_named_stack *stack)
+static char *abort_cause(const hd_process_snapshot *snapshot, hd_finding *finding)
 {
-    if (snapshot->exception && CUT_AT(stack, "__cxa_throw", "__cxa_rethrow", "std::terminate"))
+    hd_named_stack *stack = finding->stack;
+    if (snapshot->exception && CUT_AT(stack, "__cxa_throw", "__cxa_rethrow", "std::terminate")) {
+        finding->cause = strcmp(snapshot->exception, "std::bad_alloc") == 0 ? HD_CAUSE_OUT_OF_MEMORY
+                                                                            : HD_CAUSE_EXCEPTION;
         return g_strdup_printf("uncaught exception of type %s", snapshot->exception);
+    }
     if (snapshot->message && CUT_AT(stack, "__assert_fail")) {
         const char *assertion = strstr(snapshot->message, "Assertion `");
         return g_strdup_printf("failed assertion: %s", assertion ? assertion : snapshot->message);
@@ -70,10 +75,13 @@ static const char *arithmetic_cause(int code)
     }
 }
 
-static char *memory_cause(const hd_crash *crash)
+static char *memory_cause(const hd_crash *crash, hd_finding *finding)
 {
-    if (crash->overflowed)
+    if (crash->overflowed) {
+        finding->cause = HD_CAUSE_STACK_OVERFLOW;
         return g_strdup("stack overflow");
+    }
+    finding->cure = g_strdup(MEMORY_CURE);
     /* The processor gives no address for these. */
     if (crash->code == HD_SI_KERNEL)
         return g_strdup("wild pointer, or misaligned vector access");
@@ -84,10 +92,10 @@ static char *memory_cause(const hd_crash *crash)
                            crash->address);
 }
 
-static char *signal_cause(const hd_process_snapshot *snapshot, hd_named_stack *stack)
+static char *signal_cause(const hd_process_snapshot *snapshot, hd_finding *finding)
 {
     const hd_crash *crash = &snapshot->exit_record.crash;
-    char *cause = crash->signal == HD_SIGABRT ? abort_cause(snapshot, stack) : NULL;
+    char *cause = crash->signal == HD_SIGABRT ? abort_cause(snapshot, finding) : NULL;
     if (cause)
         return cause;
     if (crash->code <= 0 && crash->sender == 0)
@@ -95,15 +103,15 @@ static char *signal_cause(const hd_process_snapshot *snapshot, hd_named_stack *s
     if (crash->code <= 0 && crash->sender != snapshot->pid)
         return g_strdup_printf("process %d sent it a signal", crash->sender);
     if (crash->code <= 0) {
-        CUT_AT(stack, "raise");
+        CUT_AT(finding->stack, "raise");
         return g_strdup("the program raised a signal");
     }
     switch (crash->signal) {
     case HD_SIGSEGV:
-        return memory_cause(crash);
+        return memory_cause(crash, finding);
     case HD_SIGBUS:
         if (crash->overflowed)
-            return memory_cause(crash);
+            return memory_cause(crash, finding);
         if (crash->code == HD_BUS_OR_PROTECTED)
             return g_strdup_printf("access to protected memory, or past the end of a mapped file, "
                                    "at address 0x%" PRIx64,
@@ -122,19 +130,23 @@ static char *signal_cause(const hd_process_snapshot *snapshot, hd_named_stack *s
     }
 }
 
-char *hd_crash_cause(const hd_process_snapshot *snapshot, hd_named_stack *stack)
+char *hd_crash_cause(const hd_process_snapshot *snapshot, hd_finding *finding)
 {
     const hd_crash *crash = &snapshot->exit_record.crash;
-    if (crash->kind == HD_CRASH_MPI_ABORT)
+    if (crash->kind == HD_CRASH_MPI_ABORT) {
+        finding->cause = HD_CAUSE_MPI_ABORT;
         return g_strdup_printf("it called MPI_Abort with code %d", crash->code);
+    }
     if (crash->kind == HD_CRASH_EXIT) {
-        const char *call = hd_stack_mpi_function(stack);
+        const char *call = hd_stack_mpi_function(finding->stack);
+        finding->cause = call ? HD_CAUSE_MPI_ERROR : HD_CAUSE_EARLY_EXIT;
         if (call)
             return g_strdup_printf("MPI ended it for an error in %s", call);
-        CUT_AT(stack, "exit");
+        CUT_AT(finding->stack, "exit");
         return g_strdup("it exited without MPI_Finalize");
     }
-    g_autofree char *cause = signal_cause(snapshot, stack), *name = hd_signal_name(crash->signal);
+    finding->cause = HD_CAUSE_SIGNAL;
+    g_autofree char *cause = signal_cause(snapshot, finding), *name = hd_signal_name(crash->signal);
     if (g_str_has_suffix(cause, "."))
         cause[strlen(cause) - 1] = '\0';
     return g_strdup_printf("%s (%s)", cause, name);

@@ -2,12 +2,13 @@
 #include "core/format/mpi_table.h"
 #include "host/fault/comm_book.h"
 #include "host/fault/stall_words.h"
-#include "host/fault/whereabouts.h"
 #include "host/model/id_map.h"
 
 #include <inttypes.h>
 
 #define COLLECTIVES_TRIED 64
+#define SAME_ORDER_CURE \
+    "Have every rank of the communicator call the same collectives, in one order."
 
 typedef struct {
     const hd_stall *stall;
@@ -22,10 +23,10 @@ static bool is_kind(const hd_waiter *waiter, hd_operation_kind kind)
     return waiter->operation && waiter->operation->kind == kind;
 }
 
-/* Takes over `reason`. `ranks` may be NULL for the culprit's alone. */
+/* Takes over `reason`. `ranks` may be NULL for the culprit's alone, and `cure` for none. */
 static hd_finding *conclude(const deadlock *found, const hd_waiter *culprit,
                             const hd_rank_set *ranks, const hd_operation_record *operation,
-                            char *reason)
+                            char *reason, const char *cure)
 {
     g_autofree char *owned = reason;
     g_autoptr(hd_rank_set) one = hd_rank_set_new();
@@ -33,10 +34,11 @@ static hd_finding *conclude(const deadlock *found, const hd_waiter *culprit,
         hd_rank_set_add(one, culprit->snapshot->rank);
     g_autofree char *comm =
         operation ? hd_comm_words(found->stall, found->all, operation->comm) : NULL;
-    char *message =
-        g_strdup_printf("Deadlock%s%s: %s.", comm ? " on " : "", comm ? comm : "", owned);
-    return hd_stall_finding(found->stall, found->all, "deadlock", ranks ? ranks : one, culprit,
-                            message);
+    hd_finding *finding = hd_stall_finding(found->stall, found->all, HD_FINDING_DEADLOCK,
+                                           ranks ? ranks : one, culprit);
+    hd_finding_say(finding, "Deadlock%s%s: %s.", comm ? " on " : "", comm ? comm : "", owned);
+    finding->cure = finding->cause ? NULL : g_strdup(cure);
+    return finding;
 }
 
 static hd_finding *wrong_tag(const deadlock *found)
@@ -53,7 +55,8 @@ static hd_finding *wrong_tag(const deadlock *found)
                                       : g_strdup_printf("rank %d", receive->peer);
         return conclude(found, waiter, NULL, receive,
                         g_strdup_printf("rank %d waits for tag %d from %s, but was sent tag %d",
-                                        waiter->snapshot->rank, receive->tag, source, tag));
+                                        waiter->snapshot->rank, receive->tag, source, tag),
+                        "Give the send and the receive the same tag.");
     }
     return NULL;
 }
@@ -83,25 +86,32 @@ static hd_finding *describe_cycle(const deadlock *found, const hd_id_map *index,
         next = STUCK(found, successor(index, next) - 1);
     } while (next != STUCK(found, start - 1));
 
-    g_autofree char *who = hd_rank_words(ranks), *numbers = hd_rank_set_format(threads);
+    g_autofree char *who = hd_rank_set_label(ranks), *numbers = hd_rank_set_format(threads);
     g_autofree char *words = hd_wait_words(culprit);
     const char *owner = culprit->snapshot->ranks > 1 ? who : culprit->snapshot->program;
-    char *reason;
-    if (culprit->operation && hd_rank_set_size(ranks) == 1)
-        reason = g_strdup_printf("%s waits for itself in %s", who, words);
-    else if (culprit->operation)
-        reason = g_strdup_printf("%s %s.\nRank %d waits in %s", who,
-                                 only_sends ? "send in a cycle, and none of them receives"
-                                            : "wait for each other's messages",
-                                 culprit->snapshot->rank, words);
-    else if (hd_rank_set_size(threads) == 1)
-        reason = g_strdup_printf("thread %s of %s locks a mutex that it holds", numbers, owner);
-    else
-        reason = g_strdup_printf("threads %s of %s %s.\nHere %s", numbers, owner,
-                                 only_locks ? "each hold a mutex that another wants"
-                                            : "wait for each other, in a join and a mutex",
-                                 words);
-    return conclude(found, culprit, ranks, culprit->operation, reason);
+    if (culprit->operation)
+        return conclude(
+            found, culprit, ranks, culprit->operation,
+            hd_rank_set_size(ranks) == 1
+                ? g_strdup_printf("%s waits for itself in %s", who, words)
+                : g_strdup_printf("%s %s.\nRank %d waits in %s", who,
+                                  only_sends ? "send in a cycle, and none of them receives"
+                                             : "wait for each other's messages",
+                                  culprit->snapshot->rank, words),
+            "Post the receive with MPI_Irecv, send, and only then wait. Or use MPI_Sendrecv.");
+    if (hd_rank_set_size(threads) > 1)
+        return conclude(found, culprit, ranks, NULL,
+                        g_strdup_printf("threads %s of %s %s.\nHere %s", numbers, owner,
+                                        only_locks ? "each hold a mutex that another wants"
+                                                   : "wait for each other, in a join and a mutex",
+                                        words),
+                        only_locks ? "Take these mutexes in the same order everywhere."
+                                   : "Release the mutex before joining a thread that needs it.");
+    hd_finding *finding = conclude(
+        found, culprit, ranks, NULL,
+        g_strdup_printf("thread %s of %s locks a mutex that it holds", numbers, owner), NULL);
+    finding->cause = HD_CAUSE_OWN_LOCK;
+    return finding;
 }
 
 static hd_finding *cycle(const deadlock *found)
@@ -152,14 +162,16 @@ static hd_finding *mismatch(const deadlock *found)
     }
     int few = hd_rank_set_size(second) <= hd_rank_set_size(first);
     bool by_root = calls[0]->function == calls[1]->function;
-    g_autofree char *who = hd_rank_words(parties[few]), *others = hd_rank_words(parties[!few]);
+    g_autofree char *who = hd_rank_set_label(parties[few]),
+                    *others = hd_rank_set_label(parties[!few]);
     g_autofree char *what = collective_words(calls[few], by_root);
     g_autofree char *instead = collective_words(calls[!few], by_root);
     const hd_waiter *culprit =
         hd_waiter_of_rank(found->all, g_array_index(parties[few], hd_rank_range, 0).first);
     return conclude(found, culprit, parties[few], calls[0],
                     g_strdup_printf("as collective %" PRIu64 ", %s called %s but %s called %s",
-                                    calls[0]->number, who, what, others, instead));
+                                    calls[0]->number, who, what, others, instead),
+                    by_root ? "Give every rank the same root." : SAME_ORDER_CURE);
 }
 
 /* Where two collectives wait for each other, either may be the one that was skipped. */
@@ -173,7 +185,7 @@ static char *wait_instead(const deadlock *found, const hd_waiter *culprit, uint6
     if (call->kind != HD_OPERATION_COLLECTIVE)
         return g_strdup_printf("%s on %s", words, comm);
     g_autoptr(hd_rank_set) late = hd_comm_book_late(found->all->comms, call->comm, call->number);
-    g_autofree char *who = hd_rank_words(late);
+    g_autofree char *who = hd_rank_set_label(late);
     return late->len ? g_strdup_printf("%s on %s, which %s never entered", words, comm, who)
                      : g_strdup_printf("%s on %s", words, comm);
 }
@@ -209,7 +221,7 @@ static hd_finding *skipped_collective(const deadlock *found)
     }
     if (!skipped)
         return NULL;
-    g_autofree char *who = hd_rank_words(fewest);
+    g_autofree char *who = hd_rank_set_label(fewest);
     const hd_waiter *culprit =
         hd_waiter_of_rank(found->all, g_array_index(fewest, hd_rank_range, 0).first);
     g_autofree char *words = culprit ? wait_instead(found, culprit, skipped->comm) : NULL;
@@ -218,7 +230,8 @@ static hd_finding *skipped_collective(const deadlock *found)
                                     who, skipped->number,
                                     hd_mpi_descriptions[skipped->function].name,
                                     g_array_index(fewest, hd_rank_range, 0).first,
-                                    words ? "waits instead: " : "has ended", words ? words : ""));
+                                    words ? "waits instead: " : "has ended", words ? words : ""),
+                    SAME_ORDER_CURE);
 }
 
 /* It waits for ranks that have finished, or for any of several that are stuck. */
@@ -238,12 +251,14 @@ static hd_finding *unanswered(const deadlock *found)
         g_autofree char *words = hd_wait_words(STUCK(found, i));
         return conclude(found, STUCK(found, i), NULL, operation,
                         g_strdup_printf("rank %d waits in %s, but rank %d has called MPI_Finalize",
-                                        STUCK(found, i)->snapshot->rank, words, peer->rank));
+                                        STUCK(found, i)->snapshot->rank, words, peer->rank),
+                        "Match every send with a receive before MPI_Finalize.");
     }
     g_autofree char *words = hd_wait_words(culprit);
     return conclude(found, culprit, NULL, culprit->operation,
                     g_strdup_printf("rank %d waits in %s, and no rank can ever answer",
-                                    culprit->snapshot->rank, words));
+                                    culprit->snapshot->rank, words),
+                    NULL);
 }
 
 hd_finding *hd_explain_deadlock(const hd_stall *stall, const hd_waiters *all)

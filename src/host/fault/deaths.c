@@ -40,8 +40,7 @@ static char *name_of(const hd_deaths *deaths, const hd_process_snapshot *snapsho
     return g_strdup(snapshot->program);
 }
 
-static hd_finding *last_calls(const hd_deaths *deaths, const hd_process_snapshot *snapshot,
-                              const char *rank)
+static hd_finding *last_calls(const hd_deaths *deaths, const hd_process_snapshot *snapshot)
 {
     hd_named_stack *calls = hd_named_stack_new();
     for (guint i = 0; i < snapshot->calls->len; i++) {
@@ -51,7 +50,7 @@ static hd_finding *last_calls(const hd_deaths *deaths, const hd_process_snapshot
         g_autofree char *words = hd_recent_call_words(&entry->call);
         hd_named_stack_append(calls, words, hd_paths_file(deaths->paths, site->file), site->line);
     }
-    return hd_finding_new(NULL, rank, "latest MPI calls", calls);
+    return hd_finding_of_rank(HD_FINDING_RELATED, snapshot->rank, "latest MPI calls", calls);
 }
 
 static void add_other(hd_whereabouts *places, const hd_process_snapshot *other, uint64_t death_ns)
@@ -67,13 +66,12 @@ static void add_other(hd_whereabouts *places, const hd_process_snapshot *other, 
         hd_whereabouts_add(places, other->rank, NULL, "finished", false);
 }
 
-/* `place` is the thread whose stack the finding has. */
-static hd_finding *blame(const hd_deaths *deaths, const hd_process_snapshot *snapshot,
-                         const char *message, hd_named_stack *stack, uint32_t place,
-                         uint64_t death_ns)
+/* A crash at `path`, which is where the thread `place` was. It has no message yet. */
+static hd_finding *blame(const hd_deaths *deaths, const hd_process_snapshot *snapshot, hd_id path,
+                         uint32_t place, uint64_t death_ns)
 {
-    g_autofree char *rank = g_strdup_printf("%d", snapshot->rank);
-    hd_finding *finding = hd_finding_new("crash", rank, message, stack);
+    hd_finding *finding = hd_finding_of_rank(HD_FINDING_CRASH, snapshot->rank, NULL,
+                                             hd_snapshot_stack(deaths->paths, path));
     hd_whereabouts *places = hd_whereabouts_new(deaths->paths);
     for (guint i = 0; i < deaths->snapshots->len; i++) {
         const hd_process_snapshot *other = SNAPSHOT(deaths, i);
@@ -89,7 +87,7 @@ static hd_finding *blame(const hd_deaths *deaths, const hd_process_snapshot *sna
     hd_whereabouts_finish(places, finding);
     if (snapshot->calls->len)
         g_ptr_array_insert(finding->related, (int)MIN(finding->related->len, BRIEF_PLACES),
-                           last_calls(deaths, snapshot, rank));
+                           last_calls(deaths, snapshot));
     return finding;
 }
 
@@ -124,11 +122,12 @@ hd_finding *hd_explain_crash(const hd_deaths *deaths)
     const hd_process_snapshot *snapshot = first_crash(deaths);
     if (!snapshot)
         return NULL;
-    hd_named_stack *stack = hd_snapshot_stack(deaths->paths, snapshot->crash_path);
-    g_autofree char *name = name_of(deaths, snapshot), *cause = hd_crash_cause(snapshot, stack);
-    g_autofree char *message = g_strdup_printf("Crash of %s: %s.", name, cause);
-    return blame(deaths, snapshot, message, stack, snapshot->exit_record.crash.thread,
-                 snapshot->exit_record.crash.epoch_ns);
+    const hd_crash *crash = &snapshot->exit_record.crash;
+    hd_finding *finding =
+        blame(deaths, snapshot, snapshot->crash_path, crash->thread, crash->epoch_ns);
+    g_autofree char *name = name_of(deaths, snapshot), *cause = hd_crash_cause(snapshot, finding);
+    hd_finding_say(finding, "Crash of %s: %s.", name, cause);
+    return finding;
 }
 
 /* A helper that the program starts and then kills is no fault of the job's. */
@@ -183,17 +182,19 @@ static hd_finding *explain_kill(const hd_deaths *deaths, const hd_process_snapsh
     bool is_known = status == SIGKILL || (status > 128 && status <= 128 + HD_SIGSYS);
     g_autofree char *name = name_of(deaths, snapshot), *cause = hd_signal_name(signal);
     g_autofree char *memory = g_format_size(snapshot->resident_bytes);
-    g_autofree char *message = g_strdup_printf(
+    const hd_thread_snapshot *thread = hd_snapshot_leader(snapshot);
+    hd_finding *finding = blame(deaths, snapshot, thread ? thread->path : 0,
+                                thread ? thread->number : 0, snapshot->end_epoch_ns);
+    finding->cause = is_known && signal != SIGKILL ? HD_CAUSE_SIGNAL : HD_CAUSE_KILLED;
+    hd_finding_say(
+        finding,
         "Crash of %s: it was killed by %s on %s, with %s of memory in use.\n%sThe place shown is "
         "where it was last seen.",
         name, is_known ? cause : "a signal that heddle could not catch", snapshot->host, memory,
         !is_known           ? ""
         : signal == SIGKILL ? "The kernel and schedulers do that when memory runs out. "
                             : "The thread had blocked or ignored that signal. ");
-    const hd_thread_snapshot *thread = hd_snapshot_leader(snapshot);
-    return blame(deaths, snapshot, message,
-                 hd_snapshot_stack(deaths->paths, thread ? thread->path : 0),
-                 thread ? thread->number : 0, snapshot->end_epoch_ns);
+    return finding;
 }
 
 static hd_finding *explain_interruption(const hd_deaths *deaths, const GPtrArray *principals)
@@ -208,10 +209,10 @@ static hd_finding *explain_interruption(const hd_deaths *deaths, const GPtrArray
         hd_whereabouts_add_snapshot(places, snapshot, NULL);
     }
     g_autofree char *signal = first ? hd_signal_name(first->ending_signal) : NULL;
-    g_autofree char *message = g_strdup_printf("The job was ended by %s. This is where %s.",
-                                               signal ? signal : "its launcher, or by SIGKILL",
-                                               has_ranks(deaths) ? "its ranks were" : "it was");
-    hd_finding *finding = hd_finding_new("interrupted", "", message, NULL);
+    hd_finding *finding = hd_finding_new(HD_FINDING_INTERRUPTED, NULL, NULL, NULL);
+    hd_finding_say(finding, "The job was ended by %s. This is where %s.",
+                   signal ? signal : "its launcher, or by SIGKILL",
+                   has_ranks(deaths) ? "its ranks were" : "it was");
     hd_whereabouts_finish(places, finding);
     return finding;
 }

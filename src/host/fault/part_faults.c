@@ -2,43 +2,17 @@
 #include "core/job/snapshot_request.h"
 #include "host/fault/deaths.h"
 #include "host/fault/read_snapshots.h"
+#include "host/fault/verdict_note.h"
 #include "host/merge/part.h"
-
-#include <jansson.h>
-
-static const char *text_in(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-static hd_finding *entry_from(const json_t *object)
-{
-    hd_named_stack *stack = hd_named_stack_new();
-    const json_t *frames = json_object_get(object, "stack");
-    for (size_t i = 0; i < json_array_size(frames); i++) {
-        const json_t *frame = json_array_get(frames, i);
-        const char *function = text_in(frame, "function");
-        hd_named_stack_append(stack, function ? function : "", text_in(frame, "file"),
-                              (uint32_t)json_integer_value(json_object_get(frame, "line")));
-    }
-    return hd_finding_new(text_in(object, "kind"), text_in(object, "ranks"),
-                          text_in(object, "message"), stack);
-}
 
 /* Returns the finding if it is about `launch`. `epoch_ns` is 0 if there is no verdict at all. */
 static hd_finding *read_verdict(hd_merge *merge, hd_launch_tag launch, uint64_t *epoch_ns)
 {
-    g_autofree char *text = hd_merge_read_file(merge, HD_FILE_VERDICT, NULL);
-    json_t *object = text ? json_loads(text, 0, NULL) : NULL;
-    *epoch_ns = (uint64_t)json_integer_value(json_object_get(object, "epoch_ns"));
-    bool is_wanted = launch == HD_ALL_LAUNCHES ||
-                     launch == json_integer_value(json_object_get(object, "launch"));
-    hd_finding *finding = is_wanted && text_in(object, "kind") ? entry_from(object) : NULL;
-    const json_t *related = json_object_get(object, "related");
-    for (size_t i = 0; finding && i < json_array_size(related); i++)
-        g_ptr_array_add(finding->related, entry_from(json_array_get(related, i)));
-    json_decref(object);
-    return finding;
+    hd_verdict_scope scope = {0};
+    g_autoptr(hd_finding) finding =
+        merge->failure ? NULL : hd_verdict_note_read(merge->folder, &scope, &merge->failure);
+    *epoch_ns = scope.epoch_ns;
+    return launch == HD_ALL_LAUNCHES || launch == scope.launch ? g_steal_pointer(&finding) : NULL;
 }
 
 static hd_held read_killed(hd_merge *merge)
@@ -52,8 +26,7 @@ static hd_held read_killed(hd_merge *merge)
 static bool may_go_on(const hd_merge *merge, const GPtrArray *snapshots)
 {
     for (guint i = 0; merge->state == HD_JOB_UNKNOWN && i < snapshots->len; i++) {
-        const hd_process_snapshot *snapshot = g_ptr_array_index(snapshots, i);
-        if (snapshot->ending == HD_ENDING_UNSEEN && !snapshot->was_killed)
+        if (hd_snapshot_is_alive(g_ptr_array_index(snapshots, i)))
             return true;
     }
     return merge->state == HD_JOB_RUNNING;

@@ -121,8 +121,8 @@ static GBytes *key_of(GString *key, const hd_named_stack *stack, stack_cut cut, 
     return g_bytes_new(key->str, key->len);
 }
 
-void hd_stack_groups_add(hd_stack_groups *groups, int32_t rank, const hd_named_stack *stack,
-                         const char *note)
+hd_stack_group *hd_stack_groups_add(hd_stack_groups *groups, int32_t rank,
+                                    const hd_named_stack *stack, const char *note)
 {
     stack_cut cut = groups->whole ? (stack_cut){NULL, 0} : find_cut(stack);
     g_autoptr(GBytes) key = key_of(groups->key, stack, cut, note);
@@ -135,6 +135,7 @@ void hd_stack_groups_add(hd_stack_groups *groups, int32_t rank, const hd_named_s
     }
     hd_rank_set_add(group->ranks, rank);
     group->threads++;
+    return group;
 }
 
 static int by_rank_count(const void *a, const void *b)

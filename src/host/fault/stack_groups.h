@@ -19,9 +19,10 @@ hd_stack_groups *hd_stack_groups_new(bool whole);
 void hd_stack_groups_free(hd_stack_groups *groups);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_stack_groups, hd_stack_groups_free)
 
-/* Copies what it needs. Stacks whose notes differ stay apart; `note` may be NULL. */
-void hd_stack_groups_add(hd_stack_groups *groups, int32_t rank, const hd_named_stack *stack,
-                         const char *note);
+/* Returns the group, and copies what it needs. Stacks whose notes differ stay apart; `note` may be
+ * NULL. */
+hd_stack_group *hd_stack_groups_add(hd_stack_groups *groups, int32_t rank,
+                                    const hd_named_stack *stack, const char *note);
 
 /* hd_stack_group, the odd ones first: by fewest ranks, and then in the order of adding.
  * It belongs to `groups`. */

@@ -1,5 +1,6 @@
 #include "host/fault/stall_words.h"
-#include "host/fault/whereabouts.h"
+
+#define SLOW_CURE "If it is only slow, raise --hang-after or call heddle_progress()."
 
 /* A rank that could be holding the others up. */
 typedef struct {
@@ -45,7 +46,7 @@ static void find_suspects(const hd_stall *stall, const hd_waiters *all, survey *
     for (guint i = 0; i < stall->snapshots->len; i++) {
         const hd_process_snapshot *snapshot = g_ptr_array_index(stall->snapshots, i);
         bool is_rank = (guint)snapshot->rank < all->ranks->len && all->ranks->pdata[snapshot->rank];
-        if (snapshot->ending != HD_ENDING_UNSEEN || snapshot->was_killed ||
+        if (!hd_snapshot_is_alive(snapshot) ||
             (is_rank && all->ranks->pdata[snapshot->rank] != snapshot))
             continue;
         suspect added = {snapshot,
@@ -102,16 +103,17 @@ static hd_finding *explain_hang(const hd_stall *stall, const hd_waiters *all, co
     g_autoptr(hd_rank_set) ranks = hd_rank_set_new();
     hd_rank_set_add(ranks, snapshot->rank);
     g_autofree char *name =
-        snapshot->ranks > 1 ? hd_rank_words(ranks) : g_strdup(snapshot->program);
+        snapshot->ranks > 1 ? hd_rank_set_label(ranks) : g_strdup(snapshot->program);
     g_autofree char *activity = activity_of(culprit, snapshot);
     const char *role = worst->is_awaited     ? ", which others wait for,"
                        : snapshot->ranks > 1 ? ", which has come least far,"
                                              : "";
     bool may_be_slow = culprit && (goes_on_by_itself(culprit) || is_mpi_at_work);
-    char *message = g_strdup_printf(
-        "Hang: no progress for %s; %s%s %s.%s", stall->duration, name, role, activity,
-        may_be_slow ? "\nIf it is only slow, raise --hang-after or call heddle_progress()." : "");
-    return hd_stall_finding(stall, all, "hang", ranks, culprit, message);
+    hd_finding *finding = hd_stall_finding(stall, all, HD_FINDING_HANG, ranks, culprit);
+    hd_finding_say(finding, "Hang: no progress for %s; %s%s %s.%s", stall->duration, name, role,
+                   activity, may_be_slow ? "\n" SLOW_CURE : "");
+    finding->cure = may_be_slow && !finding->cause ? g_strdup(SLOW_CURE) : NULL;
+    return finding;
 }
 
 hd_finding *hd_explain_stall(const hd_stall *stall)

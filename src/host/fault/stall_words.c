@@ -4,9 +4,12 @@
 #include "core/format/mpi_table.h"
 #include "host/fault/comm_book.h"
 #include "host/fault/whereabouts.h"
+#include "host/model/id_map.h"
 
 /* Each wait with a peer of its own makes a group, so later ones go by their function alone. */
 #define PEERS_NAMED 128
+/* The search for the other party of mismatched collectives visits every thread. */
+#define MOST_RIVAL_SEARCHES 64
 
 static char *mpi_words(const hd_waiter *waiter)
 {
@@ -86,38 +89,114 @@ static hd_named_stack *shown_stack(const hd_stall *stall, hd_id path)
     return hd_stack_cut_at_mpi(stack);
 }
 
-/* Ranks that share a fault need not share a place. The others appear among the related entries. */
-static char *ranks_at(const hd_stall *stall, const hd_waiters *all, const hd_rank_set *ranks,
-                      const hd_named_stack *stack)
+/* Many ranks of one entry wait for the same others, who are therefore looked up only once. */
+typedef struct {
+    const hd_waiters *all;
+    hd_id_map *looked_up; /* by entry, communicator and collective: one plus the rank that asked */
+    guint rival_searches;
+} awaited_ranks;
+
+static void add_rivals(const hd_waiters *all, const hd_operation_record *call, hd_rank_set *ranks)
 {
-    g_autoptr(hd_rank_set) there = hd_rank_set_new();
     for (guint i = 0; i < all->waiters->len; i++) {
-        const hd_waiter *waiter = HD_WAITER(all, i);
+        const hd_operation_record *other = hd_waiter_collective(HD_WAITER(all, i));
+        if (other && other->comm == call->comm && other->number == call->number &&
+            !hd_collectives_agree(call, other))
+            hd_rank_set_add(ranks, HD_WAITER(all, i)->snapshot->rank);
+    }
+}
+
+static hd_rank_set *ranks_before_finalize(const hd_waiters *all)
+{
+    hd_rank_set *ranks = hd_rank_set_new();
+    for (guint rank = 0; rank < all->ranks->len; rank++) {
+        const hd_process_snapshot *snapshot = all->ranks->pdata[rank];
+        if (snapshot && snapshot->exit_record.mpi_phase != HD_MPI_FINALIZING)
+            hd_rank_set_add(ranks, (int32_t)rank);
+    }
+    return ranks;
+}
+
+/* For a collective, a receive from any rank, or with no `call` for MPI_Finalize. */
+static void add_members(awaited_ranks *lookup, hd_finding *entry, int32_t rank,
+                        const hd_operation_record *call)
+{
+    bool is_collective = call && call->kind == HD_OPERATION_COLLECTIVE;
+    uint64_t comm = call ? call->comm : 0, number = is_collective ? call->number : UINT64_MAX;
+    uint32_t own = (uint32_t)rank + 1;
+    uint32_t first = hd_id_map_add(lookup->looked_up, (uintptr_t)entry ^ comm, number, own);
+    if (first != own) {
+        if (call && !is_collective)
+            hd_rank_set_add(entry->waits_for, (int32_t)first - 1);
+        return;
+    }
+    g_autoptr(hd_rank_set) self = hd_rank_set_new();
+    hd_rank_set_add(self, rank);
+    g_autoptr(hd_rank_set) members = call ? hd_comm_book_late(lookup->all->comms, comm, number)
+                                          : ranks_before_finalize(lookup->all);
+    if (is_collective && !members->len && lookup->rival_searches++ < MOST_RIVAL_SEARCHES)
+        add_rivals(lookup->all, call, members);
+    g_autoptr(hd_rank_set) others = hd_rank_set_without(members, self);
+    hd_rank_set_add_all(entry->waits_for, others);
+}
+
+static void add_wait(awaited_ranks *lookup, hd_finding *entry, const hd_waiter *waiter)
+{
+    bool is_for_thread = waiter->doing == HD_DOING_LOCK || waiter->doing == HD_DOING_JOIN;
+    if (!is_for_thread && !hd_doing_is_mpi(waiter->doing))
+        return;
+    if (!entry->waits_for)
+        entry->waits_for = hd_rank_set_new();
+    const hd_operation_record *call =
+        waiter->operation ? waiter->operation : hd_waiter_collective(waiter);
+    if (is_for_thread) {
+        hd_rank_set_add(entry->waits_for, waiter->snapshot->rank);
+        entry->thread_wait =
+            (hd_thread_wait){true, waiter->thread->number, waiter->thread->wait.other_thread};
+    } else if (call && call->kind != HD_OPERATION_COLLECTIVE && call->peer >= 0) {
+        hd_rank_set_add(entry->waits_for, call->peer);
+    } else if (call || hd_waiter_is_finalizing(waiter)) {
+        add_members(lookup, entry, waiter->snapshot->rank, call);
+    }
+}
+
+/* Ranks that share a fault need not share a place. The others appear among the related entries. */
+static void add_ranks_at_stack(const hd_stall *stall, awaited_ranks *lookup, hd_finding *finding,
+                               const hd_rank_set *ranks)
+{
+    for (guint i = 0; i < lookup->all->waiters->len; i++) {
+        const hd_waiter *waiter = HD_WAITER(lookup->all, i);
         if (!hd_rank_set_contains(ranks, waiter->snapshot->rank))
             continue;
         g_autoptr(GArray) own = shown_stack(stall, waiter->thread->path);
-        if (hd_named_stacks_are_equal(own, stack))
-            hd_rank_set_add(there, waiter->snapshot->rank);
+        if (!hd_named_stacks_are_equal(own, finding->stack))
+            continue;
+        hd_rank_set_add(finding->ranks, waiter->snapshot->rank);
+        add_wait(lookup, finding, waiter);
     }
-    return hd_rank_set_format(stack->len ? there : ranks);
+    if (!finding->stack->len)
+        hd_rank_set_add_all(finding->ranks, ranks);
+    /* Several threads may be at that stack, so only `culprit` names one. */
+    finding->thread_wait = (hd_thread_wait){0};
 }
 
-hd_finding *hd_stall_finding(const hd_stall *stall, const hd_waiters *all, const char *kind,
-                             const hd_rank_set *ranks, const hd_waiter *culprit, char *message)
+static void add_other_threads(const hd_stall *stall, awaited_ranks *lookup, hd_finding *finding,
+                              const hd_waiter *culprit)
 {
-    hd_named_stack *stack = shown_stack(stall, culprit ? culprit->thread->path : 0);
-    g_autofree char *list = ranks_at(stall, all, ranks, stack), *owned = message;
-    hd_finding *finding = hd_finding_new(kind, list, owned, stack);
     hd_whereabouts *places = hd_whereabouts_new(stall->paths);
     guint peers = 0;
-    for (guint i = 0; i < all->waiters->len; i++) {
-        const hd_waiter *waiter = HD_WAITER(all, i);
+    for (guint i = 0; i < lookup->all->waiters->len; i++) {
+        const hd_waiter *waiter = HD_WAITER(lookup->all, i);
         bool has_peer = waiter->operation && waiter->operation->kind != HD_OPERATION_COLLECTIVE;
         bool is_brief = has_peer && ++peers > PEERS_NAMED;
-        g_autofree char *words = waiter == culprit || is_brief ? NULL : hd_wait_words(waiter);
-        if (waiter != culprit)
-            hd_whereabouts_add(places, waiter->snapshot->rank, waiter->thread, words,
-                               words ? waiter->doing != HD_DOING_JOIN : !waiter->thread->number);
+        if (waiter == culprit)
+            continue;
+        g_autofree char *words = is_brief ? NULL : hd_wait_words(waiter);
+        bool foremost = words ? waiter->doing != HD_DOING_JOIN : !waiter->thread->number;
+        add_wait(
+            lookup,
+            hd_whereabouts_add(places, waiter->snapshot->rank, waiter->thread, words, foremost),
+            waiter);
     }
     for (guint i = 0; i < stall->snapshots->len; i++) {
         const hd_process_snapshot *snapshot = g_ptr_array_index(stall->snapshots, i);
@@ -126,5 +205,40 @@ hd_finding *hd_stall_finding(const hd_stall *stall, const hd_waiters *all, const
                                snapshot->was_killed ? "was killed" : "does not answer", true);
     }
     hd_whereabouts_finish(places, finding);
+}
+
+/* Whether all of these ranks have ended before MPI_Finalize. */
+static bool are_dead(const hd_waiters *all, const hd_rank_set *ranks)
+{
+    for (guint i = 0; ranks && i < ranks->len; i++) {
+        hd_rank_range range = g_array_index(ranks, hd_rank_range, i);
+        for (guint rank = (guint)range.first; rank <= (guint)range.last; rank++) {
+            const hd_process_snapshot *snapshot =
+                rank < all->ranks->len ? all->ranks->pdata[rank] : NULL;
+            if (!snapshot || hd_snapshot_is_alive(snapshot) ||
+                snapshot->exit_record.mpi_phase == HD_MPI_FINALIZING)
+                return false;
+        }
+    }
+    return ranks && ranks->len;
+}
+
+hd_finding *hd_stall_finding(const hd_stall *stall, const hd_waiters *all, hd_finding_kind kind,
+                             const hd_rank_set *ranks, const hd_waiter *culprit)
+{
+    g_autoptr(hd_id_map) looked_up = hd_id_map_new();
+    awaited_ranks lookup = {all, looked_up, 0};
+    hd_finding *finding =
+        hd_finding_new(kind, NULL, NULL, shown_stack(stall, culprit ? culprit->thread->path : 0));
+    add_ranks_at_stack(stall, &lookup, finding, ranks);
+    g_autofree char *words = culprit ? hd_wait_words(culprit) : NULL;
+    if (words) {
+        finding->culprit =
+            hd_finding_of_rank(HD_FINDING_RELATED, culprit->snapshot->rank, words, NULL);
+        add_wait(&lookup, finding->culprit, culprit);
+    }
+    add_other_threads(stall, &lookup, finding, culprit);
+    if (are_dead(all, ranks) || are_dead(all, finding->waits_for))
+        finding->cause = HD_CAUSE_DEAD_PROCESS;
     return finding;
 }

@@ -15,9 +15,9 @@ char *hd_comm_words(const hd_stall *stall, const hd_waiters *all, uint64_t comm)
 const hd_waiter *hd_waiter_of_rank(const hd_waiters *all, int32_t rank);
 
 /* With the stack of `culprit`, which may be NULL, and every other thread as a related entry.
- * It lists those of `ranks` that are at that stack. Takes over `message`. */
-hd_finding *hd_stall_finding(const hd_stall *stall, const hd_waiters *all, const char *kind,
-                             const hd_rank_set *ranks, const hd_waiter *culprit, char *message);
+ * It lists those of `ranks` that are at that stack, and has no message yet. */
+hd_finding *hd_stall_finding(const hd_stall *stall, const hd_waiters *all, hd_finding_kind kind,
+                             const hd_rank_set *ranks, const hd_waiter *culprit);
 
 /* NULL unless the graph proves one. */
 hd_finding *hd_explain_deadlock(const hd_stall *stall, const hd_waiters *all);

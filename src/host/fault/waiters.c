@@ -8,23 +8,19 @@
 #define OPERATION(snapshot, i) (&g_array_index((snapshot)->operations, hd_operation_record, i))
 #define RANK_NODE(all, rank) g_array_index((all)->rank_nodes, hd_wait_node, rank)
 
-static bool is_alive(const hd_process_snapshot *snapshot)
-{
-    return snapshot->ending == HD_ENDING_UNSEEN && !snapshot->was_killed;
-}
-
 /* Two living processes with one rank belong to two jobs, whose messages cannot be told apart. */
 static void list_ranks(hd_waiters *all, const GPtrArray *snapshots)
 {
     uint64_t start_ns = UINT64_MAX;
     for (guint i = 0; i < snapshots->len; i++) {
-        if (is_alive(SNAPSHOT(snapshots, i)) && SNAPSHOT(snapshots, i)->exit_record.mpi_phase)
+        if (hd_snapshot_is_alive(SNAPSHOT(snapshots, i)) &&
+            SNAPSHOT(snapshots, i)->exit_record.mpi_phase)
             start_ns = MIN(start_ns, SNAPSHOT(snapshots, i)->start_epoch_ns);
     }
     for (guint i = 0; i < snapshots->len; i++) {
         hd_process_snapshot *snapshot = SNAPSHOT(snapshots, i);
         if (!snapshot->exit_record.mpi_phase ||
-            (!is_alive(snapshot) && snapshot->end_epoch_ns < start_ns))
+            (!hd_snapshot_is_alive(snapshot) && snapshot->end_epoch_ns < start_ns))
             continue;
         g_ptr_array_set_size(all->ranks, MAX((int)all->ranks->len, snapshot->rank + 1));
         if (all->ranks->pdata[snapshot->rank]) {
@@ -194,6 +190,12 @@ const hd_operation_record *hd_waiter_collective(const hd_waiter *waiter)
     return NULL;
 }
 
+bool hd_collectives_agree(const hd_operation_record *one, const hd_operation_record *other)
+{
+    return hd_mpi_descriptions[one->function].base == hd_mpi_descriptions[other->function].base &&
+           one->peer == other->peer;
+}
+
 /* Two different calls at one place in a communicator's order can never meet. */
 static void link_mismatches(hd_waiters *all)
 {
@@ -205,8 +207,7 @@ static void link_mismatches(hd_waiters *all)
             continue;
         hd_waiter *first = HD_WAITER(all, hd_id_map_add(firsts, own->comm, own->number, i + 1) - 1);
         const hd_operation_record *other = hd_waiter_collective(first);
-        if (hd_mpi_descriptions[own->function].base == hd_mpi_descriptions[other->function].base &&
-            own->peer == other->peer)
+        if (hd_collectives_agree(own, other))
             continue;
         hd_wait_graph_link(all->graph, waiter->node, HD_WAIT_NEVER);
         hd_wait_graph_link(all->graph, first->node, HD_WAIT_NEVER);
@@ -226,10 +227,11 @@ hd_waiters *hd_waiters_new(const GPtrArray *snapshots, uint64_t token)
     g_array_set_size(all->rank_nodes, all->ranks->len);
     for (guint i = 0; i < snapshots->len; i++) {
         const hd_process_snapshot *snapshot = SNAPSHOT(snapshots, i);
-        if (is_alive(snapshot) && snapshot->exit_record.answered == token)
+        if (hd_snapshot_is_alive(snapshot) && snapshot->exit_record.answered == token)
             add_snapshot(all, snapshot);
         else if (is_rank(all, snapshot))
-            RANK_NODE(all, snapshot->rank) = hd_wait_graph_add(all->graph, is_alive(snapshot));
+            RANK_NODE(all, snapshot->rank) =
+                hd_wait_graph_add(all->graph, hd_snapshot_is_alive(snapshot));
     }
     all->book = hd_message_book_new(all->ranks);
     all->comms = hd_comm_book_new(all->ranks, all->rank_nodes, all->graph);

@@ -38,3 +38,6 @@ bool hd_waiter_is_finalizing(const hd_waiter *waiter);
 
 /* The blocking collective that it is in, or NULL. */
 const hd_operation_record *hd_waiter_collective(const hd_waiter *waiter);
+
+/* Whether they are the same call with the same root. */
+bool hd_collectives_agree(const hd_operation_record *one, const hd_operation_record *other);

@@ -12,6 +12,7 @@ struct hd_whereabouts {
     const hd_paths *paths;
     hd_stack_groups *groups[2]; /* the foremost, and the rest */
     GHashTable *stacks;         /* by path */
+    GHashTable *entries;        /* hd_finding, by group */
 };
 
 static bool is_start_up(const char *function)
@@ -66,7 +67,8 @@ hd_whereabouts *hd_whereabouts_new(const hd_paths *paths)
     *places =
         (hd_whereabouts){paths,
                          {hd_stack_groups_new(false), hd_stack_groups_new(false)},
-                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hd_finding_free)};
     return places;
 }
 
@@ -84,8 +86,8 @@ static char *note_for(const hd_named_stack *stack, bool fresh)
                        NULL);
 }
 
-void hd_whereabouts_add(hd_whereabouts *places, int32_t rank, const hd_thread_snapshot *thread,
-                        const char *note, bool foremost)
+hd_finding *hd_whereabouts_add(hd_whereabouts *places, int32_t rank,
+                               const hd_thread_snapshot *thread, const char *note, bool foremost)
 {
     hd_id path = thread ? thread->path : 0;
     hd_named_stack *stack = g_hash_table_lookup(places->stacks, GUINT_TO_POINTER(path));
@@ -94,7 +96,15 @@ void hd_whereabouts_add(hd_whereabouts *places, int32_t rank, const hd_thread_sn
         g_hash_table_insert(places->stacks, GUINT_TO_POINTER(path), stack);
     }
     g_autofree char *made = note ? NULL : note_for(stack, thread && thread->fresh);
-    hd_stack_groups_add(places->groups[!foremost], rank, stack, note ? note : made);
+    hd_stack_group *group =
+        hd_stack_groups_add(places->groups[!foremost], rank, stack, note ? note : made);
+    hd_finding *entry = g_hash_table_lookup(places->entries, group);
+    if (!entry) {
+        entry = hd_finding_new(HD_FINDING_RELATED, NULL, group->note, g_array_ref(group->stack));
+        g_hash_table_insert(places->entries, group, entry);
+    }
+    hd_rank_set_add(entry->ranks, rank);
+    return entry;
 }
 
 void hd_whereabouts_add_snapshot(hd_whereabouts *places, const hd_process_snapshot *snapshot,
@@ -108,7 +118,7 @@ void hd_whereabouts_add_snapshot(hd_whereabouts *places, const hd_process_snapsh
     }
 }
 
-static void append_groups(hd_stack_groups *groups, hd_finding *finding)
+static void append_groups(hd_stack_groups *groups, GHashTable *entries, hd_finding *finding)
 {
     const GPtrArray *sorted = hd_stack_groups_sorted(groups);
     g_autoptr(hd_rank_set) rest = hd_rank_set_new();
@@ -119,27 +129,21 @@ static void append_groups(hd_stack_groups *groups, hd_finding *finding)
             hd_rank_set_add_all(rest, group->ranks);
             continue;
         }
-        g_autofree char *ranks = hd_rank_set_format(group->ranks);
-        g_ptr_array_add(finding->related,
-                        hd_finding_new(NULL, ranks, group->note, g_array_ref(group->stack)));
+        g_ptr_array_add(finding->related, g_hash_table_lookup(entries, group));
+        g_hash_table_steal(entries, group);
     }
-    g_autofree char *ranks = hd_rank_set_format(rest);
     if (rest->len)
-        g_ptr_array_add(finding->related, hd_finding_new(NULL, ranks, "in other places", NULL));
+        g_ptr_array_add(finding->related,
+                        hd_finding_new(HD_FINDING_RELATED, rest, "in other places", NULL));
 }
 
 void hd_whereabouts_finish(hd_whereabouts *places, hd_finding *finding)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(places->groups); i++) {
-        append_groups(places->groups[i], finding);
+        append_groups(places->groups[i], places->entries, finding);
         hd_stack_groups_free(places->groups[i]);
     }
     g_hash_table_unref(places->stacks);
+    g_hash_table_unref(places->entries);
     g_free(places);
-}
-
-char *hd_rank_words(const hd_rank_set *ranks)
-{
-    g_autofree char *list = hd_rank_set_format(ranks);
-    return g_strconcat(hd_rank_set_size(ranks) > 1 ? "ranks " : "rank ", list, NULL);
 }

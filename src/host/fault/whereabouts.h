@@ -15,9 +15,10 @@ typedef struct hd_whereabouts hd_whereabouts;
 hd_whereabouts *hd_whereabouts_new(const hd_paths *paths);
 
 /* A NULL `note` is made from the stack. `thread` may be NULL, for a process that has none. Entries
- * that are not `foremost` are listed last. */
-void hd_whereabouts_add(hd_whereabouts *places, int32_t rank, const hd_thread_snapshot *thread,
-                        const char *note, bool foremost);
+ * that are not `foremost` are listed last. It returns the entry, whose wait the caller may fill in.
+ */
+hd_finding *hd_whereabouts_add(hd_whereabouts *places, int32_t rank,
+                               const hd_thread_snapshot *thread, const char *note, bool foremost);
 
 /* Adds every thread of the snapshot but `except`, which may be NULL. */
 void hd_whereabouts_add_snapshot(hd_whereabouts *places, const hd_process_snapshot *snapshot,
@@ -25,6 +26,3 @@ void hd_whereabouts_add_snapshot(hd_whereabouts *places, const hd_process_snapsh
 
 /* Appends the merged stacks to the finding's related entries, and frees `places`. */
 void hd_whereabouts_finish(hd_whereabouts *places, hd_finding *finding);
-
-/* "rank 2" or "ranks 0-1,3", to be freed. */
-char *hd_rank_words(const hd_rank_set *ranks);

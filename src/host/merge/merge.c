@@ -126,7 +126,6 @@ static void lead_steps(hd_merge *merge, hd_workers *workers, const hd_checkpoint
     for (uint32_t number = 1; number <= job->steps->len && !merge->failure; number++)
         lead_step(merge, workers, checkpoints, number, costs, gaps->coverage);
     hd_cost_sums_sort(costs);
-    hd_sort_findings_of_steps(job->findings);
     for (guint i = 0; i < job->processes->len; i++) {
         const hd_process *process = &g_array_index(job->processes, hd_process, i);
         if (!process->step)
@@ -149,6 +148,7 @@ static void lead_job(hd_merge *merge, const hd_checkpoint_index *checkpoints, hd
     g_autoptr(GByteArray) nothing = g_byte_array_new();
     g_byte_array_unref(hd_workers_broadcast(workers, nothing));
     hd_parts_finish(merge);
+    hd_findings_sort(merge->job->findings);
 }
 
 char *hd_merge_read_file(hd_merge *merge, const char *name, gsize *size)

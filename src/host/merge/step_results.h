@@ -5,6 +5,3 @@
 
 /* Moves the figures, findings and notices out of `merged`, which hd_job_of_step made. */
 void hd_take_step_results(hd_job *job, hd_cost_sums *costs, uint32_t number, hd_job *merged);
-
-/* After the last step: the gravest first, and equals in the order of their steps. */
-void hd_sort_findings_of_steps(GPtrArray *findings);

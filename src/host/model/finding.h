@@ -2,6 +2,9 @@
  * It holds plain names, so that it means the same in a recording and for a live job. */
 #pragma once
 
+#include "host/model/finding_kinds.h"
+#include "host/model/rank_set.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,25 +23,63 @@ void hd_named_stack_append(hd_named_stack *stack, const char *function, const ch
                            uint32_t line);
 bool hd_named_stacks_are_equal(const hd_named_stack *one, const hd_named_stack *other);
 
+/* A wait of one thread for another of the same process, by their numbers. */
 typedef struct {
-    char *kind; /* NULL in a related entry */
-    char *ranks;
-    char *message;
+    bool exists;
+    uint32_t waiter, awaited;
+} hd_thread_wait;
+
+/* An environment variable to set. */
+typedef struct {
+    char *name, *value;
+} hd_setting;
+
+typedef struct hd_finding {
+    hd_finding_kind kind;
+    hd_rank_set *ranks;
+    char *message; /* It is for people alone. Its first line is a headline. */
+    hd_named_stack *stack;
+    /* NULL unless these ranks were seen to wait, and empty if it is not known for whom. */
+    hd_rank_set *waits_for;
+    hd_thread_wait thread_wait;
+
+    /* A related entry has none of the following. */
+    hd_cause cause;
+    char *cure;            /* NULL for the usual one */
+    GArray *settings;      /* hd_setting: the cure, where it is a setting */
     double saving_seconds; /* the most that following a piece of advice could save; else 0 */
-    char *rule;            /* which fault of its kind; NULL unless a check found it */
+    char *check_rule;      /* which fault of its kind; NULL unless a check found it */
     uint64_t count, bytes; /* of a check's fault, summed over its repeats and ranks */
     uint32_t path;         /* in the merge: the job's path for `stack`, of a check's fault */
     uint32_t step;         /* whose ranks these are; 0 unless the job has several */
-    hd_named_stack *stack;
-    GPtrArray *related; /* hd_finding: the other stacks that explain it */
+    GPtrArray *related;    /* hd_finding: the other stacks that explain it */
+    /* In a deadlock or hang: the wait of the one thread that `stack` was taken from, or NULL. */
+    struct hd_finding *culprit;
 } hd_finding;
 
-/* Copies the texts and takes over `stack`, which may be NULL for an empty one. */
-hd_finding *hd_finding_new(const char *kind, const char *ranks, const char *message,
+/* Copies `ranks` and `message`, and takes over `stack`. NULL stands for an empty one of each. */
+hd_finding *hd_finding_new(hd_finding_kind kind, const hd_rank_set *ranks, const char *message,
                            hd_named_stack *stack);
+hd_finding *hd_finding_of_rank(hd_finding_kind kind, int32_t rank, const char *message,
+                               hd_named_stack *stack);
 void hd_finding_free(hd_finding *finding);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_finding, hd_finding_free)
+
+/* Replaces the message. */
+void hd_finding_say(hd_finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+void hd_finding_add_setting(hd_finding *finding, const char *name, const char *value);
+
+/* NULL if heddle knows of none. */
+const char *hd_finding_cure(const hd_finding *finding);
+
+/* Advice, as opposed to a fault. */
+bool hd_finding_is_advice(const hd_finding *finding);
 
 /* An empty array that owns its findings. */
 GPtrArray *hd_findings_new(void);
+
+/* The gravest first, and advice by its saving. Equals keep their order. */
+void hd_findings_sort(GPtrArray *findings);
 
 guint hd_findings_count_of_checks(const GPtrArray *findings);

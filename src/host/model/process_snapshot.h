@@ -48,6 +48,11 @@ GPtrArray *hd_process_snapshots_new(void);
 /* Appends an empty snapshot. */
 hd_process_snapshot *hd_process_snapshots_add(GPtrArray *snapshots);
 
+static inline bool hd_snapshot_is_alive(const hd_process_snapshot *snapshot)
+{
+    return snapshot->ending == HD_ENDING_UNSEEN && !snapshot->was_killed;
+}
+
 static inline hd_thread_snapshot *hd_snapshot_thread_at(const hd_process_snapshot *snapshot,
                                                         guint index)
 {

@@ -50,6 +50,21 @@ void hd_rank_set_add_all(hd_rank_set *set, const hd_rank_set *other)
         hd_rank_set_add_range(set, RANGE(other, i));
 }
 
+hd_rank_set *hd_rank_set_without(const hd_rank_set *set, const hd_rank_set *other)
+{
+    hd_rank_set *rest = hd_rank_set_new();
+    for (guint i = 0; i < set->len; i++) {
+        int64_t next = RANGE(set, i).first, last = RANGE(set, i).last;
+        for (guint j = first_range_reaching(other, next); next <= last; j++) {
+            int64_t end = j < other->len ? MIN(RANGE(other, j).first, last + 1) : last + 1;
+            if (next < end)
+                hd_rank_set_add_range(rest, (hd_rank_range){(int32_t)next, (int32_t)(end - 1)});
+            next = (j < other->len ? RANGE(other, j).last : last) + 1;
+        }
+    }
+    return rest;
+}
+
 bool hd_rank_set_contains(const hd_rank_set *set, int32_t rank)
 {
     guint index = first_range_reaching(set, rank);
@@ -73,6 +88,12 @@ char *hd_rank_set_format(const hd_rank_set *set)
             g_string_append_printf(text, "-%d", RANGE(set, i).last);
     }
     return g_string_free(text, FALSE);
+}
+
+char *hd_rank_set_label(const hd_rank_set *set)
+{
+    g_autofree char *list = hd_rank_set_format(set);
+    return g_strconcat(!set->len ? "" : hd_rank_set_size(set) > 1 ? "ranks " : "rank ", list, NULL);
 }
 
 static bool read_rank(const char **text, int32_t *rank)

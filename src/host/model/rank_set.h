@@ -20,10 +20,16 @@ void hd_rank_set_add(hd_rank_set *set, int32_t rank);
 void hd_rank_set_add_range(hd_rank_set *set, hd_rank_range range);
 void hd_rank_set_add_all(hd_rank_set *set, const hd_rank_set *other);
 
+/* A new set. */
+hd_rank_set *hd_rank_set_without(const hd_rank_set *set, const hd_rank_set *other);
+
 bool hd_rank_set_contains(const hd_rank_set *set, int32_t rank);
 uint64_t hd_rank_set_size(const hd_rank_set *set);
 
 char *hd_rank_set_format(const hd_rank_set *set);
+
+/* "rank 2" or "ranks 0-1,3"; "" for an empty set. */
+char *hd_rank_set_label(const hd_rank_set *set);
 
 /* Takes commas or spaces between ranges. `what` names the value in the message. */
 hd_rank_set *hd_rank_set_parse(const char *what, const char *text, GError **error);

@@ -12,16 +12,10 @@
 
 #define FRAME(stack, index) (&g_array_index(stack, hd_named_frame, index))
 
-bool hd_finding_is_advice(const hd_finding *finding)
-{
-    static const char *const kinds[] = {"imbalance", "serial", "contention", "communication", NULL};
-    return finding->kind && g_strv_contains(kinds, finding->kind);
-}
-
 static void print_message(const hd_text *text, const hd_finding *finding)
 {
     hd_style style = hd_finding_is_advice(finding) ? HD_STYLE_ADVICE : HD_STYLE_FAULT;
-    g_auto(GStrv) lines = g_strsplit(finding->message ? finding->message : "", "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(finding->message, "\n", -1);
     g_autofree char *lead =
         finding->step ? g_strdup_printf("Step %u: ", finding->step) : g_strdup("");
     for (char **line = lines; *line; line++)
@@ -49,28 +43,15 @@ static const hd_named_frame *most_telling_frame(const hd_named_stack *stack)
  * the finding's own place leave its label, so that no rank is listed twice. */
 static char *label_of(const hd_finding *entry, guint shown)
 {
-    static const char *const stalls[] = {"deadlock", "hang", NULL};
-    g_autoptr(hd_rank_set) all = entry->kind && g_strv_contains(stalls, entry->kind) && entry->ranks
-                                     ? hd_rank_set_parse("ranks", entry->ranks, NULL)
-                                     : NULL;
-    g_autoptr(hd_rank_set) listed = hd_rank_set_new(), rest = hd_rank_set_new();
-    for (guint i = 0; all && i < MIN(entry->related->len, shown); i++) {
+    bool is_stall = entry->kind == HD_FINDING_DEADLOCK || entry->kind == HD_FINDING_HANG;
+    g_autoptr(hd_rank_set) listed = hd_rank_set_new();
+    for (guint i = 0; is_stall && i < MIN(entry->related->len, shown); i++) {
         const hd_finding *related = g_ptr_array_index(entry->related, i);
-        if (!related->ranks || !hd_named_stacks_are_equal(related->stack, entry->stack))
-            continue;
-        g_autoptr(hd_rank_set) ranks = hd_rank_set_parse("ranks", related->ranks, NULL);
-        if (ranks)
-            hd_rank_set_add_all(listed, ranks);
+        if (hd_named_stacks_are_equal(related->stack, entry->stack))
+            hd_rank_set_add_all(listed, related->ranks);
     }
-    for (guint i = 0; all && listed->len && i < all->len; i++) {
-        hd_rank_range range = g_array_index(all, hd_rank_range, i);
-        for (int64_t rank = range.first; rank <= range.last; rank++) {
-            if (!hd_rank_set_contains(listed, (int32_t)rank))
-                hd_rank_set_add(rest, (int32_t)rank);
-        }
-    }
-    g_autofree char *list = hd_rank_set_format(rest);
-    return hd_ranks_label(rest->len ? list : entry->ranks);
+    g_autoptr(hd_rank_set) rest = hd_rank_set_without(entry->ranks, listed);
+    return hd_rank_set_label(rest->len ? rest : entry->ranks);
 }
 
 static void add_brief_row(hd_text_table *table, const hd_finding *entry, const char *message)
@@ -173,25 +154,60 @@ json_t *hd_json_stack(const hd_named_stack *stack)
     return frames;
 }
 
-json_t *hd_json_finding(const hd_finding *finding)
+static json_t *json_ranks(const hd_rank_set *ranks)
 {
-    json_t *object = json_object();
-    if (finding->kind)
-        json_object_set_new(object, "kind", hd_json_text(finding->kind));
+    g_autofree char *list = ranks ? hd_rank_set_format(ranks) : NULL;
+    return hd_json_text(list);
+}
+
+static json_t *json_entry(const hd_finding *entry)
+{
+    json_t *object = json_pack("{so so so so}", "ranks", json_ranks(entry->ranks), "message",
+                               hd_json_text(entry->message), "stack", hd_json_stack(entry->stack),
+                               "waits_for", json_ranks(entry->waits_for));
+    if (entry->thread_wait.exists) {
+        json_object_set_new(object, "thread", json_integer(entry->thread_wait.waiter));
+        json_object_set_new(object, "waits_for_thread", json_integer(entry->thread_wait.awaited));
+    }
+    return object;
+}
+
+static json_t *json_settings(const GArray *settings)
+{
+    json_t *object = settings->len ? json_object() : json_null();
+    for (guint i = 0; i < settings->len; i++) {
+        const hd_setting *setting = &g_array_index(settings, hd_setting, i);
+        json_object_set_new(object, setting->name, hd_json_text(setting->value));
+    }
+    return object;
+}
+
+static json_t *json_finding(const hd_finding *finding)
+{
+    json_t *object = json_pack("{ss ss ss?}", "kind", hd_finding_kind_name(finding->kind), "class",
+                               hd_finding_is_advice(finding) ? "advice" : "fault", "cause",
+                               hd_cause_name(finding->cause));
     if (finding->step)
         json_object_set_new(object, "step", json_integer(finding->step));
-    json_object_set_new(object, "ranks", hd_json_text(finding->ranks ? finding->ranks : ""));
-    json_object_set_new(object, "message", hd_json_text(finding->message ? finding->message : ""));
-    json_object_set_new(object, "stack", hd_json_stack(finding->stack));
-    if (finding->rule) {
-        json_object_set_new(object, "rule", hd_json_text(finding->rule));
+    json_object_update_new(object, json_entry(finding));
+    json_object_set_new(object, "cure", hd_json_text(hd_finding_cure(finding)));
+    json_object_set_new(object, "settings", json_settings(finding->settings));
+    if (finding->check_rule) {
+        json_object_set_new(object, "rule", hd_json_text(finding->check_rule));
         json_object_set_new(object, "count", json_integer((json_int_t)finding->count));
         json_object_set_new(object, "bytes", json_integer((json_int_t)finding->bytes));
     }
     if (finding->saving_seconds > 0)
         json_object_set_new(object, "saving_seconds", json_real(finding->saving_seconds));
-    if (finding->kind)
-        json_object_set_new(object, "related", hd_json_findings(finding->related));
+    if (finding->culprit) {
+        json_t *culprit = json_entry(finding->culprit);
+        json_object_del(culprit, "stack");
+        json_object_set_new(object, "culprit", culprit);
+    }
+    json_t *related = json_array();
+    for (guint i = 0; i < finding->related->len; i++)
+        json_array_append_new(related, json_entry(finding->related->pdata[i]));
+    json_object_set_new(object, "related", related);
     return object;
 }
 
@@ -199,6 +215,6 @@ json_t *hd_json_findings(const GPtrArray *findings)
 {
     json_t *list = json_array();
     for (guint i = 0; i < findings->len; i++)
-        json_array_append_new(list, hd_json_finding(g_ptr_array_index(findings, i)));
+        json_array_append_new(list, json_finding(g_ptr_array_index(findings, i)));
     return list;
 }

@@ -4,9 +4,6 @@
 #include "host/report/json.h"
 #include "host/report/text/text.h"
 
-/* Advice, as opposed to a fault. */
-bool hd_finding_is_advice(const hd_finding *finding);
-
 /* The message, then a line for the culprit and for each related stack:
  *     Deadlock on MPI_COMM_WORLD: rank 2 never entered collective 4.
  *       rank 2                                 exchange  halo.c:42
@@ -24,5 +21,4 @@ void hd_print_stack(const hd_text *text, const hd_named_stack *stack);
 void hd_print_notice(const hd_text *text, const char *notice);
 
 json_t *hd_json_stack(const hd_named_stack *stack);
-json_t *hd_json_finding(const hd_finding *finding);
 json_t *hd_json_findings(const GPtrArray *findings);

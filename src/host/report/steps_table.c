@@ -77,7 +77,7 @@ static void add_cells(hd_text_table *table, const row *shown)
     const hd_finding *fault = gravest_fault(step);
     hd_efficiency efficiency = {0};
     bool is_judged = hd_efficiency_of(&shown->load, &efficiency) &&
-                     shown->load.runtime_ns >= LEAST_RUNTIME_NS && (!fault || fault->rule);
+                     shown->load.runtime_ns >= LEAST_RUNTIME_NS && (!fault || fault->check_rule);
     hd_text_table_cell(table, "%u", shown->number);
     hd_text_table_figure(table, hd_nanoseconds(step->start_ns));
     hd_text_table_figure(table, hd_nanoseconds(step->wall_ns));
@@ -88,7 +88,7 @@ static void add_cells(hd_text_table *table, const row *shown)
         hd_text_table_take(table,
                            is_judged ? g_strdup_printf("%.0f%%", 100 * shares[i]) : g_strdup("-"));
     hd_text_table_take(table, brief_command(step->command));
-    hd_text_table_take(table, fault ? g_strdup(fault->kind)
+    hd_text_table_take(table, fault ? g_strdup(hd_finding_kind_name(fault->kind))
                               : step->exit_status > 0
                                   ? g_strdup_printf("exit %d", step->exit_status)
                                   : g_strdup(""));

@@ -1,9 +1,6 @@
 #include "host/store/read_job.h"
 
-typedef struct {
-    hd_job *job;
-    GPtrArray *findings; /* by id less one, related ones included */
-} loader;
+#include "host/store/finding_codec.h"
 
 static bool read_id(sqlite3_stmt *row, int column, guint limit, hd_id *id)
 {
@@ -11,14 +8,9 @@ static bool read_id(sqlite3_stmt *row, int column, guint limit, hd_id *id)
     return (uint64_t)sqlite3_column_int64(row, column) < limit;
 }
 
-static const char *optional_text(sqlite3_stmt *row, int column)
-{
-    return (const char *)sqlite3_column_text(row, column);
-}
-
 static bool load_outcome(sqlite3_stmt *row, void *context)
 {
-    hd_job *job = ((loader *)context)->job;
+    hd_job *job = context;
     job->wall_ns = hd_column_count(row, 0);
     if (sqlite3_column_type(row, 1) != SQLITE_NULL)
         job->exit_status = sqlite3_column_int(row, 1);
@@ -29,13 +21,13 @@ static bool load_outcome(sqlite3_stmt *row, void *context)
 /* Entries are added in the order of their ids, so each must be given the id that it had. */
 static bool load_file(sqlite3_stmt *row, void *context)
 {
-    hd_paths *paths = ((loader *)context)->job->paths;
+    hd_paths *paths = ((hd_job *)context)->paths;
     return hd_paths_add_file(paths, hd_column_text(row, 1)) == hd_column_count(row, 0);
 }
 
 static bool load_function(sqlite3_stmt *row, void *context)
 {
-    hd_paths *paths = ((loader *)context)->job->paths;
+    hd_paths *paths = ((hd_job *)context)->paths;
     hd_id kind;
     if (!read_id(row, 3, HD_FUNCTION_MARKER + 1, &kind))
         return false;
@@ -46,7 +38,7 @@ static bool load_function(sqlite3_stmt *row, void *context)
 
 static bool load_site(sqlite3_stmt *row, void *context)
 {
-    hd_paths *paths = ((loader *)context)->job->paths;
+    hd_paths *paths = ((hd_job *)context)->paths;
     hd_site site = {.line = (uint32_t)hd_column_count(row, 3),
                     .inlined = sqlite3_column_int(row, 4)};
     return read_id(row, 1, paths->functions->len, &site.function) &&
@@ -56,7 +48,7 @@ static bool load_site(sqlite3_stmt *row, void *context)
 
 static bool load_path(sqlite3_stmt *row, void *context)
 {
-    hd_paths *paths = ((loader *)context)->job->paths;
+    hd_paths *paths = ((hd_job *)context)->paths;
     hd_id parent, site;
     return read_id(row, 1, paths->paths->len, &parent) &&
            read_id(row, 2, paths->sites->len, &site) &&
@@ -65,7 +57,7 @@ static bool load_path(sqlite3_stmt *row, void *context)
 
 static bool load_cost(sqlite3_stmt *row, void *context)
 {
-    hd_job *job = ((loader *)context)->job;
+    hd_job *job = context;
     hd_cost cost = {.time_ns = hd_column_count(row, 3),
                     .cpu_ns = hd_column_count(row, 4),
                     .idle_ns = hd_column_count(row, 5),
@@ -82,7 +74,7 @@ static bool load_cost(sqlite3_stmt *row, void *context)
 
 static bool load_process(sqlite3_stmt *row, void *context)
 {
-    hd_job *job = ((loader *)context)->job;
+    hd_job *job = context;
     hd_process process = {
         .rank = sqlite3_column_int(row, 1),
         .pid = sqlite3_column_int(row, 2),
@@ -104,50 +96,16 @@ static bool load_process(sqlite3_stmt *row, void *context)
            process.rank < job->ranks && process.ending <= HD_ENDING_SIGNAL;
 }
 
-static hd_finding *finding_of(const loader *state, uint64_t id)
+static bool load_findings(sqlite3_stmt *row, void *context)
 {
-    return id >= 1 && id <= state->findings->len ? g_ptr_array_index(state->findings, id - 1)
-                                                 : NULL;
-}
-
-static bool load_finding(sqlite3_stmt *row, void *context)
-{
-    loader *state = context;
-    hd_finding *explained = finding_of(state, hd_column_count(row, 0));
-    if (explained && !explained->kind)
-        return false;
-    hd_finding *finding = hd_finding_new(explained ? NULL : hd_column_text(row, 1),
-                                         hd_column_text(row, 2), hd_column_text(row, 3), NULL);
-    finding->saving_seconds = sqlite3_column_double(row, 4);
-    finding->step = explained ? 0 : (uint32_t)hd_column_count(row, 5);
-    g_ptr_array_add(explained ? explained->related : state->job->findings, finding);
-    g_ptr_array_add(state->findings, finding);
-    return true;
-}
-
-static bool load_finding_frame(sqlite3_stmt *row, void *context)
-{
-    hd_finding *finding = finding_of(context, hd_column_count(row, 0));
-    if (finding)
-        hd_named_stack_append(finding->stack, hd_column_text(row, 1), optional_text(row, 2),
-                              (uint32_t)hd_column_count(row, 3));
-    return finding != NULL;
-}
-
-static bool load_finding_rule(sqlite3_stmt *row, void *context)
-{
-    hd_finding *finding = finding_of(context, hd_column_count(row, 0));
-    if (!finding || finding->rule)
-        return false;
-    finding->rule = g_strdup(hd_column_text(row, 1));
-    finding->count = hd_column_count(row, 2);
-    finding->bytes = hd_column_count(row, 3);
-    return true;
+    const void *blob = sqlite3_column_blob(row, 0);
+    return hd_findings_unpack(blob, (size_t)sqlite3_column_bytes(row, 0),
+                              ((hd_job *)context)->findings);
 }
 
 static bool load_notice(sqlite3_stmt *row, void *context)
 {
-    g_ptr_array_add(((loader *)context)->job->notices, g_strdup(hd_column_text(row, 0)));
+    g_ptr_array_add(((hd_job *)context)->notices, g_strdup(hd_column_text(row, 0)));
     return true;
 }
 
@@ -169,18 +127,12 @@ bool hd_job_load(sqlite3 *database, hd_job *job)
          " complete, lost, cpu_ns, own_ns, work_ns, overhead_ns, waiting_ns, mpi_ns, blocked_ns,"
          " step FROM processes ORDER BY id",
          load_process},
-        {"SELECT explains, kind, ranks, message, saving_seconds, step FROM findings ORDER BY id",
-         load_finding},
-        {"SELECT finding, function, file, line FROM finding_frames ORDER BY rowid",
-         load_finding_frame},
+        {"SELECT list FROM findings", load_findings},
         {"SELECT text FROM notices ORDER BY rowid", load_notice},
     };
-    g_autoptr(GPtrArray) findings = g_ptr_array_new();
-    loader state = {job, findings};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        if (!hd_each_row(database, tables[i].query, tables[i].load, &state))
+        if (!hd_each_row(database, tables[i].query, tables[i].load, job))
             return false;
     }
-    return hd_each_row(database, "SELECT finding, rule, count, bytes FROM finding_rules",
-                       load_finding_rule, &state);
+    return true;
 }

@@ -45,10 +45,8 @@ static const struct {
     {"monitor_times", "(rank INT, cpu_ns INT, step INT)"},
     {"gpu_losses", "(rank INT, dropped INT, untimed INT, unplaced INT, step INT)"},
 
-    {"findings", "(id INTEGER PRIMARY KEY, explains INT, kind TEXT, ranks TEXT, message TEXT,"
-                 " saving_seconds REAL, step INT)"},
-    {"finding_frames", "(finding INT, function TEXT, file TEXT, line INT)"},
-    {"finding_rules", "(finding INT, rule TEXT, count INT, bytes INT)"},
+    /* Its one row has what the job itself showed. Rules add advice when it is read. */
+    {"findings", "(list BLOB)"},
     {"checks", "(ran INT, suppressed INT, step INT)"},
 
     {"mpi_library", "(implementation TEXT, version TEXT, abi TEXT, step INT)"},

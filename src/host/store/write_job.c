@@ -1,4 +1,5 @@
 /* The job's model, row by row. */
+#include "host/store/finding_codec.h"
 #include "host/store/steps.h"
 #include "host/store/writer.h"
 
@@ -68,34 +69,6 @@ static void write_process(hd_writer *writer, uint32_t id, const hd_process *proc
                  HD_INT(process->own_ns), HD_INT(process->step));
 }
 
-static void write_finding(hd_writer *writer, const hd_finding *finding, uint32_t id,
-                          uint32_t explains)
-{
-    HD_WRITE_ROW(writer, "findings", HD_INT(id), HD_INT(explains), HD_TEXT(finding->kind),
-                 HD_TEXT(finding->ranks), HD_TEXT(finding->message),
-                 HD_REAL(finding->saving_seconds), HD_INT(finding->step));
-    if (finding->rule)
-        HD_WRITE_ROW(writer, "finding_rules", HD_INT(id), HD_TEXT(finding->rule),
-                     HD_INT(finding->count), HD_INT(finding->bytes));
-    for (guint i = 0; i < finding->stack->len; i++) {
-        const hd_named_frame *frame = &g_array_index(finding->stack, hd_named_frame, i);
-        HD_WRITE_ROW(writer, "finding_frames", HD_INT(id), HD_TEXT(frame->function),
-                     HD_TEXT(frame->file), HD_INT(frame->line));
-    }
-}
-
-static void write_findings(hd_writer *writer, const GPtrArray *findings)
-{
-    uint32_t last_id = 0;
-    for (guint i = 0; i < findings->len; i++) {
-        const hd_finding *finding = g_ptr_array_index(findings, i);
-        uint32_t id = ++last_id;
-        write_finding(writer, finding, id, 0);
-        for (guint j = 0; j < finding->related->len; j++)
-            write_finding(writer, g_ptr_array_index(finding->related, j), ++last_id, id);
-    }
-}
-
 void hd_writer_add_job(hd_writer *writer, const hd_run *run, const hd_job *job)
 {
     write_run(writer, run, job);
@@ -104,7 +77,8 @@ void hd_writer_add_job(hd_writer *writer, const hd_run *run, const hd_job *job)
         write_cost(writer, &g_array_index(job->costs, hd_cost, i));
     for (guint i = 0; i < job->processes->len; i++)
         write_process(writer, i, &g_array_index(job->processes, hd_process, i));
-    write_findings(writer, job->findings);
+    g_autoptr(GByteArray) findings = hd_findings_pack(job->findings);
+    HD_WRITE_ROW(writer, "findings", HD_BLOB(findings->data, findings->len));
     hd_steps_write(writer, job);
     for (guint i = 0; i < job->notices->len; i++)
         HD_WRITE_ROW(writer, "notices", HD_TEXT(g_ptr_array_index(job->notices, i)));

@@ -6,7 +6,7 @@ static bool print_stack(const hd_report *report, const hd_text *text, G_GNUC_UNU
 {
     const GPtrArray *findings = report->job->findings;
     const hd_finding *first = findings->len ? g_ptr_array_index(findings, 0) : NULL;
-    if (first && g_strcmp0(first->kind, "crash") == 0 && first->stack->len > 1) {
+    if (first && first->kind == HD_FINDING_CRASH && first->stack->len > 1) {
         hd_text_line(text, HD_STYLE_STRONG, "The stack that failed");
         hd_print_stack(text, first->stack);
     }

@@ -13,7 +13,7 @@ static bool print_suppressions(const hd_report *report, const hd_text *text,
     fputs("# Give this file to `heddle run --suppress`.\n", text->stream);
     for (guint i = 0; i < findings->len; i++) {
         const hd_finding *finding = g_ptr_array_index(findings, i);
-        char *line = finding->rule ? hd_suppression_for(finding) : NULL;
+        char *line = finding->check_rule ? hd_suppression_for(finding) : NULL;
         if (!line || !g_hash_table_add(printed, line))
             continue;
         g_autofree char *headline = g_strndup(finding->message, strcspn(finding->message, "\n"));

@@ -4,6 +4,7 @@
 #include "core/os/clock.h"
 #include "host/fault/read_snapshots.h"
 #include "host/fault/stall.h"
+#include "host/fault/verdict_note.h"
 #include "host/merge/folder.h"
 #include "host/report/findings.h"
 #include "host/run/hang/heartbeats.h"
@@ -118,11 +119,8 @@ static void end_processes(const hd_launch *launch)
 
 static void end_job(hd_launch *launch, const hd_finding *finding, hd_launch_tag stuck)
 {
-    g_autofree char *path = g_build_filename(launch->folder, HD_FILE_VERDICT, NULL);
-    g_autoptr(json_t) verdict = hd_json_finding(finding);
-    json_object_set_new(verdict, "launch", json_integer(stuck));
-    json_object_set_new(verdict, "epoch_ns", json_integer((json_int_t)hd_os_epoch_ns()));
-    bool is_kept = json_dump_file(verdict, path, 0) == 0;
+    bool is_kept = hd_verdict_note_write(
+        launch->folder, finding, (hd_verdict_scope){.epoch_ns = hd_os_epoch_ns(), .launch = stuck});
     hd_text text = hd_text_for(stderr);
     /* The launcher may kill this heddle before any has printed the summary. */
     if (!is_kept || (launch->is_rank && !launch->options[HD_OPTION_QUIET]))

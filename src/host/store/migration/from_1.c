@@ -2,6 +2,7 @@
  * it. SQLite looks for a name among those temporary tables first, so no reader need know. */
 #include "host/store/migration/from_1.h"
 
+#include "host/store/migration/findings_from_1.h"
 #include "host/store/schema.h"
 
 typedef struct {
@@ -26,8 +27,7 @@ static const conversion conversions[] = {
     {"monitor_times", "monitor_times", "*, 1", false},
     {"gpu_losses", "gpu_losses", "*, 1", false},
 
-    {"findings", "findings", "*, 0", true},
-    {"finding_rules", "finding_rules", "*", false},
+    {"findings", NULL, NULL, false},
     {"checks", "checks", "*, 1", false},
 
     {"mpi_library", "mpi_library", "*, 1", false},
@@ -58,5 +58,5 @@ bool hd_migrate_from_1(sqlite3 *database)
     bool ok = sqlite3_exec(database, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL) == SQLITE_OK;
     for (size_t i = 0; ok && i < G_N_ELEMENTS(conversions); i++)
         ok = convert(database, &conversions[i]);
-    return ok;
+    return ok && hd_migrate_findings_from_1(database);
 }

@@ -1,11 +1,13 @@
 // The top of the page, and its plain tables: the verdict, the findings, MPI calls, and notes.
 
-const ADVICE = ["imbalance", "serial", "contention", "communication"];
-const isFault = finding => !ADVICE.includes(finding.kind);
+const isFault = finding => finding.class === "fault";
 
 const TITLES = {"handle-leak": "Leaked MPI object", "handle-misuse": "Misused MPI object", "mpi-mismatch": "Wrong use of MPI",
-                "cuda-error": "CUDA error", serial: "Serial code"};
+                "cuda-error": "CUDA error"};
 const titleOf = kind => Object.hasOwn(TITLES, kind) ? TITLES[kind] : kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll("-", " ");
+
+/** The other messages begin with a title of their own. */
+const needsTitle = finding => finding.rule ? finding.rule !== "leak" : finding.kind === "interrupted";
 
 const stepLead = finding => finding.step ? `Step ${finding.step}: ` : "";
 
@@ -30,9 +32,9 @@ function stackDetails(entry, message, open) {
 function findingCard(finding, index) {
   const leads = index === 0 && isFault(finding);
   const message = leads ? finding.message.split("\n").slice(1).join("\n") : finding.message;
-  const title = titleOf(finding.kind), named = finding.message.toLowerCase().startsWith(title.toLowerCase());
+  const title = titleOf(finding.kind);
   return html("div", {class: `card finding ${isFault(finding) ? "fault" : ""}`},
-              html("p", {}, stepLead(finding), named ? null : html("b", {}, message ? `${title}: ` : title), message),
+              html("p", {}, stepLead(finding), needsTitle(finding) ? html("b", {}, message ? `${title}: ` : title) : null, message),
               stackDetails(finding, "", leads && finding.stack.length <= 12),
               finding.related.map(related => stackDetails(related, related.message, false)));
 }
