@@ -1,10 +1,13 @@
 """Each fault of the check mem is named with its line, and its correct twin gives no finding."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 from heap.cases import CASES, program, silent
 from heap.findings import checked, faults, mark
-from support.harness import build, heddle, need, report
+from support.harness import TESTS, build, execute, heddle, need, report
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -70,15 +73,18 @@ def test_allocatables_are_told_from_pointer_arrays(level):
     assert faults(checked(built, "wrong")) == [("leak", "lost")]
 
 
-def test_an_allocate_statement_is_read_whole():
-    built = build("heap/programs/continued.f90", "-O0", cc="gfortran")
-    findings = checked(built)["findings"]
-    assert sorted((each["rule"], each["bytes"]) for each in findings) == [("leak", 16), ("leak", 24)]
-
-
-def test_an_allocate_statement_in_fixed_form_is_read_whole():
-    findings = checked(build("heap/programs/continued.f", "-O0", cc="gfortran"))["findings"]
-    assert [(each["rule"], each["bytes"]) for each in findings] == [("leak", 16)]
+@pytest.mark.parametrize("name, level, arguments, lost_bytes", [
+    ("beside.f90", "-O0", ["wrong"], [48]), ("beside.f90", "-O2", ["wrong"], [48]),
+    ("continued.f90", "-O0", [], [16, 24]), ("continued.f", "-O0", [], [16]),
+    ("scopes.f90", "-O0", [], [16, 24, 32]), ("scopes.f90", "-O2 -fno-inline", [], [16, 24, 32])])
+def test_fortran_leaks_are_the_same_without_the_source(name, level, arguments, lost_bytes):
+    source = Path(shutil.copy(TESTS / "heap" / "programs" / name, "."))
+    execute(need("gfortran", "gfortran"), "-g", *level.split(), source.resolve(), "-o", "program")
+    present = checked("./program", *arguments)
+    source.unlink()
+    for data in present, checked("./program", *arguments):
+        assert sorted((each["rule"], each["bytes"]) for each in data["findings"]) == [("leak", n) for n in lost_bytes]
+        assert "Fortran" not in str(data["notices"])
 
 
 def test_a_single_leak_of_clang_beside_fortran_is_found():
