@@ -1,13 +1,13 @@
 #include "host/merge/first_frames.h"
 
-#include "host/symbols/rehearsal.h"
+#include "host/symbols/prefetch.h"
 
 /* Enough to meet every module that matters. */
 #define FRAMES_MAX 4096
 
 typedef struct {
     hd_naming *naming;
-    hd_rehearsal *rehearsal;
+    hd_symbol_prefetch *prefetch;
     hd_records nodes;
     bool *seen; /* by node */
     uint32_t frames;
@@ -23,7 +23,7 @@ static void add_path(search *state, hd_node_id node)
         state->frames++;
         hd_symbol_file *file = hd_naming_file(state->naming, nodes[node].frame);
         if (file)
-            hd_rehearsal_add(state->rehearsal, file, hd_frame_offset(nodes[node].frame));
+            hd_symbol_prefetch_add(state->prefetch, file, hd_frame_offset(nodes[node].frame));
     }
 }
 
@@ -33,7 +33,7 @@ void hd_rehearse_frames(hd_naming *naming, hd_segment_image *image)
         hd_segment_image_table(image, HD_KIND_NODE, HD_OWNER_PROCESS, sizeof(hd_node_record));
     g_autofree bool *seen = g_new0(bool, nodes.count);
     search state = {
-        .naming = naming, .rehearsal = hd_rehearsal_new(), .nodes = nodes, .seen = seen};
+        .naming = naming, .prefetch = hd_symbol_prefetch_new(), .nodes = nodes, .seen = seen};
     for (uint32_t thread = 0, threads = hd_segment_image_threads(image).count; thread < threads;
          thread++) {
         hd_records totals =
@@ -46,5 +46,5 @@ void hd_rehearse_frames(hd_naming *naming, hd_segment_image *image)
             }
         }
     }
-    hd_rehearsal_finish(state.rehearsal);
+    hd_symbol_prefetch_finish(state.prefetch);
 }
