@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 ALLOWED = {
-    "memchr", "memcmp", "bcmp", "memcpy", "memmove", "memset", "strchr", "strcmp", "strcspn",
+    "memchr", "memcmp", "bcmp", "memcpy", "memmem", "memmove", "memset", "strchr", "strcmp", "strcspn",
     "strlen", "strncmp", "strnlen", "strrchr", "strspn", "strstr", "clock_gettime",
     "getauxval", "_GLOBAL_OFFSET_TABLE_",
 }

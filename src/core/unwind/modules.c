@@ -123,6 +123,7 @@ static hd_module_index record_for(const hd_loaded_image *image, const char *path
     module->id = id ? id : index;
     module->path = memcpy(paths + path_bytes, path, path_size);
     path_bytes += path_size;
+    module->code_class = hd_classify_module(path);
     module->build_id_size = HD_MIN(image->build_id_size, sizeof module->build_id);
     memcpy(module->build_id, image->build_id, module->build_id_size);
     records[index].file_hash = hash;

@@ -2,6 +2,7 @@
  * Signal-safe and callable from any thread, except where a function says otherwise. */
 #pragma once
 
+#include "core/base/classifier.h"
 #include "core/format/profile.h"
 
 #include <stdbool.h>
@@ -12,6 +13,7 @@ typedef struct {
     uintptr_t bias; /* an address in memory less the same address in the file */
     uintptr_t start, end;
     const char *path; /* absolute; "[vdso]" for the vDSO */
+    hd_code_class code_class;
     uint32_t build_id_size;
     uint8_t build_id[HD_BUILD_ID_MAX];
 } hd_module;
@@ -26,6 +28,13 @@ const hd_module *hd_module_find(uintptr_t address);
 
 /* The latest module that was given this id, or NULL. */
 const hd_module *hd_module_by_id(uint32_t id);
+
+/* Is the frame's code of one of the hd_code_class `classes`? */
+static inline bool hd_frame_is_of(hd_frame frame, unsigned classes)
+{
+    const hd_module *module = hd_module_by_id(hd_frame_module(frame));
+    return module && module->code_class & classes;
+}
 
 /* Has a file been left out, for want of room? */
 bool hd_modules_are_full(void);

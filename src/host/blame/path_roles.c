@@ -1,5 +1,6 @@
 #include "host/blame/path_roles.h"
 
+#include "core/base/classifier.h"
 #include "core/format/blame.h"
 #include "core/format/lateness.h"
 #include "core/format/mpi_table.h"
@@ -61,14 +62,11 @@ static unsigned roles_of_name(const char *name)
 
 static unsigned roles_of_module(const char *path)
 {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    if (starts_with_any(name, NAMES("libgomp", "libomp.", "libomp-", "libiomp", "libtbb.",
-                                    "libcilkrts", "libopencilk")))
+    hd_code_class code_class = hd_classify_module(path);
+    if (code_class == HD_CLASS_THREADING)
         return HD_ROLE_IN_RUNTIME;
-    return starts_with_any(name, NAMES("libc.so", "libc-2.", "libpthread", "libstdc++", "libc++",
-                                       "libheddle", "libsystem_", "dyld"))
-               ? 0
-               : HD_ROLE_PROGRAM;
+    return code_class & (HD_CLASSES_STANDARD | HD_CLASS_LOADER | HD_CLASS_HEDDLE) ? 0
+                                                                                  : HD_ROLE_PROGRAM;
 }
 
 static void catch_up(hd_path_roles *roles)

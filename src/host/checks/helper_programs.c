@@ -1,7 +1,7 @@
 #include "host/checks/helper_programs.h"
 
+#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
-#include "host/util/system_paths.h"
 
 #include <string.h>
 
@@ -36,7 +36,8 @@ const char *hd_job_subject(const hd_job *job, char **command)
 bool hd_process_is_helper(const hd_merged_process *merged, const char *subject)
 {
     return g_strcmp0(subject, merged->process->program) != 0 &&
-           !hd_segment_image_mpi(merged->image) && hd_is_systems_module(executable_of(merged));
+           !hd_segment_image_mpi(merged->image) &&
+           hd_classify_module(executable_of(merged)) != HD_CLASS_USER;
 }
 
 bool hd_path_is_all_systems(const hd_paths *paths, hd_id path)
@@ -44,7 +45,7 @@ bool hd_path_is_all_systems(const hd_paths *paths, hd_id path)
     for (; path; path = hd_paths_path(paths, path)->parent) {
         const hd_site *site = hd_paths_site(paths, hd_paths_path(paths, path)->site);
         const char *module = hd_paths_function(paths, site->function)->module;
-        if (*module == '/' && !hd_is_systems_module(module))
+        if (*module == '/' && hd_classify_module(module) == HD_CLASS_USER)
             return false;
     }
     return true;

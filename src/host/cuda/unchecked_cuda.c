@@ -53,7 +53,7 @@ static bool program_holds_cuda(const char *path)
 
 static bool library_holds_cuda(const char *path)
 {
-    return hd_library_is(hd_file_name(path), "libcuda") || hd_file_has_kernels(path);
+    return hd_classify_module(path) == HD_CLASS_GPU_DRIVER || hd_file_has_kernels(path);
 }
 
 static bool ask_once(hd_unchecked_cuda *unchecked, const char *path, bool (*holds)(const char *))

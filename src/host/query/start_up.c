@@ -1,5 +1,7 @@
 #include "host/query/start_up.h"
 
+#include "core/base/classifier.h"
+
 #include <string.h>
 
 typedef enum {
@@ -11,18 +13,23 @@ typedef enum {
 
 static role role_of(const hd_function *function)
 {
-    static const char *const names[] = {
-        "__libc_start_call_main", "start_thread",  "clone",        "clone3", "__clone", "__clone3",
-        "__GI___clone",           "__GI___clone3", "thread_start", NULL};
-    static const char *const names_on_macos[] = {"start", "thread_start", "_pthread_start", NULL};
+    static const char *const names[] = {"__libc_start_call_main",
+                                        "start_thread",
+                                        "clone",
+                                        "clone3",
+                                        "__clone",
+                                        "__clone3",
+                                        "__GI___clone",
+                                        "__GI___clone3",
+                                        "thread_start",
+                                        "_pthread_start",
+                                        NULL};
     if (strcmp(function->name, "_start") == 0)
         return START_UP;
-    const char *slash = strrchr(function->module, '/');
-    const char *module = slash ? slash + 1 : function->module;
-    if (strcmp(module, "dyld") == 0 || strcmp(module, "libsystem_pthread.dylib") == 0)
-        return g_strv_contains(names_on_macos, function->name) ? START_UP : ORDINARY;
-    if (!g_str_has_prefix(module, "libc.so") && !g_str_has_prefix(module, "libc-2.") &&
-        !g_str_has_prefix(module, "libpthread"))
+    hd_code_class code_class = hd_classify_module(function->module);
+    if (code_class == HD_CLASS_LOADER && strcmp(function->name, "start") == 0)
+        return START_UP; /* as macOS's loader names it */
+    if (code_class != HD_CLASS_LIBC)
         return ORDINARY;
     if (function->kind == HD_FUNCTION_UNNAMED)
         return UNNAMED_IN_LIBC;

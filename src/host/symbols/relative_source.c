@@ -1,6 +1,6 @@
 #include "host/symbols/relative_source.h"
 
-#include "host/util/system_paths.h"
+#include "core/base/classifier.h"
 
 #include <glib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ static size_t leading_dots(const char *file)
 
 char *hd_relative_source_name(const char *module, const char *file)
 {
-    if (*module == '[' || hd_is_systems_module(module))
+    if (hd_classify_module(module) != HD_CLASS_USER)
         return g_strconcat(leading_dots(file) ? "" : "./", file, NULL);
     /* A program mostly lies where it was compiled, or in a build folder just below. */
     g_autofree char *beside = g_path_get_dirname(module);

@@ -1,31 +1,23 @@
 /* Signal-safe. */
 #include "inject/cuda/frames.h"
 
-#include "core/base/classifier.h"
-#include "core/base/string_builder.h"
 #include "inject/cuda/calls.h"
 #include "inject/runtime/process.h"
 #include "inject/threads/registry.h"
 
 static _Thread_local bool own_path_is_in_mpi;
 
-static bool is_driver(const char *name)
-{
-    return hd_library_is(name, "libcuda") || hd_library_is(name, "libcupti");
-}
-
 bool hd_cuda_is_driver_code(uintptr_t address)
 {
     const hd_module *module = hd_module_find(address);
-    return module && is_driver(hd_file_name(module->path));
+    return module && module->code_class == HD_CLASS_GPU_DRIVER;
 }
 
 bool hd_cuda_driver_is_on_stack(hd_thread *self)
 {
     for (hd_node_id path = hd_path_here(self) & ~HD_NODE_OTHER; path != HD_NODE_ROOT;) {
         const hd_node_record *node = hd_tree_node(hd_process_tree(), path);
-        const hd_module *module = hd_module_by_id(hd_frame_module(node->frame));
-        if (module && is_driver(hd_file_name(module->path)))
+        if (hd_frame_is_of(node->frame, HD_CLASS_GPU_DRIVER))
             return true;
         path = node->parent & ~HD_NODE_OTHER;
     }
@@ -40,13 +32,6 @@ hd_node_id hd_cuda_path_here(bool *is_in_mpi)
     return path;
 }
 
-static bool is_in_cuda_library(hd_frame frame)
-{
-    const hd_module *module = hd_module_by_id(hd_frame_module(frame));
-    const char *name = module ? hd_file_name(module->path) : "";
-    return is_driver(name) || hd_library_is(name, "libcudart");
-}
-
 /* The index of the call's outermost frame. The static runtime lies in the program's own file, so
  * only the anchor tells where it begins. */
 static uint32_t find_call(const hd_sample *sample, uintptr_t anchor)
@@ -55,7 +40,8 @@ static uint32_t find_call(const hd_sample *sample, uintptr_t anchor)
     while (first > 0 && sample->frames[first - 1].cfa <= anchor)
         first--;
     first -= first > 0;
-    while (first > 0 && is_in_cuda_library(sample->frames[first - 1].frame))
+    while (first > 0 && hd_frame_is_of(sample->frames[first - 1].frame,
+                                       HD_CLASS_GPU_DRIVER | HD_CLASS_GPU_RUNTIME))
         first--;
     return first;
 }

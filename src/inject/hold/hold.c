@@ -2,6 +2,7 @@
  * rank before main, until a debugger attaches. */
 #include "core/format/hold.h"
 #include "core/base/attributes.h"
+#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "core/job/launcher.h"
 #include "core/os/task.h"
@@ -56,7 +57,7 @@ static bool is_the_program(const char *path, bool is_first)
         return false;
     bool is_system_tool = starts_with(path, "/usr/bin/") || starts_with(path, "/bin/") ||
                           starts_with(path, "/usr/sbin/");
-    return is_first || !is_system_tool || starts_with(name, "python") ||
+    return is_first || !is_system_tool || hd_classify_module(path) == HD_CLASS_INTERPRETER ||
            dlsym(RTLD_DEFAULT, "PMPI_Init");
 }
 

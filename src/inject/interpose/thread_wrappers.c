@@ -1,6 +1,5 @@
 #include "inject/interpose/thread_wrappers.h"
 
-#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "core/os/task.h"
 #include "core/unwind/modules.h"
@@ -96,7 +95,7 @@ static void *run_posix_thread(void *thread)
 static bool is_in_mpi_library(uintptr_t routine)
 {
     const hd_module *module = hd_module_find(routine);
-    return module && hd_library_serves_mpi(hd_file_name(module->path));
+    return module && module->code_class & HD_CLASSES_OF_MPI;
 }
 
 hd_thread *hd_prepare_thread(uintptr_t routine, void *argument, const pthread_attr_t *attributes)

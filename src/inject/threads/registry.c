@@ -2,13 +2,11 @@
 #include "inject/threads/registry.h"
 
 #include "core/base/attributes.h"
-#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "core/format/agent_limits.h"
 #include "inject/sample/path.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 #define HD_ENTRY(name) extern const heddle_agent name;
 #include "registry/agent.inc"
@@ -49,17 +47,6 @@ heddle_module hd_module_for_agents(const hd_module *module)
     return (heddle_module){module->path, hd_file_name(module->path), module->start, module->end};
 }
 
-static bool is_system(const char *name)
-{
-    static const char *const stems[] = {"libc",     "libpthread", "librt",        "libdl",   "ld",
-                                        "libgcc_s", "libstdc++",  "libtbbmalloc", "libhwloc"};
-    for (size_t i = 0; i < HD_COUNT(stems); i++) {
-        if (hd_library_is(name, stems[i]))
-            return true;
-    }
-    return strcmp(name, "[vdso]") == 0;
-}
-
 static uint16_t introduce(uint32_t id)
 {
     const hd_module *module = hd_module_by_id(id);
@@ -67,7 +54,8 @@ static uint16_t introduce(uint32_t id)
         return 0;
     heddle_module described = hd_module_for_agents(module);
     uint16_t flags = HEARD_OF;
-    if (is_system(described.name) || hd_frame_is_own(hd_frame_make(id, 0)))
+    if (module->code_class & (HD_CLASSES_STANDARD | HD_CLASS_LOADER | HD_CLASS_THREADING_SUPPORT) ||
+        hd_frame_is_own(hd_frame_make(id, 0)))
         flags |= SYSTEM;
     for (size_t i = 0; i < agent_count; i++) {
         if (hd_agents[i]->module_loaded && hd_agents[i]->module_loaded(&described))

@@ -1,5 +1,6 @@
 #include "host/attach/read/frame_names.h"
 
+#include "core/base/classifier.h"
 #include "host/attach/read/target_module.h"
 
 #include <inttypes.h>
@@ -20,21 +21,9 @@ static hd_target_module *module_of(const hd_target *target, const GArray *frames
     return hd_target_module_at(target, hd_walked_address(FRAME(frames, i)));
 }
 
-static bool is_library(const hd_target_module *module, const char *prefix)
+static bool is_of(const hd_target_module *module, unsigned classes)
 {
-    const char *name = module ? strrchr(module->path, '/') : NULL;
-    return name && g_str_has_prefix(name + 1, prefix);
-}
-
-static bool is_heddle(const hd_target_module *module)
-{
-    return is_library(module, "libheddle");
-}
-
-static bool is_c_library(const hd_target_module *module)
-{
-    return is_library(module, "libc.") || is_library(module, "libc-") ||
-           is_library(module, "libpthread");
+    return module && hd_classify_module(module->path) & classes;
 }
 
 bool hd_frames_are_a_helpers(const hd_target *target, const GArray *frames)
@@ -42,10 +31,10 @@ bool hd_frames_are_a_helpers(const hd_target *target, const GArray *frames)
     bool started_by_heddle = false;
     for (guint i = frames->len; i-- > 0;) {
         const hd_target_module *module = module_of(target, frames, i);
-        if (is_heddle(module))
+        if (is_of(module, HD_CLASS_HEDDLE))
             started_by_heddle = true;
-        else if (!is_c_library(module))
-            return module && (hd_module_is_mpi(module->path) || is_library(module, "libcuda.so"));
+        else if (!is_of(module, HD_CLASS_LIBC))
+            return is_of(module, HD_CLASSES_OF_MPI | HD_CLASS_GPU_DRIVER);
     }
     return started_by_heddle;
 }
@@ -99,7 +88,7 @@ static guint first_frame_of_program(const hd_target *target, const GArray *frame
 {
     for (guint i = frames->len; i-- > 2;) {
         if (!FRAME(frames, i)->is_return && !FRAME(frames, i - 1)->is_return &&
-            is_heddle(module_of(target, frames, i - 2)))
+            is_of(module_of(target, frames, i - 2), HD_CLASS_HEDDLE))
             return i;
     }
     bool in_trampoline =
@@ -119,7 +108,7 @@ hd_named_stack *hd_name_frames(hd_symbols *symbols, hd_target *target, const GAr
     namer self = {symbols, target, hd_named_stack_new(), locations, problem};
     for (guint i = first_frame_of_program(target, frames); i < frames->len; i++) {
         hd_target_module *module = module_of(target, frames, i);
-        if (is_heddle(module))
+        if (is_of(module, HD_CLASS_HEDDLE))
             continue;
         if (module && FRAME(frames, i)->is_return && i > 0 &&
             module != module_of(target, frames, i - 1))

@@ -1,5 +1,6 @@
 #include "host/attach/read/queue_callbacks.h"
 
+#include "core/base/classifier.h"
 #include "host/attach/read/target_module.h"
 #include "host/symbols/elf/die_name.h"
 
@@ -114,7 +115,7 @@ static void *find_type(void *image, const char *name, G_GNUC_UNUSED int language
     bool is_static = !hd_target_has_mpi(target);
     for (guint i = 0; i < target->modules->len; i++) {
         hd_target_module *module = &g_array_index(target->modules, hd_target_module, i);
-        if (is_static ? i > 0 : !hd_module_is_mpi(module->path))
+        if (is_static ? i > 0 : !(hd_classify_module(module->path) & HD_CLASSES_OF_MPI))
             continue;
         Dwarf *dwarf =
             hd_symbol_file_dwarf(hd_target_symbols(target, module, process->lookups->symbols));

@@ -1,7 +1,6 @@
 #include "host/attach/read/target_module.h"
 
 #include "core/base/classifier.h"
-#include "core/base/string_builder.h"
 
 #include <elfutils/libdwelf.h>
 #include <inttypes.h>
@@ -118,16 +117,11 @@ Elf *hd_target_open_elf(hd_target *target, hd_target_module *module)
     return copy_from_memory(target, module);
 }
 
-bool hd_module_is_mpi(const char *path)
-{
-    const char *name = hd_file_name(path);
-    return hd_library_serves_mpi(name) && strstr(name, ".so");
-}
-
 bool hd_target_has_mpi(const hd_target *target)
 {
     for (guint i = 0; i < target->modules->len; i++) {
-        if (hd_module_is_mpi(g_array_index(target->modules, hd_target_module, i).path))
+        if (hd_classify_module(g_array_index(target->modules, hd_target_module, i).path) &
+            HD_CLASSES_OF_MPI)
             return true;
     }
     return false;

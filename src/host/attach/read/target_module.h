@@ -14,6 +14,4 @@ hd_symbol_file *hd_target_symbols(const hd_target *target, hd_target_module *mod
  * symbols; or NULL. Close it before the target. */
 Elf *hd_target_open_elf(hd_target *target, hd_target_module *module);
 
-/* Part of an MPI or of the libraries that it communicates through. */
-bool hd_module_is_mpi(const char *path);
 bool hd_target_has_mpi(const hd_target *target);

@@ -1,5 +1,6 @@
 #include "host/debug/gdb/gdb.h"
 
+#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "host/attach/read/process.h"
 #include "host/fault/crash_cause.h"
@@ -188,7 +189,7 @@ static void take_library(hd_gdb *gdb, const json_t *library)
 {
     const char *path = hd_mi_text(library, "target-name");
     const json_t *range = json_array_get(json_object_get(library, "ranges"), 0);
-    if (path && g_str_has_prefix(hd_file_name(path), "libheddle-"))
+    if (path && hd_classify_module(path) == HD_CLASS_HEDDLE)
         g_array_append_vals(gdb->own_code,
                             &(code_range){hd_mi_number(range, "from"), hd_mi_number(range, "to")},
                             1);

@@ -1,3 +1,4 @@
+#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "core/job/launcher.h"
 #include "host/run/program.h"
@@ -57,7 +58,7 @@ bool hd_program_check(const char *path, GError **error)
     const char *name = hd_file_name(path);
     /* These only pass the library on, and the loader itself has no loader. */
     if (hd_program_is_launcher(name) || hd_program_is_shell(name) ||
-        g_str_has_prefix(name, "ld-linux") || strcmp(name, "ld.so") == 0)
+        hd_classify_module(path) == HD_CLASS_LOADER)
         return true;
     if (gains_privileges(path))
         return hd_fail(error,

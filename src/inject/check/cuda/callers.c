@@ -1,26 +1,8 @@
 #include "inject/check/cuda/callers.h"
 
-#include "core/base/attributes.h"
-#include "core/base/classifier.h"
-#include "core/base/string_builder.h"
 #include "core/unwind/modules.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/thread.h"
-
-#include <string.h>
-
-static bool is_library(const char *name)
-{
-    static const char *const prefixes[] = {
-        "libcublas",    "libcudnn",    "libcufft",  "libcurand",  "libcusolver",
-        "libcusparse",  "libcutensor", "libnccl",   "libnvshmem", "libgomp-plugin-nvptx",
-        "libomptarget", "libnvomp",    "libaccdev", "libacchost", "libc10_cuda"};
-    for (size_t i = 0; i < HD_COUNT(prefixes); i++) {
-        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    }
-    return hd_library_serves_mpi(name);
-}
 
 /* Regions may lie between the function and the code that called it. */
 static const hd_module *calling_module(hd_node_id path)
@@ -40,6 +22,6 @@ hd_cuda_author hd_cuda_author_of(hd_node_id path, bool is_in_mpi)
     if (is_in_mpi || hd_thread_self->record->flags & HD_THREAD_MPI_HELPER)
         return HD_CUDA_BY_HELPER;
     const hd_module *module = calling_module(path);
-    return module && is_library(hd_file_name(module->path)) ? HD_CUDA_BY_LIBRARY
-                                                            : HD_CUDA_BY_PROGRAM;
+    unsigned libraries = HD_CLASS_GPU_LIBRARY | HD_CLASS_THREADING | HD_CLASSES_OF_MPI;
+    return module && module->code_class & libraries ? HD_CUDA_BY_LIBRARY : HD_CUDA_BY_PROGRAM;
 }

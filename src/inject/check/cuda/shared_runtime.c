@@ -1,6 +1,5 @@
 #include "inject/check/cuda/shared_runtime.h"
 
-#include "core/base/classifier.h"
 #include "core/format/cuda.h"
 #include "inject/check/cuda/errors.h"
 #include "inject/check/cuda/references.h"
@@ -133,7 +132,7 @@ static const hd_module *only_runtime(void)
 {
     const hd_module *module, *found = NULL;
     for (uint32_t id = 1; (module = hd_module_by_id(id)); id++) {
-        if (!hd_library_is(hd_file_name(module->path), "libcudart"))
+        if (module->code_class != HD_CLASS_GPU_RUNTIME)
             continue;
         if (found)
             return NULL;

@@ -52,8 +52,7 @@ static bool is_replaced(unsigned form)
     hd_library_around((uintptr_t)dlsym(RTLD_DEFAULT, names[form]), &first);
     hd_library_around(behind, &next);
     return behind && (!hd_library_is(first, "libheddle-heap") ||
-                      !(hd_library_is(next, "libstdc++") || hd_library_is(next, "libc++") ||
-                        hd_library_is(next, "libc++abi") || is_in_allocator(behind)));
+                      !(hd_classify_module(next) == HD_CLASS_LIBCXX || is_in_allocator(behind)));
 }
 
 HD_NOINLINE static void decide(void)

@@ -1,6 +1,5 @@
 #include "inject/mpi/entry/adapter.h"
 
-#include "core/base/classifier.h"
 #include "core/base/string_builder.h"
 #include "core/format/mpi_identity.h"
 #include "core/unwind/modules.h"
@@ -110,7 +109,7 @@ bool hd_mpi_owns_code(uintptr_t address)
     const hd_module *module = hd_module_find(address);
     if (!module)
         return false;
-    if (hd_library_is_mpi(hd_file_name(module->path)))
+    if (module->code_class == HD_CLASS_MPI)
         return true;
     uintptr_t init = (uintptr_t)hd_mpi_targets[2 * HEDDLE_MPI_Init + 1];
     return init >= module->start && init < module->end;

@@ -35,18 +35,10 @@ static size_t package_length(const char *path)
     return length;
 }
 
-/* Users name their own folders and environments mpi4py too. */
-static bool is_mpi4py(const hd_module *module)
-{
-    size_t length = package_length(module->path);
-    return length && strncmp(module->path + length, "MPI.", strlen("MPI.")) == 0;
-}
-
 /* A link may give the installed package another path in Python than in the loader. */
 static bool is_in_package(const char *file, const hd_module *mpi4py)
 {
-    return strstr(file, "-packages" MPI4PY) ||
-           strncmp(file, mpi4py->path, package_length(mpi4py->path)) == 0;
+    return strncmp(file, mpi4py->path, package_length(mpi4py->path)) == 0;
 }
 
 /* 0 when there is no room. */
@@ -60,8 +52,8 @@ static HD_NOINLINE uintptr_t new_site(hd_cpython_frame frame, const hd_module *m
     hd_append(&name, HD_NAMED_SEPARATOR);
     const char *file = text + name.length;
     hd_cpython_append_file(&name, frame);
-    if (is_in_package(file, mpi4py) || strstr(file, "<frozen ") == file ||
-        strcmp(file, "<shim>") == 0)
+    if (hd_classify_file(file) & (HD_CLASS_MPI4PY | HD_CLASS_INTERPRETER) ||
+        is_in_package(file, mpi4py))
         return NOT_THE_USERS;
     uint32_t index = line_count < HD_PYTHON_SITES_MAX ? line_count++ : HD_PYTHON_SITES_MAX;
     hd_text_id id = index < HD_PYTHON_SITES_MAX ? hd_process_text(text) : 0;
@@ -91,7 +83,7 @@ uintptr_t hd_python_site(hd_thread *self, uintptr_t site)
     if (!own)
         return site;
     const hd_module *module = hd_module_find(site);
-    if (module && module != own->mpi4py && is_mpi4py(module))
+    if (module && module->code_class == HD_CLASS_MPI4PY)
         own->mpi4py = module;
     uintptr_t line = module && module == own->mpi4py ? users_site(own) : 0;
     own->latest = line ? hd_python_site_frame(line) : 0;
