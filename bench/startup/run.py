@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -46,12 +48,15 @@ def compare_tools() -> None:
           for title, work in BEGINNINGS.items())])
 
 
+def melt() -> Command:
+    return [*OPEN_MPI, "-n", "2", "lmp", "-log", "none", "-in", ROOT / "examples/decks/melt.lmp", "-var", "steps", "50"]
+
+
 def milliseconds_around(*options: str) -> Callable[[], float]:
     """All of `heddle run` but the life of the launcher."""
-    melt: Command = ["lmp", "-log", "none", "-in", ROOT / "examples/decks/melt.lmp", "-var", "steps", "50"]
 
     def measure() -> float:
-        whole = seconds([*HEDDLE_RUN, *options, *OPEN_MPI, "-n", "2", *melt])
+        whole = seconds([*HEDDLE_RUN, *options, *melt()])
         return 1e3 * (whole - float(json.loads(run([HEDDLE, "report", "job.heddle", "--json"]))["wall_seconds"]))
     return measure
 
@@ -63,8 +68,40 @@ def around_a_job() -> None:
                  *([name, spread(values, 0)] for name, values in results.items())])
 
 
+def debug_path_for_zlib() -> str:
+    """Holds libc's debug file in GNU's older compression, which heddle leaves to libdw and its zlib."""
+    libc = run(["cc", "-print-file-name=libc.so.6"]).strip()
+    build_id = run(["readelf", "-n", libc]).split("Build ID: ")[1].split()[0]
+    name = Path(".build-id", build_id[:2], f"{build_id[2:]}.debug")
+    ("zlib" / name).parent.mkdir(parents=True)
+    run(["objcopy", "--compress-debug-sections=zlib-gnu", "/usr/lib/debug" / name, "zlib" / name])
+    return os.path.abspath("zlib")
+
+
+def milliseconds_of_merge(*prefix: str) -> Callable[[], float]:
+    def measure() -> float:
+        shutil.rmtree("merged", ignore_errors=True)
+        shutil.copytree("killed", "merged")
+        return 1e3 * seconds([*prefix, HEDDLE, "merge", "--force", "--threads", "1", "merged/job.heddle"])
+    return measure
+
+
+def reading_symbols() -> None:
+    """What the symbol prefetch and libdeflate are worth. The job kills its own heddle, which leaves the checkpoints."""
+    os.mkdir("killed")
+    subprocess.run([str(word) for word in ["timeout", "60", HEDDLE, "run", "-o", "killed/job.heddle",
+                                           "sh", "-c", '"$@"; kill -9 $PPID', "sh", *melt()]], capture_output=True)
+    one_processor = str(min(os.sched_getaffinity(0)))
+    results = in_turn({"as it is": milliseconds_of_merge("env"),
+                       "without the symbol prefetch": milliseconds_of_merge("taskset", "-c", one_processor),
+                       "with zlib for libdeflate": milliseconds_of_merge("env", f"HEDDLE_DEBUG_PATH={debug_path_for_zlib()}")},
+                      3 * ROUNDS)
+    print_table([["merging LAMMPS on 2 ranks", "ms"], *([name, spread(values, 0)] for name, values in results.items())])
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         compare_tools()
         around_a_job()
+        reading_symbols()
