@@ -92,9 +92,10 @@ def reading_symbols() -> None:
     subprocess.run([str(word) for word in ["timeout", "60", HEDDLE, "run", "-o", "killed/job.heddle",
                                            "sh", "-c", '"$@"; kill -9 $PPID', "sh", *melt()]], capture_output=True)
     one_processor = str(min(os.sched_getaffinity(0)))
+    zlib = f"HEDDLE_DEBUG_PATH={debug_path_for_zlib()}"
     results = in_turn({"as it is": milliseconds_of_merge("env"),
                        "without the symbol prefetch": milliseconds_of_merge("taskset", "-c", one_processor),
-                       "with zlib for libdeflate": milliseconds_of_merge("env", f"HEDDLE_DEBUG_PATH={debug_path_for_zlib()}")},
+                       "with zlib for libdeflate": milliseconds_of_merge("env", zlib)},
                       3 * ROUNDS)
     print_table([["merging LAMMPS on 2 ranks", "ms"], *([name, spread(values, 0)] for name, values in results.items())])
 
