@@ -1,7 +1,7 @@
 #include "core/os/exiting.h"
 
 #include "core/base/string_builder.h"
-#include "core/os/file.h"
+#include "core/os/linux/proc.h"
 #include "core/os/linux/syscall.h"
 #include "core/os/peek.h"
 #include "core/os/task.h"
@@ -125,12 +125,8 @@ static hd_sleep_kind sleep_kind(uint64_t call, const uint64_t *arguments)
 /* The file holds "running", or -1, or a system call's number and its arguments in hexadecimal. */
 hd_sleep hd_os_thread_sleep(int tid)
 {
-    char path[64], text[256];
-    hd_string_builder builder = hd_string_builder_start(path, sizeof path);
-    hd_append(&builder, "/proc/self/task/");
-    hd_append_decimal(&builder, (uint64_t)tid);
-    hd_append(&builder, "/syscall");
-    if (hd_file_read_text(path, text, sizeof text) <= 0 || text[0] == 'r')
+    char text[256];
+    if (hd_proc_read(HD_PROC_THREAD, tid, "syscall", text, sizeof text) <= 0 || text[0] == 'r')
         return (hd_sleep){.kind = HD_SLEEP_NONE};
     if (text[0] == '-')
         return (hd_sleep){.kind = HD_SLEEP_PASSING};

@@ -2,30 +2,18 @@
 
 #include "core/base/string_builder.h"
 #include "core/os/file.h"
+#include "core/os/linux/proc.h"
 #include "core/os/linux/syscall.h"
 #include "core/os/task.h"
 
 #include <errno.h>
 #include <string.h>
 
-/* Places in the file "stat", counted from 1 as in proc(5). */
-enum {
-    FIELD_STATE = 3,
-    FIELD_PARENT = 4,
-    FIELD_THREADS = 20,
-    FIELD_START = 22
-};
-
 /* As hd_os_read_process_texts. The other errors are those of a process that has ended or is another
  * user's. */
 static int read_about(int pid, const char *what, char *text, size_t capacity)
 {
-    char path[64];
-    hd_string_builder builder = hd_string_builder_start(path, sizeof path);
-    hd_append(&builder, "/proc/");
-    hd_append_decimal(&builder, (uint64_t)pid);
-    hd_append(&builder, what);
-    int size = hd_file_read_text(path, text, capacity);
+    int size = hd_proc_read(HD_PROC_PROCESS, pid, what, text, capacity);
     if (size == -EIO || size == -ENOMEM || size == -EMFILE || size == -ENFILE)
         return -1;
     return size < 0 ? 0 : size;
@@ -39,13 +27,6 @@ bool hd_os_process_ids_are_own(void)
            (int)hd_read_number(&next, 10) == hd_os_pid();
 }
 
-static uint64_t field_of(const char *state, int field)
-{
-    for (int at = FIELD_STATE; at < field && *state; state++)
-        at += *state == ' ';
-    return hd_read_number(&state, 10);
-}
-
 static void copy_name(char *name, size_t capacity, const char *text)
 {
     hd_string_builder builder = hd_string_builder_start(name, capacity);
@@ -56,19 +37,19 @@ static void copy_name(char *name, size_t capacity, const char *text)
 static int read_process(int pid, hd_other_process *process)
 {
     char text[1024];
-    int size = read_about(pid, "/stat", text, sizeof text);
+    int size = read_about(pid, "stat", text, sizeof text);
     if (size <= 0)
         return size;
     char *name = strchr(text, '('), *name_end = strrchr(text, ')');
     if (!name || !name_end || !name_end[1])
         return 0;
-    const char *state = name_end + 2;
+    char state = *hd_stat_text(text, HD_STAT_STATE);
     /* The state is that of the first thread, which the others may outlive. */
-    if ((*state == 'Z' || *state == 'X') && field_of(state, FIELD_THREADS) <= 1)
+    if ((state == 'Z' || state == 'X') && hd_stat_number(text, HD_STAT_THREADS) <= 1)
         return 0;
     *process = (hd_other_process){.pid = pid,
-                                  .parent = (int)field_of(state, FIELD_PARENT),
-                                  .birth = field_of(state, FIELD_START)};
+                                  .parent = (int)hd_stat_number(text, HD_STAT_PARENT),
+                                  .birth = hd_stat_number(text, HD_STAT_START)};
     *name_end = '\0';
     copy_name(process->name, sizeof process->name, name + 1);
     return 1;
@@ -79,7 +60,7 @@ bool hd_os_find_process(int pid, hd_other_process *process)
     if (!hd_os_process_ids_are_own() || read_process(pid, process) <= 0)
         return false;
     char text[1024];
-    if (read_about(pid, "/cmdline", text, sizeof text) > 0)
+    if (read_about(pid, "cmdline", text, sizeof text) > 0)
         copy_name(process->program, sizeof process->program, hd_file_name(text));
     return true;
 }
@@ -109,7 +90,7 @@ bool hd_os_each_process(void (*visit)(const hd_other_process *process, void *con
 
 int hd_os_read_process_texts(int pid, hd_process_texts which, char texts[HD_PROCESS_TEXTS_BYTES])
 {
-    return read_about(pid, which == HD_ARGUMENTS ? "/cmdline" : "/environ", texts,
+    return read_about(pid, which == HD_ARGUMENTS ? "cmdline" : "environ", texts,
                       HD_PROCESS_TEXTS_BYTES);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/string_builder.h"
 #include "core/os/file.h"
+#include "core/os/linux/proc.h"
 #include "core/os/linux/syscall.h"
 #include "core/os/linux/timespec.h"
 
@@ -134,21 +135,11 @@ bool hd_os_leave_descriptors(void)
     return true;
 }
 
-static bool read_thread_file(int tid, const char *name, char *text, size_t capacity)
-{
-    char path[64];
-    hd_string_builder builder = hd_string_builder_start(path, sizeof path);
-    hd_append(&builder, "/proc/self/task/");
-    hd_append_decimal(&builder, (uint64_t)tid);
-    hd_append(&builder, name);
-    return hd_file_read_text(path, text, capacity) > 0;
-}
-
 /* The file holds "running", or a system call's number and arguments, and then sp and pc. */
 hd_task_state hd_os_thread_position(int tid, uintptr_t *pc, uintptr_t *sp)
 {
     char text[256];
-    if (!read_thread_file(tid, "/syscall", text, sizeof text))
+    if (hd_proc_read(HD_PROC_THREAD, tid, "syscall", text, sizeof text) <= 0)
         return HD_TASK_HIDDEN;
     if (text[0] == 'r')
         return HD_TASK_RUNNABLE;
@@ -173,7 +164,7 @@ uint64_t hd_os_resident_bytes(void)
 bool hd_os_thread_queued_ns(int tid, uint64_t *queued_ns)
 {
     char text[96];
-    if (!read_thread_file(tid, "/schedstat", text, sizeof text))
+    if (hd_proc_read(HD_PROC_THREAD, tid, "schedstat", text, sizeof text) <= 0)
         return false;
     *queued_ns = value_after(text, " ");
     return true;
@@ -182,7 +173,8 @@ bool hd_os_thread_queued_ns(int tid, uint64_t *queued_ns)
 bool hd_os_thread_switches(int tid, hd_switches *switches)
 {
     char text[16384]; /* the counts come last, after masks that grow with the machine */
-    if (!read_thread_file(tid, "/status", text, sizeof text) || !strstr(text, "\nnonvoluntary"))
+    if (hd_proc_read(HD_PROC_THREAD, tid, "status", text, sizeof text) <= 0 ||
+        !strstr(text, "\nnonvoluntary"))
         return false;
     *switches = (hd_switches){value_after(text, "\nvoluntary_ctxt_switches:"),
                               value_after(text, "\nnonvoluntary_ctxt_switches:")};

@@ -3,6 +3,7 @@
 #include "core/base/attributes.h"
 #include "core/base/string_builder.h"
 #include "core/os/file.h"
+#include "core/os/linux/proc.h"
 #include "core/os/linux/syscall.h"
 #include "core/os/peek.h"
 
@@ -125,11 +126,8 @@ typedef struct {
 /* The caller's own descriptors may be others than the program's, so these are the thread's. */
 static void read_about_thread(inquiry *asked, const char *what, int file, line_visitor *visit)
 {
-    char path[64];
-    hd_string_builder builder = hd_string_builder_start(path, sizeof path);
-    hd_append(&builder, "/proc/self/task/");
-    hd_append_decimal(&builder, (uint64_t)asked->tid);
-    hd_append(&builder, what);
+    char path[HD_PROC_PATH_BYTES];
+    hd_string_builder builder = hd_proc_path(path, HD_PROC_THREAD, asked->tid, what);
     if (file >= 0)
         hd_append_decimal(&builder, (uint64_t)file);
     each_line(path, visit, asked);
@@ -142,7 +140,7 @@ static void add_descriptor(inquiry *asked, int file)
     if (file < 0 || asked->nesting > NESTING_MAX || ++asked->descriptors > DESCRIPTORS_MAX)
         return;
     asked->nesting++;
-    read_about_thread(asked, "/fdinfo/", file, read_descriptor_line);
+    read_about_thread(asked, "fdinfo/", file, read_descriptor_line);
     asked->nesting--;
 }
 
@@ -226,6 +224,6 @@ hd_awaited hd_os_awaited_in(int tid, const hd_sleep *sleep)
         break;
     }
     if (is_for_signals)
-        read_about_thread(&asked, "/status", -1, read_mask_line);
+        read_about_thread(&asked, "status", -1, read_mask_line);
     return asked.found;
 }
