@@ -3,7 +3,8 @@
 
 #include "core/base/attributes.h"
 #include "core/os/clock.h"
-#include "core/os/exiting.h"
+#include "core/os/crash_handler.h"
+#include "core/os/signal_facts.h"
 #include "core/os/task.h"
 #include "core/os/tracer.h"
 #include "lib/lines/lines.h"
@@ -50,16 +51,17 @@ static hd_string_builder line_about_process(void)
     return line;
 }
 
-static void print_cause(const siginfo_t *info)
+static void print_cause(const siginfo_t *info, const void *context)
 {
     hd_string_builder line = line_about_process();
     hd_append(&line, " met ");
     for (size_t i = 0; i < HD_COUNT(faults); i++)
         hd_append(&line, faults[i].signal == info->si_signo ? faults[i].words : "");
-    if (info->si_signo == SIGSEGV &&
-        (info->si_code == SEGV_MAPERR || info->si_code == SEGV_ACCERR)) {
+    hd_signal_facts facts = hd_signal_facts_of(info, context);
+    if (facts.signal == HD_SIGSEGV &&
+        (facts.code == HD_SEGV_MAPERR || facts.code == HD_SEGV_ACCERR)) {
         hd_append(&line, " at 0x");
-        hd_append_hex(&line, (uintptr_t)info->si_addr);
+        hd_append_hex(&line, facts.address);
     }
     hd_print_line(STDERR_FILENO, &line);
 }
@@ -153,7 +155,7 @@ static void debug(void)
 
 static void report(const siginfo_t *info, const void *context)
 {
-    print_cause(info);
+    print_cause(info, context);
     print_stack(context);
     if (chosen_action == HEDDLE_CRASH_PRINT || hd_os_has_tracer())
         return;
@@ -164,7 +166,7 @@ static void report(const siginfo_t *info, const void *context)
         debug();
 }
 
-static void handle(int signal, siginfo_t *info, void *context)
+static void handle(__attribute__((unused)) int signal, siginfo_t *info, void *context)
 {
     static atomic_bool handed_on;
     int saved_errno = errno, pid = hd_os_pid();
@@ -177,15 +179,14 @@ static void handle(int signal, siginfo_t *info, void *context)
         sigaction(SIGPIPE, &on_pipe, NULL);
         for (size_t i = 0; i < HD_COUNT(faults); i++)
             sigaction(faults[i].signal, &faults[i].previous, NULL);
-        hd_os_raise_again(signal, info);
         handed_on = true;
     } else {
         /* The first failure gets time to end the process. */
         while (!handed_on)
             hd_os_sleep(POLL_NS);
         hd_os_sleep(HD_SECOND);
-        hd_os_raise_again(signal, info);
     }
+    hd_crash_handler_pass_on(info, context);
     errno = saved_errno;
 }
 
@@ -210,16 +211,14 @@ HD_EXPORT int heddle_crash_install(heddle_crash_action action, const char *const
     reporting_process = 0;
 
     /* With all of them blocked, a fault inside the handler ends the process. */
-    struct sigaction handler = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    sigemptyset(&handler.sa_mask);
+    sigset_t blocked;
+    sigemptyset(&blocked);
     for (size_t i = 0; i < HD_COUNT(faults); i++)
-        sigaddset(&handler.sa_mask, faults[i].signal);
+        sigaddset(&blocked, faults[i].signal);
     for (size_t i = 0; i < HD_COUNT(faults); i++) {
-        struct sigaction previous;
-        if (sigaction(faults[i].signal, &handler, &previous) != 0)
+        if (hd_crash_handler_install(sigaction, faults[i].signal, handle, &blocked, 0,
+                                     &faults[i].previous) != 0)
             return errno;
-        if (previous.sa_sigaction != handle)
-            faults[i].previous = previous;
     }
     return 0;
 }

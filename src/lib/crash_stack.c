@@ -3,25 +3,20 @@
 #include <heddle/crash.h>
 
 #include "core/base/attributes.h"
+#include "core/os/crash_handler.h"
 #include "core/os/memory.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 
-/* Roomy, since the program's own SA_ONSTACK handlers run here too. Untouched pages cost nothing. */
-#define STACK_BYTES (256 << 10)
-
 static pthread_key_t key;
 static int key_error;
 
 static void free_stack(void *stack)
 {
-    stack_t current;
-    bool is_installed = sigaltstack(NULL, &current) != 0 || current.ss_sp == stack;
-    stack_t none = {.ss_flags = SS_DISABLE, .ss_size = STACK_BYTES}; /* macOS wants a size */
-    if (!is_installed || sigaltstack(&none, NULL) == 0)
-        hd_os_unmap(stack, STACK_BYTES);
+    if (hd_signal_stack_withdraw(sigaltstack, stack))
+        hd_os_unmap(stack, HD_SIGNAL_STACK_BYTES);
 }
 
 static void make_key(void)
@@ -37,12 +32,9 @@ HD_EXPORT int heddle_crash_prepare_thread(void)
         return key_error;
     /* A first backtrace takes memory, on macOS from the heap, which may be what crashes. */
     heddle_backtrace(&(uintptr_t){0}, 1);
-    stack_t current;
-    if (sigaltstack(NULL, &current) == 0 && !(current.ss_flags & SS_DISABLE))
-        return 0;
     void *stack = pthread_getspecific(key);
-    if (!stack && !(stack = hd_os_map(STACK_BYTES)))
+    if (!stack && !(stack = hd_os_map(HD_SIGNAL_STACK_BYTES)))
         return ENOMEM;
     pthread_setspecific(key, stack);
-    return sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = STACK_BYTES}, NULL) == 0 ? 0 : errno;
+    return hd_signal_stack_offer(sigaltstack, stack) == 0 ? 0 : errno;
 }

@@ -135,6 +135,7 @@ def crash(how, action=PRINT, *debugger, **options):
 
 
 @pytest.mark.parametrize("how, status, said", [
+    ("suspended", -signal.SIGABRT, "an abort (SIGABRT)"),
     ("store", -signal.SIGSEGV, "(SIGSEGV) at 0x0\n  #0  store at crashes.c:LINE  (crashes+0x"),
     ("together", -signal.SIGSEGV, "#0  store at"),
     ("handled", signal.SIGSEGV + 30, "#0  store at"),

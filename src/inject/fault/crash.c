@@ -10,15 +10,13 @@
 #include "inject/fault/ancestors.h"
 #include "inject/fault/snapshot.h"
 #include "inject/fault/waits.h"
+#include "inject/interpose/signals.h"
 #include "inject/runtime/checkpointer.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/sampler.h"
 
 #include <string.h>
 
-/* A frame larger than this may jump past the end of the stack unrecognised. */
-#define LARGEST_FRAME_BYTES (256 << 20)
-#define NEAR_STACK_POINTER_BYTES (64 << 10)
 #define ANSWER_PATIENCE_NS (700 * HD_MILLISECOND)
 #define REPORT_PATIENCE_NS (30 * HD_SECOND)
 #define GRACE_NS (2 * HD_SECOND)
@@ -50,23 +48,6 @@ bool hd_signal_is_fault(int signal)
            signal == SIGABRT || signal == SIGTRAP || signal == SIGSYS;
 }
 
-/* The access is in the newest frame, which reaches the thread's lowest address or lies below it. */
-bool hd_crash_is_overflow(const siginfo_t *info, const void *context)
-{
-    hd_signal_facts facts = hd_signal_facts_of(info, context);
-    bool is_bad_access =
-        facts.signal == HD_SIGSEGV ? facts.code > 0 : facts.code == HD_BUS_OR_PROTECTED;
-    if (!is_bad_access || !hd_thread_self)
-        return false;
-    hd_registers registers;
-    hd_registers_from_context(&registers, context);
-    uintptr_t sp = hd_registers_sp(&registers), address = facts.address;
-    hd_stack_bounds stack = hd_thread_self->stack;
-    bool is_near_end = sp < stack.high && sp + LARGEST_FRAME_BYTES > stack.low &&
-                       address + NEAR_STACK_POINTER_BYTES > sp && address < stack.high;
-    return is_near_end && (!hd_peek_readable(sp) || !hd_peek_readable(sp - HD_PEEK_PAGE));
-}
-
 static fault describe(const siginfo_t *info, const void *context)
 {
     hd_signal_facts facts = hd_signal_facts_of(info, context);
@@ -75,7 +56,7 @@ static fault describe(const siginfo_t *info, const void *context)
                              .code = facts.code,
                              .address = facts.address,
                              .sender = facts.sender,
-                             .overflowed = hd_crash_is_overflow(info, context)}};
+                             .overflowed = hd_signal_is_overflow(info, context)}};
     hd_registers_from_context(&found.registers, context);
     return found;
 }

@@ -22,7 +22,6 @@ typedef struct {
 void hd_crash_start(const hd_crash_settings *chosen);
 
 bool hd_signal_is_fault(int signal);
-bool hd_crash_is_overflow(const siginfo_t *info, const void *context);
 
 /* Around the program's handler of a fault, which may cure it, end the process, or raise it anew. */
 void hd_crash_before_handler(const siginfo_t *info, const void *context);

@@ -1,5 +1,6 @@
 #include "inject/interpose/signal_stack.h"
 
+#include "core/os/crash_handler.h"
 #include "core/os/memory.h"
 #include "inject/interpose/signals.h"
 #include "inject/runtime/next.h"
@@ -7,8 +8,6 @@
 #include <signal.h>
 #include <sys/mman.h>
 
-/* Roomy, since the program's own SA_ONSTACK handlers run here too. Untouched pages cost nothing. */
-#define STACK_BYTES (256 << 10)
 #define GUARD_BYTES (64 << 10)
 /* A guard costs two of the 65,530 mappings that Linux allows a process. If every thread had one,
  * a program with many could not start them all. */
@@ -21,17 +20,12 @@ static _Thread_local char *installed;
 
 HD_DEFINE_WRAPPED(sigaltstack)
 
-static void install(void)
-{
-    next_sigaltstack()(&(stack_t){.ss_sp = installed, .ss_size = STACK_BYTES}, NULL);
-}
-
 void hd_signal_stack_enter(hd_thread *self)
 {
     if (installed)
         return;
     if (!self->signal_stack) {
-        char *memory = hd_os_map(GUARD_BYTES + STACK_BYTES);
+        char *memory = hd_os_map(GUARD_BYTES + HD_SIGNAL_STACK_BYTES);
         if (!memory)
             return;
         if (self->number < GUARDED_THREADS)
@@ -39,18 +33,12 @@ void hd_signal_stack_enter(hd_thread *self)
         self->signal_stack = memory + GUARD_BYTES;
     }
     installed = self->signal_stack;
-    stack_t current;
-    if (next_sigaltstack()(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
-        install();
+    hd_signal_stack_offer(next_sigaltstack(), installed);
 }
 
 void hd_signal_stack_leave(hd_thread *self)
 {
-    stack_t current,
-        none = {.ss_flags = SS_DISABLE, .ss_size = STACK_BYTES}; /* macOS wants a size */
-    bool is_in_use = next_sigaltstack()(NULL, &current) == 0 && current.ss_sp == installed &&
-                     next_sigaltstack()(&none, NULL) != 0;
-    if (is_in_use) /* the thread ends inside a handler, so the next one must not have this stack */
+    if (!hd_signal_stack_withdraw(next_sigaltstack(), installed))
         self->signal_stack = NULL;
     installed = NULL;
 }
@@ -67,7 +55,7 @@ HD_EXPORT int HD_WRAPPER(sigaltstack)(const stack_t *stack, stack_t *old)
     if (old && old->ss_sp == installed)
         *old = (stack_t){.ss_flags = SS_DISABLE};
     if (disables)
-        install();
+        hd_signal_stack_offer(next_sigaltstack(), installed);
     return 0;
 }
 

@@ -2,13 +2,14 @@
 #include "inject/interpose/signals.h"
 
 #include "core/base/attributes.h"
-#include "core/os/exiting.h"
+#include "core/os/crash_handler.h"
 #include "core/os/ticker.h"
 #include "inject/fault/crash.h"
 #include "inject/interpose/signal_stack.h"
 #include "inject/runtime/checkpointer.h"
 #include "inject/runtime/next.h"
 #include "inject/runtime/process.h"
+#include "inject/runtime/thread.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -80,22 +81,18 @@ static void call_program(claim *claimed, int signal, siginfo_t *info, ucontext_t
         action.sa_handler(signal);
 }
 
-/* The signal is blocked here, so it strikes as the handler returns, with the thread's state as it
- * was. The wait status and the core dump are then those of a bare run. */
 static void die_of(int signal, const siginfo_t *info, void *context)
 {
     hd_crash_before_death(signal, info, context);
     hd_checkpointer_end(HD_ENDING_SIGNAL, signal);
     next_sigaction()(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    /* After ppoll or sigsuspend, the mask that comes back is not the one that let the signal in. */
-    sigdelset(&((ucontext_t *)context)->uc_sigmask, signal);
-    hd_os_raise_again(signal, info);
+    hd_crash_handler_pass_on(info, context);
 }
 
 /* Without heddle's signal stack, the kernel would have found no room to run the handler. */
 static bool handler_has_no_stack(const claim *claimed, const siginfo_t *info, void *context)
 {
-    return hd_crash_is_overflow(info, context) &&
+    return hd_signal_is_overflow(info, context) &&
            (!(claimed->program.sa_flags & SA_ONSTACK) || !hd_signal_stack_is_programs());
 }
 
@@ -166,10 +163,10 @@ static int install(int signal, const claim *claimed, const struct sigaction *pro
     if ((claimed->kind == HD_CLAIM_DEFAULT && program->sa_handler != SIG_DFL) ||
         (claimed->kind == HD_CLAIM_FAULT && program->sa_handler == SIG_IGN))
         return real_sigaction(signal, program, NULL);
-    struct sigaction ours = {.sa_sigaction = dispatch, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    ours.sa_flags |= is_handler(program) ? program->sa_flags & SA_RESTART : SA_RESTART;
-    sigfillset(&ours.sa_mask);
-    return next_sigaction()(signal, &ours, NULL);
+    sigset_t all;
+    sigfillset(&all);
+    int flags = is_handler(program) ? program->sa_flags & SA_RESTART : SA_RESTART;
+    return hd_crash_handler_install(next_sigaction(), signal, dispatch, &all, flags, NULL);
 }
 
 static int read_program_action(int signal, struct sigaction *action)

@@ -28,6 +28,9 @@ hd_signal_handler hd_signal_set_handler(int signal, hd_signal_handler handler, i
 
 /* What the program has set for any signal: a function, SIG_DFL or SIG_IGN. Signal-safe. */
 hd_signal_handler hd_signal_handler_of(int signal);
+/* Is this fault an overflow of the calling thread's stack? Signal-safe. */
+bool hd_signal_is_overflow(const siginfo_t *info, const void *context);
+
 /* The program's action for each claimed signal, in whose place the kernel has heddle's. */
 extern const struct sigaction *hd_claimed_actions[NSIG];
 

@@ -47,6 +47,16 @@ static void lose_reader(void)
         exit(1);
 }
 
+static void abort_while_suspended(void)
+{
+    sigset_t all, none;
+    sigfillset(&all);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    raise(SIGABRT);
+    sigsuspend(&none);
+}
+
 static void run_threads(int count, void *(*routine)(void *))
 {
     pthread_t thread;
@@ -73,6 +83,8 @@ int main(int argc, char **argv)
         run_threads(4, store);
     else if (strcmp(how, "heap") == 0)
         free_twice();
+    else if (strcmp(how, "suspended") == 0)
+        abort_while_suspended();
     else if (strcmp(how, "raise") == 0)
         raise(SIGFPE);
     else
