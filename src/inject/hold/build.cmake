@@ -5,7 +5,8 @@ list(REMOVE_ITEM preload_sources ${hold_sources})
 set_target_properties(heddle_preload PROPERTIES SOURCES "${preload_sources}")
 
 # Open MPI's launcher must be made to carry this library to other hosts, like the main one.
-add_library(heddle_hold SHARED ${hold_sources} mpi/other_hosts.c interpose/linux/definitions.c)
+add_library(heddle_hold SHARED ${hold_sources} mpi/other_hosts.c
+  interpose/linux/definitions.c interpose/linux/loader.c)
 set_target_properties(heddle_hold PROPERTIES
   OUTPUT_NAME heddle-hold LIBRARY_OUTPUT_DIRECTORY ${HEDDLE_BUILD_LIBRARY_DIR})
 target_link_libraries(heddle_hold PRIVATE heddle_core heddle_inside_flags ${CMAKE_DL_LIBS})

@@ -5,63 +5,15 @@
 #include "core/base/string_builder.h"
 #include "core/memory/arena.h"
 #include "core/unwind/module_table.h"
+#include "inject/interpose/linux/loader.h"
 #include "inject/threads/registry.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #define RESERVED_BINDINGS 64
-
-/* A module as the loader lists it. */
-typedef struct {
-    int index; /* in the order of loading; negative for none */
-    const char *path;
-    uintptr_t start, end;
-} listed;
-
-typedef struct {
-    uintptr_t address; /* wanted, or else the index */
-    int index, visited;
-    listed found;
-} search;
-
-static int visit(struct dl_phdr_info *module, __attribute__((unused)) size_t size, void *data)
-{
-    search *wanted = data;
-    listed this = {wanted->visited++, module->dlpi_name, UINTPTR_MAX, 0};
-    for (int i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD) {
-            this.start = HD_MIN(this.start, module->dlpi_addr + segment->p_vaddr);
-            this.end = HD_MAX(this.end, module->dlpi_addr + segment->p_vaddr + segment->p_memsz);
-        }
-    }
-    if (this.index != wanted->index &&
-        (wanted->address < this.start || wanted->address >= this.end))
-        return 0;
-    wanted->found = this;
-    return 1;
-}
-
-static listed find_module(uintptr_t address, int index)
-{
-    search wanted = {address, index, .found = {-1, "", address, address + 1}};
-    dl_iterate_phdr(visit, &wanted);
-    return wanted.found;
-}
-
-static listed module_holding(uintptr_t address)
-{
-    return find_module(address, -1);
-}
-
-static bool is_heddle(listed module)
-{
-    return (uintptr_t)hd_bind >= module.start && (uintptr_t)hd_bind < module.end;
-}
 
 void *hd_library_symbol(const char *path, const char *name)
 {
@@ -73,26 +25,29 @@ void *hd_library_symbol(const char *path, const char *name)
     return address;
 }
 
-static listed copy_needed_by(const hd_runtime *runtime, listed module)
+static hd_listed_library copy_needed_by(const hd_runtime *runtime, hd_listed_library module)
 {
-    void *address = is_heddle(module) ? NULL : hd_library_symbol(module.path, runtime->names[0]);
-    return module_holding((uintptr_t)address);
+    bool is_heddle = hd_address_range_holds(module.image.extent, (uintptr_t)hd_bind, 1);
+    void *address = is_heddle ? NULL : hd_library_symbol(module.path, runtime->names[0]);
+    return hd_loader_library_holding((uintptr_t)address);
 }
 
 /* A global copy comes first, unless the caller was bound to its own before that was loaded. */
-static listed choose_copy(const hd_runtime *runtime, listed caller)
+static hd_listed_library choose_copy(const hd_runtime *runtime, hd_listed_library caller)
 {
-    listed global = module_holding((uintptr_t)dlsym(RTLD_NEXT, runtime->names[0]));
-    listed own = copy_needed_by(runtime, caller);
+    hd_listed_library global =
+        hd_loader_library_holding((uintptr_t)dlsym(RTLD_NEXT, runtime->names[0]));
+    hd_listed_library own = copy_needed_by(runtime, caller);
     if (own.index >= 0 && (global.index < 0 || global.index > HD_MAX(own.index, caller.index)))
         return own;
     return global;
 }
 
-static listed any_copy(const hd_runtime *runtime)
+static hd_listed_library any_copy(const hd_runtime *runtime)
 {
-    listed module, copy = {.index = -1};
-    for (int index = 1; copy.index < 0 && (module = find_module(0, index)).index >= 0; index++)
+    hd_listed_library module, copy = {.index = -1};
+    for (int index = 1; copy.index < 0 && (module = hd_loader_find(index, NULL, NULL)).index >= 0;
+         index++)
         copy = copy_needed_by(runtime, module);
     return copy;
 }
@@ -100,8 +55,8 @@ static listed any_copy(const hd_runtime *runtime)
 static bool has_one_copy(const hd_runtime *runtime)
 {
     int copies = 0;
-    listed module;
-    for (int index = 1; (module = find_module(0, index)).index >= 0; index++) {
+    hd_listed_library module;
+    for (int index = 1; (module = hd_loader_find(index, NULL, NULL)).index >= 0; index++) {
         for (const char *const *stem = runtime->stems; *stem; stem++)
             copies += hd_library_is(hd_file_name(module.path), *stem);
     }
@@ -117,7 +72,7 @@ static _Noreturn void give_up(const hd_runtime *runtime)
 
 /* All at once, since a worker must not wait for the loader: its master may be in a constructor.
  * The library stays open, because the functions must stay valid. */
-static void fill(hd_binding *binding, const hd_runtime *runtime, listed copy)
+static void fill(hd_binding *binding, const hd_runtime *runtime, hd_listed_library copy)
 {
     void *library = copy.index > 0 ? dlopen(copy.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (!library)
@@ -148,18 +103,18 @@ HD_NOINLINE static const hd_binding *add_binding(hd_runtime *runtime, uintptr_t 
 {
     int kept_errno = errno;
     uint64_t generation = hd_modules_generation;
-    listed caller = module_holding(address);
+    hd_listed_library caller = hd_loader_library_holding(address);
     hd_binding *binding = new_binding();
     if (!binding)
         give_up(runtime);
     if (enclosing && has_one_copy(runtime)) {
         *binding = *enclosing;
     } else {
-        listed copy = choose_copy(runtime, caller);
+        hd_listed_library copy = choose_copy(runtime, caller);
         fill(binding, runtime, copy.index >= 0 ? copy : any_copy(runtime));
     }
-    binding->start = caller.start;
-    binding->end = caller.end;
+    binding->start = caller.index >= 0 ? caller.image.extent.start : address;
+    binding->end = caller.index >= 0 ? caller.image.extent.end : address + 1;
     binding->generation = generation;
     binding->next = runtime->bindings;
     while (!atomic_compare_exchange_weak(&runtime->bindings, &binding->next, binding))

@@ -71,15 +71,11 @@ static void note_gap_before(hd_loaded_image *image, uintptr_t start)
         image->gap = gap;
 }
 
-bool hd_elf_describe_from_segments(hd_loaded_image *image, uintptr_t headers, size_t count)
+static void read_segments(hd_loaded_image *image, const Elf64_Phdr *first)
 {
-    if (count > HD_COUNT(segments) || !hd_peek_copy(segments, headers, count * sizeof *segments))
-        return false;
-    image->headers = headers;
-    image->header_count = (uint32_t)count;
     image->extent = (hd_address_range){UINTPTR_MAX, 0};
     image->gap = (hd_address_range){0};
-    for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
+    for (const Elf64_Phdr *segment = first; segment < first + image->header_count; segment++) {
         uintptr_t start = image->bias + segment->p_vaddr;
         if (segment->p_type == PT_LOAD) {
             note_gap_before(image, start);
@@ -89,9 +85,27 @@ bool hd_elf_describe_from_segments(hd_loaded_image *image, uintptr_t headers, si
             image->key = start;
         } else if (segment->p_type == PT_GNU_EH_FRAME) {
             image->unwind_index = start;
-        } else if (segment->p_type == PT_NOTE && image->build_id_size == 0) {
-            find_build_id(image, segment);
         }
+    }
+}
+
+hd_loaded_image hd_elf_image_at(uintptr_t bias, uintptr_t headers, size_t count)
+{
+    hd_loaded_image image = {.bias = bias, .headers = headers, .header_count = (uint32_t)count};
+    read_segments(&image, (const Elf64_Phdr *)headers);
+    return image;
+}
+
+bool hd_elf_describe_from_segments(hd_loaded_image *image, uintptr_t headers, size_t count)
+{
+    if (count > HD_COUNT(segments) || !hd_peek_copy(segments, headers, count * sizeof *segments))
+        return false;
+    image->headers = headers;
+    image->header_count = (uint32_t)count;
+    read_segments(image, segments);
+    for (size_t i = 0; i < count && image->build_id_size == 0; i++) {
+        if (segments[i].p_type == PT_NOTE)
+            find_build_id(image, &segments[i]);
     }
     return image->extent.start < image->extent.end;
 }
@@ -159,6 +173,55 @@ static uintptr_t dynamic_value(const hd_loaded_image *image, int64_t tag)
             return entry->d_un.d_val;
     }
     return 0;
+}
+
+/* glibc has added the bias to a table's address, unless the dynamic section is read-only. */
+static const void *dynamic_table(const hd_loaded_image *image, int64_t tag)
+{
+    uintptr_t address = dynamic_value(image, tag);
+    return (const void *)(address && address < image->bias ? address + image->bias : address);
+}
+
+bool hd_elf_mentions(const hd_loaded_image *image, const char *name)
+{
+    const char *names = dynamic_table(image, DT_STRTAB);
+    return names && memmem(names, dynamic_value(image, DT_STRSZ), name, strlen(name) + 1);
+}
+
+/* The loader protects only the whole pages. */
+static bool is_sealed(const hd_loaded_image *image, uintptr_t address)
+{
+    return address < (find_segment(image, address, PT_GNU_RELRO, 0).end & -getauxval(AT_PAGESZ));
+}
+
+bool hd_elf_next_reference(const hd_loaded_image *image, hd_elf_filter filter, size_t *cursor,
+                           hd_elf_reference *found)
+{
+    const Elf64_Sym *symbols = dynamic_table(image, DT_SYMTAB);
+    const char *names = dynamic_table(image, DT_STRTAB);
+    const Elf64_Rela *data = dynamic_table(image, DT_RELA);
+    const Elf64_Rela *calls = filter.includes_calls ? dynamic_table(image, DT_JMPREL) : NULL;
+    size_t data_count = data ? dynamic_value(image, DT_RELASZ) / sizeof *data : 0;
+    size_t count = data_count + (calls ? dynamic_value(image, DT_PLTRELSZ) / sizeof *calls : 0);
+    /* The relative relocations come first, and name no symbol. */
+    size_t relative = dynamic_value(image, DT_RELACOUNT);
+    for (size_t i = HD_MAX(*cursor, relative); symbols && names && i < count; i++) {
+        const Elf64_Rela *relocation = i < data_count ? &data[i] : &calls[i - data_count];
+        const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocation->r_info)];
+        uintptr_t place = image->bias + relocation->r_offset;
+        if (symbol->st_shndx != SHN_UNDEF || !symbol->st_name || place % sizeof place != 0)
+            continue;
+        *found = (hd_elf_reference){.name = names + symbol->st_name,
+                                    .word = (uintptr_t *)place,
+                                    .is_weak = ELF64_ST_BIND(symbol->st_info) == STB_WEAK,
+                                    .is_call = i >= data_count};
+        if (filter.is_wanted(found) && find_segment(image, place, PT_LOAD, PF_W).end) {
+            found->is_sealed = is_sealed(image, place);
+            *cursor = i + 1;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* The first routine of a constructor or destructor array that starts within `range`, or 0. */

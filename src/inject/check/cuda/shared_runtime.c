@@ -2,12 +2,12 @@
 
 #include "core/format/cuda.h"
 #include "inject/check/cuda/errors.h"
-#include "inject/check/cuda/references.h"
 #include "inject/check/faults.h"
 #include "inject/cuda/calls.h"
 #include "inject/cuda/frames.h"
 #include "inject/cuda/functions.h"
 #include "inject/cuda/work.h"
+#include "inject/interpose/linux/loader.h"
 #include "inject/runtime/process.h"
 #include "inject/threads/registry.h"
 
@@ -102,30 +102,32 @@ static uintptr_t find(const char *symbol)
     return address >= runtime->start && address < runtime->end ? address : 0;
 }
 
-static bool returns_error(const char *symbol)
+static bool returns_error(const hd_elf_reference *reference)
 {
+    const char *symbol = reference->name;
     if (strncmp(symbol, "cuda", 4) != 0)
         return strncmp(symbol, "__cudaLaunchKernel", 18) == 0;
     return strncmp(symbol, "cudaGetError", 12) != 0 && strcmp(symbol, "cudaCreateChannelDesc") != 0;
 }
 
-static uintptr_t choose_entry(const char *symbol, uintptr_t current)
+static void redirect(const hd_elf_reference *reference)
 {
-    uintptr_t target = returns_error(symbol) && strcmp(symbol, TAKES_MORE) != 0 ? find(symbol) : 0;
-    if (!target || (current && current != target))
-        return 0;
+    const char *symbol = reference->name;
+    uintptr_t target = strcmp(symbol, TAKES_MORE) != 0 ? find(symbol) : 0;
+    if (!target || (!reference->is_call && *reference->word != target))
+        return;
     unsigned slot = 0;
     while (slot < slot_count && (uintptr_t)slots[slot].target != target)
         slot++;
     if (slot == SLOTS) {
         HD_NOTICE("the program uses more than 256 functions of CUDA's runtime.\n"
                   "The errors of the rest are seen only once the driver has started.");
-        return 0;
+        return;
     }
     slots[slot].target = (runtime_function *)target;
     slots[slot].symbol = symbol;
     slot_count += slot == slot_count;
-    return (uintptr_t)entries[slot];
+    hd_loader_rebind(reference, (uintptr_t)entries[slot]);
 }
 
 static const hd_module *only_runtime(void)
@@ -152,8 +154,9 @@ bool hd_cuda_watch_shared_runtime(void)
     error_name = (__typeof__(error_name))find("cudaGetErrorName");
     error_meaning = (__typeof__(error_meaning))find("cudaGetErrorString");
     driver_version = (__typeof__(driver_version))find("cudaDriverGetVersion");
-    if (error_name && error_meaning && driver_version)
-        hd_references_redirect(choose_entry);
+    hd_reference_search search = {.filter = {.includes_calls = true, .is_wanted = returns_error}};
+    while (error_name && error_meaning && driver_version && hd_loader_next_reference(&search))
+        redirect(&search.found);
     dlerror();
     return slot_count > 0;
 }

@@ -5,10 +5,10 @@
 #include "inject/check/heap/allocator.h"
 #include "inject/check/heap/frozen.h"
 #include "inject/check/heap/mappings.h"
+#include "inject/interpose/linux/loader.h"
 #include "inject/threads/activity.h"
 #include "inject/threads/registry.h"
 
-#include <link.h>
 #include <string.h>
 
 #define ENDED_MAX 256
@@ -30,28 +30,11 @@ static hd_address_range gaps[GAPS_MAX]; /* what is skipped */
 static uint32_t gap_count, lasting_gaps;
 static void (*visitor)(hd_address_range range);
 
-static int skip_library(struct dl_phdr_info *library, __attribute__((unused)) size_t size,
-                        void *address)
-{
-    hd_address_range whole = {UINTPTR_MAX, 0};
-    for (const ElfW(Phdr) *part = library->dlpi_phdr;
-         part < library->dlpi_phdr + library->dlpi_phnum; part++) {
-        if (part->p_type == PT_LOAD) {
-            whole.start = HD_MIN(whole.start, library->dlpi_addr + part->p_vaddr);
-            whole.end = HD_MAX(whole.end, library->dlpi_addr + part->p_vaddr + part->p_memsz);
-        }
-    }
-    bool found = hd_address_range_holds(whole, (uintptr_t)address, 1);
-    if (found)
-        gaps[lasting_gaps++] = whole;
-    return found;
-}
-
 void hd_roots_prepare(void)
 {
-    dl_iterate_phdr(skip_library, gaps);
+    gaps[lasting_gaps++] = hd_loader_library_holding((uintptr_t)gaps).image.extent;
     if (!hd_next.is_libc)
-        dl_iterate_phdr(skip_library, (void *)(uintptr_t)hd_next.malloc);
+        gaps[lasting_gaps++] = hd_loader_library_holding((uintptr_t)hd_next.malloc).image.extent;
 }
 
 void hd_roots_thread_ends(const hd_thread *thread)

@@ -1,8 +1,9 @@
 #include "inject/interpose/linux/definitions.h"
 
+#include "inject/interpose/linux/loader.h"
+
 #include <dlfcn.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -38,19 +39,11 @@ static void *open_holder(const void *address)
     return dladdr(address, &info) ? open_loaded(info.dli_fname) : NULL;
 }
 
-typedef struct {
-    int to_skip;
-    char path[PATH_MAX];
-} module_search;
-
-static int copy_module_path(struct dl_phdr_info *module, size_t size, void *data)
+/* Under the loader's lock, since another thread may unload the library at any other time. */
+static bool copy_path(const hd_listed_library *library, void *path)
 {
-    (void)size;
-    module_search *search = data;
-    if (search->to_skip--)
-        return 0;
-    snprintf(search->path, sizeof search->path, "%s", module->dlpi_name);
-    return 1;
+    snprintf(path, PATH_MAX, "%s", library->path);
+    return true;
 }
 
 /* Takes over `handle`, and keeps it in `*scope` on success. */
@@ -68,13 +61,9 @@ static void *lookup_under(void *handle, const char *name, void **scope)
 static void *lookup_local(const char *name, uintptr_t caller, void **scope)
 {
     void *address = lookup_under(open_holder((const void *)caller), name, scope);
-    /* Module 0 is the program. dlopen must not run inside dl_iterate_phdr, which holds a lock. */
-    for (int index = 1; !address; index++) {
-        module_search search = {.to_skip = index};
-        if (!dl_iterate_phdr(copy_module_path, &search))
-            break;
-        address = lookup_under(open_loaded(search.path), name, scope);
-    }
+    char path[PATH_MAX];
+    for (int index = 1; !address && hd_loader_find(index, copy_path, path).index >= 0; index++)
+        address = lookup_under(open_loaded(path), name, scope);
     return address;
 }
 
@@ -93,15 +82,19 @@ void *hd_definition_for(const char *name, uintptr_t caller, void **scope)
     return address;
 }
 
-/* 0 until then. All of these are in the global scope, and opening one might run its constructors
- * ahead of their turn. */
+/* The libraries of the start are all in the global scope, and opening one might run its
+ * constructors ahead of their turn. The count is 0 until heddle's own constructor has run. */
 static int modules_at_start;
+
+static bool count_module(const hd_listed_library *library, __attribute__((unused)) void *context)
+{
+    modules_at_start = library->index + 1;
+    return false;
+}
 
 __attribute__((constructor)) static void count_modules(void)
 {
-    module_search search = {.to_skip = -1};
-    dl_iterate_phdr(copy_module_path, &search);
-    modules_at_start = -1 - search.to_skip;
+    hd_loader_find(0, count_module, NULL);
 }
 
 static bool is_in(const void *address, const char *path)
@@ -115,13 +108,12 @@ static bool is_in(const void *address, const char *path)
 bool hd_is_defined_locally_for(const char *name, const void *caller)
 {
     bool is_defined = false;
-    for (int index = modules_at_start; index > 0; index++) {
-        module_search search = {.to_skip = index};
-        if (!dl_iterate_phdr(copy_module_path, &search))
-            break;
-        bool is_caller = is_in(caller, search.path);
-        void *scope, *address = lookup_under(open_loaded(search.path), name, &scope);
-        is_defined |= address && (is_caller || !is_in(address, search.path));
+    char path[PATH_MAX];
+    for (int index = modules_at_start;
+         index > 0 && hd_loader_find(index, copy_path, path).index >= 0; index++) {
+        bool is_caller = is_in(caller, path);
+        void *scope, *address = lookup_under(open_loaded(path), name, &scope);
+        is_defined |= address && (is_caller || !is_in(address, path));
         if (address)
             dlclose(scope);
         if (is_caller)

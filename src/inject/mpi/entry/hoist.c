@@ -3,6 +3,7 @@
 #include "core/unwind/modules.h"
 #include "inject/fault/snapshot.h"
 #include "inject/interpose/linux/definitions.h"
+#include "inject/interpose/linux/loader.h"
 #include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/entry/likeness.h"
 #include "inject/mpi/entry/plugin.h"
@@ -12,8 +13,6 @@
 #include "inject/runtime/process.h"
 #include "inject/runtime/thread.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -43,29 +42,14 @@ static struct {
 static const hd_module *binding;
 static _Thread_local visit latest;
 
-static bool imports(const void *code, const char *name)
-{
-    Dl_info info;
-    struct link_map *library;
-    if (!dladdr1(code, &info, (void **)&library, RTLD_DL_LINKMAP))
-        return false;
-    uintptr_t names = 0, size = 0;
-    for (const ElfW(Dyn) *entry = library->l_ld; entry->d_tag != DT_NULL; entry++) {
-        names = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : names;
-        size = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : size;
-    }
-    /* The loader leaves a read-only dynamic section as it is in the file. */
-    names += names < library->l_addr ? library->l_addr : 0;
-    return names && memmem((const void *)names, size, name, strlen(name) + 1);
-}
-
 /* A tool that serves the call by other means stays in its place, or the layers above would miss the
  * call. So does a linked tool that uses dlsym, which leads it past heddle. */
 static bool passes_call_on(const void *wrapper, heddle_mpi_function function, int level)
 {
     char name[sizeof hd_mpi_descriptions->name + 1];
     snprintf(name, sizeof name, "P%s", hd_mpi_descriptions[function].name);
-    return imports(wrapper, name) || (level != LINKED && imports(wrapper, "dlsym"));
+    hd_loaded_image tool = hd_loader_library_holding((uintptr_t)wrapper).image;
+    return hd_elf_mentions(&tool, name) || (level != LINKED && hd_elf_mentions(&tool, "dlsym"));
 }
 
 static void *linked_wrapper(heddle_mpi_function function)
