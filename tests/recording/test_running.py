@@ -287,3 +287,18 @@ def test_live_data_without_a_folder_is_kept_for_a_week(start, live):
             os.pwrite(file.fileno(), (start_epoch_ns - days * 86400 * 10**9).to_bytes(8, "little"), 40)
         record("true", options=["--force"])
         assert segment.exists() == is_kept
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_snapshot_that_is_cut_short_leaves_nothing_in_tmpdir(start, number):
+    run = start(*RUN, journal_program())
+    await_age(0)
+    Path("tmp").mkdir()
+    # The signal comes as the command writes the snapshot's first page.
+    cutting = [need("strace", "strace"), "-qq", "-o", "trace", "-y", "-e", "trace=pwrite64",
+               "-e", f"inject=pwrite64:signal={number.name}"]
+    result = execute(*cutting, HEDDLE, "report", "job.heddle", status=None, env={"TMPDIR": str(Path("tmp").resolve())},
+                     preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert result.returncode == 128 + number and "/tmp/heddle-" in Path("trace").read_text()
+    wait_until(lambda: not os.listdir("tmp"))
+    finish(run)

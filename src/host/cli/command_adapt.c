@@ -2,26 +2,17 @@
 #include "host/run/mpi/adapter_source.h"
 #include "host/run/mpi/mpi_probe.h"
 #include "host/util/installation.h"
+#include "host/util/scratch.h"
 #include "host/util/subprocess.h"
 
 #include <errno.h>
-#include <glib/gstdio.h>
+#include <unistd.h>
 
 typedef struct {
     char **compiler;
-    char *folder, *source, *library; /* all temporary */
+    const char *source, *library; /* in a scratch folder */
     hd_probed_mpi mpi;
 } workshop;
-
-static void clear_workshop(workshop *shop)
-{
-    char *paths[] = {shop->source, shop->library, shop->folder};
-    for (size_t i = 0; i < G_N_ELEMENTS(paths) && paths[i]; i++) {
-        g_remove(paths[i]);
-        g_free(paths[i]);
-    }
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(workshop, clear_workshop)
 
 /* The user's own words come last, since they may name libraries. */
 static bool compile(const workshop *shop, const char *text, const char **flags, char **output,
@@ -93,12 +84,12 @@ static int adapt(const hd_arguments *arguments)
     if (arguments->operand_count == 0 || (chosen && !*chosen))
         return hd_wrong_call(arguments, "name the MPI's C compiler, and with -o a folder.");
     g_autoptr(GError) error = NULL;
-    g_auto(workshop) shop = {.compiler = arguments->operands};
-    shop.folder = g_dir_make_tmp("heddle-XXXXXX", &error);
-    if (!shop.folder)
+    g_autoptr(hd_scratch) scratch = hd_scratch_new(&error);
+    if (!scratch)
         return hd_failed(error);
-    shop.source = g_build_filename(shop.folder, "adapter.c", NULL);
-    shop.library = g_build_filename(shop.folder, "adapter.so", NULL);
+    g_autofree char *source = g_build_filename(scratch->path, "adapter.c", NULL);
+    g_autofree char *library = g_build_filename(scratch->path, "adapter.so", NULL);
+    workshop shop = {arguments->operands, source, .library = library};
     if (!build_adapter(&shop, &error))
         return hd_failed(error);
 

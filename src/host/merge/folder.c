@@ -4,10 +4,10 @@
 #include "host/merge/listing.h"
 #include "host/util/absolute_path.h"
 #include "host/util/reading.h"
+#include "host/util/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -50,18 +50,6 @@ bool hd_folder_create(const char *folder, GError **error)
     g_autofree char *parent = g_path_get_dirname(folder);
     return (make_private(parent) && make_private(folder)) ||
            hd_fail(error, "%s, in making %s.", g_strerror(errno), parent);
-}
-
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-                        G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place)
-{
-    remove(path);
-    return 0;
-}
-
-void hd_remove_tree(const char *path)
-{
-    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 static void remove_subfolder(const char *path, G_GNUC_UNUSED GByteArray *findings)

@@ -15,9 +15,6 @@ char *hd_recording_of(const char *folder);
 
 bool hd_folder_create(const char *folder, GError **error);
 
-/* Follows no links. */
-void hd_remove_tree(const char *path);
-
 /* Also removes REC.parts, if no other run uses it. */
 void hd_folder_remove(const char *folder);
 void hd_folder_remove_by(const hd_worker_pool *pool, const char *folder);

@@ -3,26 +3,26 @@
 #include "host/merge/folder.h"
 #include "host/run/finish/finish_recording.h"
 #include "host/util/absolute_path.h"
+#include "host/util/scratch.h"
 
 hd_recording *hd_open_snapshot(const char *path, const hd_run *run,
                                hd_checkpoint_index *checkpoints, const char *notice,
                                hd_coverage *coverage, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autofree char *scratch = g_dir_make_tmp("heddle-XXXXXX", &cause);
+    g_autoptr(hd_scratch) scratch = hd_scratch_new(&cause);
     if (!scratch) {
         hd_fail(error, "%s.\nSet TMPDIR to a folder with room.", cause->message);
         return NULL;
     }
-    g_autofree char *snapshot = g_build_filename(scratch, "snapshot", NULL);
+    g_autofree char *snapshot = g_build_filename(scratch->path, "snapshot", NULL);
     g_autofree char *folder = hd_folder_of(path, run->id);
     if (checkpoints->state != HD_JOB_OVER && !checkpoints->failure)
-        hd_checkpoint_index_pin(checkpoints, scratch, &checkpoints->failure);
+        hd_checkpoint_index_pin(checkpoints, scratch->path, &checkpoints->failure);
     hd_recording *recording =
         hd_merge_write(run, folder, checkpoints, notice, snapshot, coverage, error)
             ? hd_recording_open(snapshot, error)
             : NULL;
-    hd_remove_tree(scratch);
     if (recording) {
         g_free(recording->path);
         recording->path = g_strdup(path);
