@@ -26,8 +26,7 @@ static hd_id make_path(hd_paths *paths, const char *call)
 
 static void add_rank(GPtrArray *snapshots, int32_t rank, hd_id path, hd_operation_record operation)
 {
-    hd_process_snapshot *snapshot = hd_process_snapshots_add(snapshots);
-    snapshot->rank = rank;
+    hd_process_snapshot *snapshot = hd_process_snapshots_add(snapshots, rank, 0);
     snapshot->ranks = RANKS;
     snapshot->exit_record =
         (hd_exit_record){.answered = 1, .mpi_phase = HD_MPI_STARTED, .steady = true};

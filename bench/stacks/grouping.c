@@ -10,31 +10,37 @@
 #define FRAMES_IN_MPI 5
 #define OWN_FRAMES 14
 
-static hd_snapshot *emulate(GRand *generator, int32_t rank, int places)
+static hd_id extend(hd_paths *paths, hd_id parent, const char *name, const char *file, int line)
 {
-    hd_thread_stack thread = {.thread = 1, .stack = hd_named_stack_new()};
+    hd_site site = {hd_paths_add_function(paths, (hd_function){name, "", HD_FUNCTION_CODE}),
+                    hd_paths_add_file(paths, file), (uint32_t)line, false};
+    return hd_paths_add_path(paths, parent, hd_paths_add_site(paths, site));
+}
+
+static void emulate(GRand *generator, hd_paths *paths, int places, hd_process_snapshot *snapshot)
+{
+    hd_id path = 0;
+    for (int i = OWN_FRAMES; i-- > 0;)
+        path = extend(paths, path, "solver::Multigrid::relax", "/home/user/app/multigrid.cpp",
+                      i == 0 ? snapshot->rank % places : i);
+    path = extend(paths, path, "MPI_Allreduce", NULL, 0);
     for (int i = 0; i < FRAMES_IN_MPI; i++)
-        hd_named_stack_append(thread.stack, "progress_engine", "/build/mpi/progress.c",
-                              g_rand_int_range(generator, 1, 1000));
-    hd_named_stack_append(thread.stack, "MPI_Allreduce", NULL, 0);
-    for (int i = 0; i < OWN_FRAMES; i++)
-        hd_named_stack_append(thread.stack, "solver::Multigrid::relax",
-                              "/home/user/app/multigrid.cpp", i == 0 ? rank % places : i);
-    hd_snapshot *snapshot = hd_snapshot_new(1);
-    g_array_append_val(snapshot->threads, thread);
-    return snapshot;
+        path = extend(paths, path, "progress_engine", "/build/mpi/progress.c",
+                      g_rand_int_range(generator, 1, 1000));
+    g_array_append_vals(snapshot->threads, &(hd_thread_snapshot){.tid = 1, .path = path}, 1);
 }
 
 int main(int argc, char **argv)
 {
     int places = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1;
     g_autoptr(GRand) generator = g_rand_new_with_seed(1);
-    g_autoptr(GPtrArray) surveys = hd_surveys_new();
+    g_autoptr(hd_paths) paths = hd_paths_new();
+    g_autoptr(GPtrArray) snapshots = hd_process_snapshots_new();
     for (int32_t rank = 0; rank < RANKS; rank++)
-        g_ptr_array_add(hd_surveys_add(surveys, rank)->snapshots, emulate(generator, rank, places));
+        emulate(generator, paths, places, hd_process_snapshots_add(snapshots, rank, 1));
 
     gint64 start = g_get_monotonic_time();
-    g_autoptr(hd_job_stacks) stacks = hd_job_stacks_new(surveys, RANKS, false);
+    g_autoptr(hd_job_stacks) stacks = hd_job_stacks_new(paths, snapshots, RANKS, false);
     guint groups = hd_stack_groups_sorted(stacks->groups)->len;
     double seconds = (double)(g_get_monotonic_time() - start) / G_TIME_SPAN_SECOND;
     struct rusage usage;

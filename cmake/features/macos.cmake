@@ -22,7 +22,6 @@ set(of_run hooks_agents hooks_cuda hooks_heap)
 list(TRANSFORM of_run REPLACE ".+" "src/host/run/\\0.c")
 heddle_leave_out(${commands} ${of_run} src/host/symbols/elf src/host/attach src/host/debug
   src/host/run/mpi src/host/run/hang src/host/info/fact_mpi.c src/host/info/fact_cuda.c
-  src/host/fault/job_stacks.c src/host/report/job_stacks_text.c
   src/host/checks/check_findings.c src/host/checks/lasting_arrays.c src/host/checks/part_*.c
   src/host/cuda/cuda_*.c src/host/cuda/*_cuda.c examples bench)
 

@@ -19,8 +19,7 @@ static job job_of(int32_t ranks)
 {
     job made = {hd_paths_new(), hd_process_snapshots_new(), NULL};
     for (int32_t rank = 0; rank < ranks; rank++) {
-        hd_process_snapshot *snapshot = hd_process_snapshots_add(made.snapshots);
-        snapshot->rank = rank;
+        hd_process_snapshot *snapshot = hd_process_snapshots_add(made.snapshots, rank, 0);
         snapshot->ranks = ranks;
         snapshot->program = g_strdup("app");
         snapshot->host = g_strdup("here");

@@ -2,30 +2,18 @@
 #pragma once
 
 #include "host/attach/find/ranks.h"
-#include "host/attach/read/snapshot.h"
-
-#include <jansson.h>
+#include "host/model/process_snapshot.h"
 
 typedef struct {
     uint32_t snapshots; /* at least 1 */
     uint64_t interval_ns;
     bool with_helpers;
-    bool with_queues;
 } hd_survey_options;
 
-typedef struct {
-    int32_t rank;
-    GPtrArray *snapshots; /* hd_snapshot, the oldest first; never empty */
-    json_t *queues;       /* as hd_answer_queues gives them; NULL where the MPI offers none */
-} hd_rank_survey;
+/* An hd_process_snapshot for each of the processes, by ascending rank, with its paths added to
+ * `paths`. The snapshot of a rank that could not be read has only the problem. */
+GPtrArray *hd_survey_take(hd_ranks *ranks, const hd_survey_options *options, hd_paths *paths);
 
-/* An empty array that owns its hd_rank_survey, and the way to add to it. */
-GPtrArray *hd_surveys_new(void);
-hd_rank_survey *hd_surveys_add(GPtrArray *surveys, int32_t rank);
-
-/* An hd_rank_survey for each of the processes, by ascending rank. A rank that could not be read
- * has a snapshot with the problem. */
-GPtrArray *hd_survey_take(hd_ranks *ranks, const hd_survey_options *options);
-
-/* The other end: the answer to {"survey": request}. */
+/* The other ends: the answers to {"survey": request} and {"queues": rows}. */
 json_t *hd_answer_survey(const json_t *request);
+json_t *hd_answer_queues(const json_t *rows);

@@ -1,7 +1,6 @@
 /* What heddle runs on a job's other hosts, and on this one for code that it does not trust. */
 #include "host/attach/find/announcement.h"
 #include "host/attach/find/remote_ranks.h"
-#include "host/attach/queues.h"
 #include "host/attach/remote/answer_mark.h"
 #include "host/attach/survey.h"
 #include "host/cli/command.h"

@@ -1,5 +1,6 @@
 #include "host/attach/find/search.h"
 #include "host/attach/read/core_file.h"
+#include "host/attach/survey.h"
 #include "host/cli/command.h"
 #include "host/report/job_stacks_text.h"
 #include "host/util/progress.h"
@@ -45,7 +46,6 @@ static bool read_settings(const hd_arguments *arguments, settings *chosen, GErro
     chosen->find.remote_shell = hd_argument(arguments, "rsh");
     chosen->survey.snapshots = (uint32_t)snapshots;
     chosen->survey.with_helpers = chosen->whole;
-    chosen->survey.with_queues = true;
     return true;
 }
 
@@ -81,6 +81,24 @@ static bool keep_only(hd_ranks *ranks, const hd_rank_set *only, GError **error)
                    ranks->size - 1);
 }
 
+/* Adds the problems of the search, and names the wanted ranks that it did not find. */
+static void add_missing(hd_job_stacks *stacks, const hd_ranks *ranks, const hd_rank_set *only)
+{
+    for (guint i = 0; i < ranks->problems->len; i++)
+        hd_job_stacks_add_problem(stacks, g_ptr_array_index(ranks->problems, i));
+    g_autoptr(hd_rank_set) all = hd_rank_set_new(), not_missing = hd_rank_set_new();
+    hd_rank_set_add_range(all, (hd_rank_range){0, ranks->size - 1});
+    hd_rank_set_add_range(not_missing, (hd_rank_range){ranks->size, INT32_MAX});
+    for (guint i = 0; i < ranks->processes->len; i++)
+        hd_rank_set_add(not_missing, HD_RANK_PROCESS(ranks->processes, i)->rank);
+    g_autoptr(hd_rank_set) missing = hd_rank_set_without(only ? only : all, not_missing);
+    const char *message = ranks->problems->len > 0
+                              ? "it was not found."
+                              : "it was not found: it has ended, or has not started yet.";
+    if (ranks->starter && missing->len > 0)
+        hd_rank_set_add_all(hd_job_stacks_add_problem(stacks, message), missing);
+}
+
 static hd_job_stacks *survey_job(pid_t pid, const settings *chosen, char **subject, GError **error)
 {
     g_autoptr(hd_ranks) ranks = hd_ranks_find(pid, &chosen->find, error);
@@ -88,10 +106,11 @@ static hd_job_stacks *survey_job(pid_t pid, const settings *chosen, char **subje
         return NULL;
     if (!ranks->launched && ranks->size == 1)
         *subject = g_strdup_printf("process %d", HD_RANK_PROCESS(ranks->processes, 0)->pid);
-    g_autoptr(GPtrArray) surveys = hd_survey_take(ranks, &chosen->survey);
+    g_autoptr(hd_paths) paths = hd_paths_new();
+    g_autoptr(GPtrArray) snapshots = hd_survey_take(ranks, &chosen->survey, paths);
     hd_job_stacks *stacks = hd_job_stacks_new(
-        surveys, ranks->starter ? ranks->size : (int32_t)surveys->len, chosen->whole);
-    hd_job_stacks_add_missing(stacks, ranks, chosen->only);
+        paths, snapshots, ranks->starter ? ranks->size : (int32_t)snapshots->len, chosen->whole);
+    add_missing(stacks, ranks, chosen->only);
     return stacks;
 }
 
@@ -105,37 +124,22 @@ static int show_job(const hd_arguments *arguments, pid_t pid, const settings *ch
     return stacks ? print(arguments, stacks, subject) : hd_failed(error);
 }
 
-static hd_finding *crash_of(const hd_core *core, int32_t rank)
-{
-    const hd_thread_stack *thread = &g_array_index(core->snapshot->threads, hd_thread_stack, 0);
-    hd_finding *finding =
-        hd_finding_of_rank(HD_FINDING_CRASH, rank, NULL, g_array_ref(thread->stack));
-    hd_finding_say(finding, "Process %d ended on signal %d (%s).", core->snapshot->pid,
-                   core->signal, g_strsignal(core->signal));
-    finding->cause = HD_CAUSE_SIGNAL;
-    return finding;
-}
-
 static int show_cores(const hd_arguments *arguments, const settings *chosen)
 {
     g_autoptr(hd_symbols) symbols = hd_symbols_new();
-    g_autoptr(GPtrArray) surveys = hd_surveys_new();
-    g_autoptr(GPtrArray) crashes = hd_findings_new();
+    g_autoptr(hd_paths) paths = hd_paths_new();
+    g_autoptr(GPtrArray) snapshots = hd_process_snapshots_new();
     for (int i = 0; i < arguments->operand_count; i++) {
         g_autoptr(GError) error = NULL;
-        hd_core core;
-        if (!hd_core_read(symbols, arguments->operands[i], chosen->whole, &core, &error)) {
+        hd_process_snapshot *core =
+            hd_core_read(symbols, paths, arguments->operands[i], chosen->whole, snapshots, &error);
+        if (!core)
             hd_failed(error);
-            continue;
-        }
-        hd_rank_survey *survey = hd_surveys_add(surveys, core.rank >= 0 ? core.rank : i);
-        g_ptr_array_add(survey->snapshots, core.snapshot);
-        if (core.signal)
-            g_ptr_array_add(crashes, crash_of(&core, survey->rank));
+        else if (core->rank < 0)
+            core->rank = i;
     }
     g_autoptr(hd_job_stacks) stacks =
-        hd_job_stacks_new(surveys, (int32_t)surveys->len, chosen->whole);
-    g_ptr_array_extend_and_steal(stacks->findings, g_steal_pointer(&crashes));
+        hd_job_stacks_new(paths, snapshots, (int32_t)snapshots->len, chosen->whole);
     return print(arguments, stacks, arguments->operand_count == 1 ? arguments->operands[0] : NULL);
 }
 

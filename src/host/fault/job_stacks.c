@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define THREAD(snapshot, i) (&g_array_index((snapshot)->threads, hd_thread_stack, i))
-
 static void free_problem(void *data)
 {
     hd_stacks_problem *problem = data;
@@ -12,7 +10,7 @@ static void free_problem(void *data)
     g_free(problem);
 }
 
-static hd_rank_set *ranks_with_problem(hd_job_stacks *stacks, const char *message)
+hd_rank_set *hd_job_stacks_add_problem(hd_job_stacks *stacks, const char *message)
 {
     hd_stacks_problem *problem = g_hash_table_lookup(stacks->problems_by_message, message);
     if (!problem) {
@@ -24,14 +22,22 @@ static hd_rank_set *ranks_with_problem(hd_job_stacks *stacks, const char *messag
     return problem->ranks;
 }
 
-static const hd_thread_stack *find_thread(const hd_snapshot *snapshot, pid_t id, guint likely)
+static const hd_thread_snapshot *find_thread(const hd_process_snapshot *snapshot, int32_t tid,
+                                             guint likely)
 {
     for (guint i = 0; i < snapshot->threads->len; i++) {
-        const hd_thread_stack *thread = THREAD(snapshot, (likely + i) % snapshot->threads->len);
-        if (thread->thread == id && thread->stack)
+        const hd_thread_snapshot *thread =
+            hd_snapshot_thread_at(snapshot, (likely + i) % snapshot->threads->len);
+        if (thread->tid == tid)
             return thread;
     }
     return NULL;
+}
+
+static hd_named_stack *outside_mpi(const hd_paths *paths, const hd_thread_snapshot *thread)
+{
+    g_autoptr(GArray) stack = hd_paths_borrow_stack(paths, thread->path);
+    return hd_stack_cut_at_mpi(stack);
 }
 
 /* The innermost line may differ: a loop has several. */
@@ -47,65 +53,64 @@ static bool same_path(const hd_named_stack *one, const hd_named_stack *other)
     return same;
 }
 
-/* Compares a thread of snapshot `last` with its earlier selves. NULL if it has none. */
-static const char *motion_of(const hd_rank_survey *survey, guint last, guint index)
+/* Compares a thread with its earlier selves. NULL if it has none. */
+static const char *motion_of(const hd_paths *paths, const hd_process_snapshot *snapshot,
+                             guint index)
 {
-    const hd_snapshot *snapshot = g_ptr_array_index(survey->snapshots, last);
-    const hd_thread_stack *now = THREAD(snapshot, index);
-    g_autoptr(GArray) path = hd_stack_cut_at_mpi(now->stack);
-    guint seen = 1, running = !now->waiting;
-    for (guint i = 0; i < last; i++) {
-        const hd_thread_stack *then =
-            find_thread(g_ptr_array_index(survey->snapshots, i), now->thread, index);
+    const hd_thread_snapshot *now = hd_snapshot_thread_at(snapshot, index);
+    g_autoptr(GArray) path = outside_mpi(paths, now);
+    guint seen = 1, running = !now->is_blocked;
+    while ((snapshot = snapshot->earlier)) {
+        const hd_thread_snapshot *then = find_thread(snapshot, now->tid, index);
         if (!then)
             continue;
-        g_autoptr(GArray) earlier_path = hd_stack_cut_at_mpi(then->stack);
+        g_autoptr(GArray) earlier_path = outside_mpi(paths, then);
         if (!same_path(path, earlier_path))
             return HD_MOTION_MOVING;
         seen++;
-        running += !then->waiting;
+        running += !then->is_blocked;
     }
     if (seen == 1)
         return NULL;
     return 2 * running > seen && !hd_stack_mpi_function(path) ? HD_MOTION_BUSY : HD_MOTION_STUCK;
 }
 
-/* A rank that ended on the way is shown where it was last seen. */
-static guint last_with_threads(const hd_rank_survey *survey)
+static void add_threads(hd_job_stacks *stacks, const hd_paths *paths,
+                        const hd_process_snapshot *snapshot, guint first, guint end)
 {
-    guint last = survey->snapshots->len - 1;
-    while (last > 0 &&
-           ((hd_snapshot *)g_ptr_array_index(survey->snapshots, last))->threads->len == 0)
-        last--;
-    return last;
-}
-
-static void add_threads(hd_job_stacks *stacks, const hd_rank_survey *survey, guint first, guint end)
-{
-    guint last = last_with_threads(survey);
-    const hd_snapshot *snapshot = g_ptr_array_index(survey->snapshots, last);
+    /* A rank that ended on the way is shown where it was last seen. */
+    while (snapshot->threads->len == 0 && snapshot->earlier)
+        snapshot = snapshot->earlier;
     for (guint i = first; i < MIN(end, snapshot->threads->len); i++) {
-        if (!THREAD(snapshot, i)->stack)
-            continue;
-        hd_stack_groups_add(stacks->groups, survey->rank, THREAD(snapshot, i)->stack,
-                            last > 0 ? motion_of(survey, last, i) : NULL);
-        hd_rank_set_add(stacks->read, survey->rank);
+        g_autoptr(GArray) stack =
+            hd_paths_borrow_stack(paths, hd_snapshot_thread_at(snapshot, i)->path);
+        hd_stack_groups_add(stacks->groups, snapshot->rank, stack,
+                            snapshot->earlier ? motion_of(paths, snapshot, i) : NULL);
+        hd_rank_set_add(stacks->read, snapshot->rank);
     }
 }
 
-static void add_problems(hd_job_stacks *stacks, const hd_rank_survey *survey)
+static void add_process(hd_job_stacks *stacks, const hd_paths *paths,
+                        const hd_process_snapshot *snapshot)
 {
-    stacks->snapshots = MAX(stacks->snapshots, survey->snapshots->len);
-    const hd_snapshot *snapshot = NULL;
-    for (guint i = 0; i < survey->snapshots->len; i++) {
-        snapshot = g_ptr_array_index(survey->snapshots, i);
-        stacks->stopped_ns = MAX(stacks->stopped_ns, snapshot->stopped_ns);
-    }
-    if (snapshot && snapshot->problem)
-        hd_rank_set_add(ranks_with_problem(stacks, snapshot->problem), survey->rank);
+    uint32_t looks = 0;
+    for (const hd_process_snapshot *look = snapshot; look; look = look->earlier, looks++)
+        stacks->stopped_ns = MAX(stacks->stopped_ns, look->stopped_ns);
+    stacks->looks = MAX(stacks->looks, looks);
+    if (snapshot->problem)
+        hd_rank_set_add(hd_job_stacks_add_problem(stacks, snapshot->problem), snapshot->rank);
+    if (snapshot->ending != HD_ENDING_SIGNAL)
+        return;
+    hd_finding *crash = hd_finding_of_rank(HD_FINDING_CRASH, snapshot->rank, NULL,
+                                           hd_paths_stack(paths, snapshot->crash_path));
+    hd_finding_say(crash, "Process %d ended on signal %d (%s).", snapshot->pid,
+                   snapshot->ending_signal, g_strsignal(snapshot->ending_signal));
+    crash->cause = HD_CAUSE_SIGNAL;
+    g_ptr_array_add(stacks->findings, crash);
 }
 
-hd_job_stacks *hd_job_stacks_new(GPtrArray *surveys, int32_t size, bool whole)
+hd_job_stacks *hd_job_stacks_new(const hd_paths *paths, GPtrArray *snapshots, int32_t size,
+                                 bool whole)
 {
     hd_job_stacks *stacks = g_new(hd_job_stacks, 1);
     *stacks = (hd_job_stacks){.size = size,
@@ -114,44 +119,15 @@ hd_job_stacks *hd_job_stacks_new(GPtrArray *surveys, int32_t size, bool whole)
                               .problems = g_ptr_array_new_with_free_func(free_problem),
                               .problems_by_message = g_hash_table_new(g_str_hash, g_str_equal),
                               .findings = hd_findings_new(),
-                              .surveys = g_ptr_array_ref(surveys)};
-    /* Main threads first, so that their groups lead among those of equal size. */
-    for (guint i = 0; i < surveys->len; i++) {
-        add_problems(stacks, g_ptr_array_index(surveys, i));
-        add_threads(stacks, g_ptr_array_index(surveys, i), 0, 1);
+                              .snapshots = g_ptr_array_ref(snapshots)};
+    /* Main threads come first, so that their groups lead among those of equal size. */
+    for (guint i = 0; i < snapshots->len; i++) {
+        add_process(stacks, paths, snapshots->pdata[i]);
+        add_threads(stacks, paths, snapshots->pdata[i], 0, 1);
     }
-    for (guint i = 0; i < surveys->len; i++)
-        add_threads(stacks, g_ptr_array_index(surveys, i), 1, G_MAXUINT);
+    for (guint i = 0; i < snapshots->len; i++)
+        add_threads(stacks, paths, snapshots->pdata[i], 1, G_MAXUINT);
     return stacks;
-}
-
-static void add_gap(hd_job_stacks *stacks, const char *message, hd_rank_range gap,
-                    const hd_rank_set *wanted)
-{
-    for (guint i = 0; i < (wanted ? wanted->len : 1); i++) {
-        hd_rank_range range = wanted ? g_array_index(wanted, hd_rank_range, i) : gap;
-        range = (hd_rank_range){MAX(range.first, gap.first), MIN(range.last, gap.last)};
-        if (range.first <= range.last)
-            hd_rank_set_add_range(ranks_with_problem(stacks, message), range);
-    }
-}
-
-void hd_job_stacks_add_missing(hd_job_stacks *stacks, const hd_ranks *ranks,
-                               const hd_rank_set *wanted)
-{
-    for (guint i = 0; i < ranks->problems->len; i++)
-        ranks_with_problem(stacks, g_ptr_array_index(ranks->problems, i));
-    const char *message = ranks->problems->len > 0
-                              ? "it was not found."
-                              : "it was not found: it has ended, or has not started yet.";
-    int32_t next = 0;
-    for (guint i = 0; ranks->starter && i <= ranks->processes->len; i++) {
-        int32_t found =
-            i < ranks->processes->len ? HD_RANK_PROCESS(ranks->processes, i)->rank : ranks->size;
-        if (found > next)
-            add_gap(stacks, message, (hd_rank_range){next, found - 1}, wanted);
-        next = found + (found < INT32_MAX);
-    }
 }
 
 void hd_job_stacks_free(hd_job_stacks *stacks)
@@ -161,6 +137,6 @@ void hd_job_stacks_free(hd_job_stacks *stacks)
     g_hash_table_unref(stacks->problems_by_message);
     g_ptr_array_unref(stacks->problems);
     g_ptr_array_unref(stacks->findings);
-    g_ptr_array_unref(stacks->surveys);
+    g_ptr_array_unref(stacks->snapshots);
     g_free(stacks);
 }

@@ -1,8 +1,8 @@
-/* What a survey of a job amounts to: groups of stacks, how they move, and what is missing. */
+/* What the snapshots of a job amount to: groups of stacks, how they move, and what is missing. */
 #pragma once
 
-#include "host/attach/survey.h"
 #include "host/fault/stack_groups.h"
+#include "host/model/process_snapshot.h"
 
 /* A group's note, when there were several snapshots. */
 #define HD_MOTION_MOVING "moving" /* its call path changed */
@@ -17,21 +17,20 @@ typedef struct {
 typedef struct {
     int32_t size; /* the job's ranks */
     hd_rank_set *read;
-    uint32_t snapshots;
+    uint32_t looks;      /* the most that were taken at one process */
     uint64_t stopped_ns; /* the longest that any thread was held */
     hd_stack_groups *groups;
     GPtrArray *problems; /* hd_stacks_problem, each message once */
     GHashTable *problems_by_message;
     GPtrArray *findings;
-    GPtrArray *surveys;
+    GPtrArray *snapshots;
 } hd_job_stacks;
 
-/* Keeps a reference to `surveys`. `whole` is as for hd_stack_groups_new. */
-hd_job_stacks *hd_job_stacks_new(GPtrArray *surveys, int32_t size, bool whole);
+/* Keeps a reference to `snapshots`. `whole` is as for hd_stack_groups_new. */
+hd_job_stacks *hd_job_stacks_new(const hd_paths *paths, GPtrArray *snapshots, int32_t size,
+                                 bool whole);
 void hd_job_stacks_free(hd_job_stacks *stacks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_job_stacks, hd_job_stacks_free)
 
-/* Adds the problems of the search, and names the ranks that it did not find.
- * `wanted` is NULL for all ranks. */
-void hd_job_stacks_add_missing(hd_job_stacks *stacks, const hd_ranks *ranks,
-                               const hd_rank_set *wanted);
+/* Adds a problem if it is new, and returns its ranks for the caller to add to. */
+hd_rank_set *hd_job_stacks_add_problem(hd_job_stacks *stacks, const char *message);

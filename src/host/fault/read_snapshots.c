@@ -56,6 +56,7 @@ static void read_threads(hd_process_snapshot *snapshot, hd_segment_image *image,
         const hd_stack_record *stack = stack_of(image, number);
         const hd_wait_record *wait = only_record(image, HD_KIND_WAIT, number, sizeof *wait);
         hd_thread_snapshot thread = {.number = number,
+                                     .tid = record->tid,
                                      .fresh = stack,
                                      .in_callback = stack && is_in_callback(stack),
                                      .wait = wait ? *wait : (hd_wait_record){0}};
@@ -147,10 +148,9 @@ hd_process_snapshot *hd_process_snapshot_read(GPtrArray *snapshots, hd_segment_i
                                               hd_naming *naming, hd_paths *paths)
 {
     const hd_segment_header *header = hd_segment_image_header(image);
-    hd_process_snapshot *snapshot = hd_process_snapshots_add(snapshots);
-    snapshot->rank = CLAMP(header->rank, 0, HD_RANKS_MAX);
+    hd_process_snapshot *snapshot =
+        hd_process_snapshots_add(snapshots, CLAMP(header->rank, 0, HD_RANKS_MAX), header->pid);
     snapshot->ranks = header->ranks;
-    snapshot->pid = header->pid;
     snapshot->parent_pid = header->parent_pid;
     snapshot->world = header->world;
     snapshot->host = g_strdup(header->host);

@@ -3,6 +3,8 @@
 #include "core/base/hash.h"
 #include "host/model/id_map.h"
 
+#define USUAL_DEPTH 32
+
 /* Texts are interned, so their addresses serve as keys. */
 struct hd_paths_index {
     GStringChunk *texts;
@@ -96,13 +98,25 @@ hd_id hd_paths_add_path(hd_paths *paths, hd_id parent, hd_id site)
     return add_once(paths->paths, paths->index->paths, parent, site, &(hd_path){parent, site});
 }
 
-hd_named_stack *hd_paths_stack(const hd_paths *paths, hd_id path)
+hd_named_stack *hd_paths_borrow_stack(const hd_paths *paths, hd_id path)
 {
-    hd_named_stack *stack = hd_named_stack_new();
+    hd_named_stack *stack = g_array_sized_new(FALSE, FALSE, sizeof(hd_named_frame), USUAL_DEPTH);
     for (; path; path = hd_paths_path(paths, path)->parent) {
         const hd_site *site = hd_paths_site(paths, hd_paths_path(paths, path)->site);
-        hd_named_stack_append(stack, hd_paths_function(paths, site->function)->name,
-                              hd_paths_file(paths, site->file), site->line);
+        hd_named_frame frame = {(char *)hd_paths_function(paths, site->function)->name,
+                                (char *)hd_paths_file(paths, site->file), site->line};
+        g_array_append_val(stack, frame);
+    }
+    return stack;
+}
+
+hd_named_stack *hd_paths_stack(const hd_paths *paths, hd_id path)
+{
+    g_autoptr(GArray) borrowed = hd_paths_borrow_stack(paths, path);
+    hd_named_stack *stack = hd_named_stack_new();
+    for (guint i = 0; i < borrowed->len; i++) {
+        const hd_named_frame *frame = &g_array_index(borrowed, hd_named_frame, i);
+        hd_named_stack_append(stack, frame->function, frame->file, frame->line);
     }
     return stack;
 }

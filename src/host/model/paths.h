@@ -61,6 +61,9 @@ hd_id hd_paths_add_distinct_function(hd_paths *paths, hd_function function, uint
 /* The frames of `path`, innermost first. */
 hd_named_stack *hd_paths_stack(const hd_paths *paths, hd_id path);
 
+/* The same frames, but their names stay those of `paths`. That is quicker for a mere look. */
+hd_named_stack *hd_paths_borrow_stack(const hd_paths *paths, hd_id path);
+
 /* NULL for file 0. */
 static inline const char *hd_paths_file(const hd_paths *paths, hd_id file)
 {

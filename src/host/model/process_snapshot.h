@@ -1,5 +1,7 @@
 /* A snapshot is one process as it was last seen: where its threads were, what they waited for, and
- * how it ended. Paths are ids in the hd_paths that it was read with. */
+ * how it ended. It is read from the process's segment (fault/read_snapshots.h), or from outside
+ * (attach/survey.h, attach/read/core_file.h), which tells nothing of waits. Paths are ids in the
+ * hd_paths that it was read with. */
 #pragma once
 
 #include "core/format/crash.h"
@@ -7,10 +9,12 @@
 #include "host/model/paths.h"
 
 typedef struct {
-    uint32_t number;
+    uint32_t number; /* in the order of starting; from outside, in the order of listing */
+    int32_t tid;
     hd_id path; /* 0 if it was never seen */
     bool fresh; /* from a snapshot, not from its last sample */
     bool in_callback;
+    bool is_blocked; /* it was seen from outside to wait in the kernel */
     hd_wait_record wait;
 } hd_thread_snapshot;
 
@@ -24,7 +28,22 @@ typedef struct {
     hd_id made_at; /* a path, or 0 */
 } hd_snapshot_comm;
 
+/* In the order of the MPI's message queues. */
+typedef enum {
+    HD_PENDING_SEND,
+    HD_PENDING_RECEIVE,
+    HD_PENDING_UNEXPECTED,
+    HD_PENDING_KINDS
+} hd_pending_kind;
+
 typedef struct {
+    hd_pending_kind kind;
+    int32_t peer, tag; /* negative for any */
+    int64_t bytes;
+    char communicator[65];
+} hd_pending_message;
+
+typedef struct hd_process_snapshot {
     int32_t rank, ranks, pid, parent_pid;
     uint64_t world;
     char *host, *program;
@@ -40,13 +59,23 @@ typedef struct {
     GArray *operations;        /* hd_operation_record: the active ones */
     GArray *comms;             /* hd_snapshot_comm */
     GArray *channels;          /* hd_channel_record */
+
+    /* The rest is set only from outside. */
+    char *problem;         /* why some or all threads are missing, then the cure; else NULL */
+    uint64_t stopped_ns;   /* the longest that a thread was held after its stop was seen */
+    GArray *pending;       /* hd_pending_message; NULL unless the MPI's queues were read */
+    char *pending_problem; /* a clause that says why reading those queues failed, or NULL */
+    struct hd_process_snapshot *earlier; /* the process as it was seen before, or NULL */
 } hd_process_snapshot;
 
 /* An empty array that owns its snapshots. */
 GPtrArray *hd_process_snapshots_new(void);
 
 /* Appends an empty snapshot. */
-hd_process_snapshot *hd_process_snapshots_add(GPtrArray *snapshots);
+hd_process_snapshot *hd_process_snapshots_add(GPtrArray *snapshots, int32_t rank, int32_t pid);
+
+/* Empties the snapshot for another look at its process. What it held becomes its `earlier`. */
+void hd_process_snapshot_renew(hd_process_snapshot *snapshot);
 
 static inline bool hd_snapshot_is_alive(const hd_process_snapshot *snapshot)
 {

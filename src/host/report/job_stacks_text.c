@@ -17,29 +17,29 @@ static void print_heading(const hd_text *text, const hd_job_stacks *stacks)
         g_string_append_printf(line, "%s of ", hd_count(read).text);
     g_string_append_printf(line, "%s with %s", hd_count_of(stacks->size, "rank").text,
                            hd_count_of(hd_stack_groups_sorted(stacks->groups)->len, "stack").text);
-    if (stacks->snapshots > 1)
-        g_string_append_printf(line, ", over %s", hd_count_of(stacks->snapshots, "snapshot").text);
+    if (stacks->looks > 1)
+        g_string_append_printf(line, ", over %s", hd_count_of(stacks->looks, "snapshot").text);
     hd_text_line(text, HD_STYLE_STRONG, "%s:", line->str);
 }
 
-static char *number_or_any(const json_t *message, const char *key, const char *noun)
+static const char *const kind_names[HD_PENDING_KINDS] = {"send", "receive", "unexpected"};
+
+#define MESSAGE(snapshot, i) (&g_array_index((snapshot)->pending, hd_pending_message, i))
+
+static char *number_or_any(int32_t number, const char *noun)
 {
-    const json_t *value = json_object_get(message, key);
-    return json_is_integer(value) ? g_strdup_printf("%s %lld", noun, json_integer_value(value))
-                                  : g_strdup_printf("any %s", noun);
+    return number < 0 ? g_strdup_printf("any %s", noun) : g_strdup_printf("%s %d", noun, number);
 }
 
-static void add_message_row(hd_text_table *table, int32_t rank, const json_t *message)
+static void add_message_row(hd_text_table *table, int32_t rank, const hd_pending_message *message)
 {
-    const char *kind = json_string_value(json_object_get(message, "kind"));
-    const char *communicator = json_string_value(json_object_get(message, "communicator"));
-    g_autofree char *peer = number_or_any(message, "peer", "rank");
+    g_autofree char *peer = number_or_any(message->peer, "rank");
     hd_text_table_cell(table, "rank %d", rank);
-    hd_text_table_cell(table, "%s %s %s", kind ? kind : "", g_strcmp0(kind, "send") ? "from" : "to",
-                       peer);
-    hd_text_table_take(table, number_or_any(message, "tag", "tag"));
-    hd_text_table_figure(table, hd_bytes(json_integer_value(json_object_get(message, "bytes"))));
-    hd_text_table_cell(table, "%s", communicator ? communicator : "");
+    hd_text_table_cell(table, "%s %s %s", kind_names[message->kind],
+                       message->kind == HD_PENDING_SEND ? "to" : "from", peer);
+    hd_text_table_take(table, number_or_any(message->tag, "tag"));
+    hd_text_table_figure(table, hd_bytes(message->bytes));
+    hd_text_table_cell(table, "%s", message->communicator);
 }
 
 static void print_messages(const hd_text *text, const hd_job_stacks *stacks)
@@ -52,12 +52,12 @@ static void print_messages(const hd_text *text, const hd_job_stacks *stacks)
     g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     uint64_t count = 0;
     const char *reason = NULL;
-    for (guint i = 0; i < stacks->surveys->len; i++) {
-        const hd_rank_survey *survey = g_ptr_array_index(stacks->surveys, i);
-        reason = reason ? reason : json_string_value(survey->queues);
-        for (size_t k = 0; k < json_array_size(survey->queues); k++) {
+    for (guint i = 0; i < stacks->snapshots->len; i++) {
+        const hd_process_snapshot *snapshot = stacks->snapshots->pdata[i];
+        reason = reason ? reason : snapshot->pending_problem;
+        for (guint k = 0; snapshot->pending && k < snapshot->pending->len; k++) {
             if (count++ < MESSAGE_ROWS)
-                add_message_row(table, survey->rank, json_array_get(survey->queues, k));
+                add_message_row(table, snapshot->rank, MESSAGE(snapshot, k));
         }
     }
     if (count > 0 || reason)
@@ -103,18 +103,24 @@ void hd_say_stacks_problems(const hd_job_stacks *stacks, const char *subject)
     }
 }
 
+static json_t *json_message(int32_t rank, const hd_pending_message *message)
+{
+    return json_pack("{sisssososIso}", "rank", rank, "kind", kind_names[message->kind], "peer",
+                     message->peer < 0 ? json_null() : json_integer(message->peer), "tag",
+                     message->tag < 0 ? json_null() : json_integer(message->tag), "bytes",
+                     (json_int_t)message->bytes, "communicator",
+                     hd_json_text(message->communicator));
+}
+
 static json_t *json_messages(const hd_job_stacks *stacks)
 {
     json_t *list = NULL;
-    for (guint i = 0; i < stacks->surveys->len; i++) {
-        const hd_rank_survey *survey = g_ptr_array_index(stacks->surveys, i);
-        if (!list && json_is_array(survey->queues))
+    for (guint i = 0; i < stacks->snapshots->len; i++) {
+        const hd_process_snapshot *snapshot = stacks->snapshots->pdata[i];
+        if (!list && snapshot->pending)
             list = json_array();
-        for (size_t k = 0; k < json_array_size(survey->queues); k++) {
-            json_t *message = json_pack("{si}", "rank", survey->rank);
-            json_object_update(message, json_array_get(survey->queues, k));
-            json_array_append_new(list, message);
-        }
+        for (guint k = 0; snapshot->pending && k < snapshot->pending->len; k++)
+            json_array_append_new(list, json_message(snapshot->rank, MESSAGE(snapshot, k)));
     }
     return list ? list : json_null();
 }
@@ -133,7 +139,7 @@ static json_t *json_problems(const hd_job_stacks *stacks)
 
 json_t *hd_json_job_stacks(const hd_job_stacks *stacks)
 {
-    json_t *value = json_pack("{sisi}", "ranks", stacks->size, "snapshots", (int)stacks->snapshots);
+    json_t *value = json_pack("{sisi}", "ranks", stacks->size, "snapshots", (int)stacks->looks);
     json_object_set_new(value, "groups", hd_json_stack_groups(stacks->groups, "motion"));
     json_object_set_new(value, "findings", hd_json_findings(stacks->findings));
     json_object_set_new(value, "messages", json_messages(stacks));

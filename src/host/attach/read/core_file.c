@@ -140,19 +140,21 @@ static bool read_notes(core_notes *notes, const char *path, GError **error)
     return true;
 }
 
-bool hd_core_read(hd_symbols *symbols, const char *path, bool with_helpers, hd_core *core,
-                  GError **error)
+hd_process_snapshot *hd_core_read(hd_symbols *symbols, hd_paths *paths, const char *path,
+                                  bool with_helpers, GPtrArray *snapshots, GError **error)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (descriptor < 0)
-        return hd_fail(error, "cannot open %s: %s.\nGive a process id, or a core file.", path,
-                       g_strerror(errno));
+    if (descriptor < 0) {
+        hd_fail(error, "cannot open %s: %s.\nGive a process id, or a core file.", path,
+                g_strerror(errno));
+        return NULL;
+    }
     g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(struct elf_prstatus));
     core_notes notes = {.target = hd_target_new(descriptor), .threads = threads};
     notes.target->segments = hd_ranges_new();
     if (!read_notes(&notes, path, error)) {
         hd_target_free(notes.target);
-        return false;
+        return NULL;
     }
     const struct elf_prstatus *all = (const void *)threads->data;
     int signal = all->pr_cursig == SIGSTOP ? 0 : all->pr_cursig;
@@ -164,10 +166,15 @@ bool hd_core_read(hd_symbols *symbols, const char *path, bool with_helpers, hd_c
         /* A thread that crashed is shown, whoever started it. */
         hd_thread_walks_unwind(walks, walk, all[i].pr_pid == notes.pid || (i == 0 && signal));
     }
-    *core = (hd_core){hd_snapshot_new(notes.pid), signal, read_rank(&notes)};
+    hd_process_snapshot *snapshot =
+        hd_process_snapshots_add(snapshots, read_rank(&notes), notes.pid);
     if (notes.cut)
-        core->snapshot->problem = g_strdup("its core file is cut short, so stacks may be too.\n"
-                                           "Make room for cores with `ulimit -c unlimited`.");
-    hd_thread_walks_name(walks, symbols, with_helpers, core->snapshot);
-    return true;
+        snapshot->problem = g_strdup("its core file is cut short, so stacks may be too.\n"
+                                     "Make room for cores with `ulimit -c unlimited`.");
+    hd_thread_walks_name(walks, symbols, paths, with_helpers, snapshot);
+    snapshot->ending = signal ? HD_ENDING_SIGNAL : HD_ENDING_UNSEEN;
+    snapshot->ending_signal = signal;
+    if (signal && snapshot->threads->len > 0)
+        snapshot->crash_path = hd_snapshot_thread_at(snapshot, 0)->path;
+    return snapshot;
 }

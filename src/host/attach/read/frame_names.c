@@ -11,7 +11,8 @@
 typedef struct {
     hd_symbols *symbols;
     hd_target *target;
-    hd_named_stack *stack;
+    hd_paths *paths;
+    GArray *sites; /* hd_id, innermost first */
     GArray *locations;
     char **problem;
 } namer;
@@ -47,6 +48,19 @@ static void locate(namer *self, hd_target_module *module, uint64_t address)
     hd_symbol_file_locate(file, address - module->bias, self->locations);
 }
 
+static void add_site(namer *self, hd_function function, const hd_location *at)
+{
+    hd_id site = hd_paths_add_site(
+        self->paths, (hd_site){hd_paths_add_distinct_function(self->paths, function, at->identity),
+                               hd_paths_add_file(self->paths, at->file), at->line, at->inlined});
+    g_array_append_val(self->sites, site);
+}
+
+static void add_bare_name(namer *self, const char *name, hd_function_kind kind)
+{
+    add_site(self, (hd_function){name, "", kind}, &(hd_location){0});
+}
+
 /* An MPI function that ends in a jump leaves no frame, but the call to it still names it. */
 static void add_vanished_mpi_call(namer *self, hd_target_module *caller, uint64_t return_address)
 {
@@ -62,23 +76,27 @@ static void add_vanished_mpi_call(namer *self, hd_target_module *caller, uint64_
     if (!g_str_has_prefix(stub, "MPI_") || !g_str_has_suffix(stub, "@plt"))
         return;
     g_autofree char *name = g_strndup(stub, strlen(stub) - strlen("@plt"));
-    guint count = self->stack->len;
-    if (count == 0 ||
-        strcmp(g_array_index(self->stack, hd_named_frame, count - 1).function, name) != 0)
-        hd_named_stack_append(self->stack, name, NULL, 0);
+    guint count = self->sites->len;
+    hd_id inner = count ? g_array_index(self->sites, hd_id, count - 1) : 0;
+    if (strcmp(hd_paths_function(self->paths, hd_paths_site(self->paths, inner)->function)->name,
+               name) != 0)
+        add_bare_name(self, name, HD_FUNCTION_CODE);
 }
 
 static void add_frame(namer *self, hd_target_module *module, uint64_t address)
 {
     if (!module) {
         g_autofree char *name = g_strdup_printf("0x%" PRIx64, address);
-        hd_named_stack_append(self->stack, name, NULL, 0);
+        add_bare_name(self, name, HD_FUNCTION_UNNAMED);
         return;
     }
     locate(self, module, address);
     for (guint i = self->locations->len; i-- > 0;) {
         const hd_location *at = &g_array_index(self->locations, hd_location, i);
-        hd_named_stack_append(self->stack, at->function, at->file, at->line);
+        add_site(self,
+                 (hd_function){at->function, module->path,
+                               at->named ? HD_FUNCTION_CODE : HD_FUNCTION_UNNAMED},
+                 at);
     }
 }
 
@@ -101,11 +119,12 @@ bool hd_frames_are_in_a_tick(const hd_target *target, const GArray *frames)
     return first_frame_of_program(target, frames) > 0;
 }
 
-hd_named_stack *hd_name_frames(hd_symbols *symbols, hd_target *target, const GArray *frames,
-                               char **problem)
+hd_id hd_name_frames(hd_symbols *symbols, hd_paths *paths, hd_target *target, const GArray *frames,
+                     bool is_complete, char **problem)
 {
     g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(hd_location));
-    namer self = {symbols, target, hd_named_stack_new(), locations, problem};
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(hd_id));
+    namer self = {symbols, target, paths, sites, locations, problem};
     for (guint i = first_frame_of_program(target, frames); i < frames->len; i++) {
         hd_target_module *module = module_of(target, frames, i);
         if (is_of(module, HD_CLASS_HEDDLE))
@@ -115,5 +134,10 @@ hd_named_stack *hd_name_frames(hd_symbols *symbols, hd_target *target, const GAr
             add_vanished_mpi_call(&self, module, FRAME(frames, i)->pc);
         add_frame(&self, module, hd_walked_address(FRAME(frames, i)));
     }
-    return self.stack;
+    if (!is_complete)
+        add_bare_name(&self, "[incomplete]", HD_FUNCTION_MARKER);
+    hd_id path = 0;
+    for (guint i = sites->len; i-- > 0;)
+        path = hd_paths_add_path(paths, path, g_array_index(sites, hd_id, i));
+    return path;
 }

@@ -1,14 +1,14 @@
-/* From walked frames to the stack that a user is shown. */
+/* From walked frames to the call path that a user is shown. */
 #pragma once
 
 #include "host/attach/read/unwinder.h"
-#include "host/model/finding.h"
+#include "host/model/paths.h"
 #include "host/symbols/symbols.h"
 
-/* Leaves out heddle's own frames. Sets `problem`, if it is still NULL, when a file gave no names.
- */
-hd_named_stack *hd_name_frames(hd_symbols *symbols, hd_target *target, const GArray *frames,
-                               char **problem);
+/* Leaves out heddle's own frames. Unless the walk `is_complete`, the path starts with a marker that
+ * says so. Sets `problem`, if that is still NULL, when a file gave no names. */
+hd_id hd_name_frames(hd_symbols *symbols, hd_paths *paths, hd_target *target, const GArray *frames,
+                     bool is_complete, char **problem);
 
 /* Whether a thread with these frames was started by heddle, MPI or a driver for its own work. */
 bool hd_frames_are_a_helpers(const hd_target *target, const GArray *frames);

@@ -47,19 +47,21 @@ void hd_thread_walks_unwind(hd_thread_walks *walks, hd_thread_walk *walk, bool i
     hd_capture_clear(&walk->capture);
 }
 
-void hd_thread_walks_name(hd_thread_walks *walks, hd_symbols *symbols, bool with_helpers,
-                          hd_snapshot *snapshot)
+void hd_thread_walks_name(hd_thread_walks *walks, hd_symbols *symbols, hd_paths *paths,
+                          bool with_helpers, hd_process_snapshot *snapshot)
 {
     for (guint i = 0; i < walks->threads->len; i++) {
         const hd_thread_walk *walk = g_ptr_array_index(walks->threads, i);
         snapshot->stopped_ns = MAX(snapshot->stopped_ns, walk->capture.stopped_ns);
-        if (walk->frames->len == 0)
+        if (walk->frames->len == 0 || (walk->helper && !with_helpers))
             continue;
-        hd_thread_stack thread = {walk->capture.thread, walk->helper, walk->capture.waiting, NULL};
-        if (with_helpers || !walk->helper)
-            thread.stack = hd_name_frames(symbols, walks->target, walk->frames, &snapshot->problem);
-        if (thread.stack && !walk->complete)
-            hd_named_stack_append(thread.stack, HD_INCOMPLETE_FRAME, NULL, 0);
+        hd_thread_snapshot thread = {.number = i,
+                                     .tid = walk->capture.thread,
+                                     .path =
+                                         hd_name_frames(symbols, paths, walks->target, walk->frames,
+                                                        walk->complete, &snapshot->problem),
+                                     .fresh = true,
+                                     .is_blocked = walk->capture.waiting};
         g_array_append_val(snapshot->threads, thread);
     }
 }

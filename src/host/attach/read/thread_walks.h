@@ -1,8 +1,9 @@
 /* The threads of one target on their way to a snapshot: captured, walked, then named. */
 #pragma once
 
-#include "host/attach/read/snapshot.h"
 #include "host/attach/read/unwinder.h"
+#include "host/model/process_snapshot.h"
+#include "host/symbols/symbols.h"
 
 typedef struct {
     hd_capture capture;
@@ -28,5 +29,5 @@ hd_thread_walk *hd_thread_walks_add(hd_thread_walks *walks, pid_t thread);
 void hd_thread_walks_unwind(hd_thread_walks *walks, hd_thread_walk *walk, bool is_main);
 
 /* Adds the threads that were walked to `snapshot`. */
-void hd_thread_walks_name(hd_thread_walks *walks, hd_symbols *symbols, bool with_helpers,
-                          hd_snapshot *snapshot);
+void hd_thread_walks_name(hd_thread_walks *walks, hd_symbols *symbols, hd_paths *paths,
+                          bool with_helpers, hd_process_snapshot *snapshot);

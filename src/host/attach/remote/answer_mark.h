@@ -2,4 +2,4 @@
  * The number is the version of the exchange. */
 #pragma once
 
-#define HD_ANSWER_MARK "\nheddle-answer-1 "
+#define HD_ANSWER_MARK "\nheddle-answer-2 "

@@ -1,4 +1,4 @@
-#include "host/attach/read/snapshot.h"
+#include "host/attach/read/take_snapshots.h"
 
 #include "host/attach/read/frame_names.h"
 #include "host/attach/read/process.h"
@@ -12,27 +12,6 @@
 #define RETAKES_MAX 4
 #define FIRST_RETAKE_AFTER_US 1000
 
-static void clear_thread(void *thread)
-{
-    g_clear_pointer(&((hd_thread_stack *)thread)->stack, g_array_unref);
-}
-
-hd_snapshot *hd_snapshot_new(pid_t pid)
-{
-    hd_snapshot *snapshot = g_new(hd_snapshot, 1);
-    *snapshot =
-        (hd_snapshot){.pid = pid, .threads = g_array_new(FALSE, FALSE, sizeof(hd_thread_stack))};
-    g_array_set_clear_func(snapshot->threads, clear_thread);
-    return snapshot;
-}
-
-void hd_snapshot_free(hd_snapshot *snapshot)
-{
-    g_array_unref(snapshot->threads);
-    g_free(snapshot->problem);
-    g_free(snapshot);
-}
-
 static bool is_named_heddle(pid_t thread)
 {
     g_autofree char *name = hd_process_file(thread, "comm");
@@ -40,7 +19,8 @@ static bool is_named_heddle(pid_t thread)
 }
 
 /* Reads the threads that wait, and adds the captures of the others to `to_stop`. */
-static hd_thread_walks *read_in_place(hd_snapshot *snapshot, bool with_helpers, GPtrArray *to_stop)
+static hd_thread_walks *read_in_place(hd_process_snapshot *snapshot, bool with_helpers,
+                                      GPtrArray *to_stop)
 {
     g_autoptr(GError) error = NULL;
     hd_target *target = hd_target_open(snapshot->pid, &error);
@@ -65,7 +45,8 @@ static hd_thread_walks *read_in_place(hd_snapshot *snapshot, bool with_helpers, 
 
 /* A thread in a tick is on a signal stack. Its own stack was not copied, and changes as soon as the
  * tick is over, so its capture is added to `to_retake`. */
-static void unwind_stopped(hd_thread_walks *walks, hd_snapshot *snapshot, GPtrArray *to_retake)
+static void unwind_stopped(hd_thread_walks *walks, hd_process_snapshot *snapshot,
+                           GPtrArray *to_retake)
 {
     bool any = false;
     for (guint i = 0; i < walks->threads->len; i++) {
@@ -88,8 +69,8 @@ static void unwind_stopped(hd_thread_walks *walks, hd_snapshot *snapshot, GPtrAr
         snapshot->problem = g_strdup("it has ended.");
 }
 
-static void take_batch(hd_symbols *symbols, hd_snapshot **snapshots, size_t count,
-                       bool with_helpers)
+static void take_batch(hd_symbols *symbols, hd_paths *paths, hd_process_snapshot **snapshots,
+                       size_t count, bool with_helpers)
 {
     hd_thread_walks *walks[BATCH_SIZE];
     g_autoptr(GPtrArray) to_stop = g_ptr_array_new();
@@ -109,19 +90,15 @@ static void take_batch(hd_symbols *symbols, hd_snapshot **snapshots, size_t coun
     }
     for (size_t i = 0; i < count; i++) {
         if (walks[i])
-            hd_thread_walks_name(walks[i], symbols, with_helpers, snapshots[i]);
+            hd_thread_walks_name(walks[i], symbols, paths, with_helpers, snapshots[i]);
         hd_thread_walks_free(walks[i]);
     }
 }
 
-GPtrArray *hd_snapshots_take(hd_symbols *symbols, const pid_t *pids, size_t count,
-                             bool with_helpers)
+void hd_take_snapshots(hd_symbols *symbols, hd_paths *paths, bool with_helpers,
+                       const GPtrArray *snapshots)
 {
-    GPtrArray *snapshots = g_ptr_array_new_with_free_func((GDestroyNotify)hd_snapshot_free);
-    for (size_t i = 0; i < count; i++)
-        g_ptr_array_add(snapshots, hd_snapshot_new(pids[i]));
-    for (size_t first = 0; first < count; first += BATCH_SIZE)
-        take_batch(symbols, (hd_snapshot **)snapshots->pdata + first,
-                   MIN(count - first, BATCH_SIZE), with_helpers);
-    return snapshots;
+    for (guint first = 0; first < snapshots->len; first += BATCH_SIZE)
+        take_batch(symbols, paths, (hd_process_snapshot **)snapshots->pdata + first,
+                   MIN(snapshots->len - first, BATCH_SIZE), with_helpers);
 }

@@ -1,6 +1,6 @@
-#include "host/attach/queues.h"
+#include "host/attach/read/queues.h"
 
-#include "host/attach/find/ranks.h"
+#include "host/attach/read/process.h"
 #include "host/attach/read/queue_callbacks.h"
 
 #include <dlfcn.h>
@@ -75,18 +75,10 @@ static bool set_up(hd_queue_process *process, const hd_mqs_library *library, GEr
                                         library->dll_error_string(code));
 }
 
-static json_t *number_or_any(long number, bool any)
-{
-    return any ? json_null() : json_integer(number);
-}
-
-static void add_operations(json_t *list, hd_queue_process *process, const hd_mqs_library *library,
+static void add_operations(GArray *list, hd_queue_process *process, const hd_mqs_library *library,
                            const hd_mqs_communicator *communicator)
 {
-    static const char *const kinds[] = {"send", "receive", "unexpected"};
-    g_autofree char *name = g_utf8_make_valid(
-        communicator->name, (gssize)strnlen(communicator->name, sizeof communicator->name));
-    for (int queue = 0; queue < (int)G_N_ELEMENTS(kinds); queue++) {
+    for (int queue = 0; queue < HD_PENDING_KINDS; queue++) {
         if (library->setup_operation_iterator(process, queue) != HD_MQS_OK)
             continue;
         hd_mqs_operation found = {0};
@@ -96,17 +88,22 @@ static void add_operations(json_t *list, hd_queue_process *process, const hd_mqs
             int32_t tag = (int32_t)found.tag, peer = (int32_t)found.peer;
             if (found.status == HD_MQS_COMPLETE || (tag < 0 && !found.any_tag))
                 continue;
-            json_array_append_new(list, json_pack("{sssososIss}", "kind", kinds[queue], "peer",
-                                                  number_or_any(peer, peer < 0), "tag",
-                                                  number_or_any(tag, found.any_tag), "bytes",
-                                                  (json_int_t)found.bytes, "communicator", name));
+            /* The list clears its new element, so that two lists can be compared by their bytes. */
+            g_array_set_size(list, list->len + 1);
+            hd_pending_message *message = &g_array_index(list, hd_pending_message, list->len - 1);
+            message->kind = queue;
+            message->peer = peer;
+            message->tag = found.any_tag ? -1 : tag;
+            message->bytes = found.bytes;
+            memcpy(message->communicator, communicator->name,
+                   strnlen(communicator->name, sizeof communicator->name));
         }
     }
 }
 
-static json_t *read_queues(hd_queue_process *process, const hd_mqs_library *library)
+static GArray *read_queues(hd_queue_process *process, const hd_mqs_library *library)
 {
-    json_t *list = json_array();
+    GArray *list = g_array_new(FALSE, TRUE, sizeof(hd_pending_message));
     int code = library->update_communicator_list(process);
     code = code ? code : library->setup_communicator_iterator(process);
     hd_mqs_communicator communicator;
@@ -117,33 +114,32 @@ static json_t *read_queues(hd_queue_process *process, const hd_mqs_library *libr
     return list;
 }
 
-/* The process runs on, so a reading counts only if a second one agrees. */
-static json_t *read_steady_queues(hd_queue_lookups *lookups, const hd_rank_process *rank)
+/* The process runs on, so a reading counts only if a second one agrees. Returns the problem. */
+static char *read_steady_queues(hd_queue_lookups *lookups, hd_process_snapshot *snapshot)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(hd_target) target = hd_target_open(rank->pid, NULL);
-    hd_queue_process process = {.lookups = lookups, .target = target, .rank = rank->rank};
+    g_autoptr(hd_target) target = hd_target_open(snapshot->pid, NULL);
+    hd_queue_process process = {.lookups = lookups, .target = target, .rank = snapshot->rank};
     hd_mqs_library library;
     const char *obstacle = target ? load_any(&process, &library) : "the process cannot be read";
-    if (obstacle)
-        return json_string(obstacle);
-    if (!set_up(&process, &library, &error))
-        return json_string(error->message);
-    json_auto_t *first = read_queues(&process, &library);
-    json_auto_t *second = read_queues(&process, &library);
-    return json_equal(first, second) ? json_incref(first)
-                                     : json_string("they changed while they were read");
+    if (obstacle || !set_up(&process, &library, &error))
+        return g_strdup(obstacle ? obstacle : error->message);
+    g_autoptr(GArray) first = read_queues(&process, &library);
+    g_autoptr(GArray) second = read_queues(&process, &library);
+    if (first->len != second->len ||
+        (first->len &&
+         memcmp(first->data, second->data, first->len * sizeof(hd_pending_message)) != 0))
+        return g_strdup("they changed while they were read");
+    snapshot->pending = g_steal_pointer(&first);
+    return NULL;
 }
 
-json_t *hd_answer_queues(const json_t *rows)
+void hd_read_queues(const GPtrArray *snapshots)
 {
     g_auto(hd_queue_lookups) lookups;
     hd_queue_lookups_init(&lookups);
-    g_autoptr(GArray) processes = hd_ranks_from_json(rows);
-    json_t *answer = json_array();
-    for (guint i = 0; i < processes->len; i++) {
-        json_t *queues = read_steady_queues(&lookups, HD_RANK_PROCESS(processes, i));
-        json_array_append_new(answer, queues ? queues : json_null());
+    for (guint i = 0; i < snapshots->len; i++) {
+        hd_process_snapshot *snapshot = snapshots->pdata[i];
+        snapshot->pending_problem = read_steady_queues(&lookups, snapshot);
     }
-    return answer;
 }
