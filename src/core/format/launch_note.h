@@ -12,10 +12,7 @@
 /* Where heddle itself was started by a launcher: that launch's world, in hexadecimal. */
 #define HD_VARIABLE_OWN_WORLD "HEDDLE_OWN_WORLD"
 
-/* Holds a file for each launch, named by its id in hexadecimal. */
-#define HD_FOLDER_LAUNCHES "launches"
-
-/* In the file, the launcher's arguments follow, each ended by a zero. */
+/* In the launch's file, the launcher's arguments follow, each ended by a zero. */
 typedef struct {
     uint64_t start_epoch_ns;
     uint64_t end_epoch_ns; /* 0 until the launcher exits, and for one that is killed */

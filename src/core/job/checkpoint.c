@@ -3,6 +3,7 @@
 #include "core/base/attributes.h"
 #include "core/base/hash.h"
 #include "core/base/string_builder.h"
+#include "core/job/run_folder.h"
 #include "core/os/file.h"
 #include "core/os/memory.h"
 
@@ -16,7 +17,7 @@ static int open_slot_in(int folder, const hd_segment_header *segment, hd_checkpo
                         char *path)
 {
     hd_string_builder builder = hd_string_builder_start(path, PATH_MAX);
-    hd_append(&builder, "@"); /* a host's name may be empty */
+    hd_append(&builder, HD_PREFIX_CHECKPOINTS);
     hd_append(&builder, hd_file_name(segment->host));
     int made = hd_folder_make_in(folder, path);
     if (made < 0 && made != -EEXIST)

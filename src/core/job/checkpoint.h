@@ -1,4 +1,4 @@
-/* Checkpoints: copies of a live segment, at <parts>/<host>/<pid>-<start>.<slot>. Signal-safe. */
+/* Checkpoints: copies of a live segment, in the run's folder (run_folder.h). Signal-safe. */
 #pragma once
 
 #include "core/format/segment.h"

@@ -3,15 +3,10 @@
 #pragma once
 
 #include "core/format/launch_note.h"
+#include "core/job/run_folder.h"
 
 #include <stdbool.h>
 #include <stddef.h>
-
-/* `heddle run` makes these three, since NFS remembers for a while that a file was absent. */
-#define HD_FILE_REQUEST "call"
-#define HD_FILE_HELD "held"
-#define HD_FOLDER_ANSWERS "answers"
-#define HD_FOLDER_HEARTBEATS "beats"
 
 /* Set where each rank has a heddle of its own, which must report a crash before the launcher ends
  * the job. */

@@ -1,5 +1,6 @@
 /* Joins the equal faults of all ranks into findings, less those that are suppressed. */
 #include "core/format/checks.h"
+#include "core/job/run_folder.h"
 #include "host/checks/check_findings.h"
 #include "host/checks/checks.h"
 #include "host/checks/helper_programs.h"

@@ -5,8 +5,6 @@
 #include "host/model/paths.h"
 #include "host/util/error.h"
 
-/* In the run's folder: the text of all the files that were given. */
-#define HD_FILE_SUPPRESSIONS "suppressions"
 #define HD_SUPPRESSIONS_BYTES_MAX (1 << 20)
 
 typedef GPtrArray hd_suppressions;

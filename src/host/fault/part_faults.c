@@ -1,4 +1,5 @@
 /* Findings on how the job ended: the hang watch's verdict, a crash, a kill or an interruption. */
+#include "core/job/run_folder.h"
 #include "core/job/snapshot_request.h"
 #include "host/fault/deaths.h"
 #include "host/fault/read_snapshots.h"

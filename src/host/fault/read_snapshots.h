@@ -13,6 +13,3 @@ hd_process_snapshot *hd_process_snapshot_read(GPtrArray *snapshots, hd_segment_i
  * all that are counted. */
 GPtrArray *hd_process_snapshots_gather(const char *folder, uint64_t run_id, hd_launch_tag launch,
                                        hd_job *job);
-
-/* A note that `heddle run` leaves in the run's folder. */
-#define HD_FILE_KILLED "killed" /* an hd_held: the first process to die without a word */

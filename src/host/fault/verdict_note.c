@@ -7,21 +7,18 @@
 
 #include <string.h>
 
-/* It holds the scope, and then a packed list of one finding. */
-#define NOTE_NAME "stall"
-
 bool hd_verdict_note_write(const char *folder, const hd_finding *finding, hd_verdict_scope scope)
 {
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     g_ptr_array_add(list, (gpointer)finding);
     g_autoptr(GByteArray) note = hd_findings_pack(list);
     g_byte_array_prepend(note, (const guint8 *)&scope, sizeof scope);
-    return hd_note_write(folder, NOTE_NAME, note->data, note->len);
+    return hd_note_write(folder, HD_FILE_STALL, note->data, note->len);
 }
 
 hd_finding *hd_verdict_note_read(const char *folder, hd_verdict_scope *scope, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, NOTE_NAME, NULL);
+    g_autofree char *path = g_build_filename(folder, HD_FILE_STALL, NULL);
     gsize size = 0;
     g_autofree char *note = hd_read_file_if_any(path, &size, error);
     if (!note)

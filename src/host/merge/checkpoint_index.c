@@ -2,6 +2,7 @@
 
 #include "core/base/string_builder.h"
 #include "core/job/live.h"
+#include "core/job/run_folder.h"
 #include "core/os/file.h"
 #include "host/merge/folder.h"
 #include "host/merge/launches.h"
@@ -92,8 +93,8 @@ hd_index_entry *hd_index_entry_take(hd_buffer *buffer)
 static hd_index_entry *entry_for(gathering *state, const hd_segment_header *header)
 {
     g_autofree char *identity =
-        g_strdup_printf("%s/@%s/%d-%" PRIx64, state->folder, hd_file_name(header->host),
-                        header->pid, header->start_monotonic_ns);
+        g_strdup_printf("%s/" HD_PREFIX_CHECKPOINTS "%s/%d-%" PRIx64, state->folder,
+                        hd_file_name(header->host), header->pid, header->start_monotonic_ns);
     hd_index_entry *entry = g_hash_table_lookup(state->by_identity, identity);
     if (entry)
         return entry;
@@ -194,7 +195,7 @@ static void count_unreadable(gathering *state)
         g_autofree char *host_folder = g_path_get_dirname(path);
         if (!entry)
             g_ptr_array_add(state->checkpoints->hosts_of_unreadable,
-                            g_strdup(hd_file_name(host_folder) + strlen("@")));
+                            g_strdup(hd_file_name(host_folder) + strlen(HD_PREFIX_CHECKPOINTS)));
     }
 }
 

@@ -17,21 +17,19 @@
 
 #define MARKS_PER_FOLDER 1024
 #define RUN_ID_DIGITS 16
-#define SUFFIX ".parts"
-#define ORIGIN "origin"
-#define DOOMED ".merged"
 
 char *hd_folder_of(const char *recording, uint64_t run_id)
 {
     g_autofree char *absolute = hd_absolute_path(recording);
-    return g_strdup_printf("%s" SUFFIX "/%016" PRIx64, absolute, run_id);
+    return g_strdup_printf("%s" HD_PARTS_SUFFIX "/%016" PRIx64, absolute, run_id);
 }
 
 char *hd_recording_of(const char *folder)
 {
     g_autofree char *parent = g_path_get_dirname(folder);
-    return g_str_has_suffix(parent, SUFFIX) ? g_strndup(parent, strlen(parent) - strlen(SUFFIX))
-                                            : NULL;
+    return g_str_has_suffix(parent, HD_PARTS_SUFFIX)
+               ? g_strndup(parent, strlen(parent) - strlen(HD_PARTS_SUFFIX))
+               : NULL;
 }
 
 static bool make_private(const char *path)
@@ -66,7 +64,7 @@ const hd_task hd_task_remove = {"remove", help_remove};
 
 static char *doomed_name(const char *folder)
 {
-    return g_strconcat(folder, DOOMED, NULL);
+    return g_strconcat(folder, HD_DOOMED_SUFFIX, NULL);
 }
 
 static void remove_shared(const hd_worker_pool *pool, const char *folder)
@@ -103,7 +101,7 @@ static bool is_unused(const char *folder)
     g_autoptr(GPtrArray) names = hd_read_folder(folder, NULL);
     for (guint i = 0; names && i < names->len; i++) {
         const char *name = g_ptr_array_index(names, i);
-        if (!g_str_has_prefix(name, HD_FILE_DRAFT) && strcmp(name, HD_FILE_REPLACED) != 0)
+        if (!g_str_has_prefix(name, HD_PREFIX_DRAFT) && strcmp(name, HD_FILE_REPLACED) != 0)
             return false;
     }
     return names != NULL;
@@ -117,7 +115,7 @@ void hd_folder_remove_strays(const char *folder)
         g_autofree char *path = g_build_filename(parent, name, NULL);
         bool is_run = strspn(name, "0123456789abcdef") == RUN_ID_DIGITS;
         if (is_run && !g_str_has_prefix(path, folder) &&
-            (g_str_has_suffix(name, DOOMED) || hd_folder_has_mark(path, HD_MARK_KEPT) ||
+            (g_str_has_suffix(name, HD_DOOMED_SUFFIX) || hd_folder_has_mark(path, HD_MARK_KEPT) ||
              is_unused(path)))
             hd_remove_tree(path);
     }
@@ -146,7 +144,7 @@ static int open_in(const char *folder, const char *name, int flags)
 
 int hd_folder_lock(const char *folder, bool wait)
 {
-    int lock = open_in(folder, "lock", O_RDWR | O_CREAT);
+    int lock = open_in(folder, HD_FILE_LOCK, O_RDWR | O_CREAT);
     if (lock < 0)
         return open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (flock(lock, LOCK_EX | (wait ? 0 : LOCK_NB)) == 0 || errno != EWOULDBLOCK)
@@ -157,7 +155,7 @@ int hd_folder_lock(const char *folder, bool wait)
 
 void hd_folder_write_outcome(const char *folder, hd_outcome outcome)
 {
-    int file = open_in(folder, "outcome", O_WRONLY | O_CREAT | O_EXCL);
+    int file = open_in(folder, HD_FILE_OUTCOME, O_WRONLY | O_CREAT | O_EXCL);
     if (file < 0)
         return;
     dprintf(file, "%d %" PRIu64 "\n", outcome.exit_status, outcome.wall_ns);
@@ -166,7 +164,7 @@ void hd_folder_write_outcome(const char *folder, hd_outcome outcome)
 
 bool hd_folder_read_outcome(const char *folder, hd_outcome *outcome, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, "outcome", NULL);
+    g_autofree char *path = g_build_filename(folder, HD_FILE_OUTCOME, NULL);
     g_autofree char *text = hd_read_file_if_any(path, NULL, error);
     if (!text || !g_str_has_suffix(text, "\n"))
         return false;
@@ -178,8 +176,8 @@ bool hd_folder_read_outcome(const char *folder, hd_outcome *outcome, GError **er
 
 static char *mark_name(const char *kind, int64_t number)
 {
-    return g_strdup_printf("marks-%" PRId64 "/%s-%" PRId64, number / MARKS_PER_FOLDER, kind,
-                           number);
+    return g_strdup_printf(HD_PREFIX_MARKS "%" PRId64 "/%s-%" PRId64, number / MARKS_PER_FOLDER,
+                           kind, number);
 }
 
 /* Returns 0, or a negative error number: -EEXIST if the mark was there already. */
@@ -219,7 +217,7 @@ static uint64_t inode_of(const char *folder)
 
 bool hd_folder_is_copy(const char *folder)
 {
-    g_autofree char *path = g_build_filename(folder, ORIGIN, NULL);
+    g_autofree char *path = g_build_filename(folder, HD_FILE_ORIGIN, NULL);
     uint64_t origin;
     return hd_read_start(path, &origin, sizeof origin, NULL) == sizeof origin &&
            origin != inode_of(folder);
@@ -228,20 +226,21 @@ bool hd_folder_is_copy(const char *folder)
 bool hd_folder_join(const char *folder, int32_t rank, const void *record, size_t size)
 {
     if (rank == 0)
-        leave_mark(folder, ORIGIN, &(uint64_t){inode_of(folder)}, sizeof(uint64_t));
-    g_autofree char *name = mark_name("joined", rank);
+        leave_mark(folder, HD_FILE_ORIGIN, &(uint64_t){inode_of(folder)}, sizeof(uint64_t));
+    g_autofree char *name = mark_name(HD_MARK_JOINED, rank);
     return leave_mark(folder, name, record, size) != -EEXIST;
 }
 
 bool hd_folder_has_joined(const char *folder, int32_t rank)
 {
-    g_autofree char *name = mark_name("joined", rank);
+    g_autofree char *name = mark_name(HD_MARK_JOINED, rank);
     return hd_folder_has_mark(folder, name);
 }
 
 void *hd_folder_read_joined(const char *folder, int32_t rank, gsize *size)
 {
-    g_autofree char *name = mark_name("joined", rank), *path = g_build_filename(folder, name, NULL);
+    g_autofree char *name = mark_name(HD_MARK_JOINED, rank),
+                    *path = g_build_filename(folder, name, NULL);
     return hd_read_file_if_any(path, size, NULL);
 }
 
@@ -252,7 +251,7 @@ bool hd_folder_arrive(const char *folder, int32_t rank, int32_t ranks, GError **
     int64_t place = rank;
     for (int64_t left = ranks, level = 0; left > 1; left = (left + 1) / 2, place /= 2, level++) {
         bool has_rival = (place ^ 1) < left;
-        g_autofree char *round = g_strdup_printf("round%" PRId64, level);
+        g_autofree char *round = g_strdup_printf(HD_MARK_ROUND "%" PRId64, level);
         g_autofree char *name = mark_name(round, place / 2);
         int result = has_rival ? leave_mark(folder, name, NULL, 0) : -EEXIST;
         if (result == 0)

@@ -1,11 +1,9 @@
 /* The folder beside a recording, REC.parts/<run id>, that holds its data until the merge. */
 #pragma once
 
+#include "core/job/run_folder.h"
 #include "host/merge/workers.h"
 #include "host/store/run.h"
-
-#define HD_FILE_DRAFT "draft"       /* starts the name of an unfinished recording being written */
-#define HD_FILE_REPLACED "replaced" /* what --force replaced */
 
 /* An absolute path. */
 char *hd_folder_of(const char *recording, uint64_t run_id);
@@ -42,11 +40,6 @@ void hd_folder_write_outcome(const char *folder, hd_outcome outcome);
 
 /* `error` is set only if there may be an outcome that could not be read. */
 bool hd_folder_read_outcome(const char *folder, hd_outcome *outcome, GError **error);
-
-#define HD_MARK_OVER "over"         /* the last supervisor's command has ended */
-#define HD_MARK_RESTORED "restored" /* the folder was removed during the run, and made again */
-#define HD_MARK_MOVED "moved"       /* a rank has found the folder at another path */
-#define HD_MARK_KEPT "kept"         /* the recording is finished, but a later merge may add to it */
 
 /* True for the first to leave that mark. */
 bool hd_folder_mark(const char *folder, const char *mark);

@@ -1,6 +1,7 @@
 #include "host/merge/launches.h"
 
 #include "core/format/launch_note.h"
+#include "core/job/run_folder.h"
 #include "host/merge/checkpoint_index.h"
 #include "host/merge/spawns.h"
 #include "host/model/id_map.h"

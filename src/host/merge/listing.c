@@ -1,6 +1,7 @@
 #include "host/merge/listing.h"
 
 #include "core/job/checkpoint.h"
+#include "core/job/run_folder.h"
 #include "host/util/reading.h"
 
 #include <string.h>
@@ -77,7 +78,7 @@ bool hd_list_checkpoints(const hd_worker_pool *pool, const char *folder,
                          hd_checkpoint_visitor *visit, void *context, GError **error)
 {
     g_autoptr(GByteArray) findings =
-        hd_share_subfolders(pool, &hd_task_list, folder, "@", list_host, error);
+        hd_share_subfolders(pool, &hd_task_list, folder, HD_PREFIX_CHECKPOINTS, list_host, error);
     if (!findings)
         return false;
     hd_segment_header header = {0};

@@ -1,5 +1,6 @@
 /* Settles which checks run, and hands the suppressions to the merge. */
 #include "core/format/checks.h"
+#include "core/job/run_folder.h"
 #include "host/checks/suppressions.h"
 #include "host/run/hooks.h"
 

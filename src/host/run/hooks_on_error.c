@@ -171,7 +171,7 @@ static void report_own_kill(const hd_launch *launch)
     hd_snapshot_request call =
         hd_snapshot_request_make(launch->folder, HD_REQUEST_DEATH, HD_ALL_LAUNCHES);
     /* Or the others would wait for the dead rank's answer when their own turn comes. */
-    hd_note_write(launch->folder, HD_FOLDER_ANSWERS "/@killed", NULL, 0);
+    hd_note_write(launch->folder, HD_FILE_KILLED_ANSWER, NULL, 0);
     hd_snapshot_request_await(launch->folder, call, launch->placement.ranks, ANSWER_PATIENCE_NS);
     if (!launch->options[HD_OPTION_QUIET])
         print_death(launch, HD_ALL_LAUNCHES, killed);

@@ -71,7 +71,7 @@ static bool put_unfinished(const hd_launch *launch, bool exists, bool replace, G
     g_autoptr(GError) cause = NULL;
     if (!hd_folder_create(launch->folder, &cause))
         return hd_fail(error, "cannot write the recording %s: %s", launch->output, cause->message);
-    g_autofree char *draft = g_build_filename(launch->folder, HD_FILE_DRAFT, NULL);
+    g_autofree char *draft = g_build_filename(launch->folder, HD_PREFIX_DRAFT, NULL);
     g_autoptr(hd_writer) writer = hd_writer_new_via(launch->output, draft);
     g_autoptr(hd_job) empty = hd_job_new();
     hd_writer_add_job(writer, &launch->run, empty);

@@ -79,7 +79,7 @@ bool hd_finish_recording(const char *path, const hd_run *run,
 {
     g_autofree char *folder = hd_folder_of(path, run->id);
     /* Made inside the folder, so that a merge that is killed leaves no stray file. */
-    g_autofree char *name = g_strdup_printf("merged.%08x", g_random_int());
+    g_autofree char *name = g_strdup_printf(HD_PREFIX_MERGED "%08x", g_random_int());
     g_autofree char *merged = g_build_filename(folder, name, NULL);
     g_autoptr(GError) cause = NULL;
     bool is_written = hd_merge_write(run, folder, checkpoints, notice, merged, coverage, &cause);

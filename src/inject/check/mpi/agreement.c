@@ -17,7 +17,6 @@
 
 #define GRACE_NS HD_SECOND           /* for a file that should be there already */
 #define PATIENCE_NS (20 * HD_SECOND) /* for a rank that is known to be at work */
-#define DECISION "decision"
 
 typedef enum {
     ENTRY_NONE,
@@ -51,7 +50,7 @@ static void leave_mark(int rank)
 void hd_agreement_offer(void)
 {
     const hd_segment_header *process = hd_process_header();
-    snprintf(votes, sizeof votes, "mpi-check-%" PRIx64, process->world);
+    snprintf(votes, sizeof votes, HD_PREFIX_VOTES "%" PRIx64, process->world);
     if (process->rank != HD_NO_RANK && process->ranks != 1)
         leave_mark(process->rank);
 }
@@ -95,12 +94,13 @@ static bool decide(bool proposal)
     int folder = hd_folder_open_own(hd_process_header()->parts);
     if (folder < 0)
         return false;
-    bool is_yes = proposal && hd_folder_make_in(folder, name_of(DECISION)) == 0;
-    int file = is_yes ? -1 : hd_file_open_in(folder, name_of(DECISION), HD_FILE_NEW);
+    bool is_yes = proposal && hd_folder_make_in(folder, name_of(HD_FILE_DECISION)) == 0;
+    int file = is_yes ? -1 : hd_file_open_in(folder, name_of(HD_FILE_DECISION), HD_FILE_NEW);
     hd_file_close(folder);
     if (file >= 0)
         hd_file_close(file);
-    return is_yes || (file == -EEXIST && await_entry(DECISION, PATIENCE_NS) == ENTRY_FOLDER);
+    return is_yes ||
+           (file == -EEXIST && await_entry(HD_FILE_DECISION, PATIENCE_NS) == ENTRY_FOLDER);
 }
 
 /* Hydra gives the worlds that a job spawns nothing by which their votes could be kept apart. */
@@ -120,8 +120,9 @@ bool hd_agreement_reach(int rank, int ranks)
         return false;
     }
     leave_mark(rank);
-    entry_kind decision =
-        rank && await_entry("0", GRACE_NS) ? await_entry(DECISION, PATIENCE_NS) : ENTRY_NONE;
+    entry_kind decision = rank && await_entry("0", GRACE_NS)
+                              ? await_entry(HD_FILE_DECISION, PATIENCE_NS)
+                              : ENTRY_NONE;
     bool agreed = decision ? decision == ENTRY_FOLDER : decide(!rank && all_have_marks(ranks));
     if (!agreed)
         HD_NOTICE("not all ranks have the check 'mpi', so it sent no messages and compared nothing "

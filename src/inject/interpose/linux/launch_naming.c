@@ -4,6 +4,7 @@
 #include "core/format/launch_note.h"
 #include "core/format/options.h"
 #include "core/job/launcher.h"
+#include "core/job/run_folder.h"
 #include "core/job/snapshot_request.h"
 #include "core/os/clock.h"
 #include "core/os/task.h"
