@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-SHARED = ["heddle", "core/base", "core/os", "core/memory", "core/format", "core/job", "core/unwind", "core/tally"]
+SHARED = ["heddle", "core/base", "core/os", "core/memory", "core/format", "core/metrics", "core/job", "core/unwind", "core/tally"]
 INJECT = ["inject/runtime", "inject/interpose", "inject/sample", "inject/fault", "inject/annotations",
           "inject/hold", "inject/threads", "inject/cuda", "inject/python", "inject/mpi",
           "inject/mpi/entry", "inject/mpi/state", "inject/mpi/tools", "inject/check"]

@@ -43,8 +43,8 @@ char *hd_option_choices(const hd_command_option *option)
         for (const hd_format *const *format = hd_formats(); *format; format++)
             g_string_append_printf(words, "%s ", (*format)->name);
     } else if (strcmp(option->name, "metric") == 0) {
-        for (hd_metric metric = 0; metric < HD_METRIC_COUNT; metric++)
-            g_string_append_printf(words, "%s ", hd_metric_name(metric));
+        for (const hd_metric *const *metric = hd_known_metrics; *metric; metric++)
+            g_string_append_printf(words, "%s ", (*metric)->name);
     } else if (strcmp(option->name, "check") == 0) {
         g_string_append(words, HD_CHECK_NAMES " all none");
     } else if (option->value && g_ascii_islower(*option->value)) {

@@ -50,6 +50,9 @@ void hd_write_command_page(GString *page, const hd_command *command)
     for (const hd_command_option *option = command->options; option && option->name; option++)
         add_option(page, command, option);
     add_option(page, command, &hd_help_option);
+    g_autofree char *notes = command->notes ? command->notes() : NULL;
+    if (notes)
+        add_text(page, ".SH NOTES\n.nf", notes, ".fi\n");
     g_autoptr(GString) example = g_string_new(command->example);
     g_string_replace(example, "\n  ", "\n", 0);
     add_text(page, ".SH EXAMPLE\n.nf\n", example->str, "\n.fi\n.SH SEE ALSO\n.BR heddle (1)\n");

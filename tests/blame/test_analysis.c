@@ -33,22 +33,17 @@ static hd_id path_of(hd_paths *paths, hd_id parent, const char *name)
     return hd_paths_add_path(paths, parent, hd_paths_add_site(paths, site));
 }
 
-static void add_cost(GArray *costs, hd_id path, hd_state state, double seconds, double preempted)
+static void add_cost(hd_costs *costs, hd_id path, hd_state state, double seconds, double preempted)
 {
-    hd_cost cost = {path,
-                    path,
-                    state,
-                    (uint64_t)(seconds * SECOND),
-                    (uint64_t)(seconds * (1 - preempted) * SECOND),
-                    0,
-                    1};
-    g_array_append_val(costs, cost);
+    hd_costs_append(costs, &(hd_cost){path, path, state, .time_ns = (uint64_t)(seconds * SECOND),
+                                      .cpu_ns = (uint64_t)(seconds * (1 - preempted) * SECOND),
+                                      .samples = 1});
 }
 
 static void judge(trial *run, const hd_rank_waits *waits, story told)
 {
     g_autoptr(GArray) threads = hd_thread_profiles_new();
-    GArray *costs = hd_thread_profiles_add(threads)->costs;
+    hd_costs *costs = hd_thread_profiles_add(threads, HD_BASIC_METRICS)->costs;
     add_cost(costs, run->common, HD_STATE_WORK, told.common, told.preempted);
     add_cost(costs, run->extra, HD_STATE_WORK, told.extra, told.preempted);
     add_cost(costs, told.receives ? run->receive : run->barrier, HD_STATE_MPI, told.in_mpi, 0);
@@ -56,8 +51,8 @@ static void judge(trial *run, const hd_rank_waits *waits, story told)
     hd_load_add(&run->load, &load);
     g_auto(hd_rank_charges) charges = hd_rank_blame_judge(run->blame, waits, threads);
     hd_losses_add_rank(run->losses, waits->rank, &charges);
-    run->on_common += (double)g_array_index(costs, hd_cost, 0).idle_ns / SECOND;
-    run->on_extra += (double)g_array_index(costs, hd_cost, 1).idle_ns / SECOND;
+    run->on_common += (double)hd_cost_at(costs, 0)->idle_ns / SECOND;
+    run->on_extra += (double)hd_cost_at(costs, 1)->idle_ns / SECOND;
 }
 
 static void visit(trial *run, int32_t rank, int32_t ranks, story told, bool surveys)
@@ -246,7 +241,7 @@ static void threads_that_only_start_and_sleep_are_no_team(void **state)
     g_auto(trial) run = try_job(2, one_late_to_a_barrier);
     g_autoptr(GArray) threads = hd_thread_profiles_new();
     for (int seconds = 0; seconds < 3; seconds++) {
-        GArray *costs = hd_thread_profiles_add(threads)->costs;
+        hd_costs *costs = hd_thread_profiles_add(threads, HD_BASIC_METRICS)->costs;
         add_cost(costs, run.common, HD_STATE_WORK, 0.001, 0);
         add_cost(costs, run.extra, HD_STATE_BLOCKED, seconds, 1);
     }

@@ -5,7 +5,7 @@
 #include "core/os/memory.h"
 #include "core/tally/bins.h"
 #include "core/tally/texts.h"
-#include "core/tally/totals.h"
+#include "core/tally/values.h"
 #include "host/segment/image.h"
 
 #define SEGMENT_BYTES (16 << 20)
@@ -15,6 +15,7 @@ static struct world {
     hd_tree tree;
     hd_totals totals;
     hd_texts texts;
+    hd_values values;
 } * world;
 
 static int make_world(G_GNUC_UNUSED void **state)
@@ -171,6 +172,36 @@ UNIT_TEST(a_garbled_image_is_read_within_bounds)
     }
 }
 
+UNIT_TEST(a_metric_is_described_at_its_first_use_until_the_slots_are_full)
+{
+    static hd_metric made_up[HD_METRIC_SLOTS + 1];
+    hd_values_init(&world->values, &world->segment);
+    assert_int_equal(world->segment.header->used, sizeof(hd_segment_header));
+    for (int i = 0; i <= HD_METRIC_SLOTS; i++) {
+        g_snprintf(made_up[i].name, sizeof made_up[i].name, "m%d", i);
+        _Atomic uint64_t *value = hd_values_exact(&world->values, &made_up[i], 5);
+        assert_int_equal(value != NULL, i < HD_METRIC_SLOTS);
+        assert_ptr_equal(hd_values_exact(&world->values, &made_up[i], 5), value);
+    }
+    g_autoptr(hd_segment_image) image = hd_segment_image_copy(world->segment.header);
+    const hd_metric *read[HD_METRIC_SLOTS];
+    hd_segment_image_metrics(image, read);
+    for (int slot = 0; slot < HD_METRIC_SLOTS; slot++)
+        assert_string_equal(read[slot]->name, made_up[slot].name);
+}
+
+UNIT_TEST(a_segment_of_format_1_has_its_metrics_by_their_slots)
+{
+    hd_table leaked;
+    hd_table_init(&leaked, &world->segment, HD_KIND('A', 'M', 'T', '6'), HD_OWNER_PROCESS, 16, 1);
+    hd_table_reach(&leaked, 0);
+    g_autoptr(hd_segment_image) image = hd_segment_image_copy(world->segment.header);
+    const hd_metric *read[HD_METRIC_SLOTS];
+    hd_segment_image_metrics(image, read);
+    for (int slot = 0; slot < HD_METRIC_SLOTS; slot++)
+        assert_string_equal(read[slot] ? read[slot]->name : "", slot == 6 ? "leaked" : "");
+}
+
 #define IN_WORLD(test) cmocka_unit_test_setup_teardown(test, make_world, free_world)
 
 int main(void)
@@ -179,6 +210,8 @@ int main(void)
         IN_WORLD(racing_threads_agree_on_every_path),
         IN_WORLD(a_full_tree_gives_the_other_child),
         IN_WORLD(full_totals_keep_time_under_an_ancestor),
+        IN_WORLD(a_metric_is_described_at_its_first_use_until_the_slots_are_full),
+        IN_WORLD(a_segment_of_format_1_has_its_metrics_by_their_slots),
         IN_WORLD(texts_are_stored_once_and_whole),
         IN_WORLD(a_long_timeline_stays_small_and_fair),
         IN_WORLD(time_that_is_charged_late_fills_its_gap_and_shifts_nothing),

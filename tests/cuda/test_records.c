@@ -2,7 +2,7 @@
 #include "inject/cuda/functions.h"
 #include "inject/cuda/history.h"
 #include "inject/cuda/launches.h"
-#include "inject/sample/amounts.h"
+#include "inject/sample/metrics.h"
 #include "support/unit.h"
 
 #include <glib.h>
@@ -13,9 +13,9 @@
 
 static uint64_t idle_ns[4];
 
-void hd_amount_add(hd_quantity quantity, hd_node_id path, uint64_t amount)
+void hd_metric_add(const hd_metric *metric, hd_node_id path, uint64_t amount)
 {
-    assert_int_equal(quantity, HD_QUANTITY_GPU_IDLE);
+    assert_ptr_equal(metric, &hd_metric_gpu_idle);
     idle_ns[path] += amount;
 }
 

@@ -1,4 +1,4 @@
-"""The heap's quantities are exact, and every view and export shows them in their own unit."""
+"""The heap's metrics are exact, and every view and export shows them in their own unit."""
 
 import gzip
 import json

@@ -112,6 +112,9 @@ def test_the_tables_of_format_1_that_its_sample_lacks():
         DELETE FROM monitor_times; INSERT INTO monitor_times VALUES(0, 2000000000);
         CREATE TABLE gpu_losses(rank INT, dropped INT, untimed INT, unplaced INT); INSERT INTO gpu_losses VALUES(0, 4, 0, 0);
         CREATE TABLE IF NOT EXISTS amounts(metric TEXT, path INT, amount INT); INSERT INTO amounts VALUES('leaked', 1, 64);
+        CREATE TABLE process_amounts(metric TEXT, process INT, amounts BLOB);
+        -- A zstd frame that holds three bytes as they are: one pair, path 1, amount 64.
+        INSERT INTO process_amounts SELECT 'leaked', min(id), x'28b52ffd2003190000010140' FROM processes WHERE rank = 1;
         CREATE TABLE spreads(path INTEGER PRIMARY KEY, min_ns INT, max_ns INT, sum_ns INT, min_rank INT, max_rank INT, ranks INT);
         INSERT INTO spreads SELECT id, 1000000000, 9000000000, 10000000000, 0, 1, 2 FROM paths;
         INSERT INTO mpi_traffic VALUES(0, 1, 5, 40);
@@ -121,6 +124,7 @@ def test_the_tables_of_format_1_that_its_sample_lacks():
     assert (job["checks"]["suppressed"], job["monitor_seconds"], job["gpu"]["dropped"]) == (3, 2, 4)
     assert [event["start"] for event in job["log"]["events"]] == [0.5] and job["log"]["dropped"][0]["count"] == 7
     assert report(old, "--metric", "leaked")["total_bytes"] == 64
+    assert [report(old, "--metric", "leaked", "--ranks", rank)["total_bytes"] for rank in (0, 1)] == [0, 64]
     assert report(old, "--view", "mpi")["mpi"]["matrix"] == [{"source": 0, "dest": 1, "messages": 5, "bytes": 40}]
     assert {path["max_seconds"] for path in report(old, "--view", "ranks")["spread"]["paths"]} == {9}
 

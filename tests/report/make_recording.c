@@ -47,15 +47,17 @@ static void add_paths(hd_paths *paths, const json_t *content)
 
 static void add_thread(GArray *threads, const json_t *content)
 {
-    hd_thread_profile *thread = hd_thread_profiles_add(threads);
+    hd_thread_profile *thread = hd_thread_profiles_add(threads, HD_BASIC_METRICS);
     thread->origin_ns = number(content, "origin_ns");
     thread->bin_ns = number(content, "bin_ns");
     const json_t *entry;
     for (size_t i = 0; (entry = element(content, "costs", i)); i++) {
-        hd_cost cost = {number_at(entry, 0), number_at(entry, 1), number_at(entry, 2),
-                        number_at(entry, 3), number_at(entry, 4), number_at(entry, 5),
-                        number_at(entry, 6)};
-        g_array_append_val(thread->costs, cost);
+        hd_cost cost = {.path = number_at(entry, 0),
+                        .physical = number_at(entry, 1),
+                        .state = number_at(entry, 2)};
+        for (int metric = 0; metric < HD_BASIC_METRICS; metric++)
+            cost.values[metric] = number_at(entry, 3 + metric);
+        hd_costs_append(thread->costs, &cost);
     }
     for (size_t i = 0; (entry = element(content, "bins", i)); i++) {
         hd_bin_record bin = {number_at(entry, 0), number_at(entry, 1), number_at(entry, 2)};
@@ -69,12 +71,10 @@ static void add_cost(hd_job *job, hd_process *process, hd_cost cost, uint64_t co
     process->cpu_ns += cost.cpu_ns;
     process->samples.total += cost.samples;
     process->samples.complete += cost.samples;
-    cost.time_ns *= copies;
-    cost.cpu_ns *= copies;
-    cost.idle_ns *= copies;
-    cost.samples *= copies;
+    for (int metric = 0; metric < HD_BASIC_METRICS; metric++)
+        cost.values[metric] *= copies;
     if (process->rank != HD_NO_RANK)
-        g_array_append_val(job->costs, cost);
+        hd_costs_append(job->costs, &cost);
 }
 
 /* The process stands for `copies` equal ranks in a row. */
@@ -91,9 +91,9 @@ static void add_process(hd_writer *writer, hd_job *job, const json_t *content)
                           .threads = threads->len};
     uint64_t copies = number(content, "copies");
     for (guint t = 0; t < threads->len; t++) {
-        const GArray *costs = g_array_index(threads, hd_thread_profile, t).costs;
+        const hd_costs *costs = g_array_index(threads, hd_thread_profile, t).costs;
         for (guint i = 0; i < costs->len; i++)
-            add_cost(job, &process, g_array_index(costs, hd_cost, i), copies);
+            add_cost(job, &process, *hd_cost_at(costs, i), copies);
     }
     process.step = process.rank != HD_NO_RANK;
     g_autoptr(GByteArray) packed = hd_threads_pack(threads);

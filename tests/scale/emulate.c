@@ -59,7 +59,7 @@ int main(int argc, char **argv)
     made_up_job job = {
         .run_id = RUN_ID, .start_epoch_ns = START_EPOCH_NS, .ranks_per_host = 64, .threads = 1};
     int paths = 2000;
-    gboolean terminated = FALSE, older_slot = FALSE;
+    gboolean terminated = FALSE, older_slot = FALSE, counters = FALSE;
     const GOptionEntry options[] = {
         {"ranks", 0, 0, G_OPTION_ARG_INT, &job.ranks, "in the job", "N"},
         {"paths", 0, 0, G_OPTION_ARG_INT, &paths, "call paths of each thread (2000)", "N"},
@@ -67,6 +67,7 @@ int main(int argc, char **argv)
         {"per-host", 0, 0, G_OPTION_ARG_INT, &job.ranks_per_host, "ranks on a host (64)", "N"},
         {"terminated", 0, 0, G_OPTION_ARG_NONE, &terminated, "SIGTERM ended the job", NULL},
         {"older", 0, 0, G_OPTION_ARG_NONE, &older_slot, "leave a periodic checkpoint too", NULL},
+        {"counters", 0, 0, G_OPTION_ARG_NONE, &counters, "add made-up metrics", NULL},
         {0}};
     g_autoptr(GOptionContext) parser = g_option_context_new("--ranks N RECORDING");
     g_option_context_add_main_entries(parser, options, NULL);
@@ -79,6 +80,7 @@ int main(int argc, char **argv)
     job.folder = folder;
     job.terminated = terminated;
     job.older_slot = older_slot;
+    job.counters = counters;
     job.program = made_up_program_new((uint32_t)paths);
     start_recording(argv[1], &job);
     g_autoptr(GPtrArray) writers = g_ptr_array_new();

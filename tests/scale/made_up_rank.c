@@ -8,7 +8,7 @@
 #include "core/job/checkpoint.h"
 #include "core/os/memory.h"
 #include "core/tally/texts.h"
-#include "core/tally/totals.h"
+#include "core/tally/values.h"
 
 #include <math.h>
 #include <signal.h>
@@ -33,6 +33,7 @@ struct made_up_rank {
         hd_tree tree;
         hd_texts texts;
         hd_totals totals;
+        hd_values values;
     } tables;
     hd_node_id *node_of_call;
     GArray *draws; /* uint32_t: totals of the thread in hand, each as often as its time warrants */
@@ -95,6 +96,7 @@ static void start_segment(made_up_rank *made)
     g_snprintf(header->host, sizeof header->host, "node%05d", made->rank / job->ranks_per_host);
     g_strlcpy(header->parts, job->folder, sizeof header->parts);
     hd_tree_init(&made->tables.tree, &made->segment, HD_TREE_NODES_MAX);
+    hd_values_init(&made->tables.values, &made->segment);
     hd_texts_init(&made->tables.texts, &made->segment);
     hd_table modules =
         table_of(made, HD_KIND_MODULE, HD_OWNER_PROCESS, sizeof(hd_module_record), MODULES);
@@ -221,6 +223,29 @@ static hd_node_id add_mpi(made_up_rank *made)
     return add_call(made, &sites, HEDDLE_MPI_Allreduce, sizeof(double), stay_ns);
 }
 
+/* Each total has a miss for each microsecond. Ranks differ in which metrics they use, and in what
+ * order. The odd ones also have misses at a path without time, and send their number of packets. */
+static void add_counters(made_up_rank *made)
+{
+    static const hd_metric misses = {"cache-misses", "cache misses", "a test", HD_UNIT_COUNT,
+                                     HD_METRIC_SAMPLED},
+                           packets = {"packets", "packets", "a test", HD_UNIT_COUNT,
+                                      HD_METRIC_EXACT};
+    hd_values *values = &made->tables.values;
+    hd_totals *totals = &made->tables.totals;
+    if (made->rank % 2) {
+        hd_frame frame = hd_frame_make(HD_MODULE_NAMED, hd_texts_add(&made->tables.texts, "brief"));
+        hd_node_id path = hd_tree_child(&made->tables.tree, HD_NODE_ROOT, frame);
+        *hd_values_exact(values, &packets, path) += made->rank;
+        *hd_values_sampled(values, &misses, totals,
+                           hd_totals_find(totals, &made->tables.tree, path, path, HD_STATE_WORK)) +=
+            7;
+    }
+    for (uint32_t i = 0; i < totals->records.count; i++)
+        *hd_values_sampled(values, &misses, totals, i) +=
+            hd_totals_at(totals, i)->time_ns / HD_MICROSECOND;
+}
+
 static void add_thread(made_up_rank *made, uint32_t number, hd_thread_record *thread)
 {
     memset(&made->tables.totals, 0, sizeof made->tables.totals);
@@ -236,6 +261,8 @@ static void add_thread(made_up_rank *made, uint32_t number, hd_thread_record *th
         last = hd_tree_child(&made->tables.tree, HD_NODE_ROOT, idle);
         charge(made, last, HD_STATE_IDLE, WALL_NS - made->work_ns);
     }
+    if (made->job->counters)
+        add_counters(made);
     *thread = (hd_thread_record){.flags = HD_THREAD_ALIVE,
                                  .started = 1,
                                  .bin_ns = BIN_NS,

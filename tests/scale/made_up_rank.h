@@ -13,6 +13,7 @@ typedef struct {
     int ranks, ranks_per_host, threads;
     bool terminated; /* by SIGTERM, as at a time limit */
     bool older_slot; /* each rank also leaves a periodic checkpoint */
+    bool counters;   /* the ranks have metrics that heddle does not know */
 } made_up_job;
 
 typedef struct made_up_rank made_up_rank;

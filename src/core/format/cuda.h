@@ -1,4 +1,4 @@
-/* What a process records about CUDA beside its quantities, and plain words for CUDA's errors.
+/* What a process records about CUDA beside its metrics, and plain words for CUDA's errors.
  * Signal-safe, and for both sides. */
 #pragma once
 

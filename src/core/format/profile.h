@@ -1,6 +1,7 @@
 /* The segment's tables that make up the profile: paths, modules, threads, totals, timelines. */
 #pragma once
 
+#include "core/format/metric.h"
 #include "core/format/segment.h"
 
 /* Text: records of one byte. A text is named by the index of its first byte; 0 is "". */
@@ -85,11 +86,24 @@ typedef struct {
     hd_node_id physical;
     uint32_t state;
     uint32_t next_in_bucket;
-    uint64_t time_ns;
-    uint64_t cpu_ns;
-    uint64_t idle_ns; /* the idleness of others that this path caused */
-    uint64_t samples;
+    HD_BASIC_VALUES;
 } hd_total_record;
+
+/* The further metrics that the process has used, indexed by slot. */
+#define HD_KIND_METRIC HD_KIND('M', 'E', 'T', 'R')
+#define HD_METRIC_SLOTS 32
+typedef struct {
+    _Atomic uint32_t is_written; /* set last, and copied first */
+    hd_metric metric;
+} hd_metric_record;
+
+/* The values of the metric in a slot. For a sampled one, a thread has a uint64_t for each of its
+ * totals. For an exact one, the process has this record for each node. */
+#define HD_KIND_VALUES(slot) HD_KIND('A', 'M', 'T', '0' + (slot))
+typedef struct {
+    _Atomic uint64_t own;
+    _Atomic uint64_t other; /* of the node's "[other]" child */
+} hd_exact_record;
 
 /* The timeline of one thread. Each bin keeps one of the charges that fell in it, drawn with a
  * chance in proportion to its time, so that any range of bins is a fair sample of that period. */

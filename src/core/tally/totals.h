@@ -8,6 +8,7 @@
 
 typedef struct {
     hd_table records;
+    hd_table *values; /* by slot, from the first use of a further metric; see values.h */
     uint32_t buckets[HD_TOTALS_BUCKETS]; /* an index plus one */
 } hd_totals;
 

@@ -102,7 +102,7 @@ static hd_id costliest_path(const diagnosis *found, hd_id node)
     guint count = found->paths->paths->len;
     g_autofree uint64_t *total_ns = g_new0(uint64_t, count);
     for (guint i = 0; i < found->loss->costs->len; i++) {
-        const hd_cost *cost = &g_array_index(found->loss->costs, hd_cost, i);
+        const hd_cost *cost = hd_cost_at(found->loss->costs, i);
         total_ns[cost->path] += cost->idle_ns;
     }
     hd_id best = 0;

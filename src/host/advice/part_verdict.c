@@ -102,7 +102,7 @@ static void hand_over(void *own, hd_pass pass, GByteArray *sums)
     if (pass == HD_PASS_SURVEY)
         hd_rank_blame_put(state->blame, sums);
     for (hd_loss_kind kind = 0; pass == HD_PASS_ADD && kind < HD_LOSS_KINDS; kind++)
-        hd_cost_sums_put(state->losses->kinds[kind].sums, sums);
+        hd_costs_put(state->losses->kinds[kind].costs, sums);
 }
 
 static void take_over(void *own, hd_pass pass, hd_buffer *sums)
@@ -111,7 +111,7 @@ static void take_over(void *own, hd_pass pass, hd_buffer *sums)
     if (pass == HD_PASS_SURVEY)
         hd_rank_blame_take(state->blame, sums);
     for (hd_loss_kind kind = 0; pass == HD_PASS_ADD && kind < HD_LOSS_KINDS; kind++)
-        hd_cost_sums_take(state->losses->kinds[kind].sums, sums);
+        hd_costs_take(state->losses->kinds[kind].costs, sums);
 }
 
 static void discard(void *own)
@@ -137,9 +137,8 @@ static void end(void *own, hd_merge *merge)
 {
     verdict *state = own;
     for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
-        const GArray *costs = state->losses->kinds[kind].costs;
-        hd_cost_sums_sort(state->losses->kinds[kind].sums);
-        g_array_append_vals(state->collected->kinds[kind].costs, costs->data, costs->len);
+        hd_costs_sort(state->losses->kinds[kind].costs);
+        hd_costs_add_all(state->collected->kinds[kind].costs, state->losses->kinds[kind].costs);
     }
     hd_load load = hd_rank_loads_sum(&state->loads);
     if (!state->cut_short && !state->main_cut_short && !crashed_or_hung(merge->job))

@@ -89,7 +89,7 @@ hd_load hd_load_of(hd_path_roles *roles, const GArray *threads, hd_thread_part *
     for (guint t = 0; t < threads->len; t++) {
         const hd_thread_profile *thread = &g_array_index(threads, hd_thread_profile, t);
         for (guint i = 0; !(thread->flags & HD_THREAD_MPI_HELPER) && i < thread->costs->len; i++)
-            add_cost(roles, &times[t], &g_array_index(thread->costs, hd_cost, i));
+            add_cost(roles, &times[t], hd_cost_at(thread->costs, i));
         longest_ns = MAX(longest_ns, times[t].total_ns);
         /* MPI libraries spin, except while they start and end. */
         if (times[t].edge_ns)

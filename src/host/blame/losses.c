@@ -9,8 +9,7 @@ hd_losses *hd_losses_new(hd_path_roles *roles)
     hd_losses *losses = g_new(hd_losses, 1);
     losses->roles = roles;
     for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
-        GArray *costs = g_array_new(FALSE, TRUE, sizeof(hd_cost));
-        losses->kinds[kind] = (hd_loss){0, 0, costs, hd_cost_sums_new(costs),
+        losses->kinds[kind] = (hd_loss){0, 0, hd_costs_new(HD_BASIC_METRICS),
                                         g_array_new(FALSE, FALSE, sizeof(hd_rank_loss))};
     }
     return losses;
@@ -19,8 +18,7 @@ hd_losses *hd_losses_new(hd_path_roles *roles)
 void hd_losses_free(hd_losses *losses)
 {
     for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
-        g_array_unref(losses->kinds[kind].costs);
-        hd_cost_sums_free(losses->kinds[kind].sums);
+        hd_costs_unref(losses->kinds[kind].costs);
         g_array_unref(losses->kinds[kind].by_rank);
     }
     g_free(losses);
@@ -45,7 +43,7 @@ static void add_loss(hd_losses *losses, hd_loss_kind kind, int32_t rank, const G
     double all_ns = 0, kept_ns = 0;
     for (guint i = 0; i < costs->len; i++) {
         const hd_cost *cost = &g_array_index(costs, hd_cost, i);
-        hd_cost_sums_add(loss->sums, &(hd_cost){.path = cost->path, .idle_ns = cost->idle_ns});
+        hd_costs_sum_for(loss->costs, cost->path, 0, HD_STATE_WORK)->idle_ns += cost->idle_ns;
         all_ns += (double)cost->idle_ns;
         rank_cost(costliest, cost);
     }
@@ -78,7 +76,7 @@ typedef struct {
     GArray *serial, *parallel, *locks; /* hd_cost */
 } team;
 
-static const GArray *costs_of(const team *workers, guint thread)
+static const hd_costs *costs_of(const team *workers, guint thread)
 {
     return g_array_index(workers->threads, hd_thread_profile, thread).costs;
 }
@@ -233,8 +231,8 @@ void hd_losses_add_threads(hd_losses *losses, int32_t rank, const GArray *thread
     /* The first thread comes last, when the others' entries are known. */
     for (guint t = threads->len; t-- > 0;) {
         for (guint i = 0; i < costs_of(&workers, t)->len; i++) {
-            if (g_array_index(costs_of(&workers, t), hd_cost, i).path)
-                take_cost(&workers, t, &g_array_index(costs_of(&workers, t), hd_cost, i));
+            if (hd_cost_at(costs_of(&workers, t), i)->path)
+                take_cost(&workers, t, hd_cost_at(costs_of(&workers, t), i));
         }
     }
     double seen = workers.idle_ns > 0 ? workers.workers_idle_ns / workers.idle_ns : 0;

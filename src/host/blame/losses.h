@@ -3,7 +3,6 @@
 
 #include "host/blame/efficiency.h"
 #include "host/blame/rank_blame.h"
-#include "host/model/cost_sums.h"
 
 typedef enum {
     HD_LOSS_LATE_RANK,
@@ -23,10 +22,9 @@ typedef struct {
 
 typedef struct {
     double total_ns;
-    double certain_ns;  /* see hd_lateness */
-    GArray *costs;      /* hd_cost, one for each path, with the loss as `idle_ns` */
-    hd_cost_sums *sums; /* which add to `costs` */
-    GArray *by_rank;    /* hd_rank_loss, by rising rank */
+    double certain_ns; /* see hd_lateness */
+    hd_costs *costs;   /* one for each path, with the loss as `idle_ns` */
+    GArray *by_rank;   /* hd_rank_loss, by rising rank */
 } hd_loss;
 
 typedef struct {

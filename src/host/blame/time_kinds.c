@@ -42,25 +42,25 @@ static void add_kinds(hd_time_kinds *sum, hd_time_kinds part)
     sum->mpi_idle_ns += part.mpi_idle_ns;
 }
 
-hd_kinds_tree *hd_kinds_tree_new(const hd_paths *paths, const GArray *costs,
+hd_kinds_tree *hd_kinds_tree_new(const hd_paths *paths, const hd_costs *costs,
                                  const hd_filter *filter)
 {
     g_autoptr(hd_path_roles) roles = hd_path_roles_new(paths);
-    g_autoptr(GArray) sums = g_array_sized_new(FALSE, FALSE, sizeof(hd_cost), costs->len);
+    g_autoptr(hd_costs) sums = hd_costs_new(HD_BASIC_METRICS);
     hd_kinds_tree *result = g_new0(hd_kinds_tree, 1);
     for (guint i = 0; i < costs->len; i++) {
-        const hd_cost *cost = &g_array_index(costs, hd_cost, i);
+        const hd_cost *cost = hd_cost_at(costs, i);
         hd_time_kinds own = kinds_of(paths, roles, cost);
         hd_cost sum = {.path = without_marker(paths, hd_cost_path(cost, filter)),
                        .idle_ns = own.work_ns + own.overhead_ns + own.idle_ns};
-        g_array_append_val(sums, sum);
+        hd_costs_append(sums, &sum);
     }
     hd_call_tree *tree = result->tree =
         hd_call_tree_new(paths, sums, &(hd_filter){.metric = HD_METRIC_IDLE}, HD_TREE_READABLE);
     result->kinds = g_new0(hd_time_kinds, tree->nodes->len);
     for (guint i = 0; i < costs->len; i++)
-        add_kinds(&result->kinds[tree->node_of_path[g_array_index(sums, hd_cost, i).path]],
-                  kinds_of(paths, roles, &g_array_index(costs, hd_cost, i)));
+        add_kinds(&result->kinds[tree->node_of_path[hd_cost_at(sums, i)->path]],
+                  kinds_of(paths, roles, hd_cost_at(costs, i)));
     for (hd_id id = tree->nodes->len - 1; id > 0; id--)
         add_kinds(&result->kinds[hd_call_tree_node(tree, id)->parent], result->kinds[id]);
     return result;

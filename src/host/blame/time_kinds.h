@@ -25,7 +25,7 @@ typedef struct {
 } hd_kinds_tree;
 
 /* The filter's metric is ignored. */
-hd_kinds_tree *hd_kinds_tree_new(const hd_paths *paths, const GArray *costs,
+hd_kinds_tree *hd_kinds_tree_new(const hd_paths *paths, const hd_costs *costs,
                                  const hd_filter *filter);
 void hd_kinds_tree_free(hd_kinds_tree *kinds);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_kinds_tree, hd_kinds_tree_free)

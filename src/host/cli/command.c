@@ -61,7 +61,8 @@ static void print_help(const hd_command *command, const GPtrArray *options)
            command->summary);
     for (guint i = 0; i < options->len; i++)
         print_option_help(command, g_ptr_array_index(options, i));
-    printf("\nExample:\n  %s\n", command->example);
+    g_autofree char *notes = command->notes ? command->notes() : NULL;
+    printf("%s\nExample:\n  %s\n", notes ? notes : "", command->example);
 }
 
 static int code_of(const GPtrArray *options, guint index)

@@ -20,6 +20,7 @@ typedef struct {
     const char *usage;   /* what follows "heddle NAME" */
     const char *summary; /* one line */
     const char *example;
+    char *(*notes)(void); /* paragraphs that follow the options, to be freed; may be NULL */
     const hd_command_option *options; /* ends with a NULL name */
     bool wraps_command;               /* the first operand ends heddle's own options */
     bool single_dash_names;           /* takes -ex for --ex */

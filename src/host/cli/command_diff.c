@@ -81,5 +81,6 @@ const hd_command hd_command_diff = {
     .summary = "Show which call paths got slower or faster between two runs.",
     .example = "heddle diff yesterday.heddle today.heddle --fail-above 5",
     .options = options,
+    .notes = hd_metrics_help,
     .run = run_diff,
 };

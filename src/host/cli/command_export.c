@@ -181,5 +181,6 @@ const hd_command hd_command_export = {
     .summary = "Write a recording as a web page, or for another tool.",
     .example = "heddle export app.heddle --format html -o app.html",
     .options = options,
+    .notes = hd_metrics_help,
     .run = run_export,
 };

@@ -109,5 +109,6 @@ const hd_command hd_command_report = {
     .summary = "Show where a recorded job's time went, and what was found.",
     .example = "heddle report app.heddle --view tree --ranks 0-3 --from 10s",
     .options = options,
+    .notes = hd_metrics_help,
     .run = run_report,
 };

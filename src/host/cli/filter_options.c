@@ -1,8 +1,8 @@
 #include "host/cli/filter_options.h"
 
 #include "host/run/finish/open_recording.h"
-#include "host/store/amounts.h"
 #include "host/store/steps.h"
+#include "host/store/sums.h"
 #include "host/util/values.h"
 
 #include <string.h>
@@ -21,38 +21,71 @@ static bool parse_window(const hd_arguments *arguments, hd_filter *filter, GErro
     return true;
 }
 
-static bool parse_metric(const char *text, hd_filter *filter, GError **error)
+char *hd_metrics_help(void)
 {
+    GString *help = g_string_new(NULL);
+    const char *source = "";
+    for (const hd_metric *const *metric = hd_known_metrics; *metric; metric++) {
+        if (strcmp(source, (*metric)->source) != 0)
+            g_string_append_printf(help, "\nMetrics from %s:\n", source = (*metric)->source);
+        g_string_append_printf(help, "  %-16s %s\n", (*metric)->name, (*metric)->words);
+    }
+    return g_string_free(help, FALSE);
+}
+
+/* The choices are the metrics that heddle knows, and any others that the job has. */
+static bool parse_metric(const char *text, const hd_job *job, hd_metric *chosen, GError **error)
+{
+    g_autoptr(GArray) choices = g_array_new(FALSE, FALSE, sizeof(hd_metric));
+    for (const hd_metric *const *metric = hd_known_metrics; *metric; metric++)
+        hd_metrics_add(choices, *metric);
+    for (hd_metric_id id = HD_BASIC_METRICS; id < job->metrics->len; id++)
+        hd_metrics_add(choices, hd_metric_at(job->metrics, id));
     g_autoptr(GString) names = g_string_new(NULL);
-    for (hd_metric metric = 0; metric < HD_METRIC_COUNT; metric++)
-        g_string_append_printf(names, "%s%s", metric ? "|" : "", hd_metric_name(metric));
+    for (guint i = 0; i < choices->len; i++)
+        g_string_append_printf(names, "%s%s", i ? "|" : "", hd_metric_at(choices, i)->name);
     int position;
     if (!hd_parse_choice("--metric", text, names->str, &position, error))
         return false;
-    filter->metric = (hd_metric)position;
-    if (hd_metric_is_quantity(filter->metric) && (hd_filter_has_window(filter) || filter->physical))
+    *chosen = *hd_metric_at(choices, position);
+    return true;
+}
+
+static bool choose_metric(const char *text, hd_recording *recording, const char *name,
+                          hd_filter *filter, GError **error)
+{
+    hd_metric metric;
+    if (!parse_metric(text, recording->job, &metric, error))
+        return false;
+    filter->metric = hd_metrics_find(recording->job->metrics, metric.name);
+    if (metric.kind == HD_METRIC_EXACT && (hd_filter_has_window(filter) || filter->physical))
         return hd_fail(error,
                        "--metric %s is kept for the whole run, by logical call path.\n"
                        "Leave out --from, --to and --physical.",
-                       hd_metric_name(filter->metric));
-    return true;
+                       metric.name);
+    return hd_sums_have(recording, filter->metric) ||
+           hd_fail(error, "%s has no %s.\nThat metric comes from %s.", name, metric.words,
+                   metric.source);
 }
 
 static bool parse_filter(const hd_arguments *arguments, hd_filter *filter, GError **error)
 {
-    const char *metric = hd_argument(arguments, "metric"), *ranks = hd_argument(arguments, "ranks");
+    const char *ranks = hd_argument(arguments, "ranks");
     filter->physical = hd_argument(arguments, "physical") != NULL;
-    if (!parse_window(arguments, filter, error) || (metric && !parse_metric(metric, filter, error)))
+    if (!parse_window(arguments, filter, error))
         return false;
     return !ranks || (filter->ranks = hd_rank_set_parse("--ranks", ranks, error));
 }
 
-static bool fits_job(const hd_filter *filter, hd_recording *recording, GError **error)
+static bool fit_to_job(hd_filter *filter, const char *metric, hd_recording *recording,
+                       GError **error)
 {
     const hd_job *job = recording->job;
     g_autofree char *name = recording->step
                                 ? g_strdup_printf("step %u of %s", recording->step, recording->path)
                                 : g_strdup(recording->path);
+    if (metric && !choose_metric(metric, recording, name, filter, error))
+        return false;
     int32_t last = filter->ranks
                        ? g_array_index(filter->ranks, hd_rank_range, filter->ranks->len - 1).last
                        : -1;
@@ -67,10 +100,6 @@ static bool fits_job(const hd_filter *filter, hd_recording *recording, GError **
         return hd_fail(error, "--from %s is past the end: %s lasted %s.\nGive an earlier time.",
                        hd_nanoseconds(filter->from_ns).text, name,
                        hd_nanoseconds(job->wall_ns).text);
-    const hd_metric_facts *metric = hd_metric_about(filter->metric);
-    if (hd_metric_is_quantity(filter->metric) && !hd_amounts_exist(recording, filter->metric))
-        return hd_fail(error, "%s has no %s.\nThat metric comes from %s.", name, metric->words,
-                       metric->source);
     return true;
 }
 
@@ -116,7 +145,7 @@ int hd_open_report_of_step(const hd_arguments *arguments, const char *path, cons
     if (!choose_step(opened, number, &error))
         return hd_wrong_call(arguments, "%s", error->message);
     hd_recording *shown = opened->step ? opened->step : opened->recording;
-    if (!fits_job(&filter, shown, &error))
+    if (!fit_to_job(&filter, hd_argument(arguments, "metric"), shown, &error))
         return hd_wrong_call(arguments, "%s", error->message);
     /* The totals are exact and the timeline is a sample, so the whole run needs no window. */
     if (filter.to_ns >= shown->job->wall_ns)

@@ -10,13 +10,13 @@
     {"ranks", 0, "LIST", "only these ranks, such as 0,4-7"}, \
     {"metric", 0, "NAME", "time (default): each thread's wall-clock time; cpu: the part on a " \
                           "processor; idle: the idleness of others that a path caused; " \
-                          "with --check mem: heap, allocations, allocated, leaked, " \
-                          "reachable, runtime-leaked; with CUDA: gpu, gpu-wait, gpu-idle, " \
-                          "launches, copies, copied"}, \
+                          "or another of those below"}, \
     {"physical", 0, NULL, "call paths as they were on the stack, with the runtimes' frames"}, \
     {"from", 0, "TIME", "only from this long after the start, such as 30s"}, \
     {"to", 0, "TIME", "only until this long after the start"}
 // clang-format on
+
+char *hd_metrics_help(void);
 
 /* A report together with its recording. */
 typedef struct {

@@ -1,20 +1,20 @@
 #include "host/cuda/gpu_work.h"
 
+#include "core/metrics/list.h"
 #include "host/model/id_map.h"
 #include "host/query/own_lines.h"
-#include "host/store/amounts.h"
 
 #include <stddef.h>
 
 static const struct {
-    hd_quantity quantity;
+    const hd_metric *metric;
     size_t offset;
-} columns[] = {{HD_QUANTITY_GPU_TIME, offsetof(hd_gpu_row, time_ns)},
-               {HD_QUANTITY_GPU_WAIT, offsetof(hd_gpu_row, wait_ns)},
-               {HD_QUANTITY_GPU_IDLE, offsetof(hd_gpu_row, idle_ns)},
-               {HD_QUANTITY_LAUNCHES, offsetof(hd_gpu_row, launches)},
-               {HD_QUANTITY_COPIES, offsetof(hd_gpu_row, copies)},
-               {HD_QUANTITY_COPIED, offsetof(hd_gpu_row, bytes)}};
+} columns[] = {{&hd_metric_gpu, offsetof(hd_gpu_row, time_ns)},
+               {&hd_metric_gpu_wait, offsetof(hd_gpu_row, wait_ns)},
+               {&hd_metric_gpu_idle, offsetof(hd_gpu_row, idle_ns)},
+               {&hd_metric_launches, offsetof(hd_gpu_row, launches)},
+               {&hd_metric_copies, offsetof(hd_gpu_row, copies)},
+               {&hd_metric_copied, offsetof(hd_gpu_row, bytes)}};
 
 typedef struct {
     const hd_paths *paths;
@@ -51,22 +51,18 @@ static hd_gpu_row *row_for(const gathering *state, hd_id path, bool is_work)
     return &g_array_index(rows, hd_gpu_row, place - 1);
 }
 
-static bool add_column(const gathering *state, hd_recording *recording, hd_rank_set *ranks,
-                       size_t column, GError **error)
+static void add_column(const gathering *state, const hd_costs *costs, hd_metric_id id,
+                       size_t column)
 {
-    hd_filter filter = {.ranks = ranks, .metric = hd_quantity_metric(columns[column].quantity)};
-    if (!hd_amounts_exist(recording, filter.metric))
-        return true;
-    g_autoptr(GArray) costs = hd_select_costs(recording, &filter, error);
-    for (guint i = 0; costs && i < costs->len; i++) {
-        const hd_cost *cost = &g_array_index(costs, hd_cost, i);
-        hd_gpu_row *rows[] = {
-            row_for(state, cost->path, columns[column].quantity != HD_QUANTITY_GPU_IDLE),
-            &state->result->total};
-        for (size_t r = 0; r < G_N_ELEMENTS(rows); r++)
-            G_STRUCT_MEMBER(uint64_t, rows[r], columns[column].offset) += cost->time_ns;
+    for (guint i = 0; id < costs->width && i < costs->len; i++) {
+        const hd_cost *cost = hd_cost_at(costs, i);
+        uint64_t value = hd_cost_values(cost)[id];
+        if (!value)
+            continue;
+        hd_gpu_row *row = row_for(state, cost->path, columns[column].metric != &hd_metric_gpu_idle);
+        G_STRUCT_MEMBER(uint64_t, row, columns[column].offset) += value;
+        G_STRUCT_MEMBER(uint64_t, &state->result->total, columns[column].offset) += value;
     }
-    return costs != NULL;
 }
 
 static int by_cost(gconstpointer a, gconstpointer b)
@@ -82,20 +78,23 @@ hd_gpu_work *hd_gpu_work_read(hd_recording *recording, const hd_filter *filter, 
     hd_gpu_losses losses;
     if (!hd_gpu_losses_read(recording, filter->ranks, &losses))
         return NULL;
-    g_autoptr(hd_gpu_work) work = g_new(hd_gpu_work, 1);
+    g_autoptr(hd_costs) costs = hd_select_exact_costs(recording, filter->ranks, error);
+    if (!costs)
+        return NULL;
+    hd_gpu_work *work = g_new(hd_gpu_work, 1);
     *work = (hd_gpu_work){.losses = losses,
                           .work = g_array_new(FALSE, FALSE, sizeof(hd_gpu_row)),
                           .idleness = g_array_new(FALSE, FALSE, sizeof(hd_gpu_row))};
     const hd_paths *paths = recording->job->paths;
     gathering state = {paths, find_own_sites(paths), hd_id_map_new(), work};
-    bool is_read = true;
-    for (size_t column = 0; is_read && column < G_N_ELEMENTS(columns); column++)
-        is_read = add_column(&state, recording, filter->ranks, column, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        add_column(&state, costs, hd_metrics_find(recording->job->metrics, columns[i].metric->name),
+                   i);
     g_free(state.own_site);
     hd_id_map_free(state.index);
     g_array_sort(work->work, by_cost);
     g_array_sort(work->idleness, by_cost);
-    return is_read ? g_steal_pointer(&work) : NULL;
+    return work;
 }
 
 void hd_gpu_work_free(hd_gpu_work *work)

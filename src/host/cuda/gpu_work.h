@@ -1,4 +1,4 @@
-/* The GPU's quantities, summed by what ran and by the line of the program that it came from. */
+/* The GPU's metrics, summed by what ran and by the line of the program that it came from. */
 #pragma once
 
 #include "host/cuda/gpu_losses.h"

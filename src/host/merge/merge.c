@@ -45,7 +45,6 @@ static void help(hd_workers *workers)
         g_auto(hd_plan) plan = hd_plan_deal(workers, NULL);
         job->ranks = frame->ranks;
         job->wall_ns = frame->wall_ns;
-        g_array_set_size(job->costs, 0);
         hd_merge merge = {.job = job, .naming = naming};
         hd_passes_run(&merge, workers, &plan, NULL, frame);
         g_clear_error(&merge.failure);
@@ -93,7 +92,7 @@ static hd_checkpoint_index checkpoints_of_step(const hd_checkpoint_index *whole,
 }
 
 static void lead_step(hd_merge *whole, hd_workers *workers, const hd_checkpoint_index *all,
-                      uint32_t number, hd_cost_sums *costs, hd_coverage *coverage)
+                      uint32_t number, hd_coverage *coverage)
 {
     const hd_job_step *step = hd_job_step_at(whole->job, number);
     hd_checkpoint_index checkpoints = checkpoints_of_step(all, step);
@@ -113,7 +112,7 @@ static void lead_step(hd_merge *whole, hd_workers *workers, const hd_checkpoint_
     lead(&merge, workers, &checkpoints, frame, &gaps);
     hd_gaps_finish(&gaps, job, false);
     whole->failure = merge.failure;
-    hd_take_step_results(whole->job, costs, number, job);
+    hd_take_step_results(whole->job, number, job);
     g_ptr_array_unref(checkpoints.entries);
 }
 
@@ -122,10 +121,9 @@ static void lead_steps(hd_merge *merge, hd_workers *workers, const hd_checkpoint
                        hd_gaps *gaps)
 {
     hd_job *job = merge->job;
-    g_autoptr(hd_cost_sums) costs = hd_cost_sums_new(job->costs);
     for (uint32_t number = 1; number <= job->steps->len && !merge->failure; number++)
-        lead_step(merge, workers, checkpoints, number, costs, gaps->coverage);
-    hd_cost_sums_sort(costs);
+        lead_step(merge, workers, checkpoints, number, gaps->coverage);
+    hd_costs_sort(job->costs);
     for (guint i = 0; i < job->processes->len; i++) {
         const hd_process *process = &g_array_index(job->processes, hd_process, i);
         if (!process->step)

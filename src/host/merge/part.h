@@ -19,8 +19,8 @@ typedef struct {
     const char *folder; /* the run's checkpoints, and any files that its commands left there */
     hd_job *job;        /* has all its processes, with ranks and times, from the start */
     hd_naming *naming;  /* set to the image of the process in hand */
-    /* NULL in a helper, which has no run or folder either, and of the job only its paths, its wall
-     * time and its number of ranks. */
+    /* NULL in a helper, which has no run or folder either, and of the job only its paths, its
+     * metrics, its wall time and its number of ranks. */
     hd_writer *writer;
     unsigned blind_checks; /* those that were on, but saw nothing of what they check */
     uint32_t step;         /* from 1 */
@@ -41,6 +41,7 @@ typedef struct {
      * ones have path 0. The profile part, the first, fills it and later ones may edit it. It is
      * stored, and added to the job's costs, after the last. NULL during the survey. */
     GArray *threads;
+    hd_costs *exact;    /* the sums of its exact metrics, likewise */
     int32_t first_rank; /* of its world. Add it to the ranks that the image's tables name. */
     GByteArray *note;   /* what a shared part's `add` leaves for its `collect` */
 } hd_merged_process;

@@ -34,9 +34,9 @@ static void *begin(hd_merge *merge)
 
 static hd_call_tree *tree_of_all(const hd_merge *merge)
 {
-    g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(hd_cost));
+    g_autoptr(hd_costs) costs = hd_costs_new(HD_BASIC_METRICS);
     for (hd_id path = 1; path < merge->shared_paths; path++)
-        g_array_append_vals(costs, &(hd_cost){.path = path, .time_ns = 1}, 1);
+        hd_costs_append(costs, &(hd_cost){.path = path, .time_ns = 1});
     return hd_call_tree_new(merge->job->paths, costs, &(hd_filter){0}, HD_TREE_READABLE);
 }
 
@@ -72,10 +72,10 @@ static void end_rank(overview *state)
     state->rank = HD_NO_RANK;
 }
 
-static void add_costs(overview *state, const GArray *costs)
+static void add_costs(overview *state, const hd_costs *costs)
 {
     for (guint i = 0; state->tree && i < costs->len; i++) {
-        const hd_cost *cost = &g_array_index(costs, hd_cost, i);
+        const hd_cost *cost = hd_cost_at(costs, i);
         if (cost->path < state->merge->shared_paths)
             state->values_ns[state->tree->node_of_path[cost->path]] += cost->time_ns;
         else /* a part without sharing has added it */

@@ -3,6 +3,8 @@
 #include "host/merge/part.h"
 #include "host/store/thread_codec.h"
 
+#include <string.h>
+
 #define LARGEST_BLOCK_BYTES (16 << 20)
 
 static hd_records totals_of(hd_segment_image *image, uint32_t thread)
@@ -25,26 +27,24 @@ static void foresee(hd_merge *merge, const hd_merged_process *merged)
     }
 }
 
-static void add_costs(hd_merge *merge, hd_segment_image *image, uint32_t number, GArray *costs)
+static void add_costs(hd_merge *merge, hd_segment_image *image, uint32_t number, hd_costs *costs)
 {
     hd_records totals = totals_of(image, number);
     guint used = 0;
-    g_array_set_size(costs, totals.count);
+    hd_costs_resize(costs, totals.count);
     for (uint32_t i = 0; i < totals.count; i++) {
         const hd_total_record *total = (const hd_total_record *)totals.records + i;
         if (!hd_total_is_charged(total))
             continue;
         used = i + 1;
-        g_array_index(costs, hd_cost, i) =
-            (hd_cost){.path = hd_naming_path(merge->naming, total->path),
-                      .physical = hd_naming_path(merge->naming, total->physical),
-                      .state = total->state,
-                      .time_ns = total->time_ns,
-                      .cpu_ns = MIN(total->cpu_ns, total->time_ns),
-                      .idle_ns = total->idle_ns,
-                      .samples = total->samples};
+        hd_cost *cost = hd_cost_at(costs, i);
+        cost->path = hd_naming_path(merge->naming, total->path);
+        cost->physical = hd_naming_path(merge->naming, total->physical);
+        cost->state = total->state;
+        memcpy(cost->values, total->values, sizeof cost->values);
+        cost->cpu_ns = MIN(cost->cpu_ns, cost->time_ns);
     }
-    g_array_set_size(costs, used);
+    hd_costs_resize(costs, used);
 }
 
 static void add_bins(hd_segment_image *image, uint32_t number, hd_thread_profile *thread)
@@ -55,7 +55,7 @@ static void add_bins(hd_segment_image *image, uint32_t number, hd_thread_profile
     for (uint32_t i = 0; i < thread->bins->len; i++) {
         const hd_bin_record *bin = (const hd_bin_record *)bins.records + i;
         if (!bin->filled || bin->total >= thread->costs->len ||
-            !g_array_index(thread->costs, hd_cost, bin->total).path)
+            !hd_cost_at(thread->costs, bin->total)->path)
             continue;
         used = i + 1;
         g_array_index(thread->bins, hd_bin_record, i) = *bin;
@@ -67,7 +67,7 @@ static void add_thread(hd_merge *merge, hd_merged_process *merged, const hd_thre
 {
     hd_process *process = merged->process;
     uint32_t number = merged->threads->len;
-    hd_thread_profile *thread = hd_thread_profiles_add(merged->threads);
+    hd_thread_profile *thread = hd_thread_profiles_add(merged->threads, merge->job->costs->width);
     thread->flags = record->flags;
     if (process->start_ns + record->origin_ns < HD_ORIGIN_NS_LIMIT &&
         record->bin_ns < HD_BIN_NS_LIMIT) {

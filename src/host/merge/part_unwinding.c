@@ -43,7 +43,7 @@ static const hd_function *commonest_stop(const hd_job *job)
     g_autofree hd_id *stops = find_stops(job->paths);
     g_autofree uint64_t *samples = g_new0(uint64_t, job->paths->functions->len);
     for (guint i = 0; i < job->costs->len; i++) {
-        const hd_cost *cost = &g_array_index(job->costs, hd_cost, i);
+        const hd_cost *cost = hd_cost_at(job->costs, i);
         if (stops[cost->physical])
             samples[stops[cost->physical]] += cost->samples;
     }
@@ -65,7 +65,7 @@ static uint64_t count_too_deep(const hd_job *job)
     }
     uint64_t samples = 0;
     for (guint i = 0; i < job->costs->len; i++) {
-        const hd_cost *cost = &g_array_index(job->costs, hd_cost, i);
+        const hd_cost *cost = hd_cost_at(job->costs, i);
         if (stops[cost->physical] && depths[cost->physical] > HD_WALK_DEPTH_MAX)
             samples += cost->samples;
     }

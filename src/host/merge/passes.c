@@ -2,9 +2,12 @@
 
 #include "host/merge/first_frames.h"
 #include "host/merge/parts.h"
-#include "host/model/cost_sums.h"
+#include "host/store/sums.h"
 #include "host/store/thread_codec.h"
 #include "host/util/progress.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 #define NO_SOURCE UINT32_MAX
 #define READ_AHEAD 4
@@ -17,7 +20,7 @@ typedef struct {
     const hd_job_frame *frame;
 
     hd_parts *parts;
-    hd_cost_sums *costs;
+    hd_costs *exact; /* the sums of the exact metrics; the job has those of the sampled ones */
     bool needs_unshared, has_rehearsed;
     hd_process process; /* a helper's process in hand */
 } member;
@@ -145,6 +148,42 @@ static void agree_on_unshared(member *self)
     self->needs_unshared = all->len > 0;
 }
 
+static void hand_over_metrics(void *metrics, GByteArray *bytes)
+{
+    hd_buffer_put_block(bytes, hd_metric_at(metrics, 0),
+                        ((hd_metrics *)metrics)->len * sizeof(hd_metric));
+}
+
+static void take_over_metrics(void *metrics, hd_buffer *buffer)
+{
+    for (hd_buffer more = hd_buffer_take_block(buffer); hd_buffer_size(&more);)
+        hd_metrics_add(metrics, HD_BUFFER_TAKE(&more, hd_metric));
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const hd_metric *)a)->name, ((const hd_metric *)b)->name);
+}
+
+/* The first `known` metrics keep their ids, which earlier steps have stored. The others are
+ * numbered by name, so it does not matter who met which first. */
+static void agree_on_metrics(member *self, guint known)
+{
+    hd_job *job = self->merge->job;
+    hd_workers_reduce(self->workers, hand_over_metrics, take_over_metrics, job->metrics);
+    qsort(&g_array_index(job->metrics, hd_metric, known), job->metrics->len - known,
+          sizeof(hd_metric), by_name);
+    g_autoptr(GByteArray) own = g_byte_array_new();
+    hand_over_metrics(job->metrics, own);
+    g_autoptr(GByteArray) agreed = hd_workers_broadcast(self->workers, own);
+    hd_buffer all = hd_buffer_open(agreed);
+    take_over_metrics(g_array_set_size(job->metrics, known), &all);
+
+    hd_costs_unref(job->costs);
+    job->costs = hd_costs_new(hd_metrics_width(job->metrics, HD_METRIC_SAMPLED));
+    self->exact = hd_costs_new(hd_metrics_width(job->metrics, HD_METRIC_EXACT));
+}
+
 static void gather_failures(member *self)
 {
     g_autoptr(GByteArray) messages = g_byte_array_new();
@@ -157,24 +196,26 @@ static void gather_failures(member *self)
 
 static void sum_costs(member *self, const hd_merged_process *merged)
 {
+    hd_costs_add_all(self->exact, merged->exact);
     for (guint i = 0; i < merged->threads->len; i++) {
-        const GArray *costs = g_array_index(merged->threads, hd_thread_profile, i).costs;
+        const hd_costs *costs = g_array_index(merged->threads, hd_thread_profile, i).costs;
         for (guint j = 0; j < costs->len; j++) {
-            const hd_cost *cost = &g_array_index(costs, hd_cost, j);
+            const hd_cost *cost = hd_cost_at(costs, j);
             if (!cost->path)
                 continue;
-            hd_cost_sums_add(self->costs, cost);
+            hd_costs_add(self->merge->job->costs, cost, costs->width);
             merged->process->state_ns[cost->state] += cost->time_ns;
             merged->process->cpu_ns += cost->cpu_ns;
         }
     }
 }
 
-static void store(member *self, const hd_merged_process *merged, uint32_t source, hd_buffer threads)
+static void store(member *self, const hd_merged_process *merged, uint32_t source, hd_buffer threads,
+                  hd_buffer exact)
 {
     const hd_index_entry *entry = entry_at(self, merged->index - self->frame->first_process);
-    hd_writer_add_threads(self->merge->writer, merged->index, threads.next,
-                          hd_buffer_size(&threads));
+    hd_writer_add_profile(self->merge->writer, merged->index, HD_METRIC_SAMPLED, threads);
+    hd_writer_add_profile(self->merge->writer, merged->index, HD_METRIC_EXACT, exact);
     hd_gaps_add(self->gaps, merged->process, entry,
                 source == NO_SOURCE ? NULL
                                     : &g_array_index(entry->sources, hd_index_source, source));
@@ -188,7 +229,9 @@ static void add(member *self, uint32_t index, GByteArray *results)
     g_autoptr(hd_segment_image) image = read_image(self, index, &source);
     g_autoptr(GArray) threads = hd_thread_profiles_new();
     hd_merged_process merged = take_up(self, index, image);
+    g_autoptr(GArray) exact = hd_thread_profiles_new();
     merged.threads = threads;
+    merged.exact = hd_thread_profiles_add(exact, self->exact->width)->costs;
     if (!leads(self)) {
         hd_buffer_put_number(results, index);
         hd_buffer_put_number(results, source);
@@ -197,11 +240,14 @@ static void add(member *self, uint32_t index, GByteArray *results)
         hd_parts_add(self->parts, &merged, self->needs_unshared, results);
     sum_costs(self, &merged);
     g_autoptr(GByteArray) packed = hd_threads_pack(threads);
+    g_autoptr(GByteArray) packed_exact =
+        merged.exact->len ? hd_threads_pack(exact) : g_byte_array_new();
     if (leads(self)) {
-        store(self, &merged, source, hd_buffer_open(packed));
+        store(self, &merged, source, hd_buffer_open(packed), hd_buffer_open(packed_exact));
     } else {
         HD_BUFFER_PUT(results, *merged.process);
         hd_buffer_put_block(results, packed->data, packed->len);
+        hd_buffer_put_block(results, packed_exact->data, packed_exact->len);
     }
 }
 
@@ -215,7 +261,8 @@ static void collect_result(member *self, hd_buffer *results)
     counted.host = merged.process->host;
     counted.program = merged.process->program;
     *merged.process = counted;
-    store(self, &merged, source, hd_buffer_take_block(results));
+    hd_buffer threads = hd_buffer_take_block(results);
+    store(self, &merged, source, threads, hd_buffer_take_block(results));
 }
 
 static void add_batch(member *self, hd_batch batch)
@@ -239,18 +286,27 @@ static void add_alone(member *self)
         add(self, index, NULL);
 }
 
-static void batch_over_costs(void *sums, GByteArray *bytes)
+static void hand_over_costs(void *sums, GByteArray *bytes)
 {
-    hd_cost_sums_put(sums, bytes);
+    hd_costs_put(sums, bytes);
 }
 
 static void take_over_costs(void *sums, hd_buffer *buffer)
 {
-    hd_cost_sums_take(sums, buffer);
+    hd_costs_take(sums, buffer);
+}
+
+static void pool_sums(member *self, hd_costs *sums)
+{
+    hd_workers_reduce(self->workers, hand_over_costs, take_over_costs, sums);
+    hd_costs_sort(sums);
+    if (leads(self))
+        hd_sums_write(self->merge->writer, self->merge->step, sums);
 }
 
 static void run_passes(member *self)
 {
+    guint known_metrics = self->merge->job->metrics->len;
     const hd_batch *batches = (const hd_batch *)self->plan->batches->data;
     for (uint32_t turn = 0; turn < self->plan->turns; turn++) {
         survey_batch(self, batches[turn]);
@@ -261,6 +317,7 @@ static void run_passes(member *self)
     }
     hd_parts_pool(self->parts, self->workers, HD_PASS_SURVEY);
     self->merge->shared_paths = self->merge->job->paths->paths->len;
+    agree_on_metrics(self, known_metrics);
     agree_on_unshared(self);
     gather_failures(self);
     if (self->needs_unshared && leads(self))
@@ -269,21 +326,20 @@ static void run_passes(member *self)
         add_batch(self, batches[turn]);
     gather_failures(self);
     hd_parts_pool(self->parts, self->workers, HD_PASS_ADD);
-    hd_workers_reduce(self->workers, batch_over_costs, take_over_costs, self->costs);
-    hd_cost_sums_sort(self->costs);
+    pool_sums(self, self->merge->job->costs);
+    pool_sums(self, self->exact);
+    hd_costs_unref(self->exact);
 }
 
 void hd_passes_run(hd_merge *merge, hd_workers *workers, const hd_plan *plan, hd_gaps *gaps,
                    const hd_job_frame *frame)
 {
-    g_autoptr(hd_cost_sums) costs = hd_cost_sums_new(merge->job->costs);
     member self = {.merge = merge,
                    .workers = workers,
                    .plan = plan,
                    .gaps = gaps,
                    .frame = frame,
                    .parts = hd_parts_begin(merge),
-                   .costs = costs,
                    .has_rehearsed = frame->first_process > 0};
     run_passes(&self);
     hd_parts_end(self.parts);

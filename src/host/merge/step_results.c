@@ -2,7 +2,7 @@
 
 #include "host/model/job_step.h"
 
-void hd_take_step_results(hd_job *job, hd_cost_sums *costs, uint32_t number, hd_job *merged)
+void hd_take_step_results(hd_job *job, uint32_t number, hd_job *merged)
 {
     hd_job_step *step = hd_job_step_at(job, number);
     for (guint i = 0; i < merged->processes->len; i++) {
@@ -11,8 +11,7 @@ void hd_take_step_results(hd_job *job, hd_cost_sums *costs, uint32_t number, hd_
         process->start_ns += step->start_ns;
         process->end_ns += step->start_ns;
     }
-    for (guint i = 0; i < merged->costs->len; i++)
-        hd_cost_sums_add(costs, &g_array_index(merged->costs, hd_cost, i));
+    hd_costs_add_all(job->costs, merged->costs);
     for (guint i = 0; i < merged->findings->len; i++)
         ((hd_finding *)merged->findings->pdata[i])->step = number;
     g_ptr_array_extend_and_steal(job->findings, merged->findings);

@@ -10,7 +10,8 @@ hd_job *hd_job_new_with_paths(hd_paths *paths)
                     .ranks = 1,
                     .paths = paths,
                     .processes = g_array_new(FALSE, TRUE, sizeof(hd_process)),
-                    .costs = g_array_new(FALSE, TRUE, sizeof(hd_cost)),
+                    .metrics = hd_metrics_new(),
+                    .costs = hd_costs_new(HD_BASIC_METRICS),
                     .findings = hd_findings_new(),
                     .notices = g_ptr_array_new_with_free_func(g_free),
                     .texts = g_string_chunk_new(1024),
@@ -32,7 +33,8 @@ void hd_job_free(hd_job *job)
         hd_paths_free(job->paths);
     g_array_unref(job->steps);
     g_array_unref(job->processes);
-    g_array_unref(job->costs);
+    g_array_unref(job->metrics);
+    hd_costs_unref(job->costs);
     g_ptr_array_unref(job->findings);
     g_ptr_array_unref(job->notices);
     g_string_chunk_free(job->texts);
@@ -52,7 +54,7 @@ void hd_job_notice(hd_job *job, const char *format, ...)
 static void clear_thread(gpointer element)
 {
     hd_thread_profile *thread = element;
-    g_array_unref(thread->costs);
+    hd_costs_unref(thread->costs);
     g_array_unref(thread->bins);
 }
 
@@ -63,9 +65,9 @@ GArray *hd_thread_profiles_new(void)
     return threads;
 }
 
-hd_thread_profile *hd_thread_profiles_add(GArray *threads)
+hd_thread_profile *hd_thread_profiles_add(GArray *threads, guint width)
 {
-    hd_thread_profile thread = {.costs = g_array_new(FALSE, TRUE, sizeof(hd_cost)),
+    hd_thread_profile thread = {.costs = hd_costs_new(width),
                                 .bins = g_array_new(FALSE, TRUE, sizeof(hd_bin_record))};
     g_array_append_val(threads, thread);
     return &g_array_index(threads, hd_thread_profile, threads->len - 1);

@@ -1,17 +1,7 @@
 /* A recorded job in memory: its processes, call paths, costs and findings. */
 #pragma once
 
-#include "core/format/profile.h"
-#include "host/model/paths.h"
-
-/* What was charged to a path itself, not to those below it. */
-typedef struct {
-    hd_id path; /* logical */
-    hd_id physical;
-    hd_state state;
-    uint64_t time_ns, cpu_ns, idle_ns;
-    uint64_t samples;
-} hd_cost;
+#include "host/model/costs.h"
 
 typedef struct {
     uint64_t total, complete, lost;
@@ -21,8 +11,8 @@ typedef struct {
 typedef struct {
     uint32_t flags; /* HD_THREAD_* */
     uint64_t origin_ns, bin_ns;
-    GArray *costs; /* hd_cost; several may have the same paths and state */
-    GArray *bins;  /* hd_bin_record, whose `total` indexes `costs` unless `filled` is 0 */
+    hd_costs *costs; /* several may have the same paths and state */
+    GArray *bins;    /* hd_bin_record, whose `total` indexes `costs` unless `filled` is 0 */
 } hd_thread_profile;
 
 /* One process image: a fork or an exec starts another. Several may share a rank. */
@@ -49,8 +39,10 @@ typedef struct {
     int exit_status;
     int32_t ranks; /* 1 for a job without a launcher; with several steps, of the largest */
     hd_paths *paths;
-    GArray *processes;      /* hd_process, by rising step and rank; those outside the ranks last */
-    GArray *costs;          /* hd_cost, summed over all ranks and threads */
+    GArray *processes; /* hd_process, by rising step and rank; those outside the ranks last */
+    hd_metrics *metrics;
+    hd_costs
+        *costs; /* summed over all ranks and threads; as read from a recording, the basic values */
     GPtrArray *findings;    /* hd_finding, the gravest first */
     GPtrArray *notices;     /* char *: what could not be measured, and why */
     GStringChunk *texts;    /* holds the processes' names */
@@ -73,4 +65,4 @@ void hd_job_notice(hd_job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
 GArray *hd_thread_profiles_new(void);
 
 /* Appends a thread with no costs and no bins. The pointer is valid until the next append. */
-hd_thread_profile *hd_thread_profiles_add(GArray *threads);
+hd_thread_profile *hd_thread_profiles_add(GArray *threads, guint width);

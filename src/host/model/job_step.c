@@ -30,6 +30,8 @@ hd_job *hd_job_of_step(const hd_job *whole, uint32_t number)
 {
     const hd_job_step *step = hd_job_step_at(whole, number);
     hd_job *job = hd_job_new_with_paths(whole->paths);
+    g_array_unref(job->metrics);
+    job->metrics = g_array_ref(whole->metrics);
     g_strfreev(job->command);
     job->command = g_strdupv(step->command);
     job->start_epoch_ns = whole->start_epoch_ns + step->start_ns;

@@ -125,10 +125,10 @@ static void choose_sites(const builder *build)
     }
 }
 
-static void add_costs(hd_call_tree *tree, const GArray *costs, const hd_filter *filter)
+static void add_costs(hd_call_tree *tree, const hd_costs *costs, const hd_filter *filter)
 {
     for (guint i = 0; i < costs->len; i++) {
-        const hd_cost *cost = &g_array_index(costs, hd_cost, i);
+        const hd_cost *cost = hd_cost_at(costs, i);
         uint64_t value = hd_cost_value(cost, filter);
         if (!value)
             continue;
@@ -155,13 +155,13 @@ void hd_call_node_add(hd_call_node *sum, const hd_call_node *part)
         sum->state_ns[state] += part->state_ns[state];
 }
 
-hd_call_tree *hd_call_tree_new(const hd_paths *paths, const GArray *costs, const hd_filter *filter,
-                               hd_tree_shape shape)
+hd_call_tree *hd_call_tree_new(const hd_paths *paths, const hd_costs *costs,
+                               const hd_filter *filter, hd_tree_shape shape)
 {
     guint count = paths->paths->len;
     uint64_t *self_ns = g_new0(uint64_t, count);
     for (guint i = 0; i < costs->len; i++) {
-        const hd_cost *cost = &g_array_index(costs, hd_cost, i);
+        const hd_cost *cost = hd_cost_at(costs, i);
         self_ns[hd_cost_path(cost, filter)] += hd_cost_value(cost, filter);
     }
     g_autofree uint64_t *total_ns = g_memdup2(self_ns, count * sizeof *self_ns);

@@ -36,8 +36,8 @@ typedef struct {
     uint64_t *self_of_path; /* that cost; NULL likewise */
 } hd_call_tree;
 
-hd_call_tree *hd_call_tree_new(const hd_paths *paths, const GArray *costs, const hd_filter *filter,
-                               hd_tree_shape shape);
+hd_call_tree *hd_call_tree_new(const hd_paths *paths, const hd_costs *costs,
+                               const hd_filter *filter, hd_tree_shape shape);
 void hd_call_tree_free(hd_call_tree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_call_tree, hd_call_tree_free)
 

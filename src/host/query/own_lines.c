@@ -12,7 +12,7 @@ bool hd_is_users_file(const char *file)
     return file != NULL;
 }
 
-GArray *hd_own_line_totals(const hd_paths *paths, const GArray *costs, const hd_filter *filter)
+GArray *hd_own_line_totals(const hd_paths *paths, const hd_costs *costs, const hd_filter *filter)
 {
     g_autofree hd_id *own_path = g_new0(hd_id, paths->paths->len);
     for (hd_id id = 1; id < paths->paths->len; id++) {
@@ -21,12 +21,11 @@ GArray *hd_own_line_totals(const hd_paths *paths, const GArray *costs, const hd_
         bool own = site->line && hd_is_users_file(hd_paths_file(paths, site->file));
         own_path[id] = own ? id : own_path[path->parent];
     }
-    g_autoptr(GArray) moved = g_array_sized_new(FALSE, FALSE, sizeof(hd_cost), costs->len);
-    for (guint i = 0; i < costs->len; i++) {
-        hd_cost cost = g_array_index(costs, hd_cost, i);
-        hd_id path = hd_cost_path(&cost, filter);
-        cost.path = cost.physical = own_path[path] ? own_path[path] : path;
-        g_array_append_val(moved, cost);
+    g_autoptr(hd_costs) moved = hd_costs_copy(costs);
+    for (guint i = 0; i < moved->len; i++) {
+        hd_cost *cost = hd_cost_at(moved, i);
+        hd_id path = hd_cost_path(cost, filter);
+        cost->path = cost->physical = own_path[path] ? own_path[path] : path;
     }
     g_autoptr(hd_call_tree) tree = hd_call_tree_new(paths, moved, filter, HD_TREE_BY_LINE);
     return hd_totals(tree);

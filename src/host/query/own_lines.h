@@ -8,4 +8,4 @@ bool hd_is_users_file(const char *file);
 
 /* An hd_total for each line, whose own cost includes the library code that the line calls. Code
  * that no line of the user's called keeps its own line, or its function if it has no lines. */
-GArray *hd_own_line_totals(const hd_paths *paths, const GArray *costs, const hd_filter *filter);
+GArray *hd_own_line_totals(const hd_paths *paths, const hd_costs *costs, const hd_filter *filter);

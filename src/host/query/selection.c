@@ -1,7 +1,7 @@
 #include "host/query/selection.h"
 
 #include "host/model/id_map.h"
-#include "host/store/amounts.h"
+#include "host/store/sums.h"
 #include "host/util/progress.h"
 
 #include <math.h>
@@ -23,18 +23,6 @@ bool hd_filter_has_rank(const hd_filter *filter, int32_t rank)
     return rank != HD_NO_RANK && (!filter->ranks || hd_rank_set_contains(filter->ranks, rank));
 }
 
-hd_id hd_cost_path(const hd_cost *cost, const hd_filter *filter)
-{
-    return filter->physical ? cost->physical : cost->path;
-}
-
-uint64_t hd_cost_value(const hd_cost *cost, const hd_filter *filter)
-{
-    if (hd_metric_is_quantity(filter->metric))
-        return cost->time_ns;
-    return (uint64_t[]){cost->time_ns, cost->cpu_ns, cost->idle_ns}[filter->metric];
-}
-
 double hd_bin_time_ns(const hd_thread_profile *thread, guint bin, uint64_t from_ns, uint64_t to_ns)
 {
     double start = (double)thread->origin_ns + (double)thread->bin_ns * bin;
@@ -54,15 +42,14 @@ static uint64_t part_of(uint64_t amount, const binned_time *time)
 }
 
 /* The binned time at and below each path that has any, and first that of the whole thread. */
-static GArray *sum_by_caller(const hd_paths *paths, const GArray *costs, const binned_time *times,
+static GArray *sum_by_caller(const hd_paths *paths, const hd_costs *costs, const binned_time *times,
                              hd_id_map *positions)
 {
     GArray *sums = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(binned_time)), 1);
     for (guint i = 0; i < costs->len; i++) {
         if (times[i].whole_ns <= 0)
             continue;
-        for (hd_id path = g_array_index(costs, hd_cost, i).path;;
-             path = hd_paths_path(paths, path)->parent) {
+        for (hd_id path = hd_cost_at(costs, i)->path;; path = hd_paths_path(paths, path)->parent) {
             guint position = path ? hd_id_map_add(positions, path, 0, sums->len) : 0;
             g_array_set_size(sums, MAX(sums->len, position + 1));
             g_array_index(sums, binned_time, position).whole_ns += times[i].whole_ns;
@@ -75,27 +62,17 @@ static GArray *sum_by_caller(const hd_paths *paths, const GArray *costs, const b
 }
 
 /* A cost that no bin drew arose while its callers ran, so the nearest one with bins places it. */
-static void cut_unbinned(const hd_paths *paths, GArray *costs, const binned_time *times)
+static guint binned_caller(const hd_paths *paths, const hd_id_map *positions, hd_id path)
 {
-    g_autoptr(hd_id_map) positions = hd_id_map_new();
-    g_autoptr(GArray) sums = NULL;
-    for (guint i = 0; i < costs->len; i++) {
-        hd_cost *cost = &g_array_index(costs, hd_cost, i);
-        if (times[i].whole_ns > 0 || !cost->idle_ns)
-            continue;
-        if (!sums)
-            sums = sum_by_caller(paths, costs, times, positions);
-        hd_id path = cost->path;
-        while (path && !hd_id_map_find(positions, path, 0))
-            path = hd_paths_path(paths, path)->parent;
-        cost->idle_ns = part_of(
-            cost->idle_ns, &g_array_index(sums, binned_time, hd_id_map_find(positions, path, 0)));
-    }
+    while (path && !hd_id_map_find(positions, path, 0))
+        path = hd_paths_path(paths, path)->parent;
+    return hd_id_map_find(positions, path, 0);
 }
 
 static void cut_to_window(const hd_paths *paths, hd_thread_profile *thread, const hd_filter *filter)
 {
-    g_autofree binned_time *times = g_new0(binned_time, thread->costs->len + 1);
+    const hd_costs *costs = thread->costs;
+    g_autofree binned_time *times = g_new0(binned_time, costs->len + 1);
     binned_time all = {0};
     for (guint i = 0; i < thread->bins->len; i++) {
         const hd_bin_record *bin = &g_array_index(thread->bins, hd_bin_record, i);
@@ -110,31 +87,38 @@ static void cut_to_window(const hd_paths *paths, hd_thread_profile *thread, cons
         all.whole_ns += whole;
         all.inside_ns += inside;
     }
-    for (guint i = 0; i < thread->costs->len; i++) {
-        hd_cost *cost = &g_array_index(thread->costs, hd_cost, i);
-        bool is_binned = times[i].whole_ns > 0;
+    g_autoptr(hd_id_map) positions = hd_id_map_new();
+    g_autoptr(GArray) by_caller = NULL;
+    for (guint i = 0; i < costs->len; i++) {
+        hd_cost *cost = hd_cost_at(costs, i);
         cost->time_ns = (uint64_t)llround(times[i].inside_ns);
         cost->cpu_ns = (uint64_t)llround(times[i].cpu_ns);
-        cost->idle_ns = is_binned ? part_of(cost->idle_ns, &times[i]) : cost->idle_ns;
-        cost->samples = part_of(cost->samples, is_binned ? &times[i] : &all);
+        /* The bins hold no other metric, so each is shared out as the time is. */
+        uint64_t *values = hd_cost_values(cost);
+        for (hd_metric_id metric = HD_METRIC_IDLE; metric < costs->width; metric++) {
+            const binned_time *time = times[i].whole_ns > 0 ? &times[i] : &all;
+            if (time == &all && metric != HD_METRIC_SAMPLES && values[metric]) {
+                by_caller = by_caller ? by_caller : sum_by_caller(paths, costs, times, positions);
+                time = &g_array_index(by_caller, binned_time,
+                                      binned_caller(paths, positions, cost->path));
+            }
+            values[metric] = part_of(values[metric], time);
+        }
     }
-    cut_unbinned(paths, thread->costs, times);
 }
 
 bool hd_visit_processes(hd_recording *recording, const hd_filter *filter, hd_process_visitor *visit,
                         void *context, GError **error)
 {
     const GArray *processes = recording->job->processes;
+    hd_metric_kind kind = hd_metric_at(recording->job->metrics, filter->metric)->kind;
     bool ok = true;
     hd_progress_begin("reading processes", processes->len);
     for (guint i = 0; ok && i < processes->len; i++, hd_progress_advance(1)) {
         const hd_process *process = &g_array_index(processes, hd_process, i);
         if (!hd_filter_has_rank(filter, process->rank))
             continue;
-        g_autoptr(GArray) threads =
-            hd_metric_is_quantity(filter->metric)
-                ? hd_amounts_read_process(recording, filter->metric, i, error)
-                : hd_recording_threads(recording, i, error);
+        g_autoptr(GArray) threads = hd_recording_threads(recording, i, kind, error);
         ok = threads != NULL;
         for (guint t = 0; ok && hd_filter_has_window(filter) && t < threads->len; t++)
             cut_to_window(recording->job->paths, &g_array_index(threads, hd_thread_profile, t),
@@ -146,45 +130,29 @@ bool hd_visit_processes(hd_recording *recording, const hd_filter *filter, hd_pro
     return ok;
 }
 
-typedef struct {
-    GArray *costs;
-    hd_id_map *positions; /* counted from 1 */
-} cost_sum;
-
-static void add_cost(cost_sum *sum, const hd_cost *cost)
+static void add_process(G_GNUC_UNUSED const hd_process *process, const GArray *threads, void *sums)
 {
-    uint32_t position = hd_id_map_add(sum->positions, (uint64_t)cost->path << 32 | cost->physical,
-                                      cost->state, sum->costs->len + 1);
-    if (position > sum->costs->len) {
-        g_array_append_vals(sum->costs, cost, 1);
-        return;
-    }
-    hd_cost *total = &g_array_index(sum->costs, hd_cost, position - 1);
-    total->time_ns += cost->time_ns;
-    total->cpu_ns += cost->cpu_ns;
-    total->idle_ns += cost->idle_ns;
-    total->samples += cost->samples;
+    for (guint t = 0; t < threads->len; t++)
+        hd_costs_add_all(sums, g_array_index(threads, hd_thread_profile, t).costs);
 }
 
-static void add_process(G_GNUC_UNUSED const hd_process *process, const GArray *threads, void *sum)
+hd_costs *hd_select_costs(hd_recording *recording, const hd_filter *filter, GError **error)
 {
-    for (guint t = 0; t < threads->len; t++) {
-        const GArray *costs = g_array_index(threads, hd_thread_profile, t).costs;
-        for (guint i = 0; i < costs->len; i++)
-            add_cost(sum, &g_array_index(costs, hd_cost, i));
-    }
+    const hd_metrics *metrics = recording->job->metrics;
+    hd_metric_kind kind = hd_metric_at(metrics, filter->metric)->kind;
+    if (!filter->ranks && !hd_filter_has_window(filter) &&
+        (kind == HD_METRIC_EXACT || !recording->step))
+        return hd_sums_read(recording, kind, error);
+    g_autoptr(hd_costs) sums = hd_costs_new(hd_metrics_width(metrics, kind));
+    return hd_visit_processes(recording, filter, add_process, sums, error) ? g_steal_pointer(&sums)
+                                                                           : NULL;
 }
 
-GArray *hd_select_costs(hd_recording *recording, const hd_filter *filter, GError **error)
+hd_costs *hd_select_exact_costs(hd_recording *recording, hd_rank_set *ranks, GError **error)
 {
-    bool is_unfiltered = !filter->ranks && !hd_filter_has_window(filter);
-    if (is_unfiltered && hd_metric_is_quantity(filter->metric))
-        return hd_amounts_read_sums(recording, filter->metric, error);
-    if (is_unfiltered && !recording->step)
-        return g_array_ref(recording->job->costs);
-    g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(hd_cost));
-    g_autoptr(hd_id_map) positions = hd_id_map_new();
-    if (!hd_visit_processes(recording, filter, add_process, &(cost_sum){costs, positions}, error))
-        return NULL;
-    return g_steal_pointer(&costs);
+    guint width = hd_metrics_width(recording->job->metrics, HD_METRIC_EXACT);
+    return width == HD_BASIC_METRICS
+               ? hd_costs_new(width)
+               : hd_select_costs(recording, &(hd_filter){.ranks = ranks, .metric = width - 1},
+                                 error);
 }

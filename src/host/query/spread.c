@@ -27,9 +27,9 @@ static void sum_states(const hd_process *process, const GArray *threads, void *c
     const state_sums *sums = context;
     hd_rank_states *states = add_process(sums->ranks, process);
     for (guint t = 0; t < threads->len; t++) {
-        const GArray *costs = g_array_index(threads, hd_thread_profile, t).costs;
+        const hd_costs *costs = g_array_index(threads, hd_thread_profile, t).costs;
         for (guint i = 0; i < costs->len; i++) {
-            const hd_cost *cost = &g_array_index(costs, hd_cost, i);
+            const hd_cost *cost = hd_cost_at(costs, i);
             states->state_ns[cost->state] += hd_cost_value(cost, sums->filter);
         }
     }
@@ -93,9 +93,9 @@ static void sum_rows(const hd_process *process, const GArray *threads, void *con
         end_rank(sums);
     sums->rank = process->rank;
     for (guint t = 0; t < threads->len; t++) {
-        const GArray *costs = g_array_index(threads, hd_thread_profile, t).costs;
+        const hd_costs *costs = g_array_index(threads, hd_thread_profile, t).costs;
         for (guint i = 0; i < costs->len; i++) {
-            const hd_cost *cost = &g_array_index(costs, hd_cost, i);
+            const hd_cost *cost = hd_cost_at(costs, i);
             hd_id node = sums->tree->node_of_path[hd_cost_path(cost, sums->filter)];
             sums->values_ns[sums->row_of_node[node]] += hd_cost_value(cost, sums->filter);
         }

@@ -47,7 +47,7 @@ static void add_thread(const hd_timeline *timeline, hd_timeline_cell *row,
                end = MIN(origin + width * (i + 1), timeline->columns);
         if (!bin.filled || start >= end)
             continue;
-        hd_state state = g_array_index(thread->costs, hd_cost, bin.total).state;
+        hd_state state = hd_cost_at(thread->costs, bin.total)->state;
         add_span(row, state, start, end, filled_ns * bin.filled);
     }
 }

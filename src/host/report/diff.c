@@ -108,7 +108,7 @@ static void print_changes(const hd_report *report, const hd_comparison *comparis
         const hd_change *change = &g_array_index(comparison->changes, hd_change, rows);
         if (fabs(change->change_ns) <= least_ns)
             break;
-        add_change(table, comparison->paths, change, report->unit);
+        add_change(table, comparison->paths, change, report->metric->unit);
     }
     hd_text_line(text, HD_STYLE_STRONG, "Own %s of each call path%s", hd_report_column(report),
                  scaling ? " beyond perfect scaling, summed over ranks"
@@ -116,7 +116,7 @@ static void print_changes(const hd_report *report, const hd_comparison *comparis
     hd_text_table_print(table, text);
     if (!rows)
         hd_text_line(text, HD_STYLE_PLAIN, "  No path changed by more than %s.",
-                     size_of(report->unit, least_ns).text);
+                     size_of(report->metric->unit, least_ns).text);
 }
 
 void hd_print_diff(const hd_report *old, const hd_report *new, hd_scaling scaling,
@@ -158,9 +158,10 @@ json_t *hd_json_diff(const hd_report *old, const hd_report *new, hd_scaling scal
     g_autoptr(hd_comparison) comparison = compare(old, new, scaling);
     json_t *changes = json_array();
     for (guint i = 0; i < comparison->changes->len; i++)
-        json_array_append_new(
-            changes, change_json(comparison->paths,
-                                 &g_array_index(comparison->changes, hd_change, i), new->unit));
+        json_array_append_new(changes,
+                              change_json(comparison->paths,
+                                          &g_array_index(comparison->changes, hd_change, i),
+                                          new->metric->unit));
     json_t *root = json_pack("{s[oo] s[ii] so}", "wall_seconds", hd_json_seconds(old->job->wall_ns),
                              hd_json_seconds(new->job->wall_ns), "ranks", old->job->ranks,
                              new->job->ranks, "changes", changes);

@@ -1,7 +1,7 @@
 /* What every JSON output shares. */
 #pragma once
 
-#include "core/format/quantities.h"
+#include "core/format/metric.h"
 #include "host/model/paths.h"
 
 #include <jansson.h>

@@ -30,7 +30,7 @@ static uint64_t one_thread_each_ns(const hd_job *job, const hd_filter *filter)
 
 hd_report *hd_report_new(hd_recording *recording, const hd_filter *filter, GError **error)
 {
-    GArray *costs = hd_select_costs(recording, filter, error);
+    hd_costs *costs = hd_select_costs(recording, filter, error);
     if (!costs)
         return NULL;
     hd_call_tree *tree = hd_call_tree_new(recording->job->paths, costs, filter, HD_TREE_READABLE);
@@ -41,7 +41,7 @@ hd_report *hd_report_new(hd_recording *recording, const hd_filter *filter, GErro
                           .costs = costs,
                           .tree = tree,
                           .total_ns = hd_call_tree_node(tree, 0)->total_ns,
-                          .unit = hd_metric_about(filter->metric)->unit,
+                          .metric = hd_metric_at(recording->job->metrics, filter->metric),
                           .least_share = USUAL_LEAST_SHARE,
                           .waiting_weight =
                               hd_waiting_weight(tree, one_thread_each_ns(recording->job, filter))};
@@ -54,19 +54,26 @@ void hd_report_free(hd_report *report)
 {
     if (report->filter.ranks)
         g_array_unref(report->filter.ranks);
-    g_array_unref(report->costs);
+    hd_costs_unref(report->costs);
     hd_call_tree_free(report->tree);
     g_free(report);
 }
 
 hd_figure hd_report_amount(const hd_report *report, uint64_t amount)
 {
-    return hd_amount(report->unit, amount);
+    return hd_amount(report->metric->unit, amount);
 }
 
 const char *hd_report_column(const hd_report *report)
 {
-    return report->unit == HD_UNIT_NANOSECONDS ? "time" : hd_unit_key(report->unit);
+    return report->metric->unit == HD_UNIT_NANOSECONDS ? "time" : hd_unit_key(report->metric->unit);
+}
+
+guint hd_report_exported_metrics(const hd_report *report, hd_metric_id *first)
+{
+    *first =
+        report->filter.metric < HD_EXPORTED_METRICS_MAX ? HD_METRIC_TIME : report->filter.metric;
+    return *first == HD_METRIC_TIME ? HD_EXPORTED_METRICS_MAX : 1;
 }
 
 char *hd_report_scope(const hd_report *report)
@@ -74,8 +81,7 @@ char *hd_report_scope(const hd_report *report)
     const hd_filter *filter = &report->filter;
     GString *scope = g_string_new(NULL);
     g_string_printf(scope, "%s %s%s", hd_report_amount(report, report->total_ns).text,
-                    report->unit == HD_UNIT_COUNT ? "" : "of ",
-                    hd_metric_about(filter->metric)->words);
+                    report->metric->unit == HD_UNIT_COUNT ? "" : "of ", report->metric->words);
     if (report->recording->step)
         g_string_append_printf(scope, " in step %u", report->recording->step);
     if (filter->ranks) {

@@ -13,13 +13,13 @@ typedef struct {
     hd_recording *recording;
     const hd_job *job;
     hd_filter filter;
-    GArray *costs;         /* hd_cost: those that pass the filter */
-    hd_call_tree *tree;    /* of those costs, in the shape HD_TREE_READABLE */
-    uint64_t total_ns;     /* their sum, in the filter's metric */
-    hd_unit unit;          /* of that metric */
-    double least_share;    /* text leaves out rows below this part of the total */
-    double waiting_weight; /* see hd_waiting_weight */
-    const char *function;  /* --function, or NULL */
+    const hd_metric *metric; /* the filter's */
+    hd_costs *costs;         /* those that pass the filter */
+    hd_call_tree *tree;      /* of those costs, in the shape HD_TREE_READABLE */
+    uint64_t total_ns;       /* their sum, in the filter's metric */
+    double least_share;      /* text leaves out rows below this part of the total */
+    double waiting_weight;   /* see hd_waiting_weight */
+    const char *function;    /* --function, or NULL */
 } hd_report;
 
 /* The recording must outlive the report. */
@@ -30,6 +30,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_report, hd_report_free)
 /* A cost in the report's unit, and the title for a column of such. */
 hd_figure hd_report_amount(const hd_report *report, uint64_t amount);
 const char *hd_report_column(const hd_report *report);
+
+/* An export holds this many metrics, from `*first` on: the three of thread time, or the chosen
+ * other. */
+#define HD_EXPORTED_METRICS_MAX (HD_METRIC_IDLE + 1)
+guint hd_report_exported_metrics(const hd_report *report, hd_metric_id *first);
 
 /* "10.2 s of thread time on ranks 0-1, from 1.00 s to 2.00 s", to be freed. */
 char *hd_report_scope(const hd_report *report);

@@ -2,6 +2,7 @@
 
 #include "core/job/checkpoint.h"
 #include "host/model/id_map.h"
+#include "host/store/migration/quantities.h"
 #include "host/util/reading.h"
 
 #include <string.h>
@@ -128,6 +129,21 @@ hd_records hd_segment_image_threads(hd_segment_image *image)
     while (threads.count > 0 && !records[threads.count - 1].started)
         threads.count--;
     return threads;
+}
+
+void hd_segment_image_metrics(hd_segment_image *image, const hd_metric *metrics[HD_METRIC_SLOTS])
+{
+    hd_records described =
+        hd_segment_image_table(image, HD_KIND_METRIC, HD_OWNER_PROCESS, sizeof(hd_metric_record));
+    const hd_metric_record *records = described.records;
+    for (uint32_t slot = 0; slot < HD_METRIC_SLOTS; slot++) {
+        metrics[slot] =
+            slot < described.count && records[slot].is_written ? &records[slot].metric : NULL;
+        if (!described.count && hd_segment_image_table(image, HD_KIND_VALUES(slot),
+                                                       HD_OWNER_PROCESS, sizeof(hd_exact_record))
+                                    .count)
+            metrics[slot] = hd_quantity_of_format_1(slot);
+    }
 }
 
 const heddle_mpi_identity *hd_segment_image_mpi(hd_segment_image *image)

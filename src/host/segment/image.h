@@ -39,6 +39,9 @@ static inline bool hd_total_is_charged(const hd_total_record *total)
 /* hd_thread_record, without the unused ones at the end. */
 hd_records hd_segment_image_threads(hd_segment_image *image);
 
+/* Gives the metric in each slot, or NULL. Its texts may lack their ends. */
+void hd_segment_image_metrics(hd_segment_image *image, const hd_metric *metrics[HD_METRIC_SLOTS]);
+
 /* NULL for a process that called no MPI. */
 const heddle_mpi_identity *hd_segment_image_mpi(hd_segment_image *image);
 

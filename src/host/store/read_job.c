@@ -55,20 +55,29 @@ static bool load_path(sqlite3_stmt *row, void *context)
            hd_paths_add_path(paths, parent, site) == hd_column_count(row, 0);
 }
 
+static bool load_metric(sqlite3_stmt *row, void *context)
+{
+    hd_metric metric = {.unit = (hd_unit)hd_column_count(row, 4),
+                        .kind = (hd_metric_kind)hd_column_count(row, 5)};
+    g_strlcpy(metric.name, hd_column_text(row, 1), sizeof metric.name);
+    g_strlcpy(metric.words, hd_column_text(row, 2), sizeof metric.words);
+    g_strlcpy(metric.source, hd_column_text(row, 3), sizeof metric.source);
+    return hd_metrics_add(((hd_job *)context)->metrics, &metric) == hd_column_count(row, 0);
+}
+
 static bool load_cost(sqlite3_stmt *row, void *context)
 {
     hd_job *job = context;
-    hd_cost cost = {.time_ns = hd_column_count(row, 3),
-                    .cpu_ns = hd_column_count(row, 4),
-                    .idle_ns = hd_column_count(row, 5),
-                    .samples = hd_column_count(row, 6)};
+    hd_cost cost = {0};
+    for (int metric = 0; metric < HD_BASIC_METRICS; metric++)
+        cost.values[metric] = hd_column_count(row, 3 + metric);
     hd_id state;
     if (!read_id(row, 0, job->paths->paths->len, &cost.path) ||
         !read_id(row, 1, job->paths->paths->len, &cost.physical) ||
         !read_id(row, 2, HD_STATE_COUNT, &state))
         return false;
     cost.state = state;
-    g_array_append_val(job->costs, cost);
+    hd_costs_append(job->costs, &cost);
     return true;
 }
 
@@ -122,6 +131,7 @@ bool hd_job_load(sqlite3 *database, hd_job *job)
          load_function},
         {"SELECT id, function, file, line, inlined FROM sites ORDER BY id", load_site},
         {"SELECT id, parent, site FROM paths ORDER BY id", load_path},
+        {"SELECT id, name, words, source, unit, kind FROM metrics ORDER BY id", load_metric},
         {"SELECT path, physical, state, time_ns, cpu_ns, idle_ns, samples FROM costs", load_cost},
         {"SELECT id, rank, pid, host, program, start_ns, end_ns, ending, signal, threads, samples,"
          " complete, lost, cpu_ns, own_ns, work_ns, overhead_ns, waiting_ns, mpi_ns, blocked_ns,"

@@ -43,16 +43,22 @@ void hd_recording_close(hd_recording *recording)
     g_free(recording);
 }
 
-GArray *hd_recording_threads(hd_recording *recording, uint32_t process, GError **error)
+GArray *hd_recording_threads(hd_recording *recording, uint32_t process, hd_metric_kind kind,
+                             GError **error)
 {
+    guint width = hd_metrics_width(recording->job->metrics, kind);
     g_autoptr(sqlite3_stmt) row =
-        hd_find_row(recording->database, "SELECT threads FROM profiles WHERE process = ?",
+        hd_find_row(recording->database,
+                    kind == HD_METRIC_EXACT ? "SELECT threads FROM exact_profiles WHERE process = ?"
+                                            : "SELECT threads FROM profiles WHERE process = ?",
                     hd_recording_process_id(recording, process), 0);
     GArray *threads = NULL;
     if (row) {
         const void *blob = sqlite3_column_blob(row, 0);
         threads = hd_threads_unpack(blob, (size_t)sqlite3_column_bytes(row, 0),
-                                    recording->job->paths->paths->len);
+                                    recording->job->paths->paths->len, width);
+    } else if (kind == HD_METRIC_EXACT) {
+        hd_thread_profiles_add(threads = hd_thread_profiles_new(), width);
     }
     if (!threads)
         hd_database_damaged(recording->path, error);

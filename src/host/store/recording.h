@@ -24,8 +24,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_recording, hd_recording_close)
  * so a command asks this before it succeeds. */
 bool hd_recording_was_intact(hd_recording *recording, GError **error);
 
-/* The hd_thread_profile array of the job's process at index `process`. */
-GArray *hd_recording_threads(hd_recording *recording, uint32_t process, GError **error);
+/* The hd_thread_profile array of the job's process at index `process`, with all metrics of one
+ * kind. The exact ones belong to no thread, and come as one thread without a timeline. */
+GArray *hd_recording_threads(hd_recording *recording, uint32_t process, hd_metric_kind kind,
+                             GError **error);
 
 bool hd_recording_has_source(hd_recording *recording);
 

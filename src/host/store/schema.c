@@ -25,10 +25,12 @@ static const struct {
     {"paths", "(id INTEGER PRIMARY KEY, parent INT, site INT)"},
     {"source", "(file INT, line INT, text TEXT, PRIMARY KEY(file, line)) WITHOUT ROWID"},
 
+    {"metrics", "(id INTEGER PRIMARY KEY, name TEXT, words TEXT, source TEXT, unit INT, kind INT)"},
     {"costs", "(path INT, physical INT, state INT, time_ns INT, cpu_ns INT, idle_ns INT,"
               " samples INT)"},
-    {"amounts", "(metric TEXT, path INT, amount INT, step INT, PRIMARY KEY(metric, step,"
-                " path)) WITHOUT ROWID"},
+    /* The exclusive or of the two paths is mostly 0, which takes no room. */
+    {"amounts", "(metric INT, step INT, path INT, physical_xor INT, state INT, amount INT,"
+                " PRIMARY KEY(metric, step, path, physical_xor, state)) WITHOUT ROWID"},
     {"spreads", "(path INT, min_ns INT, max_ns INT, sum_ns INT, min_rank INT, max_rank INT,"
                 " ranks INT, step INT, PRIMARY KEY(step, path)) WITHOUT ROWID"},
     {"bands", "(band INT, timeline BLOB, step INT, PRIMARY KEY(step, band))"},
@@ -38,7 +40,7 @@ static const struct {
                   " complete INT, lost INT, work_ns INT, overhead_ns INT, waiting_ns INT,"
                   " mpi_ns INT, blocked_ns INT, cpu_ns INT, own_ns INT, step INT)"},
     {"profiles", "(process INTEGER PRIMARY KEY, threads BLOB)"},
-    {"process_amounts", "(metric TEXT, process INT, amounts BLOB, PRIMARY KEY(metric, process))"},
+    {"exact_profiles", "(process INTEGER PRIMARY KEY, threads BLOB)"},
     {"loads", "(process INTEGER PRIMARY KEY, workers INT, runtime_ns INT, useful_ns INT,"
               " most_useful_ns INT, own_ns INT, busiest_own_ns INT, runnable_ns INT,"
               " preempted_ns INT)"},
@@ -103,8 +105,9 @@ static const char *const views[] = {
     " UNION ALL SELECT 1, command, ranks, 0.0, wall_seconds, exit FROM heddle_run"
     " WHERE NOT EXISTS (SELECT 1 FROM steps)",
 
-    "heddle_amounts AS SELECT metric, amount, path, function, file, line, step"
-    " FROM amounts JOIN heddle_paths ON heddle_paths.id = path",
+    "heddle_amounts AS SELECT name AS metric, sum(amount) AS amount, path, function, file, line,"
+    " step FROM amounts JOIN metrics ON metrics.id = amounts.metric"
+    " JOIN heddle_paths ON heddle_paths.id = path GROUP BY amounts.metric, step, path",
 
     "heddle_mpi_calls AS SELECT mpi_calls.function," SITE_COLUMNS
     " ranks, count, bytes, time_ns / 1e9 AS seconds, step FROM mpi_calls" SITE_JOINS,

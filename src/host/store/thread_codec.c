@@ -20,7 +20,7 @@ static void pack_thread(GByteArray *numbers, const hd_thread_profile *thread)
     *next++ = thread->bin_ns;
     *next++ = thread->costs->len;
     for (guint i = 0; i < thread->costs->len; i++) {
-        const hd_cost *cost = &g_array_index(thread->costs, hd_cost, i);
+        const hd_cost *cost = hd_cost_at(thread->costs, i);
         *next++ = cost->path;
         *next++ = cost->physical ^ cost->path;
         *next++ = cost->state;
@@ -39,12 +39,32 @@ static void pack_thread(GByteArray *numbers, const hd_thread_profile *thread)
     hd_pack_numbers(numbers, values, (size_t)(next - values));
 }
 
+/* After the threads, each further metric that has any value follows with its id and all values. */
+static void pack_metric(GByteArray *numbers, const GArray *threads, hd_metric_id metric)
+{
+    guint start = numbers->len;
+    bool has_any = false;
+    hd_pack_number(numbers, metric);
+    for (guint t = 0; t < threads->len; t++) {
+        const hd_costs *costs = g_array_index(threads, hd_thread_profile, t).costs;
+        g_autofree uint64_t *values = g_new(uint64_t, costs->len);
+        for (guint i = 0; i < costs->len; i++)
+            has_any |= (values[i] = hd_cost_values(hd_cost_at(costs, i))[metric]) != 0;
+        hd_pack_numbers(numbers, values, costs->len);
+    }
+    if (!has_any)
+        g_byte_array_set_size(numbers, start);
+}
+
 GByteArray *hd_threads_pack(const GArray *threads)
 {
     g_autoptr(GByteArray) numbers = g_byte_array_new();
     hd_pack_number(numbers, threads->len);
     for (guint i = 0; i < threads->len; i++)
         pack_thread(numbers, &g_array_index(threads, hd_thread_profile, i));
+    guint width = threads->len ? g_array_index(threads, hd_thread_profile, 0).costs->width : 0;
+    for (hd_metric_id metric = HD_BASIC_METRICS; metric < width; metric++)
+        pack_metric(numbers, threads, metric);
     return hd_pack_finish(numbers);
 }
 
@@ -53,9 +73,9 @@ static void unpack_thread(hd_unpacker *numbers, hd_id path_count, hd_thread_prof
     thread->flags = (uint32_t)hd_unpack_number(numbers);
     thread->origin_ns = hd_unpack_below(numbers, HD_ORIGIN_NS_LIMIT);
     thread->bin_ns = hd_unpack_below(numbers, HD_BIN_NS_LIMIT);
-    g_array_set_size(thread->costs, hd_unpack_count(numbers, COST_NUMBERS));
+    hd_costs_resize(thread->costs, hd_unpack_count(numbers, COST_NUMBERS));
     for (guint i = 0; i < thread->costs->len; i++) {
-        hd_cost *cost = &g_array_index(thread->costs, hd_cost, i);
+        hd_cost *cost = hd_cost_at(thread->costs, i);
         cost->path = (hd_id)hd_unpack_below(numbers, path_count);
         cost->physical = (hd_id)hd_unpack_number(numbers) ^ cost->path;
         cost->state = (hd_state)hd_unpack_below(numbers, HD_STATE_COUNT);
@@ -76,11 +96,19 @@ static void unpack_thread(hd_unpacker *numbers, hd_id path_count, hd_thread_prof
     }
 }
 
-GArray *hd_threads_unpack(const void *blob, size_t size, hd_id path_count)
+GArray *hd_threads_unpack(const void *blob, size_t size, hd_id path_count, guint width)
 {
     g_auto(hd_unpacker) numbers = hd_unpack_start(blob, size);
     g_autoptr(GArray) threads = hd_thread_profiles_new();
     for (uint32_t left = hd_unpack_count(&numbers, THREAD_NUMBERS); left && !numbers.failed; left--)
-        unpack_thread(&numbers, path_count, hd_thread_profiles_add(threads));
+        unpack_thread(&numbers, path_count, hd_thread_profiles_add(threads, width));
+    while (!numbers.failed && numbers.position < numbers.size) {
+        hd_metric_id metric = (hd_metric_id)hd_unpack_below(&numbers, width);
+        for (guint t = 0; t < threads->len; t++) {
+            const hd_costs *costs = g_array_index(threads, hd_thread_profile, t).costs;
+            for (guint i = 0; i < costs->len; i++)
+                hd_cost_values(hd_cost_at(costs, i))[metric] = hd_unpack_number(&numbers);
+        }
+    }
     return numbers.failed ? NULL : g_steal_pointer(&threads);
 }

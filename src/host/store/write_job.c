@@ -48,11 +48,21 @@ static void write_paths(hd_writer *writer, const hd_paths *paths)
     }
 }
 
-static void write_cost(hd_writer *writer, const hd_cost *cost)
+static void write_costs(hd_writer *writer, const hd_job *job)
 {
-    HD_WRITE_ROW(writer, "costs", HD_INT(cost->path), HD_INT(cost->physical), HD_INT(cost->state),
-                 HD_INT(cost->time_ns), HD_INT(cost->cpu_ns), HD_INT(cost->idle_ns),
-                 HD_INT(cost->samples));
+    for (hd_metric_id id = 0; id < job->metrics->len; id++) {
+        const hd_metric *metric = hd_metric_at(job->metrics, id);
+        HD_WRITE_ROW(writer, "metrics", HD_INT(id), HD_TEXT(metric->name), HD_TEXT(metric->words),
+                     HD_TEXT(metric->source), HD_INT(metric->unit), HD_INT(metric->kind));
+    }
+    for (guint i = 0; i < job->costs->len; i++) {
+        const hd_cost *cost = hd_cost_at(job->costs, i);
+        hd_cell cells[3 + HD_BASIC_METRICS] = {HD_INT(cost->path), HD_INT(cost->physical),
+                                               HD_INT(cost->state)};
+        for (int metric = 0; metric < HD_BASIC_METRICS; metric++)
+            cells[3 + metric] = HD_INT(cost->values[metric]);
+        hd_writer_row(writer, "costs", cells, G_N_ELEMENTS(cells));
+    }
 }
 
 static void write_process(hd_writer *writer, uint32_t id, const hd_process *process)
@@ -73,8 +83,7 @@ void hd_writer_add_job(hd_writer *writer, const hd_run *run, const hd_job *job)
 {
     write_run(writer, run, job);
     write_paths(writer, job->paths);
-    for (guint i = 0; i < job->costs->len; i++)
-        write_cost(writer, &g_array_index(job->costs, hd_cost, i));
+    write_costs(writer, job);
     for (guint i = 0; i < job->processes->len; i++)
         write_process(writer, i, &g_array_index(job->processes, hd_process, i));
     g_autoptr(GByteArray) findings = hd_findings_pack(job->findings);
@@ -84,7 +93,10 @@ void hd_writer_add_job(hd_writer *writer, const hd_run *run, const hd_job *job)
         HD_WRITE_ROW(writer, "notices", HD_TEXT(g_ptr_array_index(job->notices, i)));
 }
 
-void hd_writer_add_threads(hd_writer *writer, uint32_t process, const void *packed, size_t size)
+void hd_writer_add_profile(hd_writer *writer, uint32_t process, hd_metric_kind kind,
+                           hd_buffer packed)
 {
-    HD_WRITE_ROW(writer, "profiles", HD_INT(process), HD_BLOB(packed, size));
+    if (hd_buffer_size(&packed))
+        HD_WRITE_ROW(writer, kind == HD_METRIC_EXACT ? "exact_profiles" : "profiles",
+                     HD_INT(process), HD_BLOB(packed.next, hd_buffer_size(&packed)));
 }

@@ -42,8 +42,9 @@ void hd_writer_row(hd_writer *writer, const char *table, const hd_cell *cells, s
 /* For an index or a pragma. Tables and views belong in schema.c. */
 void hd_writer_execute(hd_writer *writer, const char *statements);
 
-/* The threads of the job's process at index `process`, from hd_threads_pack. */
-void hd_writer_add_threads(hd_writer *writer, uint32_t process, const void *packed, size_t size);
+/* What hd_recording_threads will give, from hd_threads_pack. No bytes add nothing. */
+void hd_writer_add_profile(hd_writer *writer, uint32_t process, hd_metric_kind kind,
+                           hd_buffer packed);
 
 /* Writes the run and the job, whose command and start are the run's. */
 void hd_writer_add_job(hd_writer *writer, const hd_run *run, const hd_job *job);

@@ -3,7 +3,7 @@
 
 #include "core/base/attributes.h"
 #include "core/os/memory.h"
-#include "inject/sample/amounts.h"
+#include "inject/sample/metrics.h"
 
 #define WAITS 8192
 #define SAMPLES 32768
@@ -68,7 +68,7 @@ void hd_cuda_wait_end(hd_cuda_history *history, uint64_t end_ns, hd_cuda_queue q
 static void charge(uint64_t facts, int64_t sign)
 {
     int64_t weight_ns = (int64_t)(((uint32_t)facts >> 2) * HD_MICROSECOND);
-    hd_amount_add(HD_QUANTITY_GPU_IDLE, (hd_node_id)(facts >> 32), (uint64_t)(sign * weight_ns));
+    hd_metric_add(&hd_metric_gpu_idle, (hd_node_id)(facts >> 32), (uint64_t)(sign * weight_ns));
 }
 
 static void judge_idle(sample *judged)

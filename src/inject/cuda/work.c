@@ -4,7 +4,7 @@
 #include "inject/cuda/calls.h"
 #include "inject/cuda/launches.h"
 #include "inject/runtime/process.h"
-#include "inject/sample/amounts.h"
+#include "inject/sample/metrics.h"
 
 static const char *const markers[] = {
     [HD_CUDA_COPY_TO_DEVICE] = "[copy to device]", [HD_CUDA_COPY_TO_HOST] = "[copy to host]",
@@ -80,13 +80,13 @@ void hd_cuda_add_work(const hd_cuda_work *work)
     bool is_kernel = work->kind == HD_CUDA_KERNEL;
     hd_node_id path = is_kernel ? hd_cuda_kernel_path(launch, work->kernel)
                                 : hd_path_marker(launch, markers[work->kind]);
-    hd_amount_add(is_kernel ? HD_QUANTITY_LAUNCHES : HD_QUANTITY_COPIES, path, 1);
+    hd_metric_add(is_kernel ? &hd_metric_launches : &hd_metric_copies, path, 1);
     if (work->bytes)
-        hd_amount_add(HD_QUANTITY_COPIED, path, work->bytes);
+        hd_metric_add(&hd_metric_copied, path, work->bytes);
     if (waited_ns)
-        hd_amount_add(HD_QUANTITY_GPU_WAIT, path, waited_ns);
+        hd_metric_add(&hd_metric_gpu_wait, path, waited_ns);
     if (is_timed)
-        hd_amount_add(HD_QUANTITY_GPU_TIME, path, work->end_ns - work->start_ns);
+        hd_metric_add(&hd_metric_gpu, path, work->end_ns - work->start_ns);
     else
         hd_cuda_process_record()->untimed++;
 }

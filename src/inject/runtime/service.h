@@ -7,9 +7,9 @@
 
 typedef struct {
     hd_place place;
-    uint64_t time_ns, cpu_ns, idle_ns;
-    uint32_t samples; /* 0 for time that follows an earlier sample, as a long sleep's does */
-    bool woken;       /* the thread was where it had slept, but wanted only a processor */
+    bool woken;      /* the thread was where it had slept, but wanted only a processor */
+    HD_BASIC_VALUES; /* with no samples for time that follows an earlier one, as a long sleep's does
+                      */
 } hd_charge;
 
 typedef struct {

@@ -50,10 +50,8 @@ void hd_sampler_charge(hd_thread *thread, hd_charge charge)
     uint32_t index =
         hd_totals_find(&thread->totals, hd_process_tree(), place.path, place.physical, place.state);
     hd_total_record *total = hd_totals_at(&thread->totals, index);
-    total->time_ns += charge.time_ns;
-    total->cpu_ns += charge.cpu_ns;
-    total->idle_ns += charge.idle_ns;
-    total->samples += charge.samples;
+    for (int metric = 0; metric < HD_BASIC_METRICS; metric++)
+        total->values[metric] += charge.values[metric];
     hd_bins_add(&thread->timeline, index, charge.time_ns, charge.cpu_ns,
                 thread->ledger.counted_wall_ns);
 }

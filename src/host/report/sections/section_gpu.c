@@ -1,4 +1,5 @@
 /* What the GPU ran and what kept it idle, in the summary, and "gpu" in the JSON. */
+#include "core/metrics/list.h"
 #include "host/cuda/gpu_work.h"
 #include "host/report/text/names.h"
 #include "host/report/text/text_table.h"
@@ -65,7 +66,7 @@ static bool print_idleness(const hd_report *report, const hd_text *text, const h
     if ((double)total->idle_ns <= NOTABLY_IDLE * (double)total->time_ns)
         return true;
     hd_filter filter = {.ranks = report->filter.ranks,
-                        .metric = hd_quantity_metric(HD_QUANTITY_GPU_IDLE)};
+                        .metric = hd_metrics_find(report->job->metrics, hd_metric_gpu_idle.name)};
     g_autoptr(hd_report) idleness = hd_report_new(report->recording, &filter, error);
     if (!idleness)
         return false;

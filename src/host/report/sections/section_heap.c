@@ -1,31 +1,28 @@
 /* What the check mem counted, over the whole run. */
+#include "core/metrics/list.h"
 #include "host/report/report.h"
-#include "host/store/amounts.h"
 
 typedef struct {
     uint64_t peak, allocations, allocated, leaked, reachable, runtime_leaked;
 } heap_sums;
 
-static bool sum_of(const hd_report *report, hd_quantity quantity, uint64_t *sum, GError **error)
+static uint64_t sum_of(const hd_report *report, const hd_costs *costs, const hd_metric *metric)
 {
-    hd_filter filter = {.ranks = report->filter.ranks, .metric = hd_quantity_metric(quantity)};
-    *sum = 0;
-    if (filter.ranks && !hd_amounts_exist(report->recording, filter.metric))
-        return true;
-    g_autoptr(GArray) costs = hd_select_costs(report->recording, &filter, error);
-    for (guint i = 0; costs && i < costs->len; i++)
-        *sum += hd_cost_value(&g_array_index(costs, hd_cost, i), &filter);
-    return costs != NULL;
+    return hd_costs_total(costs, hd_metrics_find(report->job->metrics, metric->name));
 }
 
 static bool read_sums(const hd_report *report, heap_sums *sums, GError **error)
 {
-    return sum_of(report, HD_QUANTITY_PEAK_HEAP, &sums->peak, error) &&
-           sum_of(report, HD_QUANTITY_ALLOCATIONS, &sums->allocations, error) &&
-           sum_of(report, HD_QUANTITY_ALLOCATED, &sums->allocated, error) &&
-           sum_of(report, HD_QUANTITY_LEAKED, &sums->leaked, error) &&
-           sum_of(report, HD_QUANTITY_REACHABLE, &sums->reachable, error) &&
-           sum_of(report, HD_QUANTITY_RUNTIME_LEAKED, &sums->runtime_leaked, error);
+    g_autoptr(hd_costs) costs =
+        hd_select_exact_costs(report->recording, report->filter.ranks, error);
+    if (costs)
+        *sums = (heap_sums){sum_of(report, costs, &hd_metric_heap),
+                            sum_of(report, costs, &hd_metric_allocations),
+                            sum_of(report, costs, &hd_metric_allocated),
+                            sum_of(report, costs, &hd_metric_leaked),
+                            sum_of(report, costs, &hd_metric_reachable),
+                            sum_of(report, costs, &hd_metric_runtime_leaked)};
+    return costs != NULL;
 }
 
 /* Every process keeps something, so a job with nothing at exit was never searched. */

@@ -19,8 +19,8 @@ static bool print_paths(const hd_report *report, const hd_text *text, G_GNUC_UNU
     hd_report coarse = *report;
     coarse.least_share *= COARSENESS;
     if (hd_report_heading(report, text,
-                          report->unit == HD_UNIT_NANOSECONDS ? "Where the time went"
-                                                              : "Call paths"))
+                          report->metric->unit == HD_UNIT_NANOSECONDS ? "Where the time went"
+                                                                      : "Call paths"))
         hd_print_tree(&coarse, text, report->tree, rows_for(report->job->findings));
     return true;
 }

@@ -44,7 +44,7 @@ static bool print_efficiency(const hd_report *report, const hd_text *text, GErro
             100 * efficiency.preempted);
     double overhead =
         (double)scheduling_ns(report->tree) / ((double)load.workers * (double)load.runtime_ns);
-    if (overhead >= NOTABLE_OVERHEAD && report->filter.metric != HD_METRIC_IDLE)
+    if (overhead >= NOTABLE_OVERHEAD && report->filter.metric <= HD_METRIC_CPU)
         hd_text_line(text, HD_STYLE_ADVICE,
                      "  Making and scheduling work took %.0f%% of the time: see --view idle.",
                      100 * MIN(overhead, 1));

@@ -2,7 +2,7 @@
  *     hd_text_line(text, HD_STYLE_PLAIN, "took %s", hd_seconds(1.5).text); */
 #pragma once
 
-#include "core/format/quantities.h"
+#include "core/format/metric.h"
 
 typedef struct {
     char text[48];

@@ -27,7 +27,7 @@ static bool print_callers(const hd_report *report, const hd_text *text,
 static bool add_callers(const hd_report *report, json_t *root, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(hd_call_tree) callers = callers_for(report, 0);
-    json_object_set_new(root, "callers", hd_json_tree(callers, report->unit));
+    json_object_set_new(root, "callers", hd_json_tree(callers, report->metric->unit));
     return true;
 }
 

@@ -38,8 +38,8 @@ static bool add_flat(const hd_report *report, json_t *root, G_GNUC_UNUSED GError
         json_t *entry = hd_json_site(paths, total->site);
         json_object_set_new(entry, "module",
                             hd_json_text(hd_site_function(paths, total->site)->module));
-        hd_json_set_amount(entry, "", report->unit, total->total_ns);
-        hd_json_set_amount(entry, "self_", report->unit, total->self_ns);
+        hd_json_set_amount(entry, "", report->metric->unit, total->total_ns);
+        hd_json_set_amount(entry, "self_", report->metric->unit, total->self_ns);
         json_array_append_new(list, entry);
     }
     json_object_set_new(root, "flat", list);

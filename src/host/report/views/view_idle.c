@@ -88,9 +88,9 @@ static void print_rows(const hd_kinds_tree *kinds, const GArray *rows, const hd_
 static hd_kinds_tree *kinds_of(const hd_report *report, GError **error)
 {
     hd_filter by_time = hd_filter_by_time(&report->filter);
-    g_autoptr(GArray) costs = hd_metric_is_quantity(report->filter.metric)
-                                  ? hd_select_costs(report->recording, &by_time, error)
-                                  : g_array_ref(report->costs);
+    g_autoptr(hd_costs) costs = report->metric->kind == HD_METRIC_EXACT
+                                    ? hd_select_costs(report->recording, &by_time, error)
+                                    : hd_costs_ref(report->costs);
     return costs ? hd_kinds_tree_new(report->job->paths, costs, &by_time) : NULL;
 }
 

@@ -234,8 +234,8 @@ static bool add_lines(const hd_report *report, json_t *root, G_GNUC_UNUSED GErro
             hd_recording_source_line(report->recording, line->file, line->number);
         json_t *entry = hd_json_site(report->job->paths, line->cost.site);
         json_object_set_new(entry, "text", hd_json_text(source));
-        hd_json_set_amount(entry, "", report->unit, line->cost.total_ns);
-        hd_json_set_amount(entry, "self_", report->unit, line->cost.self_ns);
+        hd_json_set_amount(entry, "", report->metric->unit, line->cost.total_ns);
+        hd_json_set_amount(entry, "self_", report->metric->unit, line->cost.self_ns);
         json_array_append_new(list, entry);
     }
     json_object_set_new(root, "lines", list);
@@ -244,8 +244,8 @@ static bool add_lines(const hd_report *report, json_t *root, G_GNUC_UNUSED GErro
     g_autoptr(GList) sums = g_hash_table_get_values(lineless);
     for (const GList *sum = sums; sum; sum = sum->next)
         lineless_ns += GPOINTER_TO_SIZE(sum->data);
-    g_autofree char *key = g_strconcat(hd_unit_key(report->unit), "_without_lines", NULL);
-    json_object_set_new(root, key, hd_json_amount(report->unit, lineless_ns));
+    g_autofree char *key = g_strconcat(hd_unit_key(report->metric->unit), "_without_lines", NULL);
+    json_object_set_new(root, key, hd_json_amount(report->metric->unit, lineless_ns));
     return true;
 }
 

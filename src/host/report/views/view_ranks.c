@@ -13,24 +13,23 @@ static void print_paths(const hd_report *report, const hd_text *text, const GArr
     g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     g_autoptr(GPtrArray) guides = hd_row_guides(rows, text, "> ");
     for (guint i = 0; i < rows->len; i++) {
-        hd_table_spread(table, &g_array_index(spreads, hd_spread, i), report->unit);
+        hd_table_spread(table, &g_array_index(spreads, hd_spread, i), report->metric->unit);
         hd_table_row_name(table, report->tree, &g_array_index(rows, hd_outline_row, i),
                           g_ptr_array_index(guides, i));
     }
     hd_text_table_print(table, text);
 }
 
-/* A quantity has no states: it is all under the first. */
+/* An exact metric has no states, so all of it is under the first. */
 static void print_each_rank(const hd_report *report, const hd_text *text, const GArray *ranks)
 {
-    bool is_quantity = hd_metric_is_quantity(report->filter.metric);
-    hd_state states = is_quantity ? 1 : HD_STATE_COUNT;
+    bool is_exact = report->metric->kind == HD_METRIC_EXACT;
+    hd_state states = is_exact ? 1 : HD_STATE_COUNT;
     hd_column columns[3 + HD_STATE_COUNT] = {{"rank", HD_COLUMN_NUMBER},
                                              {"threads", HD_COLUMN_NUMBER}};
     for (hd_state state = 0; state < states; state++)
         columns[2 + state] =
-            (hd_column){is_quantity ? hd_metric_name(report->filter.metric) : hd_state_label(state),
-                        HD_COLUMN_NUMBER};
+            (hd_column){is_exact ? report->metric->name : hd_state_label(state), HD_COLUMN_NUMBER};
     columns[2 + states] = (hd_column){"host", HD_COLUMN_TEXT};
     g_autoptr(hd_text_table) table = hd_text_table_new(columns, 3 + states);
     for (guint i = 0; i < MIN(ranks->len, MOST_LISTED_RANKS); i++) {
@@ -60,7 +59,7 @@ static bool print_ranks(const hd_report *report, const hd_text *text, GError **e
         return false;
     if (!hd_report_heading(report, text, "Spread over ranks"))
         return true;
-    if (!hd_metric_is_quantity(report->filter.metric)) {
+    if (report->metric->kind == HD_METRIC_SAMPLED) {
         hd_print_state_spreads(text, ranks, 0);
         hd_text_newline(text);
     }
@@ -80,8 +79,8 @@ static json_t *paths_json(const hd_report *report, const GArray *rows, const GAr
         json_t *entry = hd_json_site(tree->paths, hd_call_tree_node(tree, row->node)->site);
         json_object_set_new(entry, "parent",
                             row->depth ? json_integer(latest[row->depth - 1]) : json_null());
-        json_object_update_new(entry,
-                               hd_json_spread(&g_array_index(spreads, hd_spread, i), report->unit));
+        json_object_update_new(
+            entry, hd_json_spread(&g_array_index(spreads, hd_spread, i), report->metric->unit));
         json_array_append_new(list, entry);
         latest[row->depth] = i;
     }
@@ -101,12 +100,13 @@ static json_t *each_rank_json(const hd_report *report, const GArray *ranks)
     json_t *list = json_array();
     for (guint i = 0; i < ranks->len; i++) {
         const hd_rank_states *rank = &g_array_index(ranks, hd_rank_states, i);
-        json_t *cost = hd_metric_is_quantity(report->filter.metric)
-                           ? hd_json_amount(report->unit, rank->state_ns[HD_STATE_WORK])
+        json_t *cost = report->metric->kind == HD_METRIC_EXACT
+                           ? hd_json_amount(report->metric->unit, rank->state_ns[HD_STATE_WORK])
                            : states_json(rank);
-        json_array_append_new(
-            list, json_pack("{si so sI so}", "rank", rank->rank, "host", hd_json_text(rank->host),
-                            "threads", (json_int_t)rank->threads, hd_unit_key(report->unit), cost));
+        json_array_append_new(list, json_pack("{si so sI so}", "rank", rank->rank, "host",
+                                              hd_json_text(rank->host), "threads",
+                                              (json_int_t)rank->threads,
+                                              hd_unit_key(report->metric->unit), cost));
     }
     return list;
 }
@@ -121,10 +121,11 @@ static bool add_spread(const hd_report *report, json_t *root, GError **error)
     if (!spreads)
         return false;
     json_t *states = json_object();
-    for (hd_state state = 0;
-         state < HD_STATE_COUNT && !hd_metric_is_quantity(report->filter.metric); state++) {
+    for (hd_state state = 0; state < HD_STATE_COUNT && report->metric->kind == HD_METRIC_SAMPLED;
+         state++) {
         hd_spread spread = hd_state_spread(ranks, state);
-        json_object_set_new(states, hd_state_key(state), hd_json_spread(&spread, report->unit));
+        json_object_set_new(states, hd_state_key(state),
+                            hd_json_spread(&spread, report->metric->unit));
     }
     json_object_set_new(root, "spread",
                         json_pack("{so so so}", "states", states, "paths",

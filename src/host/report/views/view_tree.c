@@ -11,7 +11,7 @@ static bool print_tree(const hd_report *report, const hd_text *text, G_GNUC_UNUS
 
 static bool add_tree(const hd_report *report, json_t *root, G_GNUC_UNUSED GError **error)
 {
-    json_object_set_new(root, "tree", hd_json_tree(report->tree, report->unit));
+    json_object_set_new(root, "tree", hd_json_tree(report->tree, report->metric->unit));
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "host/store/migration/from_1.h"
 
 #include "host/store/migration/findings_from_1.h"
+#include "host/store/migration/quantities.h"
 #include "host/store/schema.h"
 
 typedef struct {
@@ -17,12 +18,13 @@ static const conversion conversions[] = {
     {"step_arguments", NULL, NULL, false},
     {"step_notices", NULL, NULL, false},
 
-    {"amounts", "amounts", "*, 1", false},
+    {"metrics", NULL, NULL, false},
+    {"amounts", NULL, NULL, false},
     {"spreads", "spreads", "*, 1", false},
     {"bands", "bands", "*, 1", false},
 
     {"processes", "processes", "*, rank >= 0", true},
-    {"process_amounts", "process_amounts", "*", false},
+    {"exact_profiles", NULL, NULL, false},
     {"loads", "loads", "*", false},
     {"monitor_times", "monitor_times", "*, 1", false},
     {"gpu_losses", "gpu_losses", "*, 1", false},
@@ -58,5 +60,5 @@ bool hd_migrate_from_1(sqlite3 *database)
     bool ok = sqlite3_exec(database, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL) == SQLITE_OK;
     for (size_t i = 0; ok && i < G_N_ELEMENTS(conversions); i++)
         ok = convert(database, &conversions[i]);
-    return ok && hd_migrate_findings_from_1(database);
+    return ok && hd_migrate_quantities(database) && hd_migrate_findings_from_1(database);
 }

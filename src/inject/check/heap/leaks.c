@@ -10,7 +10,7 @@
 #include "inject/check/heap/roots.h"
 #include "inject/check/heap/sites.h"
 #include "inject/runtime/process.h"
-#include "inject/sample/amounts.h"
+#include "inject/sample/metrics.h"
 
 #include <string.h>
 
@@ -205,8 +205,8 @@ static void report(uint32_t site, const site_totals *totals)
     const hd_site_record *record = hd_site_at(site);
     hd_node_id path =
         site == HD_SITE_NO_PATH ? hd_path_marker(HD_NODE_ROOT, HD_MARKER_NO_PATH) : record->path;
-    hd_amount_add(HD_QUANTITY_REACHABLE, path, totals->reachable_bytes);
-    hd_amount_add(record->is_runtimes ? HD_QUANTITY_RUNTIME_LEAKED : HD_QUANTITY_LEAKED, path,
+    hd_metric_add(&hd_metric_reachable, path, totals->reachable_bytes);
+    hd_metric_add(record->is_runtimes ? &hd_metric_runtime_leaked : &hd_metric_leaked, path,
                   totals->lost_bytes);
     if (!totals->direct.blocks || record->is_runtimes)
         return;

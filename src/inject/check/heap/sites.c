@@ -4,7 +4,7 @@
 #include "inject/check/heap/blocks.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/thread.h"
-#include "inject/sample/amounts.h"
+#include "inject/sample/metrics.h"
 
 #define SITES_MAX (1U << HD_SITE_BITS)
 #define CHUNK_SITES 4096U
@@ -132,19 +132,19 @@ void hd_site_freed(uint32_t site, size_t size)
     }
 }
 
-static void publish(hd_quantity quantity, hd_node_id path, uint64_t amount)
+static void publish(const hd_metric *metric, hd_node_id path, uint64_t amount)
 {
-    _Atomic uint64_t *counter = hd_amount_of(quantity, path);
+    _Atomic uint64_t *counter = hd_metric_counter(metric, path);
     if (counter)
         SET(*counter, amount);
 }
 
 static void publish_site(hd_site_record *record, hd_node_id path)
 {
-    publish(HD_QUANTITY_PEAK_HEAP, path,
+    publish(&hd_metric_heap, path,
             record->peak_seen == bytes.peak ? record->at_peak : live_bytes(record));
-    publish(HD_QUANTITY_ALLOCATIONS, path, record->allocations);
-    publish(HD_QUANTITY_ALLOCATED, path, record->allocated);
+    publish(&hd_metric_allocations, path, record->allocations);
+    publish(&hd_metric_allocated, path, record->allocated);
 }
 
 void hd_sites_publish(void)

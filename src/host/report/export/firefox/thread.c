@@ -120,12 +120,13 @@ static uint32_t stack_row(tables *all, uint32_t root, hd_id path, hd_state state
     return row;
 }
 
-static void add_sample(tables *all, const hd_filter *filter, const hd_cost *cost, bool is_timed,
+static void add_sample(tables *all, const hd_report *report, const hd_cost *cost, bool is_timed,
                        double time_ns, double part)
 {
+    const hd_filter *filter = &report->filter;
     if (!hd_cost_value(cost, filter))
         return;
-    double scale = hd_metric_about(filter->metric)->unit == HD_UNIT_NANOSECONDS ? 1e6 : 1;
+    double scale = report->metric->unit == HD_UNIT_NANOSECONDS ? 1e6 : 1;
     uint32_t stack =
         stack_row(all, is_timed ? 0 : untimed_root(all), hd_cost_path(cost, filter), cost->state);
     append_row(all->samples,
@@ -176,14 +177,14 @@ static void add_samples(tables *all, const hd_report *report, const hd_thread_pr
             time_ns += bin_ns;
             cpu_ns += bin_ns * drawn[j].on_cpu / HD_BIN_FULL;
         }
-        add_sample(all, filter, &g_array_index(thread->costs, hd_cost, drawn->total), true,
-                   start_ns, time_ns / binned_ns[drawn->total]);
+        add_sample(all, report, hd_cost_at(thread->costs, drawn->total), true, start_ns,
+                   time_ns / binned_ns[drawn->total]);
         all->cpu_ns += cpu_ns;
         end_ns = MAX(end_ns, start_ns + (double)thread->bin_ns * length);
     }
     for (guint i = 0; i < thread->costs->len; i++) {
         if (binned_ns[i] == 0)
-            add_sample(all, filter, &g_array_index(thread->costs, hd_cost, i), false, end_ns, 1);
+            add_sample(all, report, hd_cost_at(thread->costs, i), false, end_ns, 1);
     }
 }
 
@@ -210,7 +211,7 @@ json_t *hd_firefox_thread(const hd_report *report, const hd_process *process,
     static const char *const weights[] = {[HD_UNIT_NANOSECONDS] = "tracing-ms",
                                           [HD_UNIT_BYTES] = "bytes",
                                           [HD_UNIT_COUNT] = "samples"};
-    json_object_set_new(all.samples, "weightType", json_string(weights[report->unit]));
+    json_object_set_new(all.samples, "weightType", json_string(weights[report->metric->unit]));
     json_t *object =
         json_pack("{so so so so so so so so}", "stringArray", all.texts, "funcTable", all.functions,
                   "frameTable", all.frames, "stackTable", all.stacks, "samples", all.samples,

@@ -14,14 +14,13 @@
 #define LONGEST_TEXT 1000
 /* Costs are whole numbers of a unit that keeps them short. */
 #define UNITS_IN_ALL 1e9
-#define METRICS (HD_METRIC_IDLE + 1)
 
 typedef struct {
-    uint64_t ns[HD_STATE_COUNT][METRICS];
+    uint64_t values[HD_STATE_COUNT][HD_EXPORTED_METRICS_MAX];
 } node_costs;
 
 typedef struct {
-    const hd_filter *filter;
+    const hd_report *report;
     hd_page_tree *tree;
     hd_timeline *timeline;
     node_costs *costs; /* by band, then by node */
@@ -30,38 +29,38 @@ typedef struct {
 static void add_process(const hd_process *process, const GArray *threads, void *context)
 {
     const page_sums *sums = context;
-    if (!hd_metric_is_quantity(sums->filter->metric))
+    hd_metric_id first;
+    guint count = hd_report_exported_metrics(sums->report, &first);
+    if (sums->report->metric->kind == HD_METRIC_SAMPLED)
         hd_timeline_add(process, threads, sums->timeline);
     node_costs *band = &sums->costs[(size_t)hd_band_of(sums->timeline->bands, process->rank) *
                                     sums->tree->sites->len];
     for (guint t = 0; t < threads->len; t++) {
-        const GArray *costs = g_array_index(threads, hd_thread_profile, t).costs;
+        const hd_costs *costs = g_array_index(threads, hd_thread_profile, t).costs;
         for (guint i = 0; i < costs->len; i++) {
-            const hd_cost *cost = &g_array_index(costs, hd_cost, i);
-            hd_id node =
-                sums->tree
-                    ->node_of[sums->tree->full->node_of_path[hd_cost_path(cost, sums->filter)]];
-            uint64_t *ns = band[node].ns[cost->state];
-            ns[HD_METRIC_TIME] += cost->time_ns;
-            ns[HD_METRIC_CPU] += cost->cpu_ns;
-            ns[HD_METRIC_IDLE] += cost->idle_ns;
+            const hd_cost *cost = hd_cost_at(costs, i);
+            hd_id path = hd_cost_path(cost, &sums->report->filter);
+            hd_id node = sums->tree->node_of[sums->tree->full->node_of_path[path]];
+            for (guint column = 0; column < count; column++)
+                band[node].values[cost->state][column] += hd_cost_values(cost)[first + column];
         }
     }
 }
 
-/* Runs of five numbers: node, state, time, cpu, idle. */
+/* Runs of five numbers: node, state, and then time, cpu and idle, or another metric and zeroes. */
 static json_t *band_costs(const node_costs *costs, guint nodes, double unit_ns)
 {
     json_t *numbers = json_array();
     for (guint node = 1; node < nodes; node++) {
         for (hd_state state = 0; state < HD_STATE_COUNT; state++) {
-            const uint64_t *ns = costs[node].ns[state];
-            if (!ns[HD_METRIC_TIME] && !ns[HD_METRIC_CPU] && !ns[HD_METRIC_IDLE])
+            const uint64_t *values = costs[node].values[state];
+            if (!values[0] && !values[1] && !values[2])
                 continue;
             json_array_append_new(numbers, json_integer(node));
             json_array_append_new(numbers, json_integer(state));
-            for (int metric = 0; metric < METRICS; metric++)
-                json_array_append_new(numbers, json_integer(llround((double)ns[metric] / unit_ns)));
+            for (int metric = 0; metric < HD_EXPORTED_METRICS_MAX; metric++)
+                json_array_append_new(numbers,
+                                      json_integer(llround((double)values[metric] / unit_ns)));
         }
     }
     return numbers;
@@ -69,7 +68,7 @@ static json_t *band_costs(const node_costs *costs, guint nodes, double unit_ns)
 
 static void add_bands(const page_sums *sums, json_t *data)
 {
-    const hd_metric_facts *metric = hd_metric_about(sums->filter->metric);
+    const hd_metric *metric = sums->report->metric;
     bool is_time = metric->unit == HD_UNIT_NANOSECONDS;
     double unit_ns = MAX((double)hd_call_tree_node(sums->tree->full, 0)->total_ns / UNITS_IN_ALL,
                          is_time ? 1000 : 1);
@@ -85,7 +84,7 @@ static void add_bands(const page_sums *sums, json_t *data)
         data,
         json_pack("{so sf ss ss?}", "bands", bands, "unit_size", is_time ? unit_ns / 1e9 : unit_ns,
                   "unit", hd_unit_key(metric->unit), "quantity",
-                  hd_metric_is_quantity(sums->filter->metric) ? metric->words : NULL));
+                  sums->report->filter.metric < HD_EXPORTED_METRICS_MAX ? NULL : metric->words));
 }
 
 /* Cuts long lists and texts. It recurses, but a report's JSON is only a few levels deep. */
@@ -126,12 +125,12 @@ json_t *hd_page_data(const hd_report *report, GError **error)
     g_autoptr(hd_page_tree) tree =
         hd_page_tree_new(report, MIN(MOST_NODES_OF_ALL_BANDS / bands, MOST_NODES));
     g_autofree node_costs *costs = g_new0(node_costs, (size_t)bands * tree->sites->len);
-    page_sums sums = {&report->filter, tree, timeline, costs};
+    page_sums sums = {report, tree, timeline, costs};
     if (!hd_visit_processes(report->recording, &report->filter, add_process, &sums, error))
         return NULL;
 
     hd_filter by_time = hd_filter_by_time(&report->filter);
-    if (hd_metric_is_quantity(report->filter.metric) &&
+    if (report->metric->kind == HD_METRIC_EXACT &&
         !hd_visit_processes(report->recording, &by_time, hd_timeline_add, timeline, error))
         return NULL;
 

@@ -14,11 +14,12 @@
 /* The page switches between metrics, so its tree must hold the paths of all. */
 static hd_call_tree *tree_of_all_metrics(const hd_report *report)
 {
-    g_autoptr(GArray) costs = g_array_sized_new(FALSE, FALSE, sizeof(hd_cost), report->costs->len);
-    for (guint i = 0; i < report->costs->len; i++) {
-        hd_cost cost = g_array_index(report->costs, hd_cost, i);
-        cost.time_ns = MAX(cost.time_ns, cost.cpu_ns) + cost.idle_ns;
-        g_array_append_val(costs, cost);
+    g_autoptr(hd_costs) costs = hd_costs_copy(report->costs);
+    for (guint i = 0; i < costs->len; i++) {
+        hd_cost *cost = hd_cost_at(costs, i);
+        cost->time_ns = report->filter.metric < HD_EXPORTED_METRICS_MAX
+                            ? MAX(cost->time_ns, cost->cpu_ns) + cost->idle_ns
+                            : hd_cost_value(cost, &report->filter);
     }
     return hd_call_tree_new(report->job->paths, costs,
                             &(hd_filter){.physical = report->filter.physical},

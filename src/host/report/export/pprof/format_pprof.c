@@ -16,6 +16,8 @@ typedef struct {
     hd_id_map *mappings, *functions;
     uint32_t mapping_count, function_count;
     bool *site_written;
+    hd_metric_id first_metric;
+    guint metrics;
 } pprof_writer;
 
 static void write_part(pprof_writer *writer, const HdPprof__Profile *part)
@@ -100,6 +102,11 @@ static uint64_t location_id(pprof_writer *writer, hd_id site)
 
 static void write_sample(pprof_writer *writer, const hd_cost *cost)
 {
+    int64_t values[HD_EXPORTED_METRICS_MAX] = {0};
+    for (guint i = 0; i < writer->metrics; i++)
+        values[i] = (int64_t)hd_cost_values(cost)[writer->first_metric + i];
+    if (!values[0] && !values[1] && !values[2])
+        return;
     const hd_paths *paths = writer->report->job->paths;
     g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     hd_id path = hd_cost_path(cost, &writer->report->filter);
@@ -111,14 +118,12 @@ static void write_sample(pprof_writer *writer, const hd_cost *cost)
     HdPprof__Label state = HD_PPROF__LABEL__INIT;
     state.key = text_index(writer, "state");
     state.text = text_index(writer, hd_state_key(cost->state));
-    int64_t values[] = {(int64_t)cost->time_ns, (int64_t)cost->cpu_ns, (int64_t)cost->idle_ns};
     HdPprof__Sample sample = HD_PPROF__SAMPLE__INIT;
     sample.n_locations = locations->len;
     sample.locations = &g_array_index(locations, uint64_t, 0);
-    bool is_quantity = hd_metric_is_quantity(writer->report->filter.metric);
-    sample.n_values = is_quantity ? 1 : G_N_ELEMENTS(values);
+    sample.n_values = writer->metrics;
     sample.values = values;
-    sample.n_labels = !is_quantity;
+    sample.n_labels = writer->report->metric->kind == HD_METRIC_SAMPLED;
     sample.labels = (HdPprof__Label *[]){&state};
     HdPprof__Profile part = HD_PPROF__PROFILE__INIT;
     part.n_samples = 1;
@@ -130,23 +135,20 @@ static void write_head(pprof_writer *writer)
 {
     const hd_job *job = writer->report->job;
     text_index(writer, "");
-    HdPprof__Metric metrics[HD_METRIC_IDLE + 1], *listed[HD_METRIC_IDLE + 1];
-    /* All three kinds of thread time, or the one quantity. */
-    hd_metric chosen = writer->report->filter.metric;
-    bool is_quantity = hd_metric_is_quantity(chosen);
-    size_t count = is_quantity ? 1 : G_N_ELEMENTS(listed);
-    hd_unit unit = writer->report->unit;
-    for (size_t i = 0; i < count; i++) {
+    HdPprof__Metric metrics[HD_EXPORTED_METRICS_MAX], *listed[HD_EXPORTED_METRICS_MAX];
+    hd_unit unit = writer->report->metric->unit;
+    for (guint i = 0; i < writer->metrics; i++) {
         hd_pprof__metric__init(listed[i] = &metrics[i]);
-        metrics[i].name = text_index(writer, hd_metric_name(is_quantity ? chosen : (hd_metric)i));
+        metrics[i].name =
+            text_index(writer, hd_metric_at(job->metrics, writer->first_metric + i)->name);
         metrics[i].unit =
             text_index(writer, unit == HD_UNIT_NANOSECONDS ? "nanoseconds" : hd_unit_key(unit));
     }
     g_autofree char *command = hd_shell_words(job->command);
     HdPprof__Profile part = HD_PPROF__PROFILE__INIT;
-    part.n_metrics = count;
+    part.n_metrics = writer->metrics;
     part.metrics = listed;
-    part.default_metric = text_index(writer, hd_metric_name(chosen));
+    part.default_metric = text_index(writer, writer->report->metric->name);
     part.start_epoch_ns = (int64_t)job->start_epoch_ns;
     part.wall_ns = (int64_t)job->wall_ns;
     part.n_comments = 1;
@@ -164,14 +166,12 @@ static bool write_pprof(const hd_report *report, FILE *stream, GError **error)
     g_autoptr(hd_id_map) mappings = hd_id_map_new();
     g_autoptr(hd_id_map) functions = hd_id_map_new();
     g_autofree bool *site_written = g_new0(bool, report->job->paths->sites->len);
-    pprof_writer writer = {
-        report, gzdopen(dup(fileno(stream)), "wb"), texts, mappings, functions, 0, 0, site_written};
+    pprof_writer writer = {report,    gzdopen(dup(fileno(stream)), "wb"), texts, mappings,
+                           functions, .site_written = site_written};
+    writer.metrics = hd_report_exported_metrics(report, &writer.first_metric);
     write_head(&writer);
-    for (guint i = 0; i < report->costs->len; i++) {
-        const hd_cost *cost = &g_array_index(report->costs, hd_cost, i);
-        if (cost->time_ns || cost->cpu_ns || cost->idle_ns)
-            write_sample(&writer, cost);
-    }
+    for (guint i = 0; i < report->costs->len; i++)
+        write_sample(&writer, hd_cost_at(report->costs, i));
     bool written = gzflush(writer.file, Z_FINISH) == Z_OK;
     written &= gzclose(writer.file) == Z_OK;
     return written || hd_fail(error, "cannot write the export: %s.\nSend it somewhere with room.",

@@ -1,0 +1,1 @@
+heddle_registry(metric metrics/metrics.txt metrics)
