@@ -77,12 +77,12 @@ static int worth_of(const diagnosis *found, hd_id id)
 static GArray *find_culprits(const diagnosis *found)
 {
     const hd_call_tree *tree = found->tree;
-    double large_ns = CULPRIT_SHARE * (double)hd_call_tree_node(tree, 0)->total_ns;
+    double large_ns = CULPRIT_SHARE * (double)hd_call_tree_node(tree, 0)->total;
     g_autofree hd_id *best = g_new0(hd_id, tree->nodes->len); /* at or above each large node */
     g_autofree bool *chosen = g_new0(bool, tree->nodes->len);
     for (hd_id id = 1; id < tree->nodes->len; id++) {
         const hd_call_node *node = hd_call_tree_node(tree, id);
-        if ((double)node->total_ns < large_ns && id != hd_call_tree_node(tree, 0)->first_child)
+        if ((double)node->total < large_ns && id != hd_call_tree_node(tree, 0)->first_child)
             continue;
         hd_id above = best[node->parent];
         best[id] = above && worth_of(found, above) > worth_of(found, id) ? above : id;
@@ -289,10 +289,10 @@ static void add_findings(diagnosis *found, GPtrArray *findings)
     g_autoptr(GArray) culprits = find_culprits(found);
     double named_ns = 0;
     for (guint i = 0; i < culprits->len; i++)
-        named_ns += (double)hd_call_tree_node(tree, g_array_index(culprits, hd_id, i))->total_ns;
+        named_ns += (double)hd_call_tree_node(tree, g_array_index(culprits, hd_id, i))->total;
     for (guint i = 0; i < culprits->len; i++) {
         hd_id culprit = g_array_index(culprits, hd_id, i);
-        double share = (double)hd_call_tree_node(tree, culprit)->total_ns / named_ns;
+        double share = (double)hd_call_tree_node(tree, culprit)->total / named_ns;
         g_ptr_array_add(findings, finding_at(found, culprit, share * found->saving_ns));
     }
 }

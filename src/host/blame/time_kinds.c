@@ -76,8 +76,8 @@ void hd_kinds_tree_free(hd_kinds_tree *kinds)
 hd_cure hd_cure_for(const hd_kinds_tree *kinds, hd_id node)
 {
     const hd_time_kinds *own = &kinds->kinds[node];
-    double much_ns = MAX(MUCH_OF_PATH * (double)hd_call_tree_node(kinds->tree, node)->total_ns,
-                         MUCH_OF_JOB * (double)hd_call_tree_node(kinds->tree, 0)->total_ns);
+    double much_ns = MAX(MUCH_OF_PATH * (double)hd_call_tree_node(kinds->tree, node)->total,
+                         MUCH_OF_JOB * (double)hd_call_tree_node(kinds->tree, 0)->total);
     bool idle = (double)own->idle_ns > much_ns, overhead = (double)own->overhead_ns > much_ns;
     /* Those that had the lock first go on to wait at a barrier, so the rest is often its doing too.
      */

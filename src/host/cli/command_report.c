@@ -25,7 +25,7 @@ static bool has_function(const hd_report *report)
 static int show(const hd_arguments *arguments, const hd_report *report, const hd_view *view)
 {
     g_autoptr(GError) error = NULL;
-    if (hd_argument(arguments, "interactive") && report->total_ns)
+    if (hd_argument(arguments, "interactive") && report->total)
         return hd_browse(report, strcmp(view->name, "callers") == 0, &error) ? HD_STATUS_OK
                                                                              : hd_failed(error);
     if (!hd_argument(arguments, "json")) {

@@ -18,9 +18,9 @@ typedef struct {
     hd_timeline *scratch; /* of one process */
     uint64_t *bands_ns;   /* by band, column and state */
 
-    hd_call_tree *tree;  /* of all paths; NULL if the spreads are given up */
-    hd_id *parents;      /* this and the next two by node */
-    uint64_t *values_ns; /* of the rank in hand */
+    hd_call_tree *tree; /* of all paths; NULL if the spreads are given up */
+    hd_id *parents;     /* this and the next two by node */
+    uint64_t *values;   /* of the rank in hand */
     hd_spread *spreads;
     int32_t rank;
 } overview;
@@ -53,7 +53,7 @@ static bool start(overview *state)
     state->parents = g_new(hd_id, nodes);
     for (hd_id node = 0; node < nodes; node++)
         state->parents[node] = hd_call_tree_node(state->tree, node)->parent;
-    state->values_ns = g_new0(uint64_t, nodes);
+    state->values = g_new0(uint64_t, nodes);
     state->spreads = g_new0(hd_spread, nodes);
     if (nodes > MOST_NODES)
         g_clear_pointer(&state->tree, hd_call_tree_free);
@@ -65,9 +65,9 @@ static void end_rank(overview *state)
     if (!state->tree || state->rank == HD_NO_RANK)
         return;
     for (hd_id node = state->tree->nodes->len - 1; node > 0; node--) {
-        hd_spread_add(&state->spreads[node], state->rank, state->values_ns[node]);
-        state->values_ns[state->parents[node]] += state->values_ns[node];
-        state->values_ns[node] = 0;
+        hd_spread_add(&state->spreads[node], state->rank, state->values[node]);
+        state->values[state->parents[node]] += state->values[node];
+        state->values[node] = 0;
     }
     state->rank = HD_NO_RANK;
 }
@@ -77,7 +77,7 @@ static void add_costs(overview *state, const hd_costs *costs)
     for (guint i = 0; state->tree && i < costs->len; i++) {
         const hd_cost *cost = hd_cost_at(costs, i);
         if (cost->path < state->merge->shared_paths)
-            state->values_ns[state->tree->node_of_path[cost->path]] += cost->time_ns;
+            state->values[state->tree->node_of_path[cost->path]] += cost->time_ns;
         else /* a part without sharing has added it */
             g_clear_pointer(&state->tree, hd_call_tree_free);
     }
@@ -147,7 +147,7 @@ static void discard(void *own)
     g_clear_pointer(&state->tree, hd_call_tree_free);
     g_free(state->bands_ns);
     g_free(state->parents);
-    g_free(state->values_ns);
+    g_free(state->values);
     g_free(state->spreads);
     g_free(state);
 }

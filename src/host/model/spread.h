@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 typedef struct {
-    uint64_t min_ns, max_ns, sum_ns;
+    uint64_t min, max, sum;
     int32_t min_rank, max_rank; /* the lowest of equals */
     uint32_t ranks;
 } hd_spread;
@@ -12,21 +12,21 @@ typedef struct {
 /* In any order. `more` has at least one rank. */
 static inline void hd_spread_join(hd_spread *spread, const hd_spread *more)
 {
-    if (!spread->ranks || more->min_ns < spread->min_ns ||
-        (more->min_ns == spread->min_ns && more->min_rank < spread->min_rank)) {
-        spread->min_ns = more->min_ns;
+    if (!spread->ranks || more->min < spread->min ||
+        (more->min == spread->min && more->min_rank < spread->min_rank)) {
+        spread->min = more->min;
         spread->min_rank = more->min_rank;
     }
-    if (!spread->ranks || more->max_ns > spread->max_ns ||
-        (more->max_ns == spread->max_ns && more->max_rank < spread->max_rank)) {
-        spread->max_ns = more->max_ns;
+    if (!spread->ranks || more->max > spread->max ||
+        (more->max == spread->max && more->max_rank < spread->max_rank)) {
+        spread->max = more->max;
         spread->max_rank = more->max_rank;
     }
-    spread->sum_ns += more->sum_ns;
+    spread->sum += more->sum;
     spread->ranks += more->ranks;
 }
 
-static inline void hd_spread_add(hd_spread *spread, int32_t rank, uint64_t value_ns)
+static inline void hd_spread_add(hd_spread *spread, int32_t rank, uint64_t value)
 {
-    hd_spread_join(spread, &(hd_spread){value_ns, value_ns, value_ns, rank, rank, 1});
+    hd_spread_join(spread, &(hd_spread){value, value, value, rank, rank, 1});
 }

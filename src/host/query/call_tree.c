@@ -10,7 +10,7 @@ typedef struct {
     hd_tree_shape shape;
     hd_id_map *keys, *children;
     hd_id *key_of_site;
-    uint64_t *self_ns, *total_ns; /* by path */
+    uint64_t *self, *total; /* by path */
 } builder;
 
 static hd_id key_of(builder *build, hd_id id)
@@ -52,13 +52,13 @@ static void add_nodes(builder *build)
     g_autofree bool *hidden =
         build->shape & HD_TREE_NO_START_UP ? hd_start_up_paths(tree->paths) : g_new0(bool, count);
     g_autofree hd_id *parent_for_callees = g_new0(hd_id, count);
-    if (build->self_ns[0])
+    if (build->self[0])
         tree->node_of_path[0] = child_of(build, 0, 0);
     for (hd_id id = 1; id < count; id++) {
         const hd_path *path = hd_paths_path(tree->paths, id);
         hd_id parent = parent_for_callees[path->parent];
         /* A hidden frame still shows for the time spent in itself. */
-        if (hidden[id] ? build->self_ns[id] : build->total_ns[id])
+        if (hidden[id] ? build->self[id] : build->total[id])
             tree->node_of_path[id] = child_of(build, parent, path->site);
         parent_for_callees[id] = hidden[id] ? parent : tree->node_of_path[id];
     }
@@ -115,12 +115,12 @@ static void choose_sites(const builder *build)
         if (!own)
             continue;
         hd_call_node *node = hd_call_tree_node(tree, own);
-        uint64_t weight = node->recursive ? build->self_ns[id] : build->total_ns[id];
+        uint64_t weight = node->recursive ? build->self[id] : build->total[id];
         if (hd_site_takes_lead(poll, 2 * own, path->site, weight))
             node->site = path->site;
         hd_id call_site = calling_site(tree->paths, path->parent);
         if (above && above == node->parent &&
-            hd_site_takes_lead(poll, 2 * own + 1, call_site, build->total_ns[id]))
+            hd_site_takes_lead(poll, 2 * own + 1, call_site, build->total[id]))
             node->call_site = call_site;
     }
 }
@@ -134,11 +134,11 @@ static void add_costs(hd_call_tree *tree, const hd_costs *costs, const hd_filter
             continue;
         hd_call_node *node =
             hd_call_tree_node(tree, tree->node_of_path[hd_cost_path(cost, filter)]);
-        node->self_ns += value;
-        node->total_ns += value;
-        node->running_ns += filter->metric == HD_METRIC_TIME ? MIN(cost->cpu_ns, value) : value;
+        node->self += value;
+        node->total += value;
+        node->running += filter->metric == HD_METRIC_TIME ? MIN(cost->cpu_ns, value) : value;
         node->samples += cost->samples;
-        node->state_ns[cost->state] += value;
+        node->by_state[cost->state] += value;
     }
     for (hd_id id = tree->nodes->len - 1; id > 0; id--) {
         const hd_call_node *node = hd_call_tree_node(tree, id);
@@ -148,34 +148,34 @@ static void add_costs(hd_call_tree *tree, const hd_costs *costs, const hd_filter
 
 void hd_call_node_add(hd_call_node *sum, const hd_call_node *part)
 {
-    sum->total_ns += part->total_ns;
-    sum->running_ns += part->running_ns;
+    sum->total += part->total;
+    sum->running += part->running;
     sum->samples += part->samples;
     for (int state = 0; state < HD_STATE_COUNT; state++)
-        sum->state_ns[state] += part->state_ns[state];
+        sum->by_state[state] += part->by_state[state];
 }
 
 hd_call_tree *hd_call_tree_new(const hd_paths *paths, const hd_costs *costs,
                                const hd_filter *filter, hd_tree_shape shape)
 {
     guint count = paths->paths->len;
-    uint64_t *self_ns = g_new0(uint64_t, count);
+    uint64_t *self = g_new0(uint64_t, count);
     for (guint i = 0; i < costs->len; i++) {
         const hd_cost *cost = hd_cost_at(costs, i);
-        self_ns[hd_cost_path(cost, filter)] += hd_cost_value(cost, filter);
+        self[hd_cost_path(cost, filter)] += hd_cost_value(cost, filter);
     }
-    g_autofree uint64_t *total_ns = g_memdup2(self_ns, count * sizeof *self_ns);
+    g_autofree uint64_t *total = g_memdup2(self, count * sizeof *self);
     for (hd_id id = count - 1; id > 0; id--)
-        total_ns[hd_paths_path(paths, id)->parent] += total_ns[id];
+        total[hd_paths_path(paths, id)->parent] += total[id];
 
     hd_call_tree *tree = g_new(hd_call_tree, 1);
     *tree =
         (hd_call_tree){paths, g_array_set_size(g_array_new(FALSE, TRUE, sizeof(hd_call_node)), 1),
-                       1, g_new0(hd_id, count), self_ns};
+                       1, g_new0(hd_id, count), self};
     g_autoptr(hd_id_map) keys = hd_id_map_new();
     g_autoptr(hd_id_map) children = hd_id_map_new();
     g_autofree hd_id *key_of_site = g_new0(hd_id, paths->sites->len);
-    builder build = {tree, shape, keys, children, key_of_site, self_ns, total_ns};
+    builder build = {tree, shape, keys, children, key_of_site, self, total};
     add_nodes(&build);
     choose_sites(&build);
     add_costs(tree, costs, filter);
@@ -192,15 +192,15 @@ void hd_call_tree_free(hd_call_tree *tree)
 }
 
 typedef struct {
-    uint64_t total_ns;
+    uint64_t total;
     hd_id node;
 } ranked_node;
 
 static int cheapest_first(const void *left, const void *right)
 {
     const ranked_node *a = left, *b = right;
-    if (a->total_ns != b->total_ns)
-        return a->total_ns < b->total_ns ? -1 : 1;
+    if (a->total != b->total)
+        return a->total < b->total ? -1 : 1;
     return a->node > b->node ? -1 : 1;
 }
 
@@ -208,7 +208,7 @@ void hd_call_tree_link(hd_call_tree *tree)
 {
     g_autofree ranked_node *ranked = g_new(ranked_node, tree->nodes->len);
     for (hd_id id = 0; id < tree->nodes->len; id++)
-        ranked[id] = (ranked_node){hd_call_tree_node(tree, id)->total_ns, id};
+        ranked[id] = (ranked_node){hd_call_tree_node(tree, id)->total, id};
     qsort(ranked + 1, tree->nodes->len - 1, sizeof *ranked, cheapest_first);
     for (guint i = 1; i < tree->nodes->len; i++) {
         hd_call_node *node = hd_call_tree_node(tree, ranked[i].node);

@@ -22,10 +22,10 @@ typedef struct {
     hd_id site;                        /* its costliest line */
     hd_id call_site;                   /* the parent's costliest line that calls it */
     bool recursive;                    /* calls to itself were folded into it */
-    uint64_t self_ns, total_ns;        /* in the filter's metric */
-    uint64_t running_ns;               /* the part of the total that was on a processor */
+    uint64_t self, total;              /* in the filter's metric */
+    uint64_t running;                  /* the part of the total that was on a processor */
     uint64_t samples;                  /* behind the total */
-    uint64_t state_ns[HD_STATE_COUNT]; /* the total, by state */
+    uint64_t by_state[HD_STATE_COUNT]; /* the total, by state */
 } hd_call_node;
 
 typedef struct {

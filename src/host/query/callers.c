@@ -82,15 +82,15 @@ static void add_chain(inverter *invert, hd_id id, const hd_call_node *part)
     }
 }
 
-hd_call_tree *hd_callers_of_all(const hd_call_tree *tree, uint64_t least_ns)
+hd_call_tree *hd_callers_of_all(const hd_call_tree *tree, uint64_t least)
 {
-    g_autofree uint64_t *self_ns = g_new0(uint64_t, tree->key_count);
+    g_autofree uint64_t *self = g_new0(uint64_t, tree->key_count);
     for (hd_id id = 1; id < tree->nodes->len; id++)
-        self_ns[hd_call_tree_node(tree, id)->key] += hd_call_tree_node(tree, id)->self_ns;
+        self[hd_call_tree_node(tree, id)->key] += hd_call_tree_node(tree, id)->self;
     inverter invert = begin(tree);
     for (hd_id id = 1; id < tree->nodes->len; id++) {
         hd_call_node alone = hd_call_node_alone(tree, id);
-        if (alone.self_ns && self_ns[alone.key] >= least_ns)
+        if (alone.self && self[alone.key] >= least)
             add_chain(&invert, id, &alone);
         else
             hd_call_node_add(hd_call_tree_node(invert.callers, 0), &alone);

@@ -9,7 +9,7 @@
 #define NOISE_DEVIATIONS 3
 
 typedef struct {
-    uint64_t cost_ns;
+    uint64_t cost;
     double variance;
 } measurement;
 
@@ -40,7 +40,7 @@ static double variance_of(const hd_call_node *node, const hd_call_node *whole)
 {
     const hd_call_node *sampled = node->samples ? node : whole;
     return sampled->samples
-               ? (double)node->total_ns * (double)sampled->running_ns / (double)sampled->samples
+               ? (double)node->total * (double)sampled->running / (double)sampled->samples
                : 0;
 }
 
@@ -61,7 +61,7 @@ static GArray *measure(hd_paths *shared, const hd_call_tree *tree, const hd_call
                           : hd_paths_add_path(shared, above, site);
         g_array_set_size(measured, shared->paths->len);
         measurement *sum = &g_array_index(measured, measurement, path_of[id]);
-        sum->cost_ns += node.self_ns;
+        sum->cost += node.self;
         sum->variance += variance_of(&node, hd_call_tree_node(tree, 0));
     }
     return measured;
@@ -69,8 +69,8 @@ static GArray *measure(hd_paths *shared, const hd_call_tree *tree, const hd_call
 
 static int largest_first(gconstpointer left, gconstpointer right)
 {
-    double a = fabs(((const hd_change *)left)->change_ns),
-           b = fabs(((const hd_change *)right)->change_ns);
+    double a = fabs(((const hd_change *)left)->excess),
+           b = fabs(((const hd_change *)right)->excess);
     return (a < b) - (a > b);
 }
 
@@ -86,10 +86,9 @@ hd_comparison *hd_compare(const hd_call_tree *old, const hd_call_tree *new, doub
     for (hd_id path = 1; path < count; path++) {
         measurement a = g_array_index(before, measurement, path),
                     b = g_array_index(after, measurement, path);
-        hd_change change = {path, a.cost_ns, b.cost_ns,
-                            (double)b.cost_ns - growth * (double)a.cost_ns,
+        hd_change change = {path, a.cost, b.cost, (double)b.cost - growth * (double)a.cost,
                             NOISE_DEVIATIONS * sqrt(growth * growth * a.variance + b.variance)};
-        if (a.cost_ns || b.cost_ns)
+        if (a.cost || b.cost)
             g_array_append_val(comparison->changes, change);
     }
     g_array_sort(comparison->changes, largest_first);
@@ -105,5 +104,5 @@ void hd_comparison_free(hd_comparison *comparison)
 
 bool hd_change_is_noise(const hd_change *change)
 {
-    return fabs(change->change_ns) <= change->noise_ns;
+    return fabs(change->excess) <= change->noise;
 }

@@ -6,9 +6,9 @@
 
 typedef struct {
     hd_id path;
-    uint64_t old_ns, new_ns; /* the path's own cost */
-    double change_ns;        /* beyond what was expected */
-    double noise_ns;         /* a change up to this size may come from sampling alone */
+    uint64_t old, new; /* the path's own cost */
+    double excess;     /* beyond what was expected */
+    double noise;      /* a change up to this size may come from sampling alone */
 } hd_change;
 
 typedef struct {

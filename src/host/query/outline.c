@@ -15,15 +15,15 @@ typedef struct {
 double hd_waiting_weight(const hd_call_tree *tree, uint64_t one_thread_each_ns)
 {
     const hd_call_node *root = hd_call_tree_node(tree, 0);
-    uint64_t waiting = root->total_ns - root->running_ns;
-    uint64_t allowed = MAX(root->running_ns, one_thread_each_ns);
+    uint64_t waiting = root->total - root->running;
+    uint64_t allowed = MAX(root->running, one_thread_each_ns);
     return waiting > allowed && allowed ? (double)allowed / (double)waiting : 1;
 }
 
 static double weight_of(const chooser *choose, hd_id id)
 {
     const hd_call_node *node = hd_call_tree_node(choose->tree, id);
-    return hd_weight(node->total_ns, node->running_ns, choose->rules.waiting_weight);
+    return hd_weight(node->total, node->running, choose->rules.waiting_weight);
 }
 
 static bool is_shown(const chooser *choose, hd_id id)
@@ -31,8 +31,8 @@ static bool is_shown(const chooser *choose, hd_id id)
     double share = choose->rules.least_share;
     return weight_of(choose, id) >= share * weight_of(choose, 0) ||
            (!choose->rules.most_rows &&
-            (double)hd_call_tree_node(choose->tree, id)->total_ns >=
-                share * (double)hd_call_tree_node(choose->tree, 0)->total_ns);
+            (double)hd_call_tree_node(choose->tree, id)->total >=
+                share * (double)hd_call_tree_node(choose->tree, 0)->total);
 }
 
 static int heaviest_first(gconstpointer left, gconstpointer right, gpointer choose)

@@ -8,9 +8,9 @@
  * pool of sleeping threads cannot crowd out the work. */
 double hd_waiting_weight(const hd_call_tree *tree, uint64_t one_thread_each_ns);
 
-static inline double hd_weight(uint64_t total_ns, uint64_t running_ns, double waiting_weight)
+static inline double hd_weight(uint64_t total, uint64_t running, double waiting_weight)
 {
-    return (double)running_ns + (double)(total_ns - running_ns) * waiting_weight;
+    return (double)running + (double)(total - running) * waiting_weight;
 }
 
 typedef struct {

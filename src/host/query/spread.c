@@ -2,9 +2,9 @@
 
 #include "host/store/overview.h"
 
-uint64_t hd_spread_mean_ns(const hd_spread *spread)
+uint64_t hd_spread_mean(const hd_spread *spread)
 {
-    return spread->ranks ? spread->sum_ns / spread->ranks : 0;
+    return spread->ranks ? spread->sum / spread->ranks : 0;
 }
 
 static hd_rank_states *add_process(GArray *ranks, const hd_process *process)
@@ -30,7 +30,7 @@ static void sum_states(const hd_process *process, const GArray *threads, void *c
         const hd_costs *costs = g_array_index(threads, hd_thread_profile, t).costs;
         for (guint i = 0; i < costs->len; i++) {
             const hd_cost *cost = hd_cost_at(costs, i);
-            states->state_ns[cost->state] += hd_cost_value(cost, sums->filter);
+            states->by_state[cost->state] += hd_cost_value(cost, sums->filter);
         }
     }
 }
@@ -49,7 +49,7 @@ GArray *hd_states_by_rank(hd_recording *recording, const hd_filter *filter, GErr
             continue;
         hd_rank_states *states = add_process(ranks, process);
         for (int state = 0; state < HD_STATE_COUNT; state++)
-            states->state_ns[state] += process->state_ns[state];
+            states->by_state[state] += process->state_ns[state];
     }
     return g_steal_pointer(&ranks);
 }
@@ -59,7 +59,7 @@ hd_spread hd_state_spread(const GArray *ranks, hd_state state)
     hd_spread spread = {0};
     for (guint i = 0; i < ranks->len; i++) {
         const hd_rank_states *states = &g_array_index(ranks, hd_rank_states, i);
-        hd_spread_add(&spread, states->rank, states->state_ns[state]);
+        hd_spread_add(&spread, states->rank, states->by_state[state]);
     }
     return spread;
 }
@@ -69,7 +69,7 @@ typedef struct {
     const hd_filter *filter;
     const hd_call_tree *tree;
     guint *row_of_node, *parent_row;
-    uint64_t *values_ns; /* of the rank being read */
+    uint64_t *values; /* of the rank being read */
     int32_t rank;
     GArray *spreads;
 } row_sums;
@@ -80,9 +80,9 @@ static void end_rank(row_sums *sums)
         return;
     for (guint row = sums->spreads->len; row > 0; row--) {
         hd_spread_add(&g_array_index(sums->spreads, hd_spread, row - 1), sums->rank,
-                      sums->values_ns[row]);
-        sums->values_ns[sums->parent_row[row]] += sums->values_ns[row];
-        sums->values_ns[row] = 0;
+                      sums->values[row]);
+        sums->values[sums->parent_row[row]] += sums->values[row];
+        sums->values[row] = 0;
     }
 }
 
@@ -97,7 +97,7 @@ static void sum_rows(const hd_process *process, const GArray *threads, void *con
         for (guint i = 0; i < costs->len; i++) {
             const hd_cost *cost = hd_cost_at(costs, i);
             hd_id node = sums->tree->node_of_path[hd_cost_path(cost, sums->filter)];
-            sums->values_ns[sums->row_of_node[node]] += hd_cost_value(cost, sums->filter);
+            sums->values[sums->row_of_node[node]] += hd_cost_value(cost, sums->filter);
         }
     }
 }
@@ -130,7 +130,7 @@ GArray *hd_row_spreads(hd_recording *recording, const hd_filter *filter, const h
         return stored;
     g_autofree guint *row_of_node = g_new0(guint, tree->nodes->len);
     g_autofree guint *parent_row = g_new0(guint, rows->len + 1);
-    g_autofree uint64_t *values_ns = g_new0(uint64_t, rows->len + 1);
+    g_autofree uint64_t *values = g_new0(uint64_t, rows->len + 1);
     for (guint i = 0; i < rows->len; i++)
         row_of_node[g_array_index(rows, hd_outline_row, i).node] = i + 1;
     for (hd_id id = 1; id < tree->nodes->len; id++) {
@@ -142,7 +142,7 @@ GArray *hd_row_spreads(hd_recording *recording, const hd_filter *filter, const h
     }
     g_autoptr(GArray) spreads =
         g_array_set_size(g_array_new(FALSE, TRUE, sizeof(hd_spread)), rows->len);
-    row_sums sums = {filter, tree, row_of_node, parent_row, values_ns, HD_NO_RANK, spreads};
+    row_sums sums = {filter, tree, row_of_node, parent_row, values, HD_NO_RANK, spreads};
     if (!hd_visit_processes(recording, filter, sum_rows, &sums, error))
         return NULL;
     end_rank(&sums);

@@ -4,13 +4,13 @@
 #include "host/model/spread.h"
 #include "host/query/outline.h"
 
-uint64_t hd_spread_mean_ns(const hd_spread *spread);
+uint64_t hd_spread_mean(const hd_spread *spread);
 
 typedef struct {
     int32_t rank;
     const char *host;
     uint32_t threads;
-    uint64_t state_ns[HD_STATE_COUNT];
+    uint64_t by_state[HD_STATE_COUNT];
 } hd_rank_states;
 
 /* An hd_rank_states for each chosen rank, by rising rank, in the filter's metric. It loads the

@@ -20,11 +20,11 @@ hd_call_node hd_call_node_alone(const hd_call_tree *tree, hd_id node)
     hd_call_node alone = *hd_call_tree_node(tree, node);
     for (hd_id id = alone.first_child; id; id = hd_call_tree_node(tree, id)->next_sibling) {
         const hd_call_node *child = hd_call_tree_node(tree, id);
-        alone.total_ns -= child->total_ns;
-        alone.running_ns -= child->running_ns;
+        alone.total -= child->total;
+        alone.running -= child->running;
         alone.samples -= child->samples;
         for (int state = 0; state < HD_STATE_COUNT; state++)
-            alone.state_ns[state] -= child->state_ns[state];
+            alone.by_state[state] -= child->by_state[state];
     }
     return alone;
 }
@@ -32,9 +32,9 @@ hd_call_node hd_call_node_alone(const hd_call_tree *tree, hd_id node)
 static int costliest_first(gconstpointer left, gconstpointer right)
 {
     const hd_total *a = left, *b = right;
-    if (a->self_ns != b->self_ns)
-        return a->self_ns > b->self_ns ? -1 : 1;
-    return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
+    if (a->self != b->self)
+        return a->self > b->self ? -1 : 1;
+    return (a->total < b->total) - (a->total > b->total);
 }
 
 GArray *hd_totals(const hd_call_tree *tree)
@@ -42,21 +42,21 @@ GArray *hd_totals(const hd_call_tree *tree)
     GArray *totals =
         g_array_set_size(g_array_new(FALSE, TRUE, sizeof(hd_total)), tree->key_count - 1);
     g_autofree bool *outermost = hd_outermost_nodes(tree);
-    g_autofree uint64_t *most_self_ns = g_new0(uint64_t, tree->key_count);
+    g_autofree uint64_t *most_self = g_new0(uint64_t, tree->key_count);
     for (hd_id id = 1; id < tree->nodes->len; id++) {
         hd_call_node node = hd_call_node_alone(tree, id);
         hd_total *total = &g_array_index(totals, hd_total, node.key - 1);
-        if (!total->key || node.self_ns > most_self_ns[node.key]) {
-            most_self_ns[node.key] = node.self_ns;
+        if (!total->key || node.self > most_self[node.key]) {
+            most_self[node.key] = node.self;
             total->site = node.site;
         }
         total->key = node.key;
-        total->self_ns += node.self_ns;
-        total->self_running_ns += node.running_ns;
+        total->self += node.self;
+        total->self_running += node.running;
         total->self_samples += node.samples;
         if (outermost[id]) {
-            total->total_ns += hd_call_tree_node(tree, id)->total_ns;
-            total->running_ns += hd_call_tree_node(tree, id)->running_ns;
+            total->total += hd_call_tree_node(tree, id)->total;
+            total->running += hd_call_tree_node(tree, id)->running;
         }
     }
     g_array_sort(totals, costliest_first);

@@ -6,10 +6,10 @@
 typedef struct {
     hd_id key;
     hd_id site; /* that of the node with the most cost of its own */
-    uint64_t self_ns;
-    uint64_t total_ns;        /* recursion counts once */
-    uint64_t self_running_ns; /* the part of self_ns that was on a processor */
-    uint64_t running_ns;      /* likewise of total_ns */
+    uint64_t self;
+    uint64_t total;        /* recursion counts once */
+    uint64_t self_running; /* the part of `self` that was on a processor */
+    uint64_t running;      /* likewise of `total` */
     uint64_t self_samples;
 } hd_total;
 

@@ -81,20 +81,20 @@ static void add_change(hd_text_table *table, const hd_paths *paths, const hd_cha
 {
     g_autoptr(GPtrArray) names = names_on(paths, change->path);
     bool noise = hd_change_is_noise(change);
-    hd_text_table_cell(table, "%s%s", change->change_ns > 0 ? "+" : "-",
-                       size_of(unit, change->change_ns).text);
+    hd_text_table_cell(table, "%s%s", change->excess > 0 ? "+" : "-",
+                       size_of(unit, change->excess).text);
     hd_text_table_style(table, noise ? HD_STYLE_FAINT : HD_STYLE_STRONG);
-    hd_text_table_figure(table, hd_amount(unit, change->old_ns));
-    hd_text_table_figure(table, hd_amount(unit, change->new_ns));
+    hd_text_table_figure(table, hd_amount(unit, change->old));
+    hd_text_table_figure(table, hd_amount(unit, change->new));
     hd_text_table_take(table, g_strjoinv(HD_PATH_SEPARATOR, (char **)names->pdata));
     hd_text_table_cell(table, "%s",
-                       noise             ? "within noise"
-                       : !change->old_ns ? "new"
-                       : !change->new_ns ? "gone"
-                                         : "");
+                       noise          ? "within noise"
+                       : !change->old ? "new"
+                       : !change->new ? "gone"
+                                      : "");
 }
 
-static void print_changes(const hd_report *report, const hd_comparison *comparison, double least_ns,
+static void print_changes(const hd_report *report, const hd_comparison *comparison, double least,
                           bool scaling, const hd_text *text)
 {
     const hd_column columns[] = {{scaling ? "excess" : "change", HD_COLUMN_NUMBER},
@@ -106,7 +106,7 @@ static void print_changes(const hd_report *report, const hd_comparison *comparis
     guint rows = 0;
     for (; rows < MIN(comparison->changes->len, MOST_ROWS); rows++) {
         const hd_change *change = &g_array_index(comparison->changes, hd_change, rows);
-        if (fabs(change->change_ns) <= least_ns)
+        if (fabs(change->excess) <= least)
             break;
         add_change(table, comparison->paths, change, report->metric->unit);
     }
@@ -116,7 +116,7 @@ static void print_changes(const hd_report *report, const hd_comparison *comparis
     hd_text_table_print(table, text);
     if (!rows)
         hd_text_line(text, HD_STYLE_PLAIN, "  No path changed by more than %s.",
-                     size_of(report->metric->unit, least_ns).text);
+                     size_of(report->metric->unit, least).text);
 }
 
 void hd_print_diff(const hd_report *old, const hd_report *new, hd_scaling scaling,
@@ -127,9 +127,8 @@ void hd_print_diff(const hd_report *old, const hd_report *new, hd_scaling scalin
     print_run(text, "new", new);
     hd_text_newline(text);
     g_autoptr(hd_comparison) comparison = compare(old, new, scaling);
-    double least_ns =
-        new->least_share *new->waiting_weight *(double)MAX(old->total_ns, new->total_ns);
-    print_changes(new, comparison, least_ns, scaling != HD_SCALING_NONE, text);
+    double least = new->least_share *new->waiting_weight *(double)MAX(old->total, new->total);
+    print_changes(new, comparison, least, scaling != HD_SCALING_NONE, text);
     if (scaling == HD_SCALING_NONE && old->job->ranks != new->job->ranks && !old->job->steps->len &&
         !new->job->steps->len)
         hd_text_line(
@@ -146,10 +145,10 @@ static json_t *change_json(const hd_paths *paths, const hd_change *change, hd_un
     g_autofree char *key = g_strconcat("change_", hd_unit_key(unit), NULL);
     json_t *entry =
         json_pack("{sO sf sb so}", "function", json_array_get(path, json_array_size(path) - 1), key,
-                  change->change_ns / (unit == HD_UNIT_NANOSECONDS ? 1e9 : 1), "within_noise",
+                  change->excess / (unit == HD_UNIT_NANOSECONDS ? 1e9 : 1), "within_noise",
                   hd_change_is_noise(change), "path", path);
-    hd_json_set_amount(entry, "old_", unit, change->old_ns);
-    hd_json_set_amount(entry, "new_", unit, change->new_ns);
+    hd_json_set_amount(entry, "old_", unit, change->old);
+    hd_json_set_amount(entry, "new_", unit, change->new);
     return entry;
 }
 

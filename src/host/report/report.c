@@ -40,7 +40,7 @@ hd_report *hd_report_new(hd_recording *recording, const hd_filter *filter, GErro
                           .filter = *filter,
                           .costs = costs,
                           .tree = tree,
-                          .total_ns = hd_call_tree_node(tree, 0)->total_ns,
+                          .total = hd_call_tree_node(tree, 0)->total,
                           .metric = hd_metric_at(recording->job->metrics, filter->metric),
                           .least_share = USUAL_LEAST_SHARE,
                           .waiting_weight =
@@ -80,7 +80,7 @@ char *hd_report_scope(const hd_report *report)
 {
     const hd_filter *filter = &report->filter;
     GString *scope = g_string_new(NULL);
-    g_string_printf(scope, "%s %s%s", hd_report_amount(report, report->total_ns).text,
+    g_string_printf(scope, "%s %s%s", hd_report_amount(report, report->total).text,
                     report->metric->unit == HD_UNIT_COUNT ? "" : "of ", report->metric->words);
     if (report->recording->step)
         g_string_append_printf(scope, " in step %u", report->recording->step);
@@ -99,21 +99,20 @@ bool hd_report_heading(const hd_report *report, const hd_text *text, const char 
 {
     g_autofree char *scope = hd_report_scope(report);
     hd_text_line(text, HD_STYLE_STRONG, "%s: %s", title, scope);
-    if (!report->total_ns)
+    if (!report->total)
         hd_text_line(text, HD_STYLE_PLAIN, "  %s",
                      report->filter.metric == HD_METRIC_IDLE
                          ? "No thread or rank was seen to keep another waiting."
                          : "Nothing was measured here.");
-    return report->total_ns > 0;
+    return report->total > 0;
 }
 
-bool hd_report_shows(const hd_report *report, uint64_t total_ns, uint64_t running_ns)
+bool hd_report_shows(const hd_report *report, uint64_t total, uint64_t running)
 {
     const hd_call_node *root = hd_call_tree_node(report->tree, 0);
-    return (double)total_ns >= report->least_share * (double)root->total_ns ||
-           hd_weight(total_ns, running_ns, report->waiting_weight) >=
-               report->least_share *
-                   hd_weight(root->total_ns, root->running_ns, report->waiting_weight);
+    return (double)total >= report->least_share * (double)root->total ||
+           hd_weight(total, running, report->waiting_weight) >=
+               report->least_share * hd_weight(root->total, root->running, report->waiting_weight);
 }
 
 void hd_report_footing(const hd_report *report, const hd_text *text)

@@ -16,7 +16,7 @@ typedef struct {
     const hd_metric *metric; /* the filter's */
     hd_costs *costs;         /* those that pass the filter */
     hd_call_tree *tree;      /* of those costs, in the shape HD_TREE_READABLE */
-    uint64_t total_ns;       /* their sum, in the filter's metric */
+    uint64_t total;          /* their sum, in the filter's metric */
     double least_share;      /* text leaves out rows below this part of the total */
     double waiting_weight;   /* see hd_waiting_weight */
     const char *function;    /* --function, or NULL */
@@ -43,7 +43,7 @@ char *hd_report_scope(const hd_report *report);
 bool hd_report_heading(const hd_report *report, const hd_text *text, const char *title);
 
 /* Whether a cost reaches the least share, by time or by weight. */
-bool hd_report_shows(const hd_report *report, uint64_t total_ns, uint64_t running_ns);
+bool hd_report_shows(const hd_report *report, uint64_t total, uint64_t running);
 
 /* Says how to see the rows that are below the least share. */
 void hd_report_footing(const hd_report *report, const hd_text *text);

@@ -6,13 +6,13 @@
 
 void hd_table_spread(hd_text_table *table, const hd_spread *spread, hd_unit unit)
 {
-    uint64_t mean_ns = hd_spread_mean_ns(spread);
-    hd_text_table_figure(table, hd_amount(unit, spread->min_ns));
+    uint64_t mean = hd_spread_mean(spread);
+    hd_text_table_figure(table, hd_amount(unit, spread->min));
     hd_text_table_cell(table, "%d", spread->min_rank);
     hd_text_table_style(table, HD_STYLE_FAINT);
-    hd_text_table_figure(table, hd_amount(unit, mean_ns));
-    hd_text_table_figure(table, hd_amount(unit, spread->max_ns));
-    if ((double)spread->max_ns > UNEVEN * (double)mean_ns)
+    hd_text_table_figure(table, hd_amount(unit, mean));
+    hd_text_table_figure(table, hd_amount(unit, spread->max));
+    if ((double)spread->max > UNEVEN * (double)mean)
         hd_text_table_style(table, HD_STYLE_STRONG);
     hd_text_table_cell(table, "%d", spread->max_rank);
     hd_text_table_style(table, HD_STYLE_FAINT);
@@ -25,11 +25,11 @@ void hd_print_state_spreads(const hd_text *text, const GArray *ranks, double lea
     double whole = 0;
     for (hd_state state = 0; state < HD_STATE_COUNT; state++) {
         spreads[state] = hd_state_spread(ranks, state);
-        whole += (double)hd_spread_mean_ns(&spreads[state]);
+        whole += (double)hd_spread_mean(&spreads[state]);
     }
     g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     for (hd_state state = 0; state < HD_STATE_COUNT; state++) {
-        if (!spreads[state].max_ns || (double)spreads[state].max_ns < least_share * whole)
+        if (!spreads[state].max || (double)spreads[state].max < least_share * whole)
             continue;
         hd_table_spread(table, &spreads[state], HD_UNIT_NANOSECONDS);
         hd_text_table_cell(table, "%s", hd_state_label(state));
@@ -41,8 +41,8 @@ json_t *hd_json_spread(const hd_spread *spread, hd_unit unit)
 {
     json_t *object =
         json_pack("{si si}", "min_rank", spread->min_rank, "max_rank", spread->max_rank);
-    hd_json_set_amount(object, "min_", unit, spread->min_ns);
-    hd_json_set_amount(object, "mean_", unit, hd_spread_mean_ns(spread));
-    hd_json_set_amount(object, "max_", unit, spread->max_ns);
+    hd_json_set_amount(object, "min_", unit, spread->min);
+    hd_json_set_amount(object, "mean_", unit, hd_spread_mean(spread));
+    hd_json_set_amount(object, "max_", unit, spread->max);
     return object;
 }

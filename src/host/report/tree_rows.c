@@ -77,7 +77,7 @@ static const char *remark(const hd_call_tree *tree, hd_id id)
     if (hd_is_mpi_call(tree, id))
         return "";
     for (hd_state state = HD_STATE_OVERHEAD; state < HD_STATE_COUNT; state++) {
-        if ((double)node->state_ns[state] >= MOSTLY * (double)node->total_ns)
+        if ((double)node->by_state[state] >= MOSTLY * (double)node->total)
             return hd_state_label(state);
     }
     return node->recursive ? "recursive" : "";
@@ -97,18 +97,18 @@ void hd_print_tree(const hd_report *report, const hd_text *text, const hd_call_t
     g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     g_autoptr(GArray) rows = hd_report_outline(report, tree, most_rows);
     g_autoptr(GPtrArray) guides = hd_row_guides(rows, text, callers ? "< " : "> ");
-    double whole = (double)report->total_ns;
+    double whole = (double)report->total;
     for (guint i = 0; i < rows->len; i++) {
         const hd_outline_row *row = &g_array_index(rows, hd_outline_row, i);
         const hd_call_node *node = hd_call_tree_node(tree, row->node);
-        hd_text_table_figure(table, hd_report_amount(report, node->total_ns));
-        hd_text_table_figure(table, hd_percent((double)node->total_ns, whole));
+        hd_text_table_figure(table, hd_report_amount(report, node->total));
+        hd_text_table_figure(table, hd_percent((double)node->total, whole));
         hd_text_table_cell(table, "%s",
-                           (double)node->self_ns >= VISIBLE * whole
-                               ? hd_percent((double)node->self_ns, whole).text
+                           (double)node->self >= VISIBLE * whole
+                               ? hd_percent((double)node->self, whole).text
                                : "");
         hd_table_row_name(table, tree, row, g_ptr_array_index(guides, i));
-        if (callers ? !row->depth : (double)node->self_ns >= whole / 10)
+        if (callers ? !row->depth : (double)node->self >= whole / 10)
             hd_text_table_style(table, HD_STYLE_STRONG);
         hd_text_table_take(table, place_of(tree, node));
         hd_text_table_cell(table, "%s", remark(tree, row->node));
@@ -127,9 +127,9 @@ json_t *hd_json_tree(const hd_call_tree *tree, hd_unit unit)
         json_object_set_new(entry, "parent",
                             node->parent ? json_integer((json_int_t)position[node->parent])
                                          : json_null());
-        hd_json_set_amount(entry, "", unit, node->total_ns);
+        hd_json_set_amount(entry, "", unit, node->total);
         if (tree->node_of_path)
-            hd_json_set_amount(entry, "self_", unit, node->self_ns);
+            hd_json_set_amount(entry, "self_", unit, node->self);
         position[id] = json_array_size(list);
         json_array_append_new(list, entry);
     }

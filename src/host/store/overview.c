@@ -5,8 +5,8 @@
 
 void hd_overview_write_spread(hd_writer *writer, uint32_t step, hd_id path, const hd_spread *spread)
 {
-    HD_WRITE_ROW(writer, "spreads", HD_INT(path), HD_INT(spread->min_ns), HD_INT(spread->max_ns),
-                 HD_INT(spread->sum_ns), HD_INT(spread->min_rank), HD_INT(spread->max_rank),
+    HD_WRITE_ROW(writer, "spreads", HD_INT(path), HD_INT(spread->min), HD_INT(spread->max),
+                 HD_INT(spread->sum), HD_INT(spread->min_rank), HD_INT(spread->max_rank),
                  HD_INT(spread->ranks), HD_INT(step));
 }
 

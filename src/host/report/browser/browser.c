@@ -47,11 +47,11 @@ static void draw_row(const browser *view, int line, hd_fold_row row, int indent)
 {
     const hd_folds *folds = view->folds[view->callers];
     const hd_call_node *node = hd_call_tree_node(folds->tree, row.node);
-    double whole = (double)view->report->total_ns;
+    double whole = (double)view->report->total;
     g_autofree char *start = g_strdup_printf(
-        "%9s %7s %7s %*s%s", hd_report_amount(view->report, node->total_ns).text,
-        hd_percent((double)node->total_ns, whole).text,
-        node->self_ns ? hd_percent((double)node->self_ns, whole).text : "", MAX(indent, 0), "",
+        "%9s %7s %7s %*s%s", hd_report_amount(view->report, node->total).text,
+        hd_percent((double)node->total, whole).text,
+        node->self ? hd_percent((double)node->self, whole).text : "", MAX(indent, 0), "",
         indent < 0              ? "<"
         : !node->first_child    ? " "
         : folds->open[row.node] ? "-"

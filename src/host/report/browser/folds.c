@@ -74,7 +74,7 @@ void hd_folds_follow_hot_path(hd_folds *folds)
 {
     hd_id id = hd_folds_node(folds);
     for (const hd_call_node *node; (node = hd_call_tree_node(folds->tree, id))->first_child;) {
-        if (hd_call_tree_node(folds->tree, node->first_child)->total_ns < node->self_ns)
+        if (hd_call_tree_node(folds->tree, node->first_child)->total < node->self)
             break;
         id = node->first_child;
     }

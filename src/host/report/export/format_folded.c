@@ -24,8 +24,8 @@ static bool write_folded(const hd_report *report, FILE *stream, G_GNUC_UNUSED GE
         g_string_truncate(line, length_at_depth[depth - 1]);
         g_string_append(g_string_append(line, depth > 1 ? ";" : ""), frame);
         length_at_depth[depth] = line->len;
-        uint64_t value = report->metric->unit == HD_UNIT_NANOSECONDS ? (node->self_ns + 500) / 1000
-                                                                     : node->self_ns;
+        uint64_t value =
+            report->metric->unit == HD_UNIT_NANOSECONDS ? (node->self + 500) / 1000 : node->self;
         if (value)
             fprintf(stream, "%s %" PRIu64 "\n", line->str, value);
     }

@@ -65,7 +65,7 @@ static bool add_job(const hd_report *report, json_t *root, G_GNUC_UNUSED GError 
     if (report->recording->step)
         json_object_set_new(json_object_get(root, "filter"), "step",
                             json_integer(report->recording->step));
-    hd_json_set_amount(root, "total_", report->metric->unit, report->total_ns);
+    hd_json_set_amount(root, "total_", report->metric->unit, report->total);
     return true;
 }
 

@@ -13,8 +13,8 @@ static int heaviest_first(gconstpointer left, gconstpointer right, gpointer cont
 {
     const hd_report *report = context;
     const hd_total *a = left, *b = right;
-    double first = hd_weight(a->self_ns, a->self_running_ns, report->waiting_weight);
-    double second = hd_weight(b->self_ns, b->self_running_ns, report->waiting_weight);
+    double first = hd_weight(a->self, a->self_running, report->waiting_weight);
+    double second = hd_weight(b->self, b->self_running, report->waiting_weight);
     return (first < second) - (first > second);
 }
 
@@ -23,8 +23,8 @@ static void add_line(hd_text_table *table, const hd_report *report, const hd_tot
     const hd_paths *paths = report->job->paths;
     const hd_site *site = hd_paths_site(paths, total->site);
     g_autofree char *source = hd_source_text(report->recording, site->file, site->line);
-    hd_text_table_figure(table, hd_report_amount(report, total->self_ns));
-    hd_text_table_figure(table, hd_percent((double)total->self_ns, (double)report->total_ns));
+    hd_text_table_figure(table, hd_report_amount(report, total->self));
+    hd_text_table_figure(table, hd_percent((double)total->self, (double)report->total));
     hd_text_table_take(table, hd_site_place(paths, total->site));
     hd_text_table_style(table, HD_STYLE_ACCENT);
     hd_text_table_cell(table, "%s", source ? g_strchug(source) : hd_site_name(paths, total->site));
@@ -43,7 +43,7 @@ static bool print_lines(const hd_report *report, const hd_text *text, G_GNUC_UNU
     guint rows = 0, most = report->job->findings->len ? LINES_BESIDE_FINDINGS : USUAL_LINES;
     for (guint i = 0; i < totals->len && rows < most; i++) {
         const hd_total *total = &g_array_index(totals, hd_total, i);
-        if (total->self_ns && hd_report_shows(report, total->self_ns, total->self_running_ns) &&
+        if (total->self && hd_report_shows(report, total->self, total->self_running) &&
             hd_is_users_file(hd_paths_file(paths, hd_paths_site(paths, total->site)->file))) {
             add_line(table, report, total);
             rows++;

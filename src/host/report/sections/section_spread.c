@@ -5,7 +5,7 @@
 
 static bool print_spread(const hd_report *report, const hd_text *text, GError **error)
 {
-    if (report->job->ranks < 2 || report->job->steps->len || !report->total_ns)
+    if (report->job->ranks < 2 || report->job->steps->len || !report->total)
         return true;
     hd_filter by_time = hd_filter_by_time(&report->filter);
     g_autoptr(GArray) ranks = hd_states_by_rank(report->recording, &by_time, error);

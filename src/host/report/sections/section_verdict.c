@@ -12,11 +12,11 @@
 
 static uint64_t scheduling_ns(const hd_call_tree *tree)
 {
-    uint64_t sum_ns = hd_call_tree_node(tree, 0)->state_ns[HD_STATE_OVERHEAD];
+    uint64_t sum_ns = hd_call_tree_node(tree, 0)->by_state[HD_STATE_OVERHEAD];
     for (hd_id id = 1; id < tree->nodes->len; id++) {
         const hd_call_node *node = hd_call_tree_node(tree, id);
         if (strcmp(hd_site_name(tree->paths, node->site), HD_MARKER_OWN) == 0)
-            sum_ns -= MIN(sum_ns, node->state_ns[HD_STATE_OVERHEAD]);
+            sum_ns -= MIN(sum_ns, node->by_state[HD_STATE_OVERHEAD]);
     }
     return sum_ns;
 }

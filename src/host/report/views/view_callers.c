@@ -5,8 +5,8 @@ static hd_call_tree *callers_for(const hd_report *report, double least_share)
 {
     if (report->function)
         return hd_callers_of(report->tree, report->function);
-    double least_ns = least_share * report->waiting_weight * (double)report->total_ns;
-    return hd_callers_of_all(report->tree, (uint64_t)least_ns);
+    double least = least_share * report->waiting_weight * (double)report->total;
+    return hd_callers_of_all(report->tree, (uint64_t)least);
 }
 
 static bool print_callers(const hd_report *report, const hd_text *text,

@@ -14,12 +14,12 @@ static bool print_flat(const hd_report *report, const hd_text *text, G_GNUC_UNUS
     g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < totals->len; i++) {
         const hd_total *total = &g_array_index(totals, hd_total, i);
-        if (!hd_report_shows(report, total->self_ns, total->self_running_ns))
+        if (!hd_report_shows(report, total->self, total->self_running))
             continue;
-        hd_text_table_figure(table, hd_report_amount(report, total->self_ns));
-        hd_text_table_figure(table, hd_percent((double)total->self_ns, (double)report->total_ns));
-        hd_text_table_figure(table, hd_report_amount(report, total->total_ns));
-        hd_text_table_figure(table, hd_percent((double)total->total_ns, (double)report->total_ns));
+        hd_text_table_figure(table, hd_report_amount(report, total->self));
+        hd_text_table_figure(table, hd_percent((double)total->self, (double)report->total));
+        hd_text_table_figure(table, hd_report_amount(report, total->total));
+        hd_text_table_figure(table, hd_percent((double)total->total, (double)report->total));
         hd_text_table_cell(table, "%s", hd_site_name(report->job->paths, total->site));
         hd_text_table_take(table, hd_site_place(report->job->paths, total->site));
     }
@@ -38,8 +38,8 @@ static bool add_flat(const hd_report *report, json_t *root, G_GNUC_UNUSED GError
         json_t *entry = hd_json_site(paths, total->site);
         json_object_set_new(entry, "module",
                             hd_json_text(hd_site_function(paths, total->site)->module));
-        hd_json_set_amount(entry, "", report->metric->unit, total->total_ns);
-        hd_json_set_amount(entry, "self_", report->metric->unit, total->self_ns);
+        hd_json_set_amount(entry, "", report->metric->unit, total->total);
+        hd_json_set_amount(entry, "self_", report->metric->unit, total->self);
         json_array_append_new(list, entry);
     }
     json_object_set_new(root, "flat", list);

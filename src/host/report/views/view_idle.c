@@ -105,7 +105,7 @@ static bool print_idle(const hd_report *report, const hd_text *text, GError **er
                  hd_nanoseconds(all->idle_ns).text);
     g_autoptr(GArray) rows =
         hd_report_outline(report, kinds->tree, report->least_share > 0 ? MOST_ROWS : 0);
-    if (!hd_call_tree_node(kinds->tree, 0)->total_ns) {
+    if (!hd_call_tree_node(kinds->tree, 0)->total) {
         hd_text_line(text, HD_STYLE_PLAIN, "  Nothing was measured here.");
         return true;
     }

@@ -32,7 +32,7 @@ static uint64_t *time_by_file(const hd_report *report)
     g_autoptr(GArray) totals = hd_own_line_totals(paths, report->costs, &report->filter);
     for (guint i = 0; i < totals->len; i++) {
         const hd_total *total = &g_array_index(totals, hd_total, i);
-        file_ns[hd_paths_site(paths, total->site)->file] += total->self_ns;
+        file_ns[hd_paths_site(paths, total->site)->file] += total->self;
     }
     return file_ns;
 }
@@ -55,9 +55,9 @@ static GArray *costly_lines(const hd_report *report, GHashTable *lineless)
         if (site->file && site->line) {
             g_array_append_vals(
                 lines, &(costly_line){site->file, site->line, *total, file_ns[site->file]}, 1);
-        } else if (total->self_ns) {
+        } else if (total->self) {
             gpointer module = (gpointer)hd_site_function(paths, total->site)->module;
-            gsize sum = GPOINTER_TO_SIZE(g_hash_table_lookup(lineless, module)) + total->self_ns;
+            gsize sum = GPOINTER_TO_SIZE(g_hash_table_lookup(lineless, module)) + total->self;
             g_hash_table_insert(lineless, module, GSIZE_TO_POINTER(sum));
         }
     }
@@ -71,11 +71,11 @@ static void add_row(hd_text_table *table, const hd_report *report, hd_id file, u
     g_autofree char *source = hd_source_text(report->recording, file, number);
     if (!source && !cost)
         return;
-    double whole = (double)report->total_ns;
-    hd_text_table_cell(table, "%s", cost ? hd_report_amount(report, cost->total_ns).text : "");
-    hd_text_table_cell(table, "%s", cost ? hd_percent((double)cost->total_ns, whole).text : "");
+    double whole = (double)report->total;
+    hd_text_table_cell(table, "%s", cost ? hd_report_amount(report, cost->total).text : "");
+    hd_text_table_cell(table, "%s", cost ? hd_percent((double)cost->total, whole).text : "");
     hd_text_table_cell(table, "%s",
-                       cost && cost->self_ns ? hd_percent((double)cost->self_ns, whole).text : "");
+                       cost && cost->self ? hd_percent((double)cost->self, whole).text : "");
     hd_text_table_cell(table, "%u", number);
     hd_text_table_style(table, HD_STYLE_FAINT);
     if (source)
@@ -84,7 +84,7 @@ static void add_row(hd_text_table *table, const hd_report *report, hd_id file, u
         hd_text_table_cell(table, "(in %s)", hd_site_name(report->job->paths, cost->site));
     if (!cost)
         hd_text_table_style(table, HD_STYLE_FAINT);
-    else if ((double)cost->self_ns >= whole / 20)
+    else if ((double)cost->self >= whole / 20)
         hd_text_table_style(table, HD_STYLE_STRONG);
 }
 
@@ -106,8 +106,7 @@ static void print_file(const hd_report *report, const hd_text *text, const costl
     const costly_line *unprinted = lines;
     int64_t printed = 0;
     for (const costly_line *line = lines; line < end; line++) {
-        if (!report->function &&
-            !hd_report_shows(report, line->cost.total_ns, line->cost.running_ns))
+        if (!report->function && !hd_report_shows(report, line->cost.total, line->cost.running))
             continue;
         int64_t first = MAX((int64_t)line->number - CONTEXT, printed + 1);
         if (printed && first > printed + 1)
@@ -143,8 +142,8 @@ static void print_system_lines(const hd_report *report, const hd_text *text, con
     g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < lines->len; i++) {
         const hd_total *cost = &((const costly_line *)g_ptr_array_index(lines, i))->cost;
-        hd_text_table_figure(table, hd_report_amount(report, cost->self_ns));
-        hd_text_table_figure(table, hd_percent((double)cost->self_ns, (double)report->total_ns));
+        hd_text_table_figure(table, hd_report_amount(report, cost->self));
+        hd_text_table_figure(table, hd_percent((double)cost->self, (double)report->total));
         hd_text_table_cell(table, "%s", hd_site_name(report->job->paths, cost->site));
         hd_text_table_take(table, hd_site_place(report->job->paths, cost->site));
     }
@@ -168,8 +167,8 @@ static void print_files(const hd_report *report, const hd_text *text, const GArr
             continue;
         }
         for (costly_line *line = first; line < first + (end - start); line++) {
-            if (line->cost.self_ns &&
-                hd_report_shows(report, line->cost.self_ns, line->cost.self_running_ns))
+            if (line->cost.self &&
+                hd_report_shows(report, line->cost.self, line->cost.self_running))
                 g_ptr_array_add(system_lines, line);
         }
     }
@@ -192,13 +191,13 @@ static void print_lineless(const hd_report *report, const hd_text *text, GHashTa
         g_list_sort_with_data(g_hash_table_get_keys(lineless), by_falling_time, lineless);
     bool any = false;
     for (const GList *module = modules; module; module = module->next) {
-        uint64_t self_ns = GPOINTER_TO_SIZE(g_hash_table_lookup(lineless, module->data));
-        if (!report->function && !hd_report_shows(report, self_ns, 0))
+        uint64_t self = GPOINTER_TO_SIZE(g_hash_table_lookup(lineless, module->data));
+        if (!report->function && !hd_report_shows(report, self, 0))
             break;
         if (!*(const char *)module->data)
             continue; /* MPI calls, regions and markers, which no debug data would help */
-        hd_text_table_figure(table, hd_report_amount(report, self_ns));
-        hd_text_table_figure(table, hd_percent((double)self_ns, (double)report->total_ns));
+        hd_text_table_figure(table, hd_report_amount(report, self));
+        hd_text_table_figure(table, hd_percent((double)self, (double)report->total));
         hd_text_table_take(table, hd_place(module->data, 0));
         any = true;
     }
@@ -234,18 +233,18 @@ static bool add_lines(const hd_report *report, json_t *root, G_GNUC_UNUSED GErro
             hd_recording_source_line(report->recording, line->file, line->number);
         json_t *entry = hd_json_site(report->job->paths, line->cost.site);
         json_object_set_new(entry, "text", hd_json_text(source));
-        hd_json_set_amount(entry, "", report->metric->unit, line->cost.total_ns);
-        hd_json_set_amount(entry, "self_", report->metric->unit, line->cost.self_ns);
+        hd_json_set_amount(entry, "", report->metric->unit, line->cost.total);
+        hd_json_set_amount(entry, "self_", report->metric->unit, line->cost.self);
         json_array_append_new(list, entry);
     }
     json_object_set_new(root, "lines", list);
 
-    uint64_t lineless_ns = 0;
+    uint64_t without_line = 0;
     g_autoptr(GList) sums = g_hash_table_get_values(lineless);
     for (const GList *sum = sums; sum; sum = sum->next)
-        lineless_ns += GPOINTER_TO_SIZE(sum->data);
+        without_line += GPOINTER_TO_SIZE(sum->data);
     g_autofree char *key = g_strconcat(hd_unit_key(report->metric->unit), "_without_lines", NULL);
-    json_object_set_new(root, key, hd_json_amount(report->metric->unit, lineless_ns));
+    json_object_set_new(root, key, hd_json_amount(report->metric->unit, without_line));
     return true;
 }
 

@@ -39,7 +39,7 @@ static void print_each_rank(const hd_report *report, const hd_text *text, const 
         for (hd_state state = 0; state < states; state++)
             hd_text_table_cell(
                 table, "%s",
-                rank->state_ns[state] ? hd_report_amount(report, rank->state_ns[state]).text : "");
+                rank->by_state[state] ? hd_report_amount(report, rank->by_state[state]).text : "");
         hd_text_table_cell(table, "%s", rank->host);
     }
     hd_text_table_print(table, text);
@@ -91,7 +91,7 @@ static json_t *states_json(const hd_rank_states *rank)
 {
     json_t *seconds = json_object();
     for (hd_state state = 0; state < HD_STATE_COUNT; state++)
-        json_object_set_new(seconds, hd_state_key(state), hd_json_seconds(rank->state_ns[state]));
+        json_object_set_new(seconds, hd_state_key(state), hd_json_seconds(rank->by_state[state]));
     return seconds;
 }
 
@@ -101,7 +101,7 @@ static json_t *each_rank_json(const hd_report *report, const GArray *ranks)
     for (guint i = 0; i < ranks->len; i++) {
         const hd_rank_states *rank = &g_array_index(ranks, hd_rank_states, i);
         json_t *cost = report->metric->kind == HD_METRIC_EXACT
-                           ? hd_json_amount(report->metric->unit, rank->state_ns[HD_STATE_WORK])
+                           ? hd_json_amount(report->metric->unit, rank->by_state[HD_STATE_WORK])
                            : states_json(rank);
         json_array_append_new(list, json_pack("{si so sI so}", "rank", rank->rank, "host",
                                               hd_json_text(rank->host), "threads",

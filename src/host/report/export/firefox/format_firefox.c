@@ -80,7 +80,7 @@ static bool write_firefox(const hd_report *report, FILE *stream, GError **error)
                        "can be given.\n"
                        "Choose some with --ranks, or use --format html.",
                        hd_count(chosen).text, MOST_PROCESSES);
-    if (!report->total_ns)
+    if (!report->total)
         return hd_fail(
             error, "nothing was measured here, and the Firefox Profiler opens no empty profile.\n"
                    "Widen the filters, or record with sampling on.");

@@ -48,7 +48,7 @@ static void add_process(const hd_process *process, const GArray *threads, void *
 }
 
 /* Runs of five numbers: node, state, and then time, cpu and idle, or another metric and zeroes. */
-static json_t *band_costs(const node_costs *costs, guint nodes, double unit_ns)
+static json_t *band_costs(const node_costs *costs, guint nodes, double unit_size)
 {
     json_t *numbers = json_array();
     for (guint node = 1; node < nodes; node++) {
@@ -60,7 +60,7 @@ static json_t *band_costs(const node_costs *costs, guint nodes, double unit_ns)
             json_array_append_new(numbers, json_integer(state));
             for (int metric = 0; metric < HD_EXPORTED_METRICS_MAX; metric++)
                 json_array_append_new(numbers,
-                                      json_integer(llround((double)values[metric] / unit_ns)));
+                                      json_integer(llround((double)values[metric] / unit_size)));
         }
     }
     return numbers;
@@ -70,20 +70,21 @@ static void add_bands(const page_sums *sums, json_t *data)
 {
     const hd_metric *metric = sums->report->metric;
     bool is_time = metric->unit == HD_UNIT_NANOSECONDS;
-    double unit_ns = MAX((double)hd_call_tree_node(sums->tree->full, 0)->total_ns / UNITS_IN_ALL,
-                         is_time ? 1000 : 1);
+    double unit_size = MAX((double)hd_call_tree_node(sums->tree->full, 0)->total / UNITS_IN_ALL,
+                           is_time ? 1000 : 1);
     guint nodes = sums->tree->sites->len;
     json_t *bands = json_array();
     for (guint i = 0; i < sums->timeline->bands->len; i++) {
         g_autofree char *name = hd_band_name(&g_array_index(sums->timeline->bands, hd_band, i));
         json_array_append_new(
             bands, json_pack("{ss so}", "ranks", name, "costs",
-                             band_costs(&sums->costs[(size_t)i * nodes], nodes, unit_ns)));
+                             band_costs(&sums->costs[(size_t)i * nodes], nodes, unit_size)));
     }
     json_object_update_new(
         data,
-        json_pack("{so sf ss ss?}", "bands", bands, "unit_size", is_time ? unit_ns / 1e9 : unit_ns,
-                  "unit", hd_unit_key(metric->unit), "quantity",
+        json_pack("{so sf ss ss?}", "bands", bands, "unit_size",
+                  is_time ? unit_size / 1e9 : unit_size, "unit", hd_unit_key(metric->unit),
+                  "quantity",
                   sums->report->filter.metric < HD_EXPORTED_METRICS_MAX ? NULL : metric->words));
 }
 

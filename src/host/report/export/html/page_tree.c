@@ -28,8 +28,8 @@ static hd_call_tree *tree_of_all_metrics(const hd_report *report)
 
 static int costliest_first(gconstpointer left, gconstpointer right, gpointer full)
 {
-    uint64_t a = hd_call_tree_node(full, *(const hd_id *)left)->total_ns;
-    uint64_t b = hd_call_tree_node(full, *(const hd_id *)right)->total_ns;
+    uint64_t a = hd_call_tree_node(full, *(const hd_id *)left)->total;
+    uint64_t b = hd_call_tree_node(full, *(const hd_id *)right)->total;
     return (a < b) - (a > b);
 }
 
