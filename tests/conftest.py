@@ -16,6 +16,8 @@ PR_SET_PDEATHSIG = 1
 # By default an MPI spends most of a short job in looking for devices, and Open MPI lets the ranks
 # of a failed job spin for a second or two before it kills them.
 QUICK_MPI = {"HWLOC_COMPONENTS": "-linuxio,-pci", "OMPI_MCA_pml": "ob1", "OMPI_MCA_odls_base_sigkill_timeout": "0"}
+# Ranks that spin as they wait would take the processors from the other suites.
+POLITE_MPI = {"TEST_MPICH_NAPS": "1", "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_MCA_hwloc_base_binding_policy": "none"}
 
 
 def pytest_addoption(parser):
@@ -52,8 +54,20 @@ def suite_settings(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def polite_mpi(request, monkeypatch):
+    if not request.node.get_closest_marker("timed") and "spinning_mpi" not in request.fixturenames:
+        for variable, value in POLITE_MPI.items():
+            monkeypatch.setenv(variable, value)
+
+
 @pytest.fixture
-def default_mpi(monkeypatch):
+def spinning_mpi():
+    """For tests of what heddle makes of ranks that spin as they wait. Timed cases have that anyway."""
+
+
+@pytest.fixture
+def default_mpi(monkeypatch, spinning_mpi):
     """For tests of what an MPI loads, or of how it ends a job, when nobody has set it up."""
     for variable in QUICK_MPI:
         monkeypatch.delenv(variable)

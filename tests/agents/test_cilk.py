@@ -4,7 +4,7 @@ import os
 import shlex
 
 import pytest
-from agents.truth import check_leaves, check_serial_second, is_whole_recursion
+from agents.truth import check_leaves, check_serial_code, is_whole_recursion
 from support.harness import build, record, unavailable
 
 
@@ -24,4 +24,4 @@ def test_a_stolen_frame_shows_each_parent_once(run):
 @pytest.mark.timed
 @pytest.mark.parametrize("case", ["inside", "outside"])
 def test_serial_code_is_blamed(run, case):
-    check_serial_second(run(case))
+    check_serial_code(run(case))

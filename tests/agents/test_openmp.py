@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from agents.truth import (blame, check_holder, check_leaves, check_serial_second,
+from agents.truth import (blame, check_holder, check_leaves, check_serial_code,
                           is_whole_recursion, starts_once_at_main, summary)
 from support.harness import BUILD, build, each_mpi, execute, folded, heddle, record, report, seconds_under
 
@@ -49,12 +49,12 @@ def test_code_of_gcc_runs_on_libomp():
 @each_compiler
 @pytest.mark.parametrize("policy", [SPINS, SLEEPS], ids=["spins", "sleeps"])
 def test_serial_code_is_blamed(cc, policy):
-    check_serial_second(record(program(cc), "serial", env=policy))
+    check_serial_code(record(program(cc), "serial", env=policy))
 
 
 @pytest.mark.timed
 def test_a_sleeping_master_is_blamed():
-    check_serial_second(record(program("gcc"), "sleep", env=SPINS), "serial_sleep")
+    check_serial_code(record(program("gcc"), "sleep", env=SPINS), "serial_sleep")
 
 
 @pytest.mark.timed

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from agents.truth import check_leaves, check_serial_second, is_whole_recursion
+from agents.truth import check_leaves, check_serial_code, is_whole_recursion
 from support.harness import BUILD, build, folded, heddle, record, seconds_under
 
 EXAMPLE = BUILD / "examples" / "scheduler"
@@ -21,7 +21,7 @@ def run(agent):
 def test_the_example_gives_whole_paths_and_blame():
     recording = run(EXAMPLE / "libscheduler-agent.so")
     check_leaves(recording, is_whole_recursion)
-    check_serial_second(recording)
+    check_serial_code(recording, seconds=1)
 
 
 def test_a_run_becomes_many_frames():

@@ -1,7 +1,7 @@
 """POSIX threads: where they hang, and who is blamed for their waits."""
 
 import pytest
-from agents.truth import blame, check_holder, check_leaves, check_serial_second
+from agents.truth import blame, check_holder, check_leaves, check_serial_code
 from support.harness import BUILD, build, execute, folded, record, seconds_under
 
 
@@ -21,17 +21,17 @@ def test_a_forked_child_follows_its_own_threads():
 @pytest.mark.timed
 @pytest.mark.parametrize("case", ["barrier", "condition", "semaphore", "join", "bystander"])
 def test_serial_code_is_blamed(case):
-    check_serial_second(run(case))
+    check_serial_code(run(case))
 
 
 @pytest.mark.timed
 def test_a_sleeping_culprit_is_blamed():
-    check_serial_second(run("sleep"), "serial_sleep")
+    check_serial_code(run("sleep"), "serial_sleep")
 
 
 @pytest.mark.timed
 def test_a_thread_that_only_starts_and_joins_is_not_idle():
-    assert sum(blame(run("supervisor")).values()) < 0.3
+    assert sum(blame(run("supervisor")).values()) < 0.15
 
 
 def test_a_wait_that_no_thread_causes_is_not_idleness():

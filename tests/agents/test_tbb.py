@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents.truth import check_leaves, check_serial_second, is_whole_recursion, starts_once_at_main
+from agents.truth import check_leaves, check_serial_code, is_whole_recursion, starts_once_at_main
 from support.harness import build, folded, record, seconds_under
 
 CONSTRUCTS = ["plain_loop", "reduction", "pipeline", "graph"]
@@ -24,7 +24,7 @@ def test_tasks_hang_under_their_makers():
 
 @pytest.mark.timed
 def test_serial_code_is_blamed_even_after_exceptions():
-    check_serial_second(run("serial"))
+    check_serial_code(run("serial"))
 
 
 def test_suspended_tasks_do_no_harm():

@@ -10,14 +10,14 @@ def blame(recording):
     """Idleness by the path that caused it, after checking that it adds up to the idleness seen."""
     caused = folded(recording, "--metric", "idle")
     seen = sum(seconds for path, seconds in folded(recording).items() if path[-1] in WAIT_MARKERS)
-    assert abs(sum(caused.values()) - seen) <= 0.002
+    assert abs(sum(caused.values()) - seen) <= 0.002, (caused, seen)
     return caused
 
 
-def check_serial_second(recording, culprit="serial"):
+def check_serial_code(recording, culprit="serial", seconds=0.5):
     caused = blame(recording)
-    assert 0.85 <= seconds_under(caused, "main", culprit) <= 1.2, caused
-    assert seconds_under(caused, LOCK_HELD) < 0.05
+    assert 0.85 * seconds <= seconds_under(caused, "main", culprit) <= 1.2 * seconds, caused
+    assert seconds_under(caused, LOCK_HELD) < 0.05 * seconds
 
 
 def check_holder(recording):

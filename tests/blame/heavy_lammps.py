@@ -6,6 +6,8 @@ import pytest
 
 from support.harness import OPEN_MPI, TESTS, folded, heddle, need, report
 
+pytestmark = pytest.mark.timed
+
 
 def test_the_report_names_the_overloaded_rank_and_its_pair_computation():
     result = heddle("run", "-o", "job.heddle", *OPEN_MPI.launcher(2), need("lmp", "lammps"), "-log",

@@ -50,7 +50,7 @@ def functions(finding):
 @each_mpi
 @pytest.mark.parametrize("pattern", ["allreduce", "receive"])
 def test_a_wait_lands_on_the_late_ranks_extra_work(mpi, pattern):
-    job = run(mpi, 2, pattern, 1, 5, 0.05, 0.15)
+    job = run(mpi, 2, pattern, 1, 4, 0.04, 0.12)
     assert blamed("extra_work", ranks="1") > 0.8 * job.in_mpi[0]
     assert blamed() == pytest.approx(job.waited, rel=0.15)
 
@@ -72,7 +72,7 @@ def test_a_wait_lands_on_the_late_ranks_extra_work(mpi, pattern):
 @pytest.mark.parametrize("mpi, pattern", [(MPICH, "halo"), (OPEN_MPI, "halo+allreduce"),
                                           (MPICH, "rooted"), (OPEN_MPI, "split")], ids=str)
 def test_ranks_that_pass_a_delay_on_are_not_blamed(mpi, pattern):
-    job = run(mpi, 4, pattern, 2, 2, 0.005, 0.3)
+    job = run(mpi, 4, pattern, 2, 2, 0.005, 0.15)
     assert blamed("extra_work", ranks="2") > 0.8 * blamed()
     assert blamed() == pytest.approx(job.waited, rel=0.25)
     assert [finding["ranks"] for finding in report(RECORDING)["findings"]] == ["2"]
@@ -90,7 +90,7 @@ def test_a_rank_that_yields_its_processor_is_seen_in_its_call(pattern, call):
 
 @each_mpi
 def test_ranks_that_are_late_by_turns_are_found_though_their_totals_are_equal(mpi):
-    job = run(mpi, 2, "allreduce", "rotating", 6, 0.03, 0.12)
+    job = run(mpi, 2, "allreduce", "rotating", 6, 0.02, 0.08)
     assert blamed("extra_work") > 0.8 * job.waited
     [finding] = report(RECORDING)["findings"]
     assert (finding["kind"], finding["ranks"]) == ("imbalance", "0-1")
@@ -99,7 +99,7 @@ def test_ranks_that_are_late_by_turns_are_found_though_their_totals_are_equal(mp
 
 @each_mpi
 def test_ranks_that_are_late_by_turns_to_messages_are_found_too(mpi):
-    job = run(mpi, 2, "halo", "rotating", 4, 0.05, 0.2)
+    job = run(mpi, 2, "halo", "rotating", 4, 0.03, 0.12)
     assert blamed("extra_work") > 0.8 * job.waited
     assert blamed() == pytest.approx(job.waited, rel=0.15)
     assert "communication" not in [finding["kind"] for finding in report(RECORDING)["findings"]]
@@ -113,21 +113,21 @@ def test_a_long_series_of_short_steps_is_blamed_from_a_bounded_sample():
 
 
 def test_ranks_that_wait_for_each_others_messages_share_the_blame():
-    job = run(MPICH, 2, "turns", 1, 4, 0.01, 0.2)
+    job = run(MPICH, 2, "turns", 1, 4, 0.005, 0.08)
     assert blamed("extra_work", ranks="1") > 0.8 * job.in_mpi[0]
     assert blamed("reply_work", ranks="0") > 0.8 * job.in_mpi[1]
 
 
 @each_mpi
 def test_work_that_others_sit_out_in_finalize_is_blamed(mpi):
-    job = run(mpi, 2, "none", 1, 1, 0.02, 0.4)
+    job = run(mpi, 2, "none", 1, 1, 0.02, 0.25)
     assert blamed("extra_work", ranks="1") > 0.8 * (job.useful[1] - job.useful[0])
 
 
 @each_mpi
 @pytest.mark.parametrize("ranks, steps", [(2, 0), (2, 25), (5, 5)])
 def test_a_balanced_job_gets_no_advice_even_with_more_ranks_than_processors(mpi, ranks, steps):
-    job = run(mpi, ranks, "halo+allreduce", "shared", steps, 0.03, 0.02)
+    job = run(mpi, ranks, "halo+allreduce", "shared", steps, 0.015, 0.01)
     verdict = report(RECORDING)
     assert verdict["findings"] == []
     if steps == 25:
@@ -138,15 +138,14 @@ def test_time_that_messages_take_is_not_blamed_on_work():
     run(OPEN_MPI, 2, "bulk", "shared", 60, 0, 0)
     verdict = report(RECORDING)
     assert verdict["efficiency"]["communication"] < 0.5
-    if verdict["efficiency"]["preempted"] < 0.1:
-        [finding] = verdict["findings"]
-        assert (finding["kind"], finding["ranks"]) == ("communication", "0-1")
-        assert functions(finding)[:2] == ["MPI_Allreduce", "meet"]
+    [finding] = verdict["findings"]
+    assert (finding["kind"], finding["ranks"]) == ("communication", "0-1")
+    assert functions(finding)[:2] == ["MPI_Allreduce", "meet"]
 
 
 @each_mpi
 def test_a_team_that_idles_while_its_rank_waits_is_charged_to_the_late_rank(mpi):
-    job = run(mpi, 2, "allreduce", 1, 4, 0.01, 0.2, flags=["-fopenmp"],
+    job = run(mpi, 2, "allreduce", 1, 3, 0.01, 0.13, flags=["-fopenmp"],
               env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
     assert blamed("extra_work", ranks="1") > 0.8 * 2 * job.in_mpi[0]
     assert blamed("MPI_Allreduce") < 0.2 * job.in_mpi[0]
@@ -164,7 +163,7 @@ def test_a_job_that_crashed_gets_no_advice():
 
 
 def test_efficiency_follows_the_filters_and_refuses_a_damaged_table():
-    run(MPICH, 3, "allreduce", 0, 2, 0.05, 0.15)
+    run(MPICH, 3, "allreduce", 0, 2, 0.03, 0.09)
     whole = report(RECORDING)["efficiency"]
     others = report(RECORDING, "--ranks", "1-2")["efficiency"]
     assert (whole["workers"], others["workers"]) == (3, 2)

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.timed
 both_apis = pytest.mark.parametrize("api", ["openmp", "pthreads"])
 
 
-def run(shape, seconds=0.5):
+def run(shape, seconds=0.4):
     return record(build("blame/programs/team.c", "-fopenmp"), shape, seconds)
 
 
@@ -52,11 +52,9 @@ def test_a_thread_with_more_work_is_an_imbalance(api):
 
 @both_apis
 def test_contention_names_the_holder(api):
-    recording = run(f"{api} mostly locked", 0.4)
-    verdict = report(recording)
-    if verdict["efficiency"]["preempted"] < 0.3:
-        finding = verdict["findings"][0]
-        assert (finding["kind"], functions(finding)[0]) == ("contention", "locked_work")
+    recording = run(f"{api} mostly locked", 0.25)
+    finding = report(recording)["findings"][0]
+    assert (finding["kind"], functions(finding)[0]) == ("contention", "locked_work")
     [row] = idle_rows(recording, "locked_work")
     assert row["idle_seconds"] > 0.25 * row["work_seconds"]
     assert "hold the lock less" in heddle("report", recording, "--view", "idle").stdout

@@ -44,6 +44,7 @@ def test_the_right_rank_fifty_times():
         assert crash["ranks"] == "2" and lines_in(crash, "job.c")[0] == line_of("job.c", "null")
 
 
+@pytest.mark.usefixtures("default_mpi")
 @each_mpi
 def test_exit_without_finalize(mpi):
     run(*mpi.launcher(4), job(mpi), "exit")
@@ -52,6 +53,7 @@ def test_exit_without_finalize(mpi):
     assert lines_in(crash, "job.c")[0] == line_of("job.c", "exit")
 
 
+@pytest.mark.usefixtures("default_mpi")
 def test_open_mpi_across_hosts():
     launcher = on_far_hosts(OPEN_MPI)
     run(*launcher, job(OPEN_MPI), "skip", options=WATCH, status=124)

@@ -5,6 +5,7 @@ import re
 import resource
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,7 @@ def dies():
 
 def ends_as_bare(*command):
     """Python tells a signal from an exit status, which a shell does not."""
-    telling = ["python3", "-c", "import subprocess, sys; print(subprocess.call(sys.argv[1:]))"]
+    telling = [sys.executable, "-S", "-c", "import subprocess, sys; print(subprocess.call(sys.argv[1:]))"]
     assert run(*telling, *command).stdout == execute(*telling, *command).stdout
 
 

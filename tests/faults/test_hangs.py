@@ -49,6 +49,7 @@ def check_correct(mpi, way):
     assert faults() == []
 
 
+@pytest.mark.usefixtures("spinning_mpi")
 @each_mpi
 @pytest.mark.parametrize("way", PLAINEST)
 def test_stuck(mpi, way):

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from faults.fault_tools import RECORDING, faults, job, line_of, on_far_hosts, ranks_at, run, started
-from support.harness import HEDDLE, MPICH, each_mpi, execute, unavailable
+from support.harness import HEDDLE, MPICH, OPEN_MPI, each_mpi, execute, unavailable
 from support.marks import lines_in
 
 
@@ -47,17 +47,13 @@ def test_an_error_that_the_program_handles_is_no_crash(way):
     assert result.stdout == 2 * "handled\n" and faults() == []
 
 
-@pytest.mark.timed
-@each_mpi
+@pytest.mark.usefixtures("default_mpi")
+@pytest.mark.parametrize("mpi", [pytest.param(MPICH, marks=pytest.mark.timed), OPEN_MPI], ids=str)
 def test_killed_rank(mpi):
+    """Hydra kills the rest within milliseconds, so heddle's watcher needs a processor at once."""
     if mpi is MPICH and execute("chrt", "-f", "1", "true", status=None).returncode != 0:
         unavailable("real-time priority, to be sure of looking before Hydra kills the rest")
-    # Hydra kills the rest within milliseconds. If the machine stalls heddle's watcher just then, the
-    # order of deaths was not seen, and heddle must name no rank.
-    for _ in range(4 if mpi is MPICH else 1):
-        run(*mpi.launcher(4), job(mpi), "kill")
-        if [(finding["kind"], finding["ranks"]) for finding in faults()] != [("interrupted", "")]:
-            break
+    run(*mpi.launcher(4), job(mpi), "kill")
     crash = blames_rank_2("kill", "killed by SIGKILL")
     assert "MB of memory" in crash["message"] and ranks_at(crash, "allreduce") == {0, 1, 3}
 
@@ -74,6 +70,7 @@ def test_across_hosts():
     assert ranks_at(blames_rank_2("null", "null pointer"), "allreduce") == {0, 1, 3}
 
 
+@pytest.mark.usefixtures("default_mpi")
 @each_mpi
 @pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGINT], ids=["term", "int"])
 def test_where_ranks_were_at_a_signal(mpi, sent):

@@ -115,6 +115,7 @@ class TestFalseAlarms:
         as_bare(*MPICH.launcher(3), MPICH.build("mpi/programs/traffic.c"))
 
 
+    @pytest.mark.usefixtures("spinning_mpi")
 class TestAttachWearsTheJobOut:
     def test_200_snapshots(self):
         with job(HEDDLE, "run", "-q", "-o", RECORDING, *STRICT, *MPICH.launcher(4),

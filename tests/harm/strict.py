@@ -1,5 +1,7 @@
 """Running a program bare, and then at the highest rate with every check on."""
 
+import sys
+
 import pytest
 
 from support.harness import execute, folded, heddle, report, seconds_under
@@ -8,7 +10,7 @@ STRICT = ["--rate", "10000", "--check", "all"]
 ADVICE = {"imbalance", "serial", "contention", "communication"}
 RECORDING = "job.heddle"
 # Tells death by a signal from an exit status, which a shell does not.
-TELLING = ["python3", "-S", "-c", "import subprocess, sys; print(subprocess.call(sys.argv[1:]))"]
+TELLING = [sys.executable, "-S", "-c", "import subprocess, sys; print(subprocess.call(sys.argv[1:]))"]
 
 
 def strictly(*command, options=(), **keywords):

@@ -1,5 +1,7 @@
 """MPI_Alloc_mem, and sends of memory that was never written."""
 
+import pytest
+
 from heap.findings import checked, faults
 from support.harness import each_mpi
 
@@ -30,6 +32,7 @@ def test_faults(mpi):
     assert leak["bytes"] == leak["count"] * (2 << 20)
 
 
+@pytest.mark.usefixtures("default_mpi")
 @each_mpi
 def test_twins(mpi):
     data = job(mpi, "twin")

@@ -38,6 +38,7 @@ def test_optimised_guards_keep_their_lines():
     assert_found(CPP, names, checked("mutex", build(CPP, cc="g++"), "wrong", *names)[0])
 
 
+@pytest.mark.usefixtures("default_mpi")
 @each_mpi
 def test_the_locks_of_mpi_are_no_finding(mpi):
     names = [*(name for name in marks(HANDLES) if name != "threads"), "threads"]

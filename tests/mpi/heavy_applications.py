@@ -3,8 +3,12 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from mpi.checks import run, tools, totals
 from support.harness import OPEN_MPI, execute, need, report
+
+pytestmark = pytest.mark.usefixtures("default_mpi")
 
 OPTIONS = ["--log", *tools("watch")]
 

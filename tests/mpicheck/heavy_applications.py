@@ -3,7 +3,11 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from support.harness import OPEN_MPI, ROOT, execute, heddle, need, report
+
+pytestmark = pytest.mark.usefixtures("default_mpi")
 
 DECKS = ROOT / "examples" / "decks"
 

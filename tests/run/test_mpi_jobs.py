@@ -39,6 +39,7 @@ def test_one_recording_and_one_summary(mpi, side):
     assert sum(folded("uneven.heddle").values()) < 3 * report("uneven.heddle")["wall_seconds"]
 
 
+@pytest.mark.usefixtures("default_mpi")
 @each_mpi
 @each_side
 def test_a_killed_rank_loses_nothing(mpi, side):

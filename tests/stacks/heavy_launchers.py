@@ -21,6 +21,7 @@ def test_the_launchers_table_agrees_with_proc(mpi, table):
         assert finish(process) == "sum 103\n"
 
 
+@pytest.mark.usefixtures("spinning_mpi")
 @every_mpi
 def test_a_job_finishes_correctly_after_200_snapshots(mpi):
     with job(*mpi.launcher(4), mpi.build(HANG), ranks=4) as process:

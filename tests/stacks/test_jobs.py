@@ -18,6 +18,7 @@ def hang(mpi, *wrapper):
     return job(*mpi.launcher(4), *wrapper, mpi.build(HANG), ranks=4)
 
 
+@pytest.mark.usefixtures("spinning_mpi")
 @each_mpi
 def test_odd_ranks_come_first_and_waiters_merge_at_the_mpi_call(mpi):
     with hang(mpi) as process:
@@ -36,6 +37,7 @@ def test_odd_ranks_come_first_and_waiters_merge_at_the_mpi_call(mpi):
         assert finish(process) == "sum 103\n"
 
 
+@pytest.mark.usefixtures("spinning_mpi")
 @each_mpi
 @pytest.mark.parametrize("outside", [True, False])
 def test_a_job_under_heddle_run_shows_nothing_of_heddle(mpi, outside):

@@ -2,10 +2,14 @@
 
 import shlex
 
+import pytest
+
 from steps.scripts import kinds
 from support.harness import HEDDLE, MPICH, execute, report
 from support.slurm import jobs_left, slurm  # noqa: F401
 from support.waiting import wait_until
+
+pytestmark = pytest.mark.timed
 
 
 def test_each_srun_and_mpirun_is_a_step(slurm):

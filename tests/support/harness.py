@@ -90,6 +90,9 @@ class Mpi:
         return self.name
 
     def build(self, source, *flags, wrapper="mpicc", **options):
+        if self is MPICH:
+            napping = build("support/napping_ucx.c", "-shared", "-fPIC", "-g0", name="libucp-napping.so")
+            flags = (*flags, f"-Wl,--push-state,--no-as-needed,{napping},--pop-state")
         return build(source, *flags, cc=f"{wrapper}.{self.name}", **options)
 
     def launcher(self, ranks):

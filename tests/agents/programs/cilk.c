@@ -27,7 +27,7 @@ FRAME static void serial_inside(void)
 {
     _Cilk_spawn divide(4);
     _Cilk_sync;
-    serial(1);
+    serial(0.5);
     STAY();
 }
 #else
@@ -73,7 +73,7 @@ FRAME static void serial_inside(void)
 {
     SPAWN(4);
     __cilk_sync_nothrow(&frame);
-    serial(1);
+    serial(0.5);
     __cilk_parent_epilogue(&frame);
 }
 #endif
@@ -92,7 +92,7 @@ int main(__attribute__((unused)) int count, char **arguments)
         serial_inside();
     } else {
         divide(4);
-        serial(1);
+        serial(0.5);
     }
     return 0;
 }

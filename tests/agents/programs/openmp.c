@@ -162,7 +162,7 @@ FRAME static void contend(int with_lock)
 /* Too short for any one sample to see both a wait and its cause. */
 FRAME static void fine_grained(void)
 {
-    for (double end = now() + 1; now() < end;) {
+    for (double end = now() + 0.5; now() < end;) {
         serial(200e-6);
 #pragma omp parallel
         leaf(200e-6);
@@ -251,9 +251,9 @@ int main(int count, char **arguments)
     else if (strcmp(wanted, "tasks") == 0)
         tasks(count > 2 ? atoi(arguments[2]) : 8, count > 2 ? 0 : 0.002);
     else if (strcmp(wanted, "serial") == 0)
-        serial(1);
+        serial(0.5);
     else if (strcmp(wanted, "sleep") == 0)
-        serial_sleep(1);
+        serial_sleep(0.5);
     else if (strcmp(wanted, "growth") == 0)
         print_growth(300000);
     else if (strcmp(wanted, "old") == 0)

@@ -61,7 +61,7 @@ FRAME static void *waiter(void *unused)
 
 FRAME static void *lone_worker(void *unused)
 {
-    serial(1);
+    serial(0.5);
     return unused;
 }
 
@@ -76,7 +76,7 @@ static void keep_waiting(void)
     if (is("bystander"))
         start(bystander);
     pthread_t thread = start(waiter);
-    (is("sleep") ? serial_sleep : serial)(1);
+    (is("sleep") ? serial_sleep : serial)(0.5);
     pthread_mutex_lock(&mutex);
     done = 1;
     pthread_cond_signal(&condition);

@@ -136,7 +136,7 @@ int main(int count, char **arguments)
             plain_loop();
         } else {
             throwing();
-            serial(1);
+            serial(0.5);
         }
     });
 }

@@ -32,6 +32,13 @@ static KEPT int recurse(int depth)
     return depth < 0 ? 0 : recurse(depth + 1) + room[0]; // overflow
 }
 
+static double wall_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec + now.tv_nsec / 1e9;
+}
+
 static KEPT void compute(double seconds)
 {
     struct timespec now;
@@ -42,6 +49,13 @@ static KEPT void compute(double seconds)
             sink++;
         clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     }
+}
+
+/* By the wall clock, so that it outlasts the limit on hangs on any number of processors. */
+static KEPT void compute_for_all_of(double seconds)
+{
+    for (double end = wall_seconds() + seconds; wall_seconds() < end;)
+        compute(0.001);
 }
 
 static KEPT void spin(void)
@@ -159,7 +173,7 @@ static KEPT void exchange(void)
     if (is("half-done"))
         wait_for_two();
     if (is("balanced"))
-        compute(0.7);
+        compute_for_all_of(1.4);
     if (is("asleep"))
         usleep(1500000);
     for (int i = 0; is("overlap") && i < 700; i++) {
