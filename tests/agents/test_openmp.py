@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from agents.truth import (blame, check_holder, check_leaves, check_serial_code,
                           is_whole_recursion, starts_once_at_main, summary)
-from support.harness import BUILD, build, each_mpi, execute, folded, heddle, record, report, seconds_under
+from support.harness import BUILD, build, each_mpi, execute, folded, heddle, need, record, report, seconds_under
 
 each_compiler = pytest.mark.parametrize("cc", ["gcc", "clang"])
 # On a busy machine, a thread that yields is hardly ever sampled.
@@ -61,6 +61,12 @@ def test_a_sleeping_master_is_blamed():
 def test_brief_serial_phases_are_blamed():
     caused = blame(record(program("gcc"), "fine", env=SPINS))
     assert seconds_under(caused, "fine_grained", "serial") > 0
+
+
+def test_waits_during_a_slow_exit_leave_no_idleness_without_a_cause():
+    calls = "openat,pwrite64"
+    slow_files = [need("strace", "strace"), "-o", "trace", "-e", f"trace={calls}", "-e", f"inject={calls}:delay_enter=20000"]
+    blame(record(*slow_files, program("gcc"), "tasks", 1, env=SPINS))
 
 
 def test_the_old_form_of_a_region():

@@ -135,6 +135,11 @@ void hd_checkpointer_end(hd_ending ending, int signal)
     checkpointer.stage = ENDED;
 }
 
+bool hd_checkpointer_is_ending(void)
+{
+    return checkpointer.stage != RUNNING;
+}
+
 void hd_checkpointer_go_on(void)
 {
     if (!hd_process_owns_segment())

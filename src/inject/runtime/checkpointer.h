@@ -4,6 +4,8 @@
 
 #include "core/format/segment.h"
 
+#include <stdbool.h>
+
 /* `live_folder` must outlast the process's use of it. */
 void hd_checkpointer_start(const char *live_folder, uint64_t checkpoint_interval_ns);
 
@@ -16,6 +18,9 @@ void hd_checkpointer_save(void);
 /* Settles all threads and writes the last checkpoint. Only the first call does anything, and
  * others wait for it. It does nothing in a process that has no segment of its own. */
 void hd_checkpointer_end(hd_ending ending, int signal);
+
+/* Has `hd_checkpointer_end` begun, with no `hd_checkpointer_go_on` since? */
+bool hd_checkpointer_is_ending(void);
 
 /* The exec failed, or the signal did not kill. */
 void hd_checkpointer_go_on(void);

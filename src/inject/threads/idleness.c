@@ -3,6 +3,7 @@
 
 #include "core/base/hash.h"
 #include "core/format/blame.h"
+#include "inject/runtime/checkpointer.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/sampler.h"
 
@@ -18,6 +19,8 @@ static struct {
     hd_team everybody;
     hd_account locks[LOCK_ACCOUNTS];
     _Atomic uint32_t living, endings;
+    _Atomic bool
+        is_closed; /* Threads wait on after the final settlement, but nobody is to blame. */
 } process;
 
 void hd_idleness_reset(void)
@@ -122,7 +125,7 @@ static hd_account *account_of_lock(const void *lock)
 /* NULL if no thread of the process is to blame. */
 static hd_account *account_for(const hd_activity *activity, hd_wait wait)
 {
-    if (process.living < 2 || supervises(activity, wait.stance))
+    if (process.is_closed || process.living < 2 || supervises(activity, wait.stance))
         return NULL;
     if (wait.stance >= HD_WAITS_FOR_LOCK)
         return account_of_lock(wait.lock);
@@ -226,6 +229,8 @@ static hd_node_id unknown_holder(void)
 
 void hd_idleness_settle(bool final)
 {
+    if (final || !hd_checkpointer_is_ending())
+        process.is_closed = final;
     for (hd_account *lock = process.locks; lock < process.locks + LOCK_ACCOUNTS; lock++)
         hd_account_settle(lock, lock, unknown_holder, final);
     hd_account *common = &process.everybody.account;
