@@ -3,12 +3,19 @@ BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # Suites often wait, so there are more of them at once than processors.
 TEST_JOBS ?= $(shell expr $(JOBS) + 4)
-CTEST = ctest --test-dir $(BUILD) --parallel $(TEST_JOBS) --output-on-failure --no-tests=error $(CTEST_OPTIONS)
+TIMED_TRIES ?= 1
+CTEST = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error $(CTEST_OPTIONS)
 
 define build
 	@tools/install_packages.sh $(1)
 	cmake -S . -B $(BUILD) --log-level=WARNING $(OPTIONS)
 	cmake --build $(BUILD) --parallel $(JOBS)
+endef
+
+# Only the suites that measure time, which run alone, can have a second try.
+define run_suites
+	$(CTEST) $(1) --exclude-regex '_timed$$' --parallel $(TEST_JOBS)
+	$(CTEST) $(1) --tests-regex '_timed$$' --repeat until-pass:$(TIMED_TRIES)
 endef
 
 .PHONY: all demo test test-heavy test-all bench package clean
@@ -23,11 +30,11 @@ demo:
 
 test:
 	$(call build,build demo test)
-	$(CTEST) --label-exclude heavy
+	$(call run_suites,--label-exclude heavy)
 
 test-heavy:
 	$(call build,build demo test heavy)
-	$(CTEST) --label-regex heavy
+	$(call run_suites,--label-regex heavy)
 
 test-all: test test-heavy
 

@@ -9,7 +9,7 @@ import tempfile
 import pytest
 
 from support.debug_data import inflated_debug_data
-from support.harness import UNAVAILABLE
+from support.harness import DISTURBED, UNAVAILABLE
 
 CTEST_SKIPPED = 77
 PR_SET_PDEATHSIG = 1
@@ -92,7 +92,11 @@ def live(tmp_path_factory, monkeypatch):
 def pytest_runtest_makereport():
     """CI installs all that it can, so a skip there is a failure unless nothing could cure it."""
     report = (yield).get_result()
-    if report.skipped and os.environ.get("TEST_NO_SKIPS") and UNAVAILABLE not in str(report.longrepr):
+    if report.skipped and (log := os.environ.get("TEST_SKIP_LOG")):
+        with open(log, "a") as skips:
+            print(f"{report.location[0]}: {report.longrepr[-1]}", file=skips)
+    is_excused = any(excuse in str(report.longrepr) for excuse in (UNAVAILABLE, DISTURBED))
+    if report.skipped and os.environ.get("TEST_NO_SKIPS") and not is_excused:
         report.outcome = "failed"
         report.longrepr = f"skipped, though it could run here: {report.longrepr}"
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from cuda.machines import REAL, STAND_IN, line_at, machine, static_machine
-from support.harness import MPICH, execute, folded, heddle, report, seconds_under
+from support.harness import MPICH, disturbed, execute, folded, heddle, report, seconds_under
 
 KERNEL = ("cudaLaunchKernel", "spin")
 
@@ -89,8 +89,12 @@ def test_an_idle_device_is_blamed_on_the_host_code_that_ran_meanwhile(run):
     idle, time = run.seen["gpu-idle"], run.seen["time"]
     assert seconds_under(idle, "think") == pytest.approx(seconds_under(time, "think"), rel=0.02)
     assert seconds_under(idle, "think") > 0
-    if "overlapped" in run.result.stdout:
-        assert seconds_under(idle, "think_meanwhile") == 0
+
+
+def test_host_code_that_overlaps_a_kernel_is_not_blamed(run):
+    if "overlapped" not in run.result.stdout:
+        disturbed("the program saw its kernel end before its own work did")
+    assert seconds_under(run.seen["gpu-idle"], "think_meanwhile") == 0
 
 
 def test_the_summary_and_the_page_show_it(run):

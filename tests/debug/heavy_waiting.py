@@ -1,7 +1,7 @@
 """Sessions in which heddle has to wait for seconds."""
 
 from debug.debugging import alone, at, batch, nothing_is_left, steps, values, who_said
-from support.harness import MPICH
+from support.harness import MPICH, disturbed
 
 
 def test_a_look_at_a_slow_rank_does_not_cut_its_step_short():
@@ -15,8 +15,10 @@ def test_a_look_at_a_slow_rank_does_not_cut_its_step_short():
 def test_the_timeout_says_where_the_ranks_are_and_ends_the_job():
     output = batch(["continue"], *MPICH.launcher(2), steps(), "spin", status=124,
                    options=["--ranks", "1", "--timeout", "6s"]).stdout
-    assert "rank 1  stopped in " in output or "[0] first" not in output
     nothing_is_left()
+    if "[0] first" not in output:
+        disturbed("the job had printed nothing when its time was up")
+    assert "rank 1  stopped in " in output
 
 
 def test_a_look_does_not_cut_finish_short():

@@ -93,6 +93,11 @@ def need_threads(count):
         unavailable(f"a machine that lets a process start {count} threads")
 
 
+def need_perf_events_at(hertz):
+    if execute(build("limits/programs/may_sample.c"), hertz, status=None).returncode != 0:
+        unavailable(f"perf events that tick {hertz:,} times a second")
+
+
 def make_libraries(count, copy=shutil.copy):
     os.mkdir("lib")
     original = shutil.copy(build("limits/programs/link.c", "-shared", "-fPIC"), "link.so")
@@ -175,8 +180,7 @@ def test_100000_paths_and_then_past_the_limit_of_a_thread():
     lived = run("paths", 14, options=["--rate", "10000"])
     paths = folded("job.heddle")
     assert_no_time_is_dropped(sum(paths.values()), lived)
-    if report("job.heddle")["samples"]["total"] < 125_000:
-        unavailable("perf events that tick 10,000 times a second")
+    need_perf_events_at(10_000)
     assert len({path[:path.index("spin")] for path in paths if "spin" in path}) > 100_000
     assert seconds_under(paths, "main", "paths", "[other]") > 0 and is_told("more call paths")
     assert_everything_opens()

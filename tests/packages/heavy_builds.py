@@ -1,25 +1,35 @@
-"""Two builds from one clone: the smallest, and one that is packaged and installed. Then the clone
-and the build trees are deleted, and what is left must work."""
+"""The build under test is packaged and installed, and two reduced builds are made from a clone. What
+is installed must work without any source or build tree."""
 
 import json
 import os
 import re
+import shlex
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from support.harness import MPICH, ROOT, build, execute, need
+from support.harness import BUILD, MPICH, ROOT, build, execute, need, unavailable
 
 # Quick to compile. The optimised code is what all the other tests run.
 QUICK = ["-DCMAKE_BUILD_TYPE=Debug"]
+ISOLATED = ["unshare", "--map-root-user", "--mount"]
 
 
-def make(source, tree, *options):
+def make(source, tree, *options, target="all"):
     table = execute("cmake", "-S", source, "-B", tree, *QUICK, *options, timeout=300).stdout
-    execute("cmake", "--build", tree, "--parallel", os.cpu_count(), timeout=800)
+    execute("cmake", "--build", tree, "--target", target, "--parallel", os.cpu_count(), timeout=800)
     return table
+
+
+def without_trees(*command, **options):
+    """Runs a command for which the folders that heddle was installed from are empty."""
+    folders = [*(ROOT / name for name in ("src", "include", "packaging")),
+               *(BUILD / name for name in ("bin", "lib", "share", "generated", "src", "packaging"))]
+    hide = "".join(f"mount -t tmpfs none {shlex.quote(str(folder))}; " for folder in folders)
+    return execute(*ISOLATED, "sh", "-ec", hide + 'exec "$@"', "sh", *command, **options)
 
 
 def stamps(folder):
@@ -31,8 +41,10 @@ def made(tmp_path_factory):
     if not (ROOT / ".git").exists():
         pytest.skip("needs a git repository to clone")
     need("dpkg-shlibdeps", "dpkg-dev")
+    if execute(*ISOLATED, "true", status=None).returncode != 0:
+        unavailable("a mount namespace")
     top = tmp_path_factory.mktemp("builds")
-    source, full, small = top / "source", top / "full", top / "small"
+    source, partial, small, packed = top / "source", top / "partial", top / "small", top / "packed"
     execute(need("git", "git"), "clone", "--quiet", "--depth=1", ROOT.as_uri(), source)
     before = stamps(source)
 
@@ -40,32 +52,29 @@ def made(tmp_path_factory):
                        "-DHEDDLE_INTERNAL_CHECKS=all")
     execute("cmake", "--install", small, "--prefix", top / "smallest")
 
-    make(source, full, "-DHEDDLE_TESTS=OFF")
-    execute("cmake", "--install", full, "--prefix", top / "elsewhere")
+    execute("cmake", "--install", BUILD, "--prefix", top / "elsewhere")
     (top / "elsewhere").rename(top / "installed")
-    execute("cpack", cwd=full, timeout=300)
-    deb, = (shutil.copy(path, top) for path in full.glob("heddle_*.deb"))
+    execute("cpack", "-B", packed, cwd=BUILD, timeout=300)
+    deb, = (shutil.copy(path, top) for path in packed.glob("heddle_*.deb"))
     execute("dpkg-deb", "--extract", deb, top / "root")
     (top / "unpacked").mkdir()
-    execute("tar", "-xf", *full.glob("heddle-*.tar.gz"), "--strip-components=1", "-C", top / "unpacked")
+    execute("tar", "-xf", *packed.glob("heddle-*.tar.gz"), "--strip-components=1", "-C", top / "unpacked")
 
-    execute("cmake", full, "-DHEDDLE_FORTRAN=OFF", "-DHEDDLE_MPI_IO=OFF", timeout=300)
-    execute("cmake", "--build", full, "--target", "heddle_preload", "--parallel", os.cpu_count(),
-            timeout=800)
+    make(source, partial, "-DHEDDLE_TESTS=OFF", "-DHEDDLE_FORTRAN=OFF", "-DHEDDLE_MPI_IO=OFF", target="heddle_preload")
     shutil.copytree(top / "installed", top / "reduced", symlinks=True)
-    shutil.copy(full / "lib" / "heddle" / "libheddle-preload.so", top / "reduced" / "lib" / "heddle")
+    shutil.copy(partial / "lib" / "heddle" / "libheddle-preload.so", top / "reduced" / "lib" / "heddle")
 
     after = stamps(source)
-    for folder in source, full, small:
+    for folder in source, partial, small, packed:
         shutil.rmtree(folder)
     return SimpleNamespace(top=top, deb=deb, small_table=small_table, source_is_untouched=before == after)
 
 
 def profile(prefix, *command, options=(), **keywords):
     heddle = prefix / "bin" / "heddle"
-    execute(heddle, "run", "-q", "--force", "-o", "job.heddle", *options, "--", *command, **keywords)
-    assert ";compute" in execute(heddle, "export", "job.heddle", "--format", "folded").stdout
-    return json.loads(execute(heddle, "report", "job.heddle", "--json").stdout)
+    without_trees(heddle, "run", "-q", "--force", "-o", "job.heddle", *options, "--", *command, **keywords)
+    assert ";compute" in without_trees(heddle, "export", "job.heddle", "--format", "folded").stdout
+    return json.loads(without_trees(heddle, "report", "job.heddle", "--json").stdout)
 
 
 def job(*flags):
@@ -109,7 +118,7 @@ def test_the_deb_names_what_it_needs(made):
 def test_no_binary_looks_for_libraries_in_the_build(made):
     for path in (made.top / "installed").rglob("*"):
         if path.is_file() and path.read_bytes().startswith(b"\x7fELF"):
-            assert str(made.top) not in "".join(re.findall("R.*PATH.*", execute("readelf", "-d", path).stdout))
+            assert str(BUILD) not in "".join(re.findall("R.*PATH.*", execute("readelf", "-d", path).stdout))
 
 
 def test_an_adapter_is_added_to_an_installation(made):
@@ -117,7 +126,7 @@ def test_an_adapter_is_added_to_an_installation(made):
     flags = [f"-L{folder}", f"-Wl,-rpath,{folder}", "-Wl,--no-as-needed", "-ldisguise"]
     prefix = made.top / "unpacked"
     assert profile(prefix, *job(*flags))["mpi"] is None
-    execute(prefix / "bin" / "heddle", "adapt", "mpicc.mpich", *flags)
+    without_trees(prefix / "bin" / "heddle", "adapt", "mpicc.mpich", *flags)
     assert sends(profile(prefix, *job(*flags))) == 200
 
 
@@ -126,13 +135,13 @@ def test_another_project_finds_the_library(made, way):
     prefix = made.top / "unpacked"
     shutil.copytree(ROOT / "examples" / "backtrace", "project")
     if way == "pkg-config":
-        execute("make", "-C", "project", env={"PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig")})
+        without_trees("make", "-C", "project", env={"PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig")})
         program = "project/where"
     else:
-        execute("cmake", "-S", "project", "-B", "tree", f"-DCMAKE_PREFIX_PATH={prefix}")
-        execute("cmake", "--build", "tree")
+        without_trees("cmake", "-S", "project", "-B", "tree", f"-DCMAKE_PREFIX_PATH={prefix}")
+        without_trees("cmake", "--build", "tree")
         program = "tree/where"
-    result = execute(program, "crash", status=None)
+    result = without_trees(program, "crash", status=None)
     assert re.search(r"print_stack at \S*where.c:\d+\nmain at", result.stdout)
     assert re.search(r"main at where.c:\d+", result.stderr)
 

@@ -43,13 +43,15 @@ def test_the_libraries_need_only_parts_of_that_libc():
 
 
 @pytest.mark.parametrize("tests, choice", [
-    ("runtime/test_accuracy.py", "(known_split and gcc) or parallel_work or ten_thousand"),
+    pytest.param("runtime/test_accuracy.py", "known_split and gcc", marks=pytest.mark.timed),
+    ("runtime/test_accuracy.py", "parallel_work or ten_thousand"),
     # This libc has no C11 threads, and its timers' threads can be followed.
     ("runtime/test_following.py", "not c11_threads and not cannot_be_followed"),
     ("runtime/test_harmless.py", "(same_as_bare and not own_profiler) or fatal_signal"),
     ("faults/test_crashes.py", "cause_and_line or beside_the_programs"),
     # This libc answers a bad timeout otherwise than that program expects, even without heddle.
-    ("agents/test_posix.py", "not manners")])
+    ("agents/test_posix.py", "not manners and not timed"),
+    pytest.param("agents/test_posix.py", "timed", marks=pytest.mark.timed)])
 def test_the_preload_tests_pass(tests, choice, tmp_path):
     """They get a heddle whose libraries are the old ones, and a gcc that builds for the old libc."""
     (old_tree() / "bin").mkdir(exist_ok=True)

@@ -1,19 +1,16 @@
 """Builds of heddle for other platforms, kept below the build under test."""
 
-import fcntl
 import os
 import re
 
-from support.harness import BUILD, ROOT, execute, need
+from support.harness import BUILD, ROOT, execute, locked, need
 
 
 def build_tree(name, *settings):
     """Configures and builds; a later call only brings the tree up to date."""
     tree = BUILD / "tests" / "platforms" / name
-    tree.mkdir(parents=True, exist_ok=True)
     cmake = need("cmake", "cmake")
-    with open(tree / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(tree / "lock"):
         execute(cmake, "-S", ROOT, "-B", tree, "-DHEDDLE_TESTS=OFF", "-DCMAKE_BUILD_TYPE=None",
                 *settings, timeout=300)
         execute(cmake, "--build", tree, "--parallel", os.cpu_count(), timeout=800,

@@ -12,11 +12,15 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from recording.journal import assert_has_all_time, await_age, journal_of, journal_program, marked, send
 from support.harness import HEDDLE, execute, heddle, need, report
 from support.other_host import in_shell, without_locks
 from support.slurm import slurm_of_separate_hosts  # noqa: F401
 from support.waiting import wait_until
+
+pytestmark = pytest.mark.timed
 
 MIXES, AT_ONCE = 200, 6
 READS = [["report", "job.heddle", "--json"], ["export", "job.heddle", "--format", "folded"], ["merge", "job.heddle"]]

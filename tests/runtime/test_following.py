@@ -1,5 +1,7 @@
 """The sampler follows threads, forks, execs and libraries."""
 
+import os
+import re
 import sqlite3
 
 import pytest
@@ -49,8 +51,8 @@ def test_a_library_that_loads_where_another_was_keeps_its_own_name():
 
 
 def test_work_is_sampled_while_the_monitor_is_held_up():
-    if "charged to the code after it" in heddle("info").stdout:
-        unavailable("a kernel whose CPU timers spare system calls")
+    if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (5, 10):
+        unavailable("Linux 5.10, whose CPU timers spare system calls")
     assert_each_library_has_its_time(need("strace", "strace"), "-f", "--seccomp-bpf", "-o", "trace",
                                      "-e", "trace=perf_event_open",
                                      "-e", "inject=perf_event_open:delay_enter=150000")

@@ -1,12 +1,11 @@
 """Debian's arm64 packages, unpacked in a cache outside the tree. apt works there with a state of its
 own, so the machine's packages and architectures stay as they are."""
 
-import fcntl
 import os
 import shutil
 
 from support.conda import CACHE
-from support.harness import execute, need
+from support.harness import execute, locked, need
 
 
 def download(packages, state):
@@ -36,9 +35,7 @@ def unpack(archives, root):
 def arm64_root(folder, *packages):
     """A tree with these packages and all that they depend on; unpacks it first."""
     root, done = CACHE / folder, CACHE / f"{folder}.done"
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with open(CACHE / f"{folder}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(CACHE / f"{folder}.lock"):
         if not (done.exists() and root.exists() and done.read_text() == " ".join(packages)):
             state = CACHE / f"{folder}.apt"
             unpack(download(packages, state), root)

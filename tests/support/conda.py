@@ -1,10 +1,9 @@
 """Packages from conda-forge, installed once with micromamba into a cache outside the tree."""
 
-import fcntl
 import os
 from pathlib import Path
 
-from support.harness import execute, need
+from support.harness import execute, locked, need
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "heddle"
 
@@ -14,9 +13,7 @@ def conda_prefix(folder, *packages):
     prefix, done = CACHE / folder, CACHE / f"{folder}.done"
     if not (done.exists() and prefix.exists()):
         micromamba = need("micromamba", "conda-forge")
-        CACHE.mkdir(parents=True, exist_ok=True)
-        with open(CACHE / f"{folder}.lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(CACHE / f"{folder}.lock"):
             if not (done.exists() and prefix.exists()):
                 execute(micromamba, "create", "-y", "-q", "-p", prefix, "-c", "conda-forge",
                         *packages, timeout=600)

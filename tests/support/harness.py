@@ -17,6 +17,7 @@ ROOT = TESTS.parent
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build"))
 HEDDLE = BUILD / "bin" / "heddle"
 UNAVAILABLE = "no package provides it"
+DISTURBED = "the machine was too busy"
 
 
 def need(program, package):
@@ -27,6 +28,11 @@ def need(program, package):
 def unavailable(what):
     """Skips for a thing that not even CI can install."""
     pytest.skip(f"needs {what}; {UNAVAILABLE}")
+
+
+def disturbed(evidence):
+    """Skips because the situation under test did not come about. The evidence must not be heddle's."""
+    pytest.skip(f"{DISTURBED}: {evidence}")
 
 
 def execute(*command, status=0, timeout=60, env=None, **options):

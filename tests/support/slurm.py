@@ -104,5 +104,6 @@ def slurm(monkeypatch):
 @pytest.fixture
 def slurm_of_separate_hosts(monkeypatch):
     """Each node has a name, processes, a /dev/shm and a boot id of its own. The test is on the login node."""
+    monkeypatch.delenv("HEDDLE_LIVE_DIR")
     with cluster(monkeypatch, on_host):
         yield
