@@ -223,6 +223,7 @@ def test_a_running_job_is_read_through_a_link(start):
     finish(run)
 
 
+@pytest.mark.usefixtures("default_mpi")
 @each_mpi
 @pytest.mark.parametrize("side", ["outside", "inside"])
 def test_a_crash_on_one_host_loses_nothing_and_claims_no_loss(mpi, side):
