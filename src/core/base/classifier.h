@@ -33,6 +33,11 @@ hd_code_class hd_classify_module(const char *path);
 /* For a source file. NULL, an unknown file, is HD_CLASS_OTHER. */
 hd_code_class hd_classify_file(const char *path);
 
+static inline bool hd_is_users_file(const char *path)
+{
+    return hd_classify_file(path) == HD_CLASS_USER;
+}
+
 /* For code that needs one library in particular. Is the file `name` the library `stem`, as
  * "libgomp.so.1" and "libgomp-a34b3233.so.1" are "libgomp"? */
 bool hd_library_is(const char *name, const char *stem);

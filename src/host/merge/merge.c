@@ -210,7 +210,8 @@ bool hd_merge_write(const hd_run *run, const char *folder, const hd_checkpoint_i
     unsigned earlier_failures = hd_passing_failures();
     lead_job(&merge, checkpoints, frame, &gaps);
     hd_gaps_finish(&gaps, job, notice || job->steps->len);
-    coverage->unnamed_modules = job->unnamed_modules;
+    coverage->unnamed_modules =
+        hd_symbols_count_problems(hd_path_table_symbols(hd_naming_path_table(naming)));
     if (hd_passing_failures() != earlier_failures && checkpoints->state == HD_JOB_OVER) {
         coverage->awaits_more = true;
         hd_job_notice(job, "a binary or source file could not be read just now, so the recording's "

@@ -1,7 +1,7 @@
 #include "host/merge/passes.h"
 
-#include "host/merge/first_frames.h"
 #include "host/merge/parts.h"
+#include "host/segment/first_frames.h"
 #include "host/store/sums.h"
 #include "host/store/thread_codec.h"
 #include "host/util/progress.h"
@@ -21,7 +21,7 @@ typedef struct {
 
     hd_parts *parts;
     hd_costs *exact; /* the sums of the exact metrics; the job has those of the sampled ones */
-    bool needs_unshared, has_rehearsed;
+    bool needs_unshared, has_prefetched;
     hd_process process; /* a helper's process in hand */
 } member;
 
@@ -118,9 +118,9 @@ static void survey_batch(member *self, hd_batch batch)
         read_ahead(self, batch, index);
         g_autoptr(hd_segment_image) image = read_image(self, index, NULL);
         hd_merged_process merged = take_up(self, index, image);
-        if (image && leads(self) && !self->has_rehearsed) {
-            hd_rehearse_frames(self->merge->naming, image);
-            self->has_rehearsed = true;
+        if (image && leads(self) && !self->has_prefetched) {
+            hd_prefetch_symbols(self->merge->naming, image);
+            self->has_prefetched = true;
         }
         if (image) {
             self->needs_unshared |= hd_parts_need_leader_for(image);
@@ -340,7 +340,7 @@ void hd_passes_run(hd_merge *merge, hd_workers *workers, const hd_plan *plan, hd
                    .gaps = gaps,
                    .frame = frame,
                    .parts = hd_parts_begin(merge),
-                   .has_rehearsed = frame->first_process > 0};
+                   .has_prefetched = frame->first_process > 0};
     run_passes(&self);
     hd_parts_end(self.parts);
 }

@@ -47,7 +47,6 @@ typedef struct {
     GPtrArray *notices;     /* char *: what could not be measured, and why */
     GStringChunk *texts;    /* holds the processes' names */
     GArray *steps;          /* hd_job_step; empty unless there are several */
-    guint unnamed_modules;  /* during the merge: those whose file is gone, changed or unreadable */
     guint notices_of_steps; /* as read from a recording: so many of the last notices are theirs */
     bool owns_paths;
 } hd_job;

@@ -1,17 +1,5 @@
 #include "host/query/own_lines.h"
 
-/* Only files of the system's modules keep a leading dot: see hd_relative_source_name. */
-bool hd_is_users_file(const char *file)
-{
-    static const char *const systems[] = {"/usr/include/",   "/usr/lib/", "/usr/lib64/",
-                                          "/usr/src/debug/", "./",        "../"};
-    for (size_t i = 0; file && i < G_N_ELEMENTS(systems); i++) {
-        if (g_str_has_prefix(file, systems[i]))
-            return false;
-    }
-    return file != NULL;
-}
-
 GArray *hd_own_line_totals(const hd_paths *paths, const hd_costs *costs, const hd_filter *filter)
 {
     g_autofree hd_id *own_path = g_new0(hd_id, paths->paths->len);

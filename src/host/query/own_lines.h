@@ -1,10 +1,8 @@
-/* Tells the user's source from the system's, so that a report can point at a line they can edit. */
+/* Charges library code to the user's lines, so that a report points at one that they can edit. */
 #pragma once
 
+#include "core/base/classifier.h"
 #include "host/query/totals.h"
-
-/* False for NULL. */
-bool hd_is_users_file(const char *file);
 
 /* An hd_total for each line, whose own cost includes the library code that the line calls. Code
  * that no line of the user's called keeps its own line, or its function if it has no lines. */

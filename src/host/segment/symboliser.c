@@ -67,10 +67,8 @@ static void add_chain(hd_symboliser *symboliser, hd_symbol_file *file,
                       const hd_frame_key *frame_key)
 {
     hd_paths *paths = symboliser->job->paths;
-    guint earlier_notices = symboliser->job->notices->len;
     if (hd_symbol_file_problem(file))
         hd_job_notice(symboliser->job, "%s", hd_symbol_file_problem(file));
-    symboliser->job->unnamed_modules += symboliser->job->notices->len - earlier_notices;
     hd_symbol_file_locate(file, frame_key->offset, symboliser->locations);
     for (guint i = 0; i < symboliser->locations->len; i++) {
         const hd_location *at = &g_array_index(symboliser->locations, hd_location, i);

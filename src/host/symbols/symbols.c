@@ -10,6 +10,7 @@
 struct hd_symbols {
     GHashTable *files; /* by build id and path */
     hd_debuginfod *servers;
+    unsigned problems;
 };
 
 static void free_file(void *data)
@@ -27,7 +28,7 @@ hd_symbols *hd_symbols_new(void)
 {
     hd_symbols *symbols = g_new(hd_symbols, 1);
     *symbols = (hd_symbols){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file),
-                            hd_debuginfod_new()};
+                            hd_debuginfod_new(), 0};
     return symbols;
 }
 
@@ -70,6 +71,7 @@ hd_symbol_file *hd_symbols_file_at(hd_symbols *symbols, const char *path, const 
     file = hd_macho_file_open(&request);
     if (!file)
         file = hd_system_file_open(&request);
+    symbols->problems += file->problem != NULL;
     g_hash_table_insert(symbols->files, g_steal_pointer(&key), file);
     return file;
 }
@@ -83,6 +85,11 @@ hd_symbol_file *hd_symbols_file(hd_symbols *symbols, const char *path, const uin
 const char *hd_symbol_file_problem(const hd_symbol_file *file)
 {
     return file->problem;
+}
+
+unsigned hd_symbols_count_problems(const hd_symbols *symbols)
+{
+    return symbols->problems;
 }
 
 const char *hd_symbol_file_keep(hd_symbol_file *file, char *text)

@@ -36,6 +36,9 @@ hd_symbol_file *hd_symbols_file_at(hd_symbols *symbols, const char *path, const 
 /* Why the file could give no names, with the cure; NULL if it could be read. */
 const char *hd_symbol_file_problem(const hd_symbol_file *file);
 
+/* How many of the files that were asked for have such a problem. */
+unsigned hd_symbols_count_problems(const hd_symbols *symbols);
+
 /* Sets `locations` (of hd_location) to the function that holds `address`, as the file numbers
  * addresses, followed by the calls inlined there, outermost first. The last has the line of the
  * address, and each other the line of its call. Texts live as long as the hd_symbols. */

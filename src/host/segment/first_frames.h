@@ -5,4 +5,4 @@
 
 /* Reads, on several threads, what naming the profile of `image` will need. For the leader, after
  * hd_naming_use. */
-void hd_rehearse_frames(hd_naming *naming, hd_segment_image *image);
+void hd_prefetch_symbols(hd_naming *naming, hd_segment_image *image);

@@ -1,4 +1,4 @@
-#include "host/merge/first_frames.h"
+#include "host/segment/first_frames.h"
 
 #include "host/symbols/prefetch.h"
 
@@ -27,7 +27,7 @@ static void add_path(search *state, hd_node_id node)
     }
 }
 
-void hd_rehearse_frames(hd_naming *naming, hd_segment_image *image)
+void hd_prefetch_symbols(hd_naming *naming, hd_segment_image *image)
 {
     hd_records nodes =
         hd_segment_image_table(image, HD_KIND_NODE, HD_OWNER_PROCESS, sizeof(hd_node_record));
