@@ -17,7 +17,9 @@ static hd_id make_path(hd_paths *paths, const char *call)
 {
     hd_id path = 0, file = hd_paths_add_file(paths, "/src/solver.c");
     for (uint32_t depth = 0; depth <= DEPTH; depth++) {
-        hd_function named = {depth < DEPTH ? "solve" : call, "", HD_FUNCTION_CODE};
+        hd_function named = {.name = depth < DEPTH ? "solve" : call,
+                             .module = "",
+                             .kind = depth < DEPTH ? HD_FRAME_NATIVE : HD_FRAME_MPI};
         hd_site site = {hd_paths_add_function(paths, named), file, depth + 1, false};
         path = hd_paths_add_path(paths, path, hd_paths_add_site(paths, site));
     }

@@ -12,8 +12,9 @@
 
 static hd_id extend(hd_paths *paths, hd_id parent, const char *name, const char *file, int line)
 {
-    hd_site site = {hd_paths_add_function(paths, (hd_function){name, "", HD_FUNCTION_CODE}),
-                    hd_paths_add_file(paths, file), (uint32_t)line, false};
+    hd_function function = {.name = name, .module = "", .kind = hd_kind_of_symbol(name)};
+    hd_site site = {hd_paths_add_function(paths, function), hd_paths_add_file(paths, file),
+                    (uint32_t)line, false};
     return hd_paths_add_path(paths, parent, hd_paths_add_site(paths, site));
 }
 

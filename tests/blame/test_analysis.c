@@ -27,7 +27,8 @@ typedef struct {
 
 static hd_id path_of(hd_paths *paths, hd_id parent, const char *name)
 {
-    hd_id function = hd_paths_add_function(paths, (hd_function){name, "app", HD_FUNCTION_CODE});
+    hd_id function = hd_paths_add_function(
+        paths, (hd_function){.name = name, .module = "app", .kind = hd_kind_of_symbol(name)});
     hd_site site = {
         .function = function, .file = hd_paths_add_file(paths, "/src/app.c"), .line = 7};
     return hd_paths_add_path(paths, parent, hd_paths_add_site(paths, site));

@@ -57,6 +57,11 @@ def frames(path):
     return [frame(word) for word in (path.split() if isinstance(path, str) else path)]
 
 
+def kind_of(frame):
+    """As hd_frame_kind numbers them."""
+    return 1 if frame.unnamed else 3 if frame.name.startswith("[") else 4 if frame.name.startswith("MPI_") else 0
+
+
 def encoded(text):
     return text and quote(text, errors="surrogateescape")
 
@@ -81,7 +86,7 @@ class Known:
     def _path(self, path):
         parent = 0
         for f in frames(path):
-            key = (parent, encoded(f.name), encoded(f.module), int(f.unnamed), encoded(f.file),
+            key = (parent, encoded(f.name), encoded(f.module), kind_of(f), encoded(f.file),
                    f.line, int(f.inlined))
             parent = self.paths.setdefault(key, len(self.paths) + 1)
         return parent

@@ -36,8 +36,9 @@ static void add_paths(hd_paths *paths, const json_t *content)
 {
     const json_t *path;
     for (size_t i = 0; (path = element(content, "paths", i)); i++) {
-        hd_function function = {text_at(path, 1), text_at(path, 2),
-                                (hd_function_kind)number_at(path, 3)};
+        hd_function function = {.name = text_at(path, 1),
+                                .module = text_at(path, 2),
+                                .kind = (hd_frame_kind)number_at(path, 3)};
         hd_site site = {hd_paths_add_function(paths, function),
                         hd_paths_add_file(paths, text_at(path, 4)), (uint32_t)number_at(path, 5),
                         number_at(path, 6)};

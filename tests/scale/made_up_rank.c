@@ -166,9 +166,8 @@ static hd_node_id add_call(made_up_rank *made, hd_table *sites, heddle_mpi_funct
                                    .timed_calls = STEPS,
                                    .timed_ns = time_ns};
     record->sizes[hd_mpi_size_bin(bytes)] = bytes ? STEPS : 0;
-    hd_text_id name = hd_texts_add(&made->tables.texts, hd_mpi_descriptions[function].name);
     hd_node_id path = hd_tree_child(&made->tables.tree, node_of(made, site),
-                                    hd_frame_make(HD_MODULE_NAMED, name));
+                                    hd_frame_of_kind(HD_FRAME_MPI, function, 0));
     charge(made, path, HD_STATE_MPI, time_ns);
     return path;
 }
@@ -234,7 +233,8 @@ static void add_counters(made_up_rank *made)
     hd_values *values = &made->tables.values;
     hd_totals *totals = &made->tables.totals;
     if (made->rank % 2) {
-        hd_frame frame = hd_frame_make(HD_MODULE_NAMED, hd_texts_add(&made->tables.texts, "brief"));
+        hd_frame frame =
+            hd_frame_of_kind(HD_FRAME_AGENT, hd_texts_add(&made->tables.texts, "brief"), 0);
         hd_node_id path = hd_tree_child(&made->tables.tree, HD_NODE_ROOT, frame);
         *hd_values_exact(values, &packets, path) += made->rank;
         *hd_values_sampled(values, &misses, totals,
@@ -256,8 +256,7 @@ static void add_thread(made_up_rank *made, uint32_t number, hd_thread_record *th
     if (number == 0) {
         last = add_mpi(made);
     } else {
-        hd_frame idle =
-            hd_frame_make(HD_MODULE_MARKER, hd_texts_add(&made->tables.texts, "[idle]"));
+        hd_frame idle = hd_marker_frame(HD_MARKER_IDLE);
         last = hd_tree_child(&made->tables.tree, HD_NODE_ROOT, idle);
         charge(made, last, HD_STATE_IDLE, WALL_NS - made->work_ns);
     }

@@ -11,9 +11,9 @@ static void add_thread(hd_paths *paths, hd_process_snapshot *snapshot, const cha
     hd_thread_snapshot thread = {.tid = snapshot->pid + (int32_t)snapshot->threads->len,
                                  .is_blocked = is_blocked};
     for (char **name = list; *name; name++) {
-        hd_site site = {
-            hd_paths_add_function(paths, (hd_function){*name, "/app", HD_FUNCTION_CODE}),
-            hd_paths_add_file(paths, "a\xff.c"), 7, false};
+        hd_function function = {.name = *name, .module = "/app", .kind = hd_kind_of_symbol(*name)};
+        hd_site site = {hd_paths_add_function(paths, function), hd_paths_add_file(paths, "a\xff.c"),
+                        7, false};
         thread.path = hd_paths_add_path(paths, thread.path, hd_paths_add_site(paths, site));
     }
     g_array_append_val(snapshot->threads, thread);

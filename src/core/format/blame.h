@@ -13,22 +13,10 @@
  *   path;[idle]                has time in HD_STATE_IDLE: a barrier, join or condition, or a search
  *                              for work. A pool's thread between jobs has the path "[idle]" alone.
  *   path;[runtime]             has time in HD_STATE_OVERHEAD: `path` made or scheduled work.
+ * * Other markers of frames.h say where time went that has no such cause:
  *
- * Each is a frame of HD_MODULE_MARKER. */
+ *   [heddle]       heddle's own wrappers. It is in HD_STATE_OVERHEAD, but no fault of the program.
+ *   [not sampled]  its place is unknown. Below it, [kernel] has what is known to be the kernel's.
+ *   [unresolved]   starts a sample that kept its physical path, as its runtime was between states.
+ */
 #pragma once
-
-#define HD_MARKER_LOCK_HELD "[holding a lock]"
-#define HD_MARKER_LOCK_WAIT "[waiting for a lock]"
-#define HD_MARKER_IDLE "[idle]"
-#define HD_MARKER_OVERHEAD "[runtime]"
-
-/* Time in heddle's own wrappers. It is in HD_STATE_OVERHEAD too, but no fault of the program. */
-#define HD_MARKER_OWN "[heddle]"
-
-/* Time whose place is unknown, and below that the part known to have been spent in the kernel. */
-#define HD_MARKER_UNSAMPLED "[not sampled]"
-#define HD_MARKER_KERNEL "[kernel]"
-
-/* The first frame of a sample that kept its physical path, because it caught a runtime between two
- * states. */
-#define HD_MARKER_UNRESOLVED "[unresolved]"

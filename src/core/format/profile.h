@@ -1,6 +1,7 @@
 /* The segment's tables that make up the profile: paths, modules, threads, totals, timelines. */
 #pragma once
 
+#include "core/format/frames.h"
 #include "core/format/metric.h"
 #include "core/format/segment.h"
 
@@ -20,36 +21,6 @@ typedef struct {
     uint8_t build_id[HD_BUILD_ID_MAX];
 } hd_module_record;
 
-/* A frame is a module id and an address as that module's file numbers it. The address lies inside
- * the instruction meant, so for a caller it is the return address less one. */
-typedef uint64_t hd_frame;
-#define HD_FRAME_OFFSET_BITS 48
-enum {
-    HD_MODULE_NONE = 0,        /* code of no module; the offset is the address */
-    HD_MODULE_NAMED = 0xfffd,  /* a function known by name alone; the offset is a text id */
-    HD_MODULE_REGION = 0xfffe, /* a region of heddle.h; see hd_region_frame */
-    HD_MODULE_MARKER = 0xffff, /* heddle's own word, such as "[incomplete]"; a text id too */
-};
-
-/* A named frame of an interpreter goes on after its name: this, its line, this again, its file. */
-#define HD_NAMED_SEPARATOR "\x1f"
-
-static inline hd_frame hd_frame_make(uint32_t module, uint64_t offset)
-{
-    return (uint64_t)module << HD_FRAME_OFFSET_BITS |
-           (offset & ((1ULL << HD_FRAME_OFFSET_BITS) - 1));
-}
-
-static inline uint32_t hd_frame_module(hd_frame frame)
-{
-    return (uint32_t)(frame >> HD_FRAME_OFFSET_BITS);
-}
-
-static inline uint64_t hd_frame_offset(hd_frame frame)
-{
-    return frame & ((1ULL << HD_FRAME_OFFSET_BITS) - 1);
-}
-
 /* The calling-context tree of the process, indexed by node id. A parent precedes its children. */
 #define HD_KIND_NODE HD_KIND('N', 'O', 'D', 'E')
 typedef uint32_t hd_node_id;
@@ -61,14 +32,6 @@ typedef struct {
     hd_node_id parent;
     hd_node_id next_in_bucket;
 } hd_node_record;
-
-/* A region's frame follows that of the function that began it. `begun_at` is a child of the root
- * with the address of that beginning, which places the region among the calls inlined there. */
-#define HD_REGION_NAME_BITS 24
-static inline hd_frame hd_region_frame(hd_text_id name, hd_node_id begun_at)
-{
-    return hd_frame_make(HD_MODULE_REGION, (uint64_t)begun_at << HD_REGION_NAME_BITS | name);
-}
 
 typedef enum {
     HD_STATE_WORK,

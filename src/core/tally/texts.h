@@ -8,7 +8,7 @@
 
 #define HD_TEXT_LENGTH_MAX 4095 /* longer texts are cut */
 #define HD_TEXTS_MAX 49152
-#define HD_TEXT_BYTES_MAX (1 << HD_REGION_NAME_BITS)
+#define HD_TEXT_BYTES_MAX (1 << HD_FRAME_NAME_BITS)
 #define HD_LABELS_MAX 16384
 #define HD_LABEL_BYTES_MAX (4 << 20)
 

@@ -1,7 +1,6 @@
 #include "host/blame/path_roles.h"
 
 #include "core/base/classifier.h"
-#include "core/format/blame.h"
 #include "core/format/lateness.h"
 #include "core/format/mpi_table.h"
 
@@ -31,28 +30,27 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
     return *prefixes != NULL;
 }
 
-static unsigned roles_of_marker(const char *name)
+static const unsigned roles_of_marker[HD_MARKERS] = {[HD_MARKER_LOCK_HELD] = HD_ROLE_LOCK_HELD,
+                                                     [HD_MARKER_LOCK_WAIT] = HD_ROLE_LOCK_WAIT,
+                                                     [HD_MARKER_UNSAMPLED] = HD_ROLE_UNSAMPLED,
+                                                     [HD_MARKER_IDLE] = HD_ROLE_POOL_IDLE};
+
+static unsigned roles_of_mpi(heddle_mpi_function function)
 {
-    if (strcmp(name, HD_MARKER_LOCK_HELD) == 0)
-        return HD_ROLE_LOCK_HELD;
-    if (strcmp(name, HD_MARKER_LOCK_WAIT) == 0)
-        return HD_ROLE_LOCK_WAIT;
-    if (strcmp(name, HD_MARKER_UNSAMPLED) == 0)
-        return HD_ROLE_UNSAMPLED;
-    return strcmp(name, HD_MARKER_IDLE) == 0 ? HD_ROLE_POOL_IDLE : 0;
+    if (function == HEDDLE_MPI_Init || function == HEDDLE_MPI_Init_thread ||
+        function == HEDDLE_MPI_Session_init)
+        return HD_ROLE_MPI_EDGE | HD_ROLE_MPI_START;
+    if (function == HEDDLE_MPI_Finalize || function == HEDDLE_MPI_Session_finalize)
+        return HD_ROLE_MPI_EDGE;
+    bool known = function < HEDDLE_MPI_FUNCTIONS;
+    return known && hd_mpi_synchronises(&hd_mpi_descriptions[function]) ? HD_ROLE_MPI_ROUND : 0;
 }
 
-static unsigned roles_of_name(const char *name)
+static unsigned roles_of_function(const hd_function *function)
 {
-    if (g_strv_contains(NAMES("MPI_Init", "MPI_Init_thread", "MPI_Session_init"), name))
-        return HD_ROLE_MPI_EDGE | HD_ROLE_MPI_START;
-    if (g_strv_contains(NAMES("MPI_Finalize", "MPI_Session_finalize"), name))
-        return HD_ROLE_MPI_EDGE;
-    if (g_str_has_prefix(name, "MPI_")) {
-        heddle_mpi_function function = hd_mpi_function_named(name);
-        bool known = function < HEDDLE_MPI_FUNCTIONS;
-        return known && hd_mpi_synchronises(&hd_mpi_descriptions[function]) ? HD_ROLE_MPI_ROUND : 0;
-    }
+    const char *name = function->name;
+    if (function->kind == HD_FRAME_MPI)
+        return roles_of_mpi(hd_mpi_function_named(name));
     return starts_with_any(name + strspn(name, "_"),
                            NAMES("pthread_join", "pthread_clockjoin", "pthread_timedjoin",
                                  "thrd_join", "std::thread::join"))
@@ -74,9 +72,9 @@ static void catch_up(hd_path_roles *roles)
     const hd_paths *paths = roles->paths;
     while (roles->of_function->len < paths->functions->len) {
         const hd_function *function = hd_paths_function(paths, roles->of_function->len);
-        unsigned own = function->kind == HD_FUNCTION_MARKER
-                           ? roles_of_marker(function->name)
-                           : roles_of_name(function->name) | roles_of_module(function->module);
+        unsigned own = function->kind == HD_FRAME_MARKER
+                           ? roles_of_marker[function->marker]
+                           : roles_of_function(function) | roles_of_module(function->module);
         g_array_append_val(roles->of_function, own);
     }
     while (roles->of_path->len < paths->paths->len) {

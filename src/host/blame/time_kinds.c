@@ -1,9 +1,6 @@
 #include "host/blame/time_kinds.h"
 
-#include "core/format/blame.h"
 #include "host/blame/efficiency.h"
-
-#include <string.h>
 
 /* "Much" is this part of the path's own three kinds, and this part of the whole job's. */
 #define MUCH_OF_PATH 0.2
@@ -12,16 +9,15 @@
 static hd_id without_marker(const hd_paths *paths, hd_id id)
 {
     const hd_path *path = hd_paths_path(paths, id);
-    const char *name = hd_site_name(paths, path->site);
-    bool marked = strcmp(name, HD_MARKER_OVERHEAD) == 0 || strcmp(name, HD_MARKER_LOCK_HELD) == 0;
+    hd_marker marker = hd_path_function(paths, id)->marker;
+    bool marked = marker == HD_MARKER_OVERHEAD || marker == HD_MARKER_LOCK_HELD;
     return marked && path->parent ? path->parent : id;
 }
 
 static hd_time_kinds kinds_of(const hd_paths *paths, hd_path_roles *roles, const hd_cost *cost)
 {
-    bool is_overhead =
-        cost->state == HD_STATE_OVERHEAD &&
-        strcmp(hd_site_name(paths, hd_paths_path(paths, cost->path)->site), HD_MARKER_OWN) != 0;
+    bool is_overhead = cost->state == HD_STATE_OVERHEAD &&
+                       hd_path_function(paths, cost->path)->marker != HD_MARKER_OWN;
     /* A sleep that keeps nobody waiting is most likely a bystander's. */
     uint64_t work_ns =
         cost->state == HD_STATE_BLOCKED ? MIN(cost->time_ns, cost->idle_ns) : cost->time_ns;

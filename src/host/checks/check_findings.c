@@ -4,11 +4,8 @@ hd_id hd_merge_fault_path(hd_merge *merge, hd_node_id node)
 {
     const hd_paths *paths = merge->job->paths;
     hd_id path = node == HD_NODE_ROOT ? 0 : hd_naming_path(merge->naming, node);
-    for (; path; path = hd_paths_path(paths, path)->parent) {
-        const hd_site *site = hd_paths_site(paths, hd_paths_path(paths, path)->site);
-        if (hd_paths_function(paths, site->function)->kind != HD_FUNCTION_MARKER)
-            break;
-    }
+    while (path && hd_path_function(paths, path)->kind == HD_FRAME_MARKER)
+        path = hd_paths_path(paths, path)->parent;
     return path;
 }
 

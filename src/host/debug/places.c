@@ -28,7 +28,7 @@ static hd_named_stack *programs_stack(const hd_gdb *gdb)
     for (guint i = first_level(gdb->stack); i < gdb->stack->len; i++) {
         const hd_named_frame *frame = FRAME(gdb->stack, i);
         if (*frame->function)
-            hd_named_stack_append(stack, frame->function, frame->file, frame->line);
+            hd_named_stack_add(stack, frame->kind, frame->function, frame->file, frame->line);
     }
     return stack;
 }

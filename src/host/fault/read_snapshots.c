@@ -25,10 +25,7 @@ static hd_id name_stack(hd_naming *naming, hd_paths *paths, const hd_stack_recor
     for (uint32_t i = 0; i < stack->depth; i++) {
         if (i == HD_STACK_OUTER_FRAMES && stack->omitted) {
             g_autofree char *name = g_strdup_printf("[%u more frames]", stack->omitted);
-            hd_id marker =
-                hd_paths_add_function(paths, (hd_function){name, "", HD_FUNCTION_MARKER});
-            path = hd_paths_add_path(paths, path,
-                                     hd_paths_add_site(paths, (hd_site){.function = marker}));
+            path = hd_paths_extend(paths, path, HD_FRAME_MARKER, name);
         }
         path = hd_naming_extend(naming, path, stack->frames[i]);
     }
@@ -36,12 +33,16 @@ static hd_id name_stack(hd_naming *naming, hd_paths *paths, const hd_stack_recor
 }
 
 /* An MPI call's frame is innermost unless MPI has called the program or a tool. */
-static bool is_in_callback(const hd_stack_record *stack)
+static bool is_in_callback(const hd_paths *paths, hd_id path)
 {
-    bool passes_name = false;
-    for (uint32_t i = 0; i < stack->depth; i++)
-        passes_name |= hd_frame_module(stack->frames[i]) == HD_MODULE_NAMED;
-    return passes_name && hd_frame_module(stack->frames[stack->depth - 1]) < HD_MODULE_NAMED;
+    const hd_function *function = hd_path_function(paths, path);
+    if (!*function->module && function->marker != HD_MARKER_NO_MODULE)
+        return false;
+    /* A frame with a module is that of a call that heddle did not intercept. */
+    for (; path && (function->kind != HD_FRAME_MPI || *function->module);
+         function = hd_path_function(paths, path))
+        path = hd_paths_path(paths, path)->parent;
+    return path != 0;
 }
 
 static void read_threads(hd_process_snapshot *snapshot, hd_segment_image *image, hd_naming *naming,
@@ -58,12 +59,12 @@ static void read_threads(hd_process_snapshot *snapshot, hd_segment_image *image,
         hd_thread_snapshot thread = {.number = number,
                                      .tid = record->tid,
                                      .fresh = stack,
-                                     .in_callback = stack && is_in_callback(stack),
                                      .wait = wait ? *wait : (hd_wait_record){0}};
         if (stack)
             thread.path = name_stack(naming, paths, stack);
         else if (record->last_path)
             thread.path = hd_naming_path(naming, record->last_path);
+        thread.in_callback = stack && is_in_callback(paths, thread.path);
         if (thread.wait.function >= HEDDLE_MPI_FUNCTIONS || thread.wait.doing >= HD_DOING_COUNT)
             thread.wait = (hd_wait_record){0};
         g_array_append_val(snapshot->threads, thread);

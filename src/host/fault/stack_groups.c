@@ -17,17 +17,6 @@ typedef struct {
     guint first;
 } stack_cut;
 
-/* The standard's names have one capital after the prefix, which few of a program's own have. */
-static const char *as_mpi_function(const char *name)
-{
-    name += name[0] == 'P';
-    size_t prefix = strncmp(name, "MPI_", 4) == 0 ? 4 : strncmp(name, "MPIX_", 5) == 0 ? 5 : 0;
-    if (prefix == 0 || !g_ascii_isupper(name[prefix]))
-        return NULL;
-    const char *rest = name + prefix + 1;
-    return *rest && !rest[strspn(rest, "abcdefghijklmnopqrstuvwxyz0123456789_")] ? name : NULL;
-}
-
 /* Such as mpi_recv, ompi_recv_f and pmpi_recv_f08ts_ for MPI_Recv. */
 static bool is_fortran_binding(const char *name, const char *function)
 {
@@ -43,8 +32,8 @@ static stack_cut find_cut(const hd_named_stack *stack)
 {
     stack_cut cut = {NULL, 0};
     for (guint i = stack->len; i > 0 && !cut.mpi_function; i--) {
-        if ((cut.mpi_function = as_mpi_function(FRAME(stack, i - 1)->function)))
-            cut.first = i;
+        if (FRAME(stack, i - 1)->kind == HD_FRAME_MPI)
+            cut = (stack_cut){hd_mpi_standard_name(FRAME(stack, i - 1)->function), i};
     }
     for (guint i = cut.first; cut.mpi_function && i < stack->len; i++) {
         if (is_fortran_binding(FRAME(stack, i)->function, cut.mpi_function))
@@ -57,10 +46,10 @@ static hd_named_stack *copy_kept(const hd_named_stack *stack, stack_cut cut)
 {
     hd_named_stack *kept = hd_named_stack_new();
     if (cut.mpi_function)
-        hd_named_stack_append(kept, cut.mpi_function, NULL, 0);
+        hd_named_stack_add(kept, HD_FRAME_MPI, cut.mpi_function, NULL, 0);
     for (guint i = cut.first; i < stack->len; i++) {
         const hd_named_frame *frame = FRAME(stack, i);
-        hd_named_stack_append(kept, frame->function, frame->file, frame->line);
+        hd_named_stack_add(kept, frame->kind, frame->function, frame->file, frame->line);
     }
     return kept;
 }

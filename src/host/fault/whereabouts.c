@@ -1,9 +1,7 @@
 #include "host/fault/whereabouts.h"
 
-#include "core/format/blame.h"
 #include "host/query/own_lines.h"
-
-#include <string.h>
+#include "host/query/start_up.h"
 
 #define GROUPS_MAX 256
 #define FRAME(stack, i) (&g_array_index(stack, hd_named_frame, i))
@@ -15,41 +13,33 @@ struct hd_whereabouts {
     GHashTable *entries;        /* hd_finding, by group */
 };
 
-static bool is_start_up(const char *function)
-{
-    static const char *const names[] = {"_start",       "__libc_start_call_main",
-                                        "start_thread", "__libc_start_main_impl",
-                                        "clone3",       "__libc_start_main",
-                                        "__clone3",     "clone",
-                                        "__clone",      NULL};
-    return g_strv_contains(names, function) || g_str_has_prefix(function, "libc.so.6+");
-}
-
 /* For a marker that the agents put at the end of a path, or NULL. */
-static const char *wait_words(const char *function)
+static const char *wait_words(hd_marker marker)
 {
-    return strcmp(function, HD_MARKER_LOCK_WAIT) == 0 ? "waiting for a lock"
-           : strcmp(function, HD_MARKER_IDLE) == 0    ? "waiting for other threads"
-                                                      : NULL;
+    return marker == HD_MARKER_LOCK_WAIT ? "waiting for a lock"
+           : marker == HD_MARKER_IDLE    ? "waiting for other threads"
+                                         : NULL;
 }
 
 /* A runtime's frames are left out, so there the marker is all that tells of the wait. */
-static bool has_needless_marker(const hd_named_stack *stack)
+static hd_id without_needless_marker(const hd_paths *paths, hd_id path)
 {
-    const char *inner = FRAME(stack, 0)->function, *caller = FRAME(stack, 1)->function;
-    return strcmp(inner, "[heddle]") == 0 ||
-           (wait_words(inner) &&
-            (g_str_has_prefix(caller, "pthread_") || g_str_has_prefix(caller, "sem_")));
+    hd_marker marker = hd_path_function(paths, path)->marker;
+    hd_id caller = hd_paths_path(paths, path)->parent;
+    bool is_needless =
+        marker == HD_MARKER_OWN ||
+        (wait_words(marker) && hd_path_function(paths, caller)->kind == HD_FRAME_THREAD_CALL);
+    return caller && is_needless ? caller : path;
 }
 
 hd_named_stack *hd_snapshot_stack(const hd_paths *paths, hd_id path)
 {
+    path = without_needless_marker(paths, path);
     hd_named_stack *stack = hd_paths_stack(paths, path);
-    if (stack->len > 1 && has_needless_marker(stack))
-        g_array_remove_index(stack, 0);
-    while (stack->len > 1 && is_start_up(FRAME(stack, stack->len - 1)->function))
-        g_array_remove_index(stack, stack->len - 1);
-    return stack;
+    guint kept = MIN(stack->len, 1);
+    for (guint depth = 1; path; path = hd_paths_path(paths, path)->parent, depth++)
+        kept = hd_function_may_start_up(hd_path_function(paths, path)) ? kept : depth;
+    return g_array_set_size(stack, kept);
 }
 
 const hd_thread_snapshot *hd_snapshot_leader(const hd_process_snapshot *snapshot)
@@ -79,7 +69,7 @@ static char *note_for(const hd_named_stack *stack, bool fresh)
     const char *call = hd_stack_mpi_function(stack);
     if (!call && hd_is_users_file(FRAME(stack, 0)->file))
         return g_strdup(fresh ? "running" : "last seen running");
-    const char *wait = call ? NULL : wait_words(FRAME(stack, 0)->function);
+    const char *wait = call ? NULL : wait_words(FRAME(stack, 0)->marker);
     if (wait)
         return g_strconcat(fresh ? "" : "last seen ", wait, NULL);
     return g_strconcat(fresh ? "in " : "last seen in ", call ? call : FRAME(stack, 0)->function,

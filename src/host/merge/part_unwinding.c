@@ -19,11 +19,6 @@ static hd_sample_counts count_samples(const hd_job *job)
     return sum;
 }
 
-static const hd_function *function_of(const hd_paths *paths, hd_id path)
-{
-    return hd_site_function(paths, hd_paths_path(paths, path)->site);
-}
-
 /* For each path below "[incomplete]", its outermost function; 0 for the others. */
 static hd_id *find_stops(const hd_paths *paths)
 {
@@ -31,7 +26,7 @@ static hd_id *find_stops(const hd_paths *paths)
     for (hd_id id = 1; id < paths->paths->len; id++) {
         const hd_path *path = hd_paths_path(paths, id);
         bool is_outermost = path->parent && !hd_paths_path(paths, path->parent)->parent &&
-                            strcmp(function_of(paths, path->parent)->name, "[incomplete]") == 0;
+                            hd_path_function(paths, path->parent)->marker == HD_MARKER_INCOMPLETE;
         stops[id] = is_outermost ? hd_paths_site(paths, path->site)->function : stops[path->parent];
     }
     return stops;

@@ -1,38 +1,5 @@
 #include "host/model/finding.h"
 
-static void clear_frame(gpointer element)
-{
-    hd_named_frame *frame = element;
-    g_free(frame->function);
-    g_free(frame->file);
-}
-
-hd_named_stack *hd_named_stack_new(void)
-{
-    GArray *stack = g_array_new(FALSE, FALSE, sizeof(hd_named_frame));
-    g_array_set_clear_func(stack, clear_frame);
-    return stack;
-}
-
-void hd_named_stack_append(hd_named_stack *stack, const char *function, const char *file,
-                           uint32_t line)
-{
-    hd_named_frame frame = {g_strdup(function), g_strdup(file), line};
-    g_array_append_val(stack, frame);
-}
-
-bool hd_named_stacks_are_equal(const hd_named_stack *one, const hd_named_stack *other)
-{
-    bool equal = one->len == other->len;
-    for (guint i = 0; equal && i < one->len; i++) {
-        const hd_named_frame *a = &g_array_index(one, hd_named_frame, i);
-        const hd_named_frame *b = &g_array_index(other, hd_named_frame, i);
-        equal = a->line == b->line && g_strcmp0(a->function, b->function) == 0 &&
-                g_strcmp0(a->file, b->file) == 0;
-    }
-    return equal;
-}
-
 static void clear_setting(gpointer element)
 {
     g_free(((hd_setting *)element)->name);

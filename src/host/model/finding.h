@@ -3,25 +3,12 @@
 #pragma once
 
 #include "host/model/finding_kinds.h"
+#include "host/model/frames.h"
 #include "host/model/rank_set.h"
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-typedef struct {
-    char *function;
-    char *file;    /* NULL when unknown */
-    uint32_t line; /* 0 when unknown */
-} hd_named_frame;
-
-/* hd_named_frame, innermost first. It owns the names. Free with g_array_unref. */
-typedef GArray hd_named_stack;
-
-hd_named_stack *hd_named_stack_new(void);
-void hd_named_stack_append(hd_named_stack *stack, const char *function, const char *file,
-                           uint32_t line);
-bool hd_named_stacks_are_equal(const hd_named_stack *one, const hd_named_stack *other);
 
 /* A wait of one thread for another of the same process, by their numbers. */
 typedef struct {

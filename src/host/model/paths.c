@@ -9,7 +9,7 @@
 struct hd_paths_index {
     GStringChunk *texts;
     hd_id_map *files, *sites, *paths;
-    hd_id_map *functions[HD_FUNCTION_MARKER + 1];
+    hd_id_map *functions[HD_FRAME_KINDS];
 };
 
 static GArray *array_with_blank(guint element_size)
@@ -32,7 +32,8 @@ hd_paths *hd_paths_new(void)
         (hd_paths){g_ptr_array_new(), array_with_blank(sizeof(hd_function)),
                    array_with_blank(sizeof(hd_site)), array_with_blank(sizeof(hd_path)), index};
     g_ptr_array_add(paths->files, NULL);
-    g_array_index(paths->functions, hd_function, 0) = (hd_function){"", "", HD_FUNCTION_MARKER};
+    g_array_index(paths->functions, hd_function, 0) =
+        (hd_function){"", "", HD_FRAME_MARKER, HD_MARKER_NONE};
     return paths;
 }
 
@@ -77,6 +78,7 @@ hd_id hd_paths_add_distinct_function(hd_paths *paths, hd_function function, uint
 {
     function.name = g_string_chunk_insert_const(paths->index->texts, function.name);
     function.module = g_string_chunk_insert_const(paths->index->texts, function.module);
+    function.marker = hd_marker_of(function.kind, function.name);
     return add_once(paths->functions, paths->index->functions[function.kind],
                     (uintptr_t)function.name, hd_hash_pair((uintptr_t)function.module, identity),
                     &function);
@@ -103,11 +105,20 @@ hd_named_stack *hd_paths_borrow_stack(const hd_paths *paths, hd_id path)
     hd_named_stack *stack = g_array_sized_new(FALSE, FALSE, sizeof(hd_named_frame), USUAL_DEPTH);
     for (; path; path = hd_paths_path(paths, path)->parent) {
         const hd_site *site = hd_paths_site(paths, hd_paths_path(paths, path)->site);
-        hd_named_frame frame = {(char *)hd_paths_function(paths, site->function)->name,
+        const hd_function *function = hd_paths_function(paths, site->function);
+        hd_named_frame frame = {function->kind, function->marker, (char *)function->name,
                                 (char *)hd_paths_file(paths, site->file), site->line};
         g_array_append_val(stack, frame);
     }
     return stack;
+}
+
+hd_id hd_paths_extend(hd_paths *paths, hd_id parent, hd_frame_kind kind, const char *name)
+{
+    hd_id function =
+        hd_paths_add_function(paths, (hd_function){.name = name, .module = "", .kind = kind});
+    return hd_paths_add_path(paths, parent,
+                             hd_paths_add_site(paths, (hd_site){.function = function}));
 }
 
 hd_named_stack *hd_paths_stack(const hd_paths *paths, hd_id path)
@@ -116,7 +127,7 @@ hd_named_stack *hd_paths_stack(const hd_paths *paths, hd_id path)
     hd_named_stack *stack = hd_named_stack_new();
     for (guint i = 0; i < borrowed->len; i++) {
         const hd_named_frame *frame = &g_array_index(borrowed, hd_named_frame, i);
-        hd_named_stack_append(stack, frame->function, frame->file, frame->line);
+        hd_named_stack_add(stack, frame->kind, frame->function, frame->file, frame->line);
     }
     return stack;
 }

@@ -10,17 +10,13 @@
 /* Index 0 of every array is a blank that means "none"; path 0 is the root above all threads. */
 typedef uint32_t hd_id;
 
-typedef enum {
-    HD_FUNCTION_CODE,
-    HD_FUNCTION_UNNAMED, /* code without a symbol, named module+offset */
-    HD_FUNCTION_REGION,  /* a region of heddle.h */
-    HD_FUNCTION_MARKER,  /* heddle's own word, in brackets, such as "[incomplete]" */
-} hd_function_kind;
+#define HD_FUNCTION_MARKER HD_FRAME_MARKER
 
 typedef struct {
     const char *name;
     const char *module; /* the path of its executable or library; "" when it has none */
-    hd_function_kind kind;
+    hd_frame_kind kind;
+    hd_marker marker; /* set as the function is added; HD_MARKER_NONE for the other kinds */
 } hd_function;
 
 /* A line of a function. In a path that goes on, it is the line of the call. */
@@ -64,6 +60,9 @@ hd_named_stack *hd_paths_stack(const hd_paths *paths, hd_id path);
 /* The same frames, but their names stay those of `paths`. That is quicker for a mere look. */
 hd_named_stack *hd_paths_borrow_stack(const hd_paths *paths, hd_id path);
 
+/* The path that continues `parent` with a function that has no module and no line. */
+hd_id hd_paths_extend(hd_paths *paths, hd_id parent, hd_frame_kind kind, const char *name);
+
 /* NULL for file 0. */
 static inline const char *hd_paths_file(const hd_paths *paths, hd_id file)
 {
@@ -83,4 +82,11 @@ static inline const hd_site *hd_paths_site(const hd_paths *paths, hd_id site)
 static inline const hd_path *hd_paths_path(const hd_paths *paths, hd_id path)
 {
     return &g_array_index(paths->paths, hd_path, path);
+}
+
+/* The function that a path ends in. */
+static inline const hd_function *hd_path_function(const hd_paths *paths, hd_id path)
+{
+    return hd_paths_function(paths,
+                             hd_paths_site(paths, hd_paths_path(paths, path)->site)->function);
 }

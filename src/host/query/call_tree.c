@@ -100,7 +100,7 @@ bool hd_site_takes_lead(hd_site_poll *poll, hd_id race, hd_id site, uint64_t vot
 /* A region has no line, so a call inside one is made by the code around it. */
 static hd_id calling_site(const hd_paths *paths, hd_id path)
 {
-    while (hd_site_function(paths, hd_paths_path(paths, path)->site)->kind == HD_FUNCTION_REGION)
+    while (hd_site_function(paths, hd_paths_path(paths, path)->site)->kind == HD_FRAME_REGION)
         path = hd_paths_path(paths, path)->parent;
     return hd_paths_path(paths, path)->site;
 }
@@ -231,6 +231,5 @@ hd_id hd_call_tree_next(const hd_call_tree *tree, hd_id node, uint32_t *depth)
 
 bool hd_is_mpi_call(const hd_call_tree *tree, hd_id id)
 {
-    const char *name = hd_site_name(tree->paths, hd_call_tree_node(tree, id)->site);
-    return g_str_has_prefix(name, "MPI_") || g_str_has_prefix(name, "PMPI_");
+    return hd_site_function(tree->paths, hd_call_tree_node(tree, id)->site)->kind == HD_FRAME_MPI;
 }

@@ -1,5 +1,6 @@
 #include "host/query/changes.h"
 
+#include "core/base/string_builder.h"
 #include "host/query/totals.h"
 
 #include <math.h>
@@ -25,13 +26,12 @@ static GHashTable *names_in(const hd_call_tree *tree)
 /* A rebuild moves code that has no symbol, so an offset that the other run lacks is dropped. */
 static hd_id shared_site(hd_paths *shared, const hd_paths *own, hd_id site, GHashTable *other_names)
 {
-    const char *name = hd_site_name(own, site), *plus = strrchr(name, '+');
+    const hd_function *known = hd_site_function(own, site);
     g_autofree char *vague = NULL;
-    if (hd_site_function(own, site)->kind == HD_FUNCTION_UNNAMED && plus &&
-        !g_hash_table_contains(other_names, name))
-        vague = g_strdup_printf("%.*s+?", (int)(plus - name), name);
-    hd_id function =
-        hd_paths_add_function(shared, (hd_function){vague ? vague : name, "", HD_FUNCTION_CODE});
+    if (known->kind == HD_FRAME_UNNAMED && !g_hash_table_contains(other_names, known->name))
+        vague = g_strconcat(hd_file_name(known->module), "+?", NULL);
+    hd_id function = hd_paths_add_function(
+        shared, (hd_function){.name = vague ? vague : known->name, .module = ""});
     return hd_paths_add_site(shared, (hd_site){.function = function});
 }
 

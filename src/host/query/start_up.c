@@ -31,11 +31,16 @@ static role role_of(const hd_function *function)
         return START_UP; /* as macOS's loader names it */
     if (code_class != HD_CLASS_LIBC)
         return ORDINARY;
-    if (function->kind == HD_FUNCTION_UNNAMED)
+    if (function->kind == HD_FRAME_UNNAMED)
         return UNNAMED_IN_LIBC;
     if (g_str_has_prefix(function->name, "__libc_start_main"))
         return CALLED_BY_ENTRY;
     return g_strv_contains(names, function->name) ? START_UP : ORDINARY;
+}
+
+bool hd_function_may_start_up(const hd_function *function)
+{
+    return role_of(function) != ORDINARY;
 }
 
 bool *hd_start_up_paths(const hd_paths *paths)

@@ -1,7 +1,5 @@
 #include "host/segment/cuda_frames.h"
 
-#include "host/symbols/demangle.h"
-
 #include <string.h>
 
 static const hd_site *last_site(const hd_paths *paths, hd_id path)
@@ -11,7 +9,7 @@ static const hd_site *last_site(const hd_paths *paths, hd_id path)
 
 static const char *last_name(const hd_paths *paths, hd_id path)
 {
-    return hd_paths_function(paths, last_site(paths, path)->function)->name;
+    return hd_path_function(paths, path)->name;
 }
 
 static bool is_stub(const char *name)
@@ -40,7 +38,7 @@ static bool stands_for_kernel(const char *name, const char *stub)
     return strstr(stub, mangled) != NULL;
 }
 
-static hd_id without_glue(const hd_paths *paths, hd_id path, const char *called)
+hd_id hd_cuda_without_glue(const hd_paths *paths, hd_id path, const char *called)
 {
     const char *stub = NULL;
     for (; path && is_glue(paths, path, called); path = hd_paths_path(paths, path)->parent) {
@@ -49,17 +47,4 @@ static hd_id without_glue(const hd_paths *paths, hd_id path, const char *called)
     }
     bool has_stand_in = path && stub && stands_for_kernel(last_name(paths, path), stub);
     return has_stand_in ? hd_paths_path(paths, path)->parent : path;
-}
-
-hd_id hd_cuda_extend_by_name(hd_paths *paths, hd_id parent, const char *name)
-{
-    g_autofree char *demangled = hd_demangle(name);
-    if (g_str_has_prefix(name, "cuda"))
-        parent = without_glue(paths, parent, name);
-    hd_function function = {demangled ? demangled
-                            : *name   ? name
-                                      : "[unnamed]",
-                            "", HD_FUNCTION_CODE};
-    hd_site site = {.function = hd_paths_add_function(paths, function)};
-    return hd_paths_add_path(paths, parent, hd_paths_add_site(paths, site));
 }

@@ -3,6 +3,5 @@
 
 #include "host/model/paths.h"
 
-/* The path that continues `parent` with a function known by name alone. A kernel's name is
- * demangled, and what nvcc and CUDA's headers put between a call and its caller is left out. */
-hd_id hd_cuda_extend_by_name(hd_paths *paths, hd_id parent, const char *name);
+/* `path`, less what nvcc and CUDA's headers put between the function `called` and its caller. */
+hd_id hd_cuda_without_glue(const hd_paths *paths, hd_id path, const char *called);

@@ -1,6 +1,8 @@
 #include "host/segment/naming.h"
 
 #include "core/base/hash.h"
+#include "core/format/mpi_table.h"
+#include "host/store/migration/frames_from_1.h"
 
 #include <string.h>
 
@@ -100,43 +102,68 @@ static uint64_t key_of_code(hd_naming *naming, hd_frame code)
     return *key + hd_frame_offset(code);
 }
 
-static hd_id extend(hd_naming *naming, hd_id parent, uint32_t kind, const char *name, hd_frame code)
+/* `code` is a native frame itself, or where a region began; else 0. */
+static hd_id extend(hd_naming *naming, hd_id parent, hd_frame_key *frame_key, hd_frame code)
 {
     uint64_t key = key_of_code(naming, code);
-    if (kind != HD_MODULE_NONE)
-        key = key_of_text(hd_hash_pair(key, kind), name);
+    if (frame_key->kind != HD_FRAME_NATIVE) {
+        key = key_of_text(hd_hash_pair(key, frame_key->kind), frame_key->name);
+        key = key_of_text(hd_hash_pair(key, frame_key->line), frame_key->file);
+    }
     hd_id path = hd_path_table_find(naming->path_table, parent, key);
     if (path)
         return path;
-    hd_frame_key frame_key = {
-        .kind = kind, .name = name, .module = "", .offset = hd_frame_offset(code)};
     const hd_module_record *module = module_of(naming, code);
+    frame_key->module = module ? hd_segment_image_text(naming->image, module->path) : "";
+    frame_key->offset = hd_frame_offset(code);
     if (module) {
-        frame_key.module = hd_segment_image_text(naming->image, module->path);
-        frame_key.build_id_size = MIN(module->build_id_size, HD_BUILD_ID_MAX);
-        memcpy(frame_key.build_id, module->build_id, frame_key.build_id_size);
+        frame_key->build_id_size = MIN(module->build_id_size, HD_BUILD_ID_MAX);
+        memcpy(frame_key->build_id, module->build_id, frame_key->build_id_size);
     }
-    return hd_path_table_add(naming->path_table, parent, key, &frame_key);
+    return hd_path_table_add(naming->path_table, parent, key, frame_key);
 }
 
-static hd_id extend_by_region(hd_naming *naming, hd_id parent, hd_frame frame)
+static const char *name_of(hd_naming *naming, hd_frame frame)
 {
-    uint64_t begun_at = hd_frame_offset(frame) >> HD_REGION_NAME_BITS;
-    const hd_node_record *nodes = naming->nodes.records;
-    return extend(naming, parent, HD_MODULE_REGION,
-                  hd_segment_image_text(naming->image, frame & ((1U << HD_REGION_NAME_BITS) - 1)),
-                  begun_at < naming->nodes.count ? nodes[begun_at].frame : 0);
+    uint32_t name = hd_frame_name(frame);
+    if (hd_kind_of_frame(frame) == HD_FRAME_MARKER)
+        return hd_marker_name((hd_marker)name);
+    if (hd_kind_of_frame(frame) == HD_FRAME_MPI)
+        return name < HEDDLE_MPI_FUNCTIONS ? hd_mpi_descriptions[name].name : "";
+    return hd_segment_image_text(naming->image, name);
+}
+
+static hd_id extend_by_migrated(hd_naming *naming, hd_id parent, hd_frame frame)
+{
+    hd_frame today;
+    g_autoptr(GArray) stack = hd_named_stack_new();
+    if (!hd_migrate_frame(frame, hd_segment_image_text(naming->image, (hd_text_id)frame), stack,
+                          &today))
+        return hd_naming_extend(naming, parent, today);
+    const hd_named_frame *named = &g_array_index(stack, hd_named_frame, 0);
+    hd_frame_key key = {.kind = named->kind,
+                        .name = named->function,
+                        .file = named->file ? named->file : "",
+                        .line = named->line};
+    return extend(naming, parent, &key, 0);
 }
 
 hd_id hd_naming_extend(hd_naming *naming, hd_id parent, hd_frame frame)
 {
-    uint32_t module = hd_frame_module(frame);
-    if (module == HD_MODULE_REGION)
-        return extend_by_region(naming, parent, frame);
-    if (module == HD_MODULE_NAMED || module == HD_MODULE_MARKER)
-        return extend(naming, parent, module,
-                      hd_segment_image_text(naming->image, (hd_text_id)frame), 0);
-    return extend(naming, parent, HD_MODULE_NONE, "", frame);
+    if (hd_frame_needs_migration(frame))
+        return extend_by_migrated(naming, parent, frame);
+    hd_frame_key key = {.kind = hd_kind_of_frame(frame), .name = "", .file = ""};
+    if (key.kind == HD_FRAME_NATIVE)
+        return extend(naming, parent, &key, frame);
+    key.name = name_of(naming, frame);
+    const hd_node_record *nodes = naming->nodes.records;
+    uint32_t node = hd_frame_place(frame);
+    hd_frame place = node && node < naming->nodes.count ? nodes[node].frame : 0;
+    if (key.kind == HD_FRAME_REGION)
+        return extend(naming, parent, &key, place);
+    key.file = hd_segment_image_text(naming->image, hd_frame_name(place));
+    key.line = hd_frame_place(place);
+    return extend(naming, parent, &key, 0);
 }
 
 /* Nodes are mostly asked for in their own order, and a look-up mostly waits for memory. */
@@ -177,8 +204,9 @@ hd_id hd_naming_path(hd_naming *naming, hd_node_id node)
     if (node < naming->nodes.count && g_array_index(naming->paths, hd_id, node))
         return g_array_index(naming->paths, hd_id, node);
     hd_id path = path_of(naming, node & ~HD_NODE_OTHER);
-    return !path || node & HD_NODE_OTHER ? extend(naming, path, HD_MODULE_MARKER, "[other]", 0)
-                                         : path;
+    return !path || node & HD_NODE_OTHER
+               ? hd_naming_extend(naming, path, hd_marker_frame(HD_MARKER_OTHER))
+               : path;
 }
 
 hd_id hd_naming_mpi_site(hd_naming *naming, hd_frame frame)

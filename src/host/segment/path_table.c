@@ -72,6 +72,7 @@ static hd_id ask(hd_path_table *path_table, hd_id parent, uint64_t key,
     hd_buffer_put(path_table->questions, &(step){.parent = parent, .key = key}, sizeof(step));
     HD_BUFFER_PUT(path_table->questions, *frame_key);
     hd_buffer_put_text(path_table->questions, frame_key->name);
+    hd_buffer_put_text(path_table->questions, frame_key->file);
     hd_buffer_put_text(path_table->questions, frame_key->module);
     return hd_id_map_add(path_table->tokens, parent, key, TOKEN | path_table->question_count++);
 }
@@ -103,6 +104,7 @@ static void answer(hd_path_table *path_table, hd_buffer questions)
         step asked = *HD_BUFFER_TAKE(&questions, step);
         hd_frame_key frame_key = *HD_BUFFER_TAKE(&questions, hd_frame_key);
         frame_key.name = hd_buffer_take_text(&questions);
+        frame_key.file = hd_buffer_take_text(&questions);
         frame_key.module = hd_buffer_take_text(&questions);
         if (asked.parent & TOKEN)
             asked.parent = g_array_index(answers, hd_id, asked.parent & ~TOKEN);
@@ -145,7 +147,7 @@ void hd_path_table_hear(hd_path_table *path_table, hd_buffer news)
     for (uint64_t count = hd_buffer_take_number(&news); paths->functions->len < count;) {
         hd_function function = {.name = hd_buffer_take_text(&news)};
         function.module = hd_buffer_take_text(&news);
-        function.kind = (hd_function_kind)hd_buffer_take_number(&news);
+        function.kind = (hd_frame_kind)hd_buffer_take_number(&news);
         hd_paths_add_distinct_function(paths, function, paths->functions->len);
     }
     for (uint64_t count = hd_buffer_take_number(&news); paths->sites->len < count;)

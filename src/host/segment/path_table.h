@@ -8,8 +8,9 @@
 
 /* A frame, told without the tables of its process. */
 typedef struct {
-    uint32_t kind;      /* HD_MODULE_NAMED, _REGION or _MARKER; HD_MODULE_NONE for all code */
-    const char *name;   /* of those three */
+    hd_frame_kind kind;
+    const char *name, *file; /* "" where the kind has none */
+    uint32_t line;
     const char *module; /* "" for none. For a region, it and the rest say where it began. */
     uint64_t offset;
     uint32_t build_id_size;

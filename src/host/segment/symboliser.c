@@ -2,6 +2,7 @@
 
 #include "host/model/id_map.h"
 #include "host/segment/cuda_frames.h"
+#include "host/symbols/demangle.h"
 
 struct hd_symboliser {
     hd_job *job;
@@ -40,27 +41,25 @@ hd_symbols *hd_symboliser_symbols(hd_symboliser *symboliser)
     return symboliser->symbols;
 }
 
-static hd_id extend_at(hd_paths *paths, hd_id parent, const char *name, hd_function_kind kind,
-                       hd_site site)
+static const char *name_of(const hd_frame_key *frame_key)
 {
-    site.function =
-        hd_paths_add_function(paths, (hd_function){*name ? name : "[unnamed]", "", kind});
+    return *frame_key->name ? frame_key->name : "[unnamed]";
+}
+
+static hd_id extend_by_name(hd_paths *paths, hd_id parent, const hd_frame_key *frame_key)
+{
+    g_autofree char *demangled =
+        frame_key->kind == HD_FRAME_GPU_KERNEL || frame_key->kind == HD_FRAME_AGENT
+            ? hd_demangle(frame_key->name)
+            : NULL;
+    if (frame_key->kind == HD_FRAME_GPU_CALL)
+        parent = hd_cuda_without_glue(paths, parent, frame_key->name);
+    hd_function function = {
+        .name = demangled ? demangled : name_of(frame_key), .module = "", .kind = frame_key->kind};
+    hd_site site = {.function = hd_paths_add_function(paths, function),
+                    .file = *frame_key->file ? hd_paths_add_file(paths, frame_key->file) : 0,
+                    .line = frame_key->line};
     return hd_paths_add_path(paths, parent, hd_paths_add_site(paths, site));
-}
-
-static hd_id extend_by_name(hd_paths *paths, hd_id parent, const char *name, hd_function_kind kind)
-{
-    return extend_at(paths, parent, name, kind, (hd_site){0});
-}
-
-static hd_id extend_by_named_code(hd_paths *paths, hd_id parent, const char *text)
-{
-    g_auto(GStrv) pieces = g_strsplit(text, HD_NAMED_SEPARATOR, 3);
-    if (g_strv_length(pieces) != 3)
-        return hd_cuda_extend_by_name(paths, parent, text);
-    return extend_at(paths, parent, pieces[0], HD_FUNCTION_CODE,
-                     (hd_site){.file = hd_paths_add_file(paths, pieces[2]),
-                               .line = (uint32_t)g_ascii_strtoull(pieces[1], NULL, 10)});
 }
 
 static void add_chain(hd_symboliser *symboliser, hd_symbol_file *file,
@@ -72,8 +71,10 @@ static void add_chain(hd_symboliser *symboliser, hd_symbol_file *file,
     hd_symbol_file_locate(file, frame_key->offset, symboliser->locations);
     for (guint i = 0; i < symboliser->locations->len; i++) {
         const hd_location *at = &g_array_index(symboliser->locations, hd_location, i);
-        hd_function function = {at->function, frame_key->module,
-                                at->named ? HD_FUNCTION_CODE : HD_FUNCTION_UNNAMED};
+        hd_function function = {.name = at->function,
+                                .module = frame_key->module,
+                                .kind =
+                                    at->named ? hd_kind_of_symbol(at->function) : HD_FRAME_UNNAMED};
         hd_id site = hd_paths_add_site(
             paths, (hd_site){hd_paths_add_distinct_function(paths, function, at->identity),
                              hd_paths_add_file(paths, at->file), at->line, at->inlined});
@@ -122,7 +123,7 @@ static hd_id extend_by_region(hd_symboliser *symboliser, hd_id parent,
          parent = hd_paths_path(paths, parent)->parent)
         g_array_prepend_vals(inside, &hd_paths_path(paths, parent)->site, 1);
 
-    parent = extend_by_name(paths, parent, frame_key->name, HD_FUNCTION_REGION);
+    parent = extend_by_name(paths, parent, frame_key);
     for (guint i = 0; i < inside->len; i++)
         parent = hd_paths_add_path(paths, parent, g_array_index(inside, hd_id, i));
     return parent;
@@ -141,15 +142,13 @@ static bool continues_call(const hd_symboliser *symboliser, hd_id parent, hd_id 
 hd_id hd_symboliser_extend(hd_symboliser *symboliser, hd_id parent, const hd_frame_key *frame_key)
 {
     hd_paths *paths = symboliser->job->paths;
-    if (frame_key->kind == HD_MODULE_REGION)
+    if (frame_key->kind == HD_FRAME_REGION)
         return extend_by_region(symboliser, parent, frame_key);
-    if (frame_key->kind == HD_MODULE_NAMED)
-        return extend_by_named_code(paths, parent, frame_key->name);
-    if (frame_key->kind == HD_MODULE_MARKER)
-        return extend_by_name(paths, parent, frame_key->name, HD_FUNCTION_MARKER);
+    if (frame_key->kind != HD_FRAME_NATIVE)
+        return extend_by_name(paths, parent, frame_key);
     const hd_id *site = chain_of(symboliser, frame_key);
     if (!*site)
-        return extend_by_name(paths, parent, "[code of no module]", HD_FUNCTION_MARKER);
+        return hd_paths_extend(paths, parent, HD_FRAME_MARKER, hd_marker_name(HD_MARKER_NO_MODULE));
     if (continues_call(symboliser, parent, *site))
         parent = hd_paths_path(paths, parent)->parent;
     for (; *site; site++)

@@ -55,7 +55,7 @@ static void pack_entry(GByteArray *numbers, const hd_finding *entry)
         const hd_named_frame *frame = &g_array_index(entry->stack, hd_named_frame, i);
         pack_text(numbers, frame->function);
         pack_text(numbers, frame->file);
-        hd_pack_number(numbers, frame->line);
+        hd_pack_numbers(numbers, (uint64_t[]){frame->kind, frame->line}, 2);
     }
 }
 
@@ -68,10 +68,11 @@ static hd_finding *unpack_entry(hd_unpacker *numbers)
     entry->thread_wait.exists = hd_unpack_number(numbers);
     entry->thread_wait.waiter = (uint32_t)hd_unpack_number(numbers);
     entry->thread_wait.awaited = (uint32_t)hd_unpack_number(numbers);
-    for (uint32_t left = hd_unpack_count(numbers, 3); left > 0; left--) {
+    for (uint32_t left = hd_unpack_count(numbers, 4); left > 0; left--) {
         g_autofree char *function = unpack_text(numbers), *file = unpack_text(numbers);
-        hd_named_stack_append(entry->stack, function ? function : "", file,
-                              (uint32_t)hd_unpack_number(numbers));
+        hd_frame_kind kind = (hd_frame_kind)hd_unpack_below(numbers, HD_FRAME_KINDS);
+        hd_named_stack_add(entry->stack, kind, function ? function : "", file,
+                           (uint32_t)hd_unpack_number(numbers));
     }
     return entry;
 }

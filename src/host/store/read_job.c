@@ -29,9 +29,10 @@ static bool load_function(sqlite3_stmt *row, void *context)
 {
     hd_paths *paths = ((hd_job *)context)->paths;
     hd_id kind;
-    if (!read_id(row, 3, HD_FUNCTION_MARKER + 1, &kind))
+    if (!read_id(row, 3, HD_FRAME_KINDS, &kind))
         return false;
-    hd_function function = {hd_column_text(row, 1), hd_column_text(row, 2), kind};
+    hd_function function = {
+        .name = hd_column_text(row, 1), .module = hd_column_text(row, 2), .kind = kind};
     uint64_t id = hd_column_count(row, 0);
     return hd_paths_add_distinct_function(paths, function, id) == id;
 }

@@ -113,8 +113,9 @@ static void insert_regions(hd_sample *sample)
         hd_stack_frame *inserted = hd_sample_splice(sample, place++, 0, 1);
         if (!inserted)
             return;
-        *inserted = (hd_stack_frame){.cfa = call ? call->cfa : 0,
-                                     .frame = hd_region_frame(open->name, begun_at)};
+        *inserted =
+            (hd_stack_frame){.cfa = call ? call->cfa : 0,
+                             .frame = hd_frame_of_kind(HD_FRAME_REGION, open->name, begun_at)};
     }
 }
 

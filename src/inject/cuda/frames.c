@@ -58,10 +58,10 @@ void hd_cuda_shape(hd_sample *sample)
     if (!function || sample->depth == 0)
         return;
     uint32_t first = find_call(sample, caller->anchor), end = sample->depth;
-    end -= end > first + 1 && hd_frame_module(sample->frames[end - 1].frame) == HD_MODULE_MARKER;
+    end -= end > first + 1 && hd_kind_of_frame(sample->frames[end - 1].frame) == HD_FRAME_MARKER;
     uintptr_t cfa = sample->frames[first].cfa;
     *hd_sample_splice(sample, first, end - first, 1) = (hd_stack_frame){
-        .cfa = cfa, .frame = hd_process_named_frame(HD_MODULE_NAMED, function->name)};
+        .cfa = cfa, .frame = hd_process_named_frame(HD_FRAME_GPU_CALL, function->name)};
     /* The driver spins as it waits, which is no work of the program's. */
     if (function->roles & HD_CUDA_WAITS)
         sample->state = HD_STATE_BLOCKED;

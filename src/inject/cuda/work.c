@@ -6,10 +6,12 @@
 #include "inject/runtime/process.h"
 #include "inject/sample/metrics.h"
 
-static const char *const markers[] = {
-    [HD_CUDA_COPY_TO_DEVICE] = "[copy to device]", [HD_CUDA_COPY_TO_HOST] = "[copy to host]",
-    [HD_CUDA_COPY_ON_DEVICE] = "[copy on device]", [HD_CUDA_COPY_ON_HOST] = "[copy on host]",
-    [HD_CUDA_COPY_TO_PEER] = "[copy to peer]",     [HD_CUDA_FILL] = "[memset]"};
+static const hd_marker markers[] = {[HD_CUDA_COPY_TO_DEVICE] = HD_MARKER_COPY_TO_DEVICE,
+                                    [HD_CUDA_COPY_TO_HOST] = HD_MARKER_COPY_TO_HOST,
+                                    [HD_CUDA_COPY_ON_DEVICE] = HD_MARKER_COPY_ON_DEVICE,
+                                    [HD_CUDA_COPY_ON_HOST] = HD_MARKER_COPY_ON_HOST,
+                                    [HD_CUDA_COPY_TO_PEER] = HD_MARKER_COPY_TO_PEER,
+                                    [HD_CUDA_FILL] = HD_MARKER_FILL};
 
 static hd_table table;
 static _Atomic uint64_t latest_end_ns;
@@ -39,8 +41,8 @@ void hd_cuda_note_checked_call(void)
 hd_node_id hd_cuda_kernel_path(hd_node_id launch, const char *kernel)
 {
     return kernel && *kernel ? hd_tree_child(hd_process_tree(), launch,
-                                             hd_process_named_frame(HD_MODULE_NAMED, kernel))
-                             : hd_path_marker(launch, "[kernel]");
+                                             hd_process_named_frame(HD_FRAME_GPU_KERNEL, kernel))
+                             : hd_path_marker(launch, HD_MARKER_KERNEL);
 }
 
 static hd_cuda_history *history_at(uint32_t number)
@@ -72,7 +74,7 @@ void hd_cuda_add_work(const hd_cuda_work *work)
     hd_node_id launch;
     if (!hd_cuda_launch_find(work->correlation, &launch)) {
         hd_cuda_process_record()->unplaced++;
-        launch = hd_path_marker(HD_NODE_ROOT, "[unknown launch]");
+        launch = hd_path_marker(HD_NODE_ROOT, HD_MARKER_UNKNOWN_LAUNCH);
     }
     if (launch == HD_CUDA_PAUSED)
         return;

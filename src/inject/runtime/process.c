@@ -78,9 +78,19 @@ hd_text_id hd_process_label(const char *text)
     return id;
 }
 
-hd_frame hd_process_named_frame(uint32_t kind, const char *name)
+hd_frame hd_process_named_frame(hd_frame_kind kind, const char *name)
 {
-    return hd_frame_make(kind, hd_process_text(name));
+    return hd_frame_of_kind(kind, hd_process_text(name), 0);
+}
+
+hd_frame hd_process_source_frame(hd_frame_kind kind, const char *name, const char *file,
+                                 uint32_t line)
+{
+    hd_text_id name_id = hd_process_text(name), file_id = hd_process_text(file);
+    hd_node_id place = hd_tree_child(&process->tree, HD_NODE_ROOT,
+                                     hd_frame_of_kind(HD_FRAME_NATIVE, file_id, line));
+    return name_id && file_id && !(place & HD_NODE_OTHER) ? hd_frame_of_kind(kind, name_id, place)
+                                                          : 0;
 }
 
 void hd_process_describe_module(hd_frame frame)
@@ -192,7 +202,7 @@ bool hd_process_open(const hd_segment_header *identity, const char *live_folder)
     memcpy(segment->header, identity, sizeof *identity);
 
     hd_table_init(&process->modules, segment, HD_KIND_MODULE, HD_OWNER_PROCESS,
-                  sizeof(hd_module_record), HD_MODULE_NAMED);
+                  sizeof(hd_module_record), HD_MODULE_LIMIT);
     hd_table_init(&process->notices, segment, HD_KIND_NOTICE, HD_OWNER_PROCESS, sizeof(hd_text_id),
                   NOTICES_MAX);
     if (!hd_texts_init(&process->texts, segment) ||

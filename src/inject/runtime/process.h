@@ -27,8 +27,12 @@ hd_text_id hd_process_text(const char *text);
 /* For the name of a region. Past their limit it gives 0 and a notice. */
 hd_text_id hd_process_label(const char *text);
 
-/* A frame that is only a name; `kind` is HD_MODULE_NAMED or HD_MODULE_MARKER. */
-hd_frame hd_process_named_frame(uint32_t kind, const char *name);
+/* A frame of a kind that is known by its name alone. */
+hd_frame hd_process_named_frame(hd_frame_kind kind, const char *name);
+
+/* An interpreter's frame. Equal arguments give the same frame; 0 when there is no room. */
+hd_frame hd_process_source_frame(hd_frame_kind kind, const char *name, const char *file,
+                                 uint32_t line);
 
 /* The frame for an address inside an instruction, with its module described in the segment. */
 hd_frame hd_process_frame_at(uintptr_t address);

@@ -2,7 +2,6 @@
 #include "inject/sample/path.h"
 
 #include "core/base/attributes.h"
-#include "core/format/blame.h"
 #include "core/memory/arena.h"
 #include "core/os/memory.h"
 #include "core/unwind/modules.h"
@@ -42,10 +41,9 @@ bool hd_frame_is_own(hd_frame frame)
     return hd_frame_module(frame) == own_module;
 }
 
-hd_node_id hd_path_marker(hd_node_id parent, const char *marker)
+hd_node_id hd_path_marker(hd_node_id parent, hd_marker marker)
 {
-    return hd_tree_child(hd_process_tree(), parent,
-                         hd_process_named_frame(HD_MODULE_MARKER, marker));
+    return hd_tree_child(hd_process_tree(), parent, hd_marker_frame(marker));
 }
 
 hd_stack_frame *hd_sample_splice(hd_sample *sample, uint32_t index, uint32_t removed,
@@ -141,15 +139,14 @@ void hd_sample_restore(hd_sample *sample)
         depth += !hd_frame_is_own(walk->frames[i].frame);
     }
     if (shows_own_code(sample) && ends_in_own_code(walk))
-        sample->frames[depth++].frame = hd_process_named_frame(HD_MODULE_MARKER, HD_MARKER_OWN);
+        sample->frames[depth++].frame = hd_marker_frame(HD_MARKER_OWN);
     sample->depth = depth;
 }
 
 static bool ends_in_own_marker(const hd_sample *sample)
 {
     return shows_own_code(sample) && sample->depth > 0 &&
-           sample->frames[sample->depth - 1].frame ==
-               hd_process_named_frame(HD_MODULE_MARKER, HD_MARKER_OWN);
+           sample->frames[sample->depth - 1].frame == hd_marker_frame(HD_MARKER_OWN);
 }
 
 /* Gives the sample the logical frames of its walk. False when out of memory. */
@@ -173,7 +170,8 @@ hd_place hd_tracer_locate(hd_tracer *tracer, hd_thread *thread, const hd_registe
     hd_walk walk = hd_walker_walk(tracer->walker, registers, thread->stack);
     hd_state state = cause == HD_SAMPLE_BLOCKED ? HD_STATE_BLOCKED : HD_STATE_WORK;
     *complete = walk.complete;
-    hd_node_id root = walk.rooted ? HD_NODE_ROOT : hd_path_marker(HD_NODE_ROOT, "[incomplete]");
+    hd_node_id root =
+        walk.rooted ? HD_NODE_ROOT : hd_path_marker(HD_NODE_ROOT, HD_MARKER_INCOMPLETE);
     hd_sample sample = {
         .thread = thread, .cause = cause, .walk = walk, .state = state, .root = root};
     if (!shape(tracer, &sample))

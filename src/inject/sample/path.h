@@ -52,7 +52,7 @@ bool hd_frame_is_own(hd_frame frame);
 hd_node_id hd_path_here(hd_thread *self);
 
 /* The path of one marker, such as "[not sampled]", below `parent`. */
-hd_node_id hd_path_marker(hd_node_id parent, const char *marker);
+hd_node_id hd_path_marker(hd_node_id parent, hd_marker marker);
 
 /* A walker, and the ids of the paths that it last found. One user at a time. */
 typedef struct hd_tracer hd_tracer;

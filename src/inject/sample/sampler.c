@@ -1,7 +1,6 @@
 /* Signal-safe. */
 #include "inject/sample/sampler.h"
 
-#include "core/format/blame.h"
 #include "core/os/clock.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/pin.h"

@@ -49,7 +49,7 @@ static const char *search(const hd_loaded_image *image)
 /* Not through dl_iterate_phdr, whose lock a fork may have left taken. */
 const char *hd_embedded_runtime(const hd_module *module, uintptr_t routine)
 {
-    static _Atomic uint8_t searched[HD_MODULE_NAMED / 8 + 1];
+    static _Atomic uint8_t searched[HD_MODULE_LIMIT / 8 + 1];
     uint8_t bit = 1U << module->id % 8;
     hd_module_hold hold;
     if (atomic_fetch_or(&searched[module->id / 8], bit) & bit || hd_agents_disowned(module) ||

@@ -2,7 +2,6 @@
 #include "inject/threads/idleness.h"
 
 #include "core/base/hash.h"
-#include "core/format/blame.h"
 #include "inject/runtime/checkpointer.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/sampler.h"

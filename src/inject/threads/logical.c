@@ -1,7 +1,6 @@
 /* Signal-safe. */
 #include "inject/threads/logical.h"
 
-#include "core/format/blame.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/sampler.h"
 #include "inject/threads/activity.h"
@@ -76,11 +75,11 @@ static bool has_program_frame(const hd_sample *sample, uint32_t first)
     return false;
 }
 
-static void append(hd_sample *sample, uint32_t kind, const char *name)
+static void append(hd_sample *sample, hd_frame frame)
 {
     hd_stack_frame *added = hd_sample_splice(sample, sample->depth, 0, 1);
     if (added)
-        *added = (hd_stack_frame){.frame = hd_process_named_frame(kind, name)};
+        *added = (hd_stack_frame){.frame = frame};
 }
 
 /* Removes the frames outside the innermost task, and returns its origin. A worker may wait inside
@@ -98,8 +97,7 @@ static heddle_origin enter_task(hd_sample *sample, const hd_activity *activity, 
             continue;
         hd_stack_frame *gap = hd_sample_splice(sample, 0, outside, open.cfa == UINTPTR_MAX);
         if (gap && open.cfa == UINTPTR_MAX)
-            *gap =
-                (hd_stack_frame){.frame = hd_process_named_frame(HD_MODULE_MARKER, "[incomplete]")};
+            *gap = (hd_stack_frame){.frame = hd_marker_frame(HD_MARKER_INCOMPLETE)};
         return open.scope.origin;
     }
     return 0;
@@ -149,17 +147,17 @@ static void show_state(hd_sample *sample, hd_activity *activity, const hd_scope 
     *(sample->cause == HD_SAMPLE_BLOCKED ? &activity->blocked_wait : &activity->running_wait) =
         wait;
     if (scope->function)
-        append(sample, HD_MODULE_NAMED, scope->function);
+        append(sample, hd_process_named_frame(HD_FRAME_THREAD_CALL, scope->function));
     bool takes_free_lock = wait.stance == HD_TAKES_LOCK && sample->cause == HD_SAMPLE_RUNNING &&
                            !hd_lock_is_held_elsewhere(activity, wait.lock);
     if (is_fetching(sample, activity, wait.stance == HD_WAITS_FOR_TEAM) || takes_free_lock ||
         state == HEDDLE_SCHEDULING) {
         sample->state = HD_STATE_OVERHEAD;
-        append(sample, HD_MODULE_MARKER, HD_MARKER_OVERHEAD);
+        append(sample, hd_marker_frame(HD_MARKER_OVERHEAD));
     } else if (state == HEDDLE_IDLE) {
         sample->state = HD_STATE_IDLE;
-        append(sample, HD_MODULE_MARKER,
-               wait.stance >= HD_WAITS_FOR_LOCK ? HD_MARKER_LOCK_WAIT : HD_MARKER_IDLE);
+        append(sample, hd_marker_frame(wait.stance >= HD_WAITS_FOR_LOCK ? HD_MARKER_LOCK_WAIT
+                                                                        : HD_MARKER_IDLE));
     }
 }
 

@@ -105,7 +105,7 @@ heddle_origin hd_origin_here(void)
         shaped = hd_tracer_shape_own(tracer, thread, &registers, UINT32_MAX, &parent, &sample);
         self->frames_to_task = shaped && parent ? frames_to_task(self, &sample.walk) : 0;
         if (shaped && !parent && !sample.root && !sample.walk.rooted)
-            sample.root = hd_path_marker(HD_NODE_ROOT, "[incomplete]");
+            sample.root = hd_path_marker(HD_NODE_ROOT, HD_MARKER_INCOMPLETE);
     }
     if (shaped)
         origin =

@@ -28,7 +28,7 @@ enum {
     DISOWNED = 4,
     FIRST_AGENT_BIT = 3
 };
-static _Atomic uint16_t modules[HD_MODULE_NAMED];
+static _Atomic uint16_t modules[HD_MODULE_LIMIT];
 _Static_assert(HD_COUNT(hd_agents) - 1 + FIRST_AGENT_BIT <= 16, "a bit for each agent");
 
 void hd_agents_add(const heddle_agent *agent)
@@ -68,7 +68,7 @@ static uint16_t flags_of(hd_frame frame)
 {
     uint32_t id = hd_frame_module(frame);
     if (id == HD_MODULE_NONE || id >= HD_COUNT(modules))
-        return id == HD_MODULE_MARKER ? SYSTEM : 0;
+        return hd_kind_of_frame(frame) == HD_FRAME_MARKER ? SYSTEM : 0;
     uint16_t flags = modules[id];
     return HD_LIKELY(flags & HEARD_OF) ? flags : introduce(id);
 }

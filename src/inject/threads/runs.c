@@ -84,7 +84,7 @@ static bool insert_mapped(hd_sample *sample, uint32_t index, const heddle_mappin
         uintptr_t address = name ? 0 : mapping->frames[i].address;
         added[i] = (hd_stack_frame){.address = address,
                                     .cfa = cfa,
-                                    .frame = name ? hd_process_named_frame(HD_MODULE_NAMED, name)
+                                    .frame = name ? hd_process_named_frame(HD_FRAME_AGENT, name)
                                                   : hd_process_frame_at(address)};
     }
     return added != NULL;
@@ -120,7 +120,7 @@ bool hd_runs_map(hd_sample *sample, hd_runs *runs)
             /* A task's last act may be a jump into libc, which the runtime then seems to call. */
             bool is_task =
                 runs->origin && placed.first == 0 && innermost < sample->depth &&
-                hd_frame_module(sample->frames[sample->depth - 1].frame) != HD_MODULE_MARKER;
+                hd_kind_of_frame(sample->frames[sample->depth - 1].frame) != HD_FRAME_MARKER;
             if (runs->wants_state && !is_task)
                 runs->state = state_in(&placed);
             if (runs->state != HEDDLE_WORKING) {

@@ -56,9 +56,9 @@ static void add_site(namer *self, hd_function function, const hd_location *at)
     g_array_append_val(self->sites, site);
 }
 
-static void add_bare_name(namer *self, const char *name, hd_function_kind kind)
+static void add_bare_name(namer *self, const char *name, hd_frame_kind kind)
 {
-    add_site(self, (hd_function){name, "", kind}, &(hd_location){0});
+    add_site(self, (hd_function){.name = name, .module = "", .kind = kind}, &(hd_location){0});
 }
 
 /* An MPI function that ends in a jump leaves no frame, but the call to it still names it. */
@@ -72,30 +72,29 @@ static void add_vanished_mpi_call(namer *self, hd_target_module *caller, uint64_
         return;
     locate(self, caller, callee);
     const char *stub = g_array_index(self->locations, hd_location, 0).function;
-    stub += g_str_has_prefix(stub, "PMPI_");
-    if (!g_str_has_prefix(stub, "MPI_") || !g_str_has_suffix(stub, "@plt"))
+    g_autofree char *name =
+        g_strndup(hd_mpi_standard_name(stub), strcspn(hd_mpi_standard_name(stub), "@"));
+    if (!g_str_has_suffix(stub, "@plt") || hd_kind_of_symbol(name) != HD_FRAME_MPI)
         return;
-    g_autofree char *name = g_strndup(stub, strlen(stub) - strlen("@plt"));
     guint count = self->sites->len;
     hd_id inner = count ? g_array_index(self->sites, hd_id, count - 1) : 0;
     if (strcmp(hd_paths_function(self->paths, hd_paths_site(self->paths, inner)->function)->name,
                name) != 0)
-        add_bare_name(self, name, HD_FUNCTION_CODE);
+        add_bare_name(self, name, HD_FRAME_MPI);
 }
 
 static void add_frame(namer *self, hd_target_module *module, uint64_t address)
 {
     if (!module) {
         g_autofree char *name = g_strdup_printf("0x%" PRIx64, address);
-        add_bare_name(self, name, HD_FUNCTION_UNNAMED);
+        add_bare_name(self, name, HD_FRAME_UNNAMED);
         return;
     }
     locate(self, module, address);
     for (guint i = self->locations->len; i-- > 0;) {
         const hd_location *at = &g_array_index(self->locations, hd_location, i);
-        add_site(self,
-                 (hd_function){at->function, module->path,
-                               at->named ? HD_FUNCTION_CODE : HD_FUNCTION_UNNAMED},
+        hd_frame_kind kind = at->named ? hd_kind_of_symbol(at->function) : HD_FRAME_UNNAMED;
+        add_site(self, (hd_function){.name = at->function, .module = module->path, .kind = kind},
                  at);
     }
 }
@@ -135,7 +134,7 @@ hd_id hd_name_frames(hd_symbols *symbols, hd_paths *paths, hd_target *target, co
         add_frame(&self, module, hd_walked_address(FRAME(frames, i)));
     }
     if (!is_complete)
-        add_bare_name(&self, "[incomplete]", HD_FUNCTION_MARKER);
+        add_bare_name(&self, hd_marker_name(HD_MARKER_INCOMPLETE), HD_FRAME_MARKER);
     hd_id path = 0;
     for (guint i = sites->len; i-- > 0;)
         path = hd_paths_add_path(paths, path, g_array_index(sites, hd_id, i));

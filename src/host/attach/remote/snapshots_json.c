@@ -49,11 +49,11 @@ static GArray *paths_from_json(const json_t *rows, hd_paths *paths)
     while (json_unpack(json_array_get(rows, ids->len - 1), PATH_ROW, &parent, &texts[0], &texts[1],
                        &kind, &identity, &texts[2], &line, &inlined) == 0 &&
            json_is_string(texts[0]) && json_is_string(texts[1]) && kind >= 0 &&
-           kind <= HD_FUNCTION_MARKER) {
+           kind < HD_FRAME_KINDS) {
         g_autofree char *name = unescaped(texts[0]), *module = unescaped(texts[1]),
                         *file = unescaped(texts[2]);
-        hd_site site = {hd_paths_add_distinct_function(paths, (hd_function){name, module, kind},
-                                                       (uint64_t)identity),
+        hd_function function = {.name = name, .module = module, .kind = (hd_frame_kind)kind};
+        hd_site site = {hd_paths_add_distinct_function(paths, function, (uint64_t)identity),
                         hd_paths_add_file(paths, file), (uint32_t)line, inlined};
         hd_id path =
             hd_paths_add_path(paths, own_path(ids, parent), hd_paths_add_site(paths, site));

@@ -1,11 +1,8 @@
 /* How well the job used its ranks and threads. The advice follows among the findings. */
-#include "core/format/blame.h"
 #include "host/blame/chosen_load.h"
 #include "host/report/findings.h"
 #include "host/report/report.h"
 #include "host/report/steps_table.h"
-
-#include <string.h>
 
 #define NOTABLY_PREEMPTED 0.1
 #define NOTABLE_OVERHEAD 0.2
@@ -15,7 +12,7 @@ static uint64_t scheduling_ns(const hd_call_tree *tree)
     uint64_t sum_ns = hd_call_tree_node(tree, 0)->by_state[HD_STATE_OVERHEAD];
     for (hd_id id = 1; id < tree->nodes->len; id++) {
         const hd_call_node *node = hd_call_tree_node(tree, id);
-        if (strcmp(hd_site_name(tree->paths, node->site), HD_MARKER_OWN) == 0)
+        if (hd_site_function(tree->paths, node->site)->marker == HD_MARKER_OWN)
             sum_ns -= MIN(sum_ns, node->by_state[HD_STATE_OVERHEAD]);
     }
     return sum_ns;

@@ -181,7 +181,7 @@ char *hd_site_place(const hd_paths *paths, hd_id id)
     const hd_function *function = hd_paths_function(paths, site->function);
     if (site->file)
         return hd_place(hd_paths_file(paths, site->file), site->line);
-    return hd_module_label(function->kind == HD_FUNCTION_UNNAMED ? "" : function->module);
+    return hd_module_label(function->kind == HD_FRAME_UNNAMED ? "" : function->module);
 }
 
 char *hd_ranks_label(const char *ranks)

@@ -1,6 +1,7 @@
 #include "host/store/migration/findings_from_1.h"
 
 #include "host/store/finding_codec.h"
+#include "host/store/migration/frames_from_1.h"
 #include "host/util/reading.h"
 
 #include <jansson.h>
@@ -107,9 +108,9 @@ static bool load_frame(sqlite3_stmt *row, void *context)
 {
     hd_finding *finding = finding_of(context, hd_column_count(row, 0));
     if (finding)
-        hd_named_stack_append(finding->stack, hd_column_text(row, 1),
-                              (const char *)sqlite3_column_text(row, 2),
-                              (uint32_t)hd_column_count(row, 3));
+        hd_migrate_named_frame(finding->stack, hd_column_text(row, 1),
+                               (const char *)sqlite3_column_text(row, 2),
+                               (uint32_t)hd_column_count(row, 3));
     return finding != NULL;
 }
 
@@ -167,8 +168,8 @@ static hd_finding *entry_from(const json_t *object, const char *kind)
     for (size_t i = 0; i < json_array_size(frames); i++) {
         const json_t *frame = json_array_get(frames, i);
         const char *function = text_in(frame, "function");
-        hd_named_stack_append(entry->stack, function ? function : "", text_in(frame, "file"),
-                              (uint32_t)json_integer_value(json_object_get(frame, "line")));
+        hd_migrate_named_frame(entry->stack, function ? function : "", text_in(frame, "file"),
+                               (uint32_t)json_integer_value(json_object_get(frame, "line")));
     }
     return entry;
 }

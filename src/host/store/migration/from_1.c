@@ -3,6 +3,7 @@
 #include "host/store/migration/from_1.h"
 
 #include "host/store/migration/findings_from_1.h"
+#include "host/store/migration/frames_from_1.h"
 #include "host/store/migration/quantities.h"
 #include "host/store/schema.h"
 
@@ -14,6 +15,7 @@ typedef struct {
 } conversion;
 
 static const conversion conversions[] = {
+    {"functions", NULL, NULL, false},
     {"steps", NULL, NULL, false},
     {"step_arguments", NULL, NULL, false},
     {"step_notices", NULL, NULL, false},
@@ -60,5 +62,6 @@ bool hd_migrate_from_1(sqlite3 *database)
     bool ok = sqlite3_exec(database, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL) == SQLITE_OK;
     for (size_t i = 0; ok && i < G_N_ELEMENTS(conversions); i++)
         ok = convert(database, &conversions[i]);
-    return ok && hd_migrate_quantities(database) && hd_migrate_findings_from_1(database);
+    return ok && hd_migrate_functions(database) && hd_migrate_quantities(database) &&
+           hd_migrate_findings_from_1(database);
 }

@@ -54,7 +54,7 @@ HD_NOINLINE static void report(const char *symbol, int result)
         hd_cuda_spell_unfit_driver(&text, driver, runtime_major);
     bool is_in_mpi;
     hd_node_id path = hd_tree_child(hd_process_tree(), hd_cuda_path_here(&is_in_mpi),
-                                    hd_process_named_frame(HD_MODULE_NAMED, function.name));
+                                    hd_process_named_frame(HD_FRAME_GPU_CALL, function.name));
     hd_cuda_report(&(hd_cuda_failure){.function = function.name,
                                       .result = result,
                                       .name = error_name(result),

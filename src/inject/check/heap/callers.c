@@ -4,12 +4,13 @@
 #include "inject/runtime/process.h"
 #include "inject/threads/registry.h"
 
-/* MPI calls are the only frames on such a path that are known by name alone. */
-static bool is_inside_mpi(hd_node_id path)
+/* The frames inside such a call are folded, and CUDA's static runtime has no module of its own. */
+static bool is_inside_mpi_or_cuda(hd_node_id path)
 {
     for (path &= ~HD_NODE_OTHER; path != HD_NODE_ROOT;) {
         const hd_node_record *node = hd_tree_node(hd_process_tree(), path);
-        if (hd_frame_module(node->frame) == HD_MODULE_NAMED)
+        hd_frame_kind kind = hd_kind_of_frame(node->frame);
+        if (kind == HD_FRAME_MPI || kind == HD_FRAME_GPU_CALL)
             return true;
         path = node->parent & ~HD_NODE_OTHER;
     }
@@ -22,7 +23,7 @@ static bool is_runtimes(const hd_thread *self, hd_node_id path, const hd_walk *w
     const unsigned runtimes = HD_CLASS_LOADER | HD_CLASS_FORTRAN | HD_CLASSES_OF_MPI |
                               HD_CLASS_THREADING | HD_CLASS_THREADING_SUPPORT |
                               HD_CLASS_GPU_DRIVER | HD_CLASS_GPU_RUNTIME;
-    if (self->record->flags & HD_THREAD_MPI_HELPER || is_inside_mpi(path))
+    if (self->record->flags & HD_THREAD_MPI_HELPER || is_inside_mpi_or_cuda(path))
         return true;
     for (uint32_t inner = walk->depth; inner > 0; inner--) {
         const hd_stack_frame *frame = &walk->frames[inner - 1];

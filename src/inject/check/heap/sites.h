@@ -7,8 +7,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define HD_MARKER_NO_PATH "[no path]"
-
 enum {
     HD_SITE_UNCOUNTED, /* blocks in which MPI_Alloc_mem places its own */
     HD_SITE_NO_PATH,   /* before heddle started, or on a thread that it does not know */

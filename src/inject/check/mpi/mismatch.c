@@ -40,11 +40,10 @@ hd_related hd_remote_call_related(const hd_remote_call *remote, const char *mess
         if (name_of(module) != remote->module)
             continue;
         hd_frame site = hd_frame_make(id, remote->offset);
-        const char *name = hd_mpi_descriptions[remote->function].name;
         hd_process_describe_module(site);
         related.path =
             hd_tree_child(hd_process_tree(), hd_tree_child(hd_process_tree(), HD_NODE_ROOT, site),
-                          hd_process_named_frame(HD_MODULE_NAMED, name));
+                          hd_frame_of_kind(HD_FRAME_MPI, remote->function, 0));
     }
     return related;
 }

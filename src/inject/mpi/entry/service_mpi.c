@@ -64,7 +64,7 @@ static uint32_t find_guest(const hd_sample *sample, uint32_t first)
     for (uint32_t i = sample->depth; i-- > first;) {
         const hd_stack_frame *frame = &sample->frames[i];
         uint32_t module = hd_frame_module(frame->frame);
-        if (module == HD_MODULE_MARKER && sample->depth - first == 1)
+        if (hd_kind_of_frame(frame->frame) == HD_FRAME_MARKER && sample->depth - first == 1)
             return i;
         if (hd_mpi_owns_code(frame->address))
             break;
@@ -94,8 +94,8 @@ static void shape(hd_sample *sample)
     if (jump)
         *frame++ = (hd_stack_frame){
             .address = jump - 1, .cfa = cfa, .frame = hd_process_frame_at(jump - 1)};
-    const char *name = hd_mpi_descriptions[place.entry / 2].name;
-    *frame = (hd_stack_frame){.cfa = cfa, .frame = hd_process_named_frame(HD_MODULE_NAMED, name)};
+    *frame =
+        (hd_stack_frame){.cfa = cfa, .frame = hd_frame_of_kind(HD_FRAME_MPI, place.entry / 2, 0)};
     sample->state = HD_STATE_MPI;
 }
 

@@ -44,23 +44,20 @@ static bool is_in_package(const char *file, const hd_module *mpi4py)
 /* 0 when there is no room. */
 static HD_NOINLINE uintptr_t new_site(hd_cpython_frame frame, const hd_module *mpi4py)
 {
-    char text[1024];
-    hd_string_builder name = hd_string_builder_start(text, sizeof text);
-    hd_cpython_append_function(&name, frame);
-    hd_append(&name, HD_NAMED_SEPARATOR);
-    hd_append_decimal(&name, hd_cpython_line(frame));
-    hd_append(&name, HD_NAMED_SEPARATOR);
-    const char *file = text + name.length;
-    hd_cpython_append_file(&name, frame);
+    char function[256], file[1024];
+    hd_string_builder text = hd_string_builder_start(function, sizeof function);
+    hd_cpython_append_function(&text, frame);
+    text = hd_string_builder_start(file, sizeof file);
+    hd_cpython_append_file(&text, frame);
     if (hd_classify_file(file) & (HD_CLASS_MPI4PY | HD_CLASS_INTERPRETER) ||
         is_in_package(file, mpi4py))
         return NOT_THE_USERS;
     uint32_t index = line_count < HD_PYTHON_SITES_MAX ? line_count++ : HD_PYTHON_SITES_MAX;
-    hd_text_id id = index < HD_PYTHON_SITES_MAX ? hd_process_text(text) : 0;
-    if (!id)
+    if (index >= HD_PYTHON_SITES_MAX)
         return 0;
-    hd_python_lines[index] = hd_frame_make(HD_MODULE_NAMED, id);
-    return (uintptr_t)&hd_python_lines[index];
+    hd_python_lines[index] =
+        hd_process_source_frame(HD_FRAME_PYTHON, function, file, hd_cpython_line(frame));
+    return hd_python_lines[index] ? (uintptr_t)&hd_python_lines[index] : 0;
 }
 
 static uintptr_t users_site(python_thread *own)
@@ -109,7 +106,7 @@ static void shape(hd_sample *sample)
     const python_thread *own = hd_thread_storage_if_any(sample->thread, &key);
     hd_frame line = own && sample->state == HD_STATE_MPI ? own->latest : 0;
     uint32_t call = line ? sample->depth : 0;
-    while (call > 0 && hd_frame_module(sample->frames[call - 1].frame) != HD_MODULE_NAMED)
+    while (call > 0 && hd_kind_of_frame(sample->frames[call - 1].frame) != HD_FRAME_MPI)
         call--;
     hd_stack_frame *frame = call ? hd_sample_splice(sample, call - 1, 0, 1) : NULL;
     if (frame)
