@@ -7,7 +7,7 @@ import pytest
 
 from heap.cases import CASES, program, silent
 from heap.findings import checked, faults, mark
-from support.harness import TESTS, build, execute, heddle, need, report
+from support.harness import BUILD, ROOT, TESTS, build, execute, heddle, need, record, report
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -105,6 +105,16 @@ def test_fortran_without_debug_data_has_only_sure_leaks():
 def test_a_single_leak_of_c_needs_no_debug_data():
     [finding] = checked(program("leaks.c", "libc", "-g0"), "mapped")["findings"]
     assert (finding["rule"], finding["count"]) == ("leak", 1)
+
+
+def test_a_leak_below_frames_that_an_agent_named_is_found():
+    scheduler = BUILD / "examples" / "scheduler"
+    built = build("heap/programs/scheduled.c", f"-I{ROOT}/examples/scheduler", f"-L{scheduler}", "-lscheduler",
+                  f"-Wl,-rpath,{scheduler}")
+    agent = build("agents/programs/plug_in.c", "-fPIC", "-shared")
+    [finding] = report(record(built, options=["--check", "mem", "--agent", agent]))["findings"]
+    assert (finding["rule"], mark(finding)) == ("leak", "lost")
+    assert [frame["function"] for frame in finding["stack"][:3]] == ["lose", "second", "first"]
 
 
 def test_other_checks_leave_the_allocator_alone():
