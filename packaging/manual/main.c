@@ -64,7 +64,9 @@ static void save(GString *text, const char *top, const char *name)
     g_autofree char *path = g_build_filename(top, name, NULL), *folder = g_path_get_dirname(path);
     g_mkdir_with_parents(folder, 0777);
     g_autoptr(GError) error = NULL;
-    if (!g_file_set_contents_full(path, text->str, -1, G_FILE_SET_CONTENTS_NONE, 0666, &error))
+    /* Written in place, a shorter text would keep the end of the old one under GLib 2.74. */
+    if (!g_file_set_contents_full(path, text->str, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666,
+                                  &error))
         exit(hd_failed(error));
     g_string_truncate(text, 0);
 }
