@@ -17,7 +17,7 @@ PR_SET_PDEATHSIG = 1
 # of a failed job spin for a second or two before it kills them.
 QUICK_MPI = {"HWLOC_COMPONENTS": "-linuxio,-pci", "OMPI_MCA_pml": "ob1", "OMPI_MCA_odls_base_sigkill_timeout": "0"}
 # Ranks that spin as they wait would take the processors from the other suites.
-POLITE_MPI = {"TEST_MPICH_NAPS": "1", "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_MCA_hwloc_base_binding_policy": "none"}
+POLITE_MPI = {"TEST_MPI_NAPS": "1", "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_MCA_hwloc_base_binding_policy": "none"}
 
 
 def pytest_addoption(parser):
@@ -67,7 +67,7 @@ def spinning_mpi():
 
 
 @pytest.fixture
-def default_mpi(monkeypatch, spinning_mpi):
+def default_mpi(monkeypatch):
     """For tests of what an MPI loads, or of how it ends a job, when nobody has set it up."""
     for variable in QUICK_MPI:
         monkeypatch.delenv(variable)

@@ -24,12 +24,14 @@ run 2000
 """
 
 
+@pytest.mark.usefixtures("spinning_mpi")
 @each_mpi
 @pytest.mark.parametrize("way", [way for way in STUCK if way not in PLAINEST])
 def test_stuck(mpi, way):
     check_stuck(mpi, way)
 
 
+@pytest.mark.usefixtures("spinning_mpi")
 @each_mpi
 @pytest.mark.parametrize("way", ["asleep", "overlap", "relay", "marks"])
 def test_slow_and_correct(mpi, way):

@@ -10,7 +10,7 @@ from support.harness import HEDDLE, MPICH, build, each_mpi, execute, report
 from support.marks import lines_in
 from support.waiting import wait_until
 
-WATCH = ["--hang-after", "0.5s"]
+WATCH = ["--hang-after", "300ms"]
 STUCK = {
     "skip": ("deadlock", "2", "skip", "rank 2 never entered collective 2, MPI_Allreduce"),
     "cycle": ("deadlock", "0-2", "cycle", "ranks 0-2 send in a cycle"),

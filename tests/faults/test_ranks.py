@@ -70,7 +70,7 @@ def test_across_hosts():
     assert ranks_at(blames_rank_2("null", "null pointer"), "allreduce") == {0, 1, 3}
 
 
-@pytest.mark.usefixtures("default_mpi")
+@pytest.mark.usefixtures("default_mpi", "spinning_mpi")
 @each_mpi
 @pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGINT], ids=["term", "int"])
 def test_where_ranks_were_at_a_signal(mpi, sent):

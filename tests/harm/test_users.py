@@ -52,7 +52,7 @@ def test_a_library_that_anothers_job_names_is_not_loaded():
 def test_the_profile_so_far_is_private_while_it_is_made():
     os.mkdir("scratch")
     with waiting_job():
-        killed = [need("strace", "strace"), "-qq", "-o", "trace", "-e", "inject=/^unlink:signal=KILL"]
+        killed = [need("strace", "strace"), "-qq", "-f", "-o", "trace", "-e", "inject=/^unlink:signal=KILL"]
         execute(*killed, HEDDLE, "report", "job.heddle", env={"TMPDIR": "scratch"}, umask=0, status=None)
     files = [path for path in Path("scratch").rglob("*") if path.is_file()]
     assert any(path.name.startswith("snapshot") for path in files)

@@ -71,7 +71,7 @@ def test_two_steps_deadlock_at_once():
 
 @pytest.mark.timed
 def test_a_step_before_a_deadlock_keeps_its_advice():
-    data = report(record_script(launch(MPICH, 2, "uneven"), launch(MPICH, 3, "deadlock"), options=["--hang-after", "1.5s"], status=124))
+    data = report(record_script(launch(MPICH, 2, "uneven"), launch(MPICH, 2, "deadlock"), options=["--hang-after", "1s"], status=124))
     assert kinds(data) == [(2, "deadlock"), (1, "imbalance")]
 
 

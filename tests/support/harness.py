@@ -90,23 +90,23 @@ class Mpi:
     """One of Debian's MPIs."""
 
     name: str
+    poll: str
     flags: tuple = ()
 
     def __str__(self):
         return self.name
 
     def build(self, source, *flags, wrapper="mpicc", **options):
-        if self is MPICH:
-            napping = build("support/napping_ucx.c", "-shared", "-fPIC", "-g0", name="libucp-napping.so")
-            flags = (*flags, f"-Wl,--push-state,--no-as-needed,{napping},--pop-state")
+        napping = build("support/napping_mpi.c", "-shared", "-fPIC", "-g0", f"-DPOLL={self.poll}", name="libnapping.so")
+        flags = (*flags, f"-Wl,--push-state,--no-as-needed,{napping},--pop-state")
         return build(source, *flags, cc=f"{wrapper}.{self.name}", **options)
 
     def launcher(self, ranks):
         return [need(f"mpirun.{self.name}", self.name), *self.flags, "-n", str(ranks)]
 
 
-MPICH = Mpi("mpich")
-OPEN_MPI = Mpi("openmpi", ("--allow-run-as-root", "--oversubscribe"))
+MPICH = Mpi("mpich", "ucp_worker_progress")
+OPEN_MPI = Mpi("openmpi", "opal_progress", ("--allow-run-as-root", "--oversubscribe"))
 each_mpi = pytest.mark.parametrize("mpi", [MPICH, OPEN_MPI], ids=str)
 
 
