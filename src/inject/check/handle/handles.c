@@ -90,20 +90,14 @@ hd_handle *hd_handle_add(heddle_mpi_type type, heddle_mpi_handle value, uintptr_
     return handle;
 }
 
-hd_handle *hd_handle_choose(const hd_handle_value *known, uintptr_t variables, size_t count,
-                            bool emptied)
+hd_handle *hd_handle_choose(const hd_handle_value *known, uintptr_t variable)
 {
-    if (known->handle_count <= 1)
-        return known->newest;
-    hd_handle *handle = known->newest, *own = NULL;
-    for (int searched = 0; handle && searched < TWINS_SEARCHED;
-         searched++, handle = handle->older) {
-        if (handle->variable - variables < count * hd_mpi.handle_size &&
-            (!emptied ||
-             hd_handle_read(HEDDLE_MPI_TYPE_REQUEST, handle->variable, 0) == hd_mpi.REQUEST_NULL))
-            return handle;
-        if (!own && handle->thread == hd_thread_self)
-            own = handle;
+    hd_handle *twin = known->newest, *own = NULL;
+    for (int searched = 0; twin && searched < TWINS_SEARCHED; searched++, twin = twin->older) {
+        if (twin->variable == variable)
+            return twin;
+        if (!own && twin->thread == hd_thread_self)
+            own = twin;
     }
     return own ? own : known->oldest;
 }
@@ -145,7 +139,8 @@ const hd_free_record *hd_handle_last_freed(heddle_mpi_type type, uintptr_t varia
 static void report_leak(heddle_mpi_type type, const hd_handle *handle)
 {
     char message[200];
-    if (handle->is_active)
+    bool is_active = hd_handle_is_active(handle);
+    if (is_active)
         snprintf(message, sizeof message,
                  "The request of %s was never completed.\n"
                  "Complete it with MPI_Wait or MPI_Test before MPI ends.",
@@ -154,9 +149,8 @@ static void report_leak(heddle_mpi_type type, const hd_handle *handle)
         snprintf(message, sizeof message,
                  "The %s from %s was never freed.\nPass it to %s before MPI ends.",
                  types[type].noun, hd_call_name(handle->creation), types[type].cure);
-    HD_FAULT(.kind = HD_FAULT_HANDLE_LEAK,
-             .rule = handle->is_active ? "never-completed" : "never-freed", .message = message,
-             .path = handle->is_active ? handle->start.path : handle->creation.path,
+    HD_FAULT(.kind = HD_FAULT_HANDLE_LEAK, .rule = is_active ? "never-completed" : "never-freed",
+             .message = message, .path = is_active ? handle->start.path : handle->creation.path,
              .counted = types[type].noun);
     hd_log_note(HD_NOTE_LEAKS, type, handle->number);
 }

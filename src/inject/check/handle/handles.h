@@ -6,6 +6,7 @@
 #pragma once
 
 #include "inject/check/handle/in_flight.h"
+#include "inject/mpi/state/requests.h"
 
 #define HD_HANDLE_TYPES (HEDDLE_MPI_TYPE_FILE + 1)
 
@@ -18,8 +19,8 @@ typedef struct hd_handle {
     bool is_exempt; /* the program need not free this handle */
 
     /* Of a request. */
-    bool is_active;
-    bool is_settled; /* a twin has ended, which may have been this one */
+    const hd_mpi_request *request; /* NULL if the table of requests lacks it */
+    bool is_settled;               /* a twin has ended, which may have been this one */
     hd_call start;
     hd_in_flight *buffers;
 } hd_handle;
@@ -53,10 +54,13 @@ hd_handle_value *hd_handle_value_find(heddle_mpi_type type, heddle_mpi_handle va
 hd_handle *hd_handle_add(heddle_mpi_type type, heddle_mpi_handle value, uintptr_t variable,
                          hd_call creation);
 
-/* The twin that a call which names these variables most likely means. `emptied` asks for one whose
- * variable is null by now. */
-hd_handle *hd_handle_choose(const hd_handle_value *known, uintptr_t variables, size_t count,
-                            bool emptied);
+/* The twin that a call which frees this variable most likely means. Not for requests. */
+hd_handle *hd_handle_choose(const hd_handle_value *known, uintptr_t variable);
+
+static inline bool hd_handle_is_active(const hd_handle *handle)
+{
+    return handle->request && handle->request->is_active;
+}
 
 /* `variable` is the one through which the handle was freed. */
 void hd_handle_remove(heddle_mpi_type type, hd_handle_value *known, hd_handle *handle,

@@ -1,5 +1,6 @@
 #include "inject/check/handle/new_handles.h"
 
+#include "inject/check/handle/requests.h"
 #include "inject/mpi/entry/adapter.h"
 
 uint16_t hd_new_handles_positions(const heddle_mpi_description *function, uint16_t used)
@@ -61,18 +62,6 @@ static hd_handle *add_handle(const heddle_mpi_call *call, heddle_mpi_type type, 
     return handle;
 }
 
-static void note_request(const heddle_mpi_call *call, hd_handle *handle, hd_in_flight *buffers)
-{
-    if (!handle) {
-        hd_in_flight_free(buffers);
-        return;
-    }
-    handle->buffers = buffers;
-    handle->is_active = !(call->description->flags & HEDDLE_MPI_PERSISTENT);
-    if (handle->is_active)
-        hd_in_flight_open(buffers, handle->creation);
-}
-
 void hd_new_handles_add(const heddle_mpi_call *call, uint16_t positions, hd_in_flight *buffers)
 {
     hd_call creation = hd_call_of(call);
@@ -92,7 +81,7 @@ void hd_new_handles_add(const heddle_mpi_call *call, uint16_t positions, hd_in_f
             hd_mpi_acquire(&hd_handles_lock);
             hd_handle *handle = add_handle(call, parameter->type, variable, creation);
             if (parameter->type == HEDDLE_MPI_TYPE_REQUEST)
-                note_request(call, handle, buffers);
+                hd_requests_add(call, handle, buffers);
             hd_mpi_release(&hd_handles_lock);
         }
     }

@@ -1,15 +1,13 @@
-/* Follows requests from their start to their end. The first three stand in for heddle_mpi_next().
- */
+/* Judges how requests are started and freed, and opens and closes their buffers. */
 #pragma once
 
 #include "inject/check/handle/handles.h"
 
-int hd_requests_start(heddle_mpi_call *call);
-int hd_requests_complete(heddle_mpi_call *call);
+void hd_requests_start(void);
 
-/* MPI_Request_get_status and its like, which end the buffers but not the request. */
-int hd_requests_inspect(heddle_mpi_call *call);
+/* With hd_handles_lock, for the request that the call has just made. Takes over `buffers`.
+ * `handle` may be NULL. */
+void hd_requests_add(const heddle_mpi_call *call, hd_handle *handle, hd_in_flight *buffers);
 
-/* Before MPI_Request_free, with hd_handles_lock. */
-void hd_request_abandon(const heddle_mpi_call *call, const hd_handle_value *known,
-                        const hd_handle *handle);
+/* In place of heddle_mpi_next(), for the calls that start, complete, inspect or free requests. */
+int hd_requests_follow(heddle_mpi_call *call);

@@ -8,10 +8,10 @@
 #include "inject/check/mpi/datatypes/layout.h"
 #include "inject/mpi/entry/arguments.h"
 
-typedef int follower(heddle_mpi_call *call);
+typedef int handler(heddle_mpi_call *call);
 
 static struct {
-    follower *follow;
+    handler *follow;
     uint16_t used, made; /* positions of arguments */
 } plans[HEDDLE_MPI_FUNCTIONS];
 
@@ -110,22 +110,21 @@ static int follow_free(heddle_mpi_call *call)
     if (!variable)
         return heddle_mpi_next(call);
     hd_uses_check_free(call);
+    if (type == HEDDLE_MPI_TYPE_REQUEST)
+        return hd_requests_follow(call);
     heddle_mpi_handle value = hd_handle_read(type, variable, 0);
     hd_call end = hd_call_of(call);
     hd_mpi_acquire(&hd_handles_lock);
     hd_handle_value *known = hd_handle_value_find(type, value);
-    const hd_handle *meant = known ? hd_handle_choose(known, variable, 1, false) : NULL;
-    if (meant && type == HEDDLE_MPI_TYPE_REQUEST)
-        hd_request_abandon(call, known, meant);
-    bool was_alone = meant && known->handle_count == 1;
+    uint32_t twins = known ? known->handle_count : 0;
     hd_mpi_release(&hd_handles_lock);
 
     int error = type == HEDDLE_MPI_TYPE_WIN ? follow_epoch(call) : heddle_mpi_next(call);
-    if (error || !meant)
+    if (error || !twins)
         return error;
     hd_mpi_acquire(&hd_handles_lock);
     known = hd_handle_value_find(type, value);
-    hd_handle *handle = was_alone ? known->oldest : hd_handle_choose(known, variable, 1, false);
+    hd_handle *handle = twins == 1 ? known->oldest : hd_handle_choose(known, variable);
     if (handle)
         hd_handle_remove(type, known, handle, variable, end);
     hd_mpi_release(&hd_handles_lock);
@@ -185,14 +184,9 @@ static int on_call(heddle_mpi_call *call, void *state)
     return error;
 }
 
-static follower *follower_by_name(heddle_mpi_function base)
+static handler *handler_by_name(heddle_mpi_function base)
 {
     switch (base) {
-    case HEDDLE_MPI_Request_get_status:
-    case HEDDLE_MPI_Request_get_status_all:
-    case HEDDLE_MPI_Request_get_status_any:
-    case HEDDLE_MPI_Request_get_status_some:
-        return hd_requests_inspect;
     case HEDDLE_MPI_Psend_init: /* MPI takes their buffers a partition at a time */
     case HEDDLE_MPI_Precv_init:
         return follow_plain;
@@ -206,14 +200,13 @@ static follower *follower_by_name(heddle_mpi_function base)
     }
 }
 
-static follower *follower_by_kind(const heddle_mpi_description *function)
+static handler *handler_by_kind(const heddle_mpi_description *function)
 {
     switch (function->kind) {
     case HEDDLE_MPI_KIND_START:
-        return hd_requests_start;
     case HEDDLE_MPI_KIND_WAIT:
     case HEDDLE_MPI_KIND_TEST:
-        return hd_requests_complete;
+        return hd_requests_follow;
     case HEDDLE_MPI_KIND_EPOCH:
         return follow_epoch;
     case HEDDLE_MPI_KIND_SEND:
@@ -230,7 +223,7 @@ static follower *follower_by_kind(const heddle_mpi_description *function)
                    ? follow_put
                    : follow_blocking;
     default:
-        return NULL;
+        return hd_mpi_inspects_requests(function->base) ? hd_requests_follow : NULL;
     }
 }
 
@@ -240,14 +233,15 @@ static bool start(heddle_mpi_setup *setup)
         return false;
     hd_layouts_want();
     hd_log_notes_start();
+    hd_requests_start();
     for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++) {
         const heddle_mpi_description *description = &hd_mpi_descriptions[function];
         bool frees = hd_mpi_frees_handle(description) &&
                      hd_handle_noun(hd_mpi_parameter(description, 0)->type);
-        follower *follow = frees ? follow_free : follower_by_name(description->base);
+        handler *follow = frees ? follow_free : handler_by_name(description->base);
         uint16_t used = hd_uses_positions(description);
         uint16_t made = hd_new_handles_positions(description, used);
-        follow = follow ? follow : follower_by_kind(description);
+        follow = follow ? follow : handler_by_kind(description);
         plans[function].follow = follow ? follow : follow_plain;
         plans[function].used = used;
         plans[function].made = made;

@@ -157,7 +157,7 @@ static handle_state state_of(const heddle_mpi_call *call, heddle_mpi_type type,
         known->namings = known->named_by == array ? known->namings + 1 : 1;
         known->named_by = array;
         found.is_named_twice =
-            array && known->namings > known->handle_count && known->newest->is_active;
+            array && known->namings > known->handle_count && hd_handle_is_active(known->newest);
         found.is_uncommitted = known->is_uncommitted;
         found.creation = known->newest->creation;
     } else if (known) {

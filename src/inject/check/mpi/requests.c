@@ -1,214 +1,150 @@
 #include "inject/check/mpi/requests.h"
 
-#include "core/base/hash.h"
 #include "core/memory/pool.h"
-#include "inject/check/mpi/collectives.h"
 #include "inject/check/mpi/queues.h"
 #include "inject/check/mpi/transfers.h"
 #include "inject/mpi/entry/adapter.h"
-#include "inject/mpi/entry/arguments.h"
-#include "inject/mpi/state/completion.h"
+#include "inject/mpi/state/requests.h"
+#include "inject/runtime/process.h"
 
-typedef struct request {
-    hd_queue_link link;
+typedef struct {
     hd_transfer sides[2]; /* by hd_direction */
-    bool persistent, active, cancelled;
-    /* Requests that end at once share a handle, so it is unknown which of them a call waited for.
-     * They count as waited for when the last has ended, unless one of them was only tested. */
-    struct request *ended_before;
-    bool polled;
-} request;
+    bool was_polled;      /* this request or an earlier twin ended without a wait */
+} transfers;
 
-static heddle_spinlock lock;
-static hd_queues requests = HD_QUEUES;
-static atomic_bool any_cancelled;
+typedef struct {
+    hd_queue_link link;
+    hd_transfer send;
+} ended_twin;
 
-/* MPI may give a handle to another thread before the call that ended it has returned. So that call
- * first moves its requests under keys of its thread's own. */
-static uint64_t private_key(heddle_mpi_handle handle)
+static hd_mpi_follower requests;
+static hd_queues ended_twins = HD_QUEUES; /* by handle; unused once threads share MPI */
+static const hd_segment *own_segment;     /* the child of a fork has another */
+
+static void begin(transfers *own)
 {
-    static _Thread_local char own;
-    return hd_hash_pair(handle, (uintptr_t)&own);
+    hd_transfer_begin(&own->sides[HD_RECEIVED]);
+    hd_transfer_begin(&own->sides[HD_SENT]);
 }
 
-static request *find(uint64_t key)
+static void end(transfers *own, hd_receive_outcome outcome, const void *status)
 {
-    hd_mpi_acquire(&lock);
-    request *found = hd_queue_first(&requests, key);
-    hd_mpi_release(&lock);
-    return found;
+    hd_transfer_end(&own->sides[HD_SENT], outcome, NULL);
+    hd_transfer_end(&own->sides[HD_RECEIVED], outcome, status);
 }
 
-static request *take(uint64_t key)
+static void drop_layouts(const transfers *own)
 {
-    hd_mpi_acquire(&lock);
-    request *found = hd_queue_first(&requests, key);
-    if (found)
-        hd_queue_remove(&requests, key, &found->link);
-    hd_mpi_release(&lock);
-    return found;
-}
-
-static void put(uint64_t key, request *entry)
-{
-    hd_mpi_acquire(&lock);
-    if (entry)
-        hd_queue_append(&requests, key, &entry->link);
-    hd_mpi_release(&lock);
-}
-
-static void discard(request *entry)
-{
-    hd_layout_drop(entry->sides[HD_SENT].envelope.layout);
-    hd_layout_drop(entry->sides[HD_RECEIVED].envelope.layout);
-    hd_pool_give(entry);
-}
-
-static void begin(request *entry)
-{
-    hd_transfer_begin(&entry->sides[HD_RECEIVED]);
-    hd_transfer_begin(&entry->sides[HD_SENT]);
-    entry->active = true;
-    entry->cancelled = false;
-}
-
-static void end(request *entry, hd_receive_outcome outcome, const void *status)
-{
-    hd_transfer_end(&entry->sides[HD_SENT], outcome, NULL);
-    hd_transfer_end(&entry->sides[HD_RECEIVED], outcome, status);
-    entry->active = false;
+    hd_layout_drop(own->sides[HD_SENT].envelope.layout);
+    hd_layout_drop(own->sides[HD_RECEIVED].envelope.layout);
 }
 
 int hd_follow_new_request(heddle_mpi_call *call, int (*pass_on)(heddle_mpi_call *call))
 {
-    request *entry = hd_pool_take(sizeof *entry);
-    if (!entry)
-        return pass_on(call);
-    entry->persistent = call->description->flags & HEDDLE_MPI_PERSISTENT;
+    transfers own = {0};
     if (call->description->kind <= HEDDLE_MPI_KIND_EXCHANGE) {
         hd_node_id path = hd_call_path();
         for (hd_direction side = HD_SENT; side <= HD_RECEIVED; side++) {
-            entry->sides[side] = hd_transfer_of(call, side, path);
-            hd_layout_hold(entry->sides[side].envelope.layout);
+            own.sides[side] = hd_transfer_of(call, side, path);
+            hd_layout_hold(own.sides[side].envelope.layout);
         }
     }
-    if (!entry->persistent)
-        begin(entry);
+    if (call->description->flags & HEDDLE_MPI_NONBLOCKING)
+        begin(&own);
     int error = pass_on(call);
-    if (error) {
-        end(entry, hd_error_is_refusal(error) ? HD_RECEIVE_VOID : HD_RECEIVE_FAILED, NULL);
-        discard(entry);
-        return error;
+    if (error)
+        end(&own, hd_error_is_refusal(error) ? HD_RECEIVE_VOID : HD_RECEIVE_FAILED, NULL);
+    else if (call->description->kind == HEDDLE_MPI_KIND_EXCHANGE) /* MPICH 4 sets no status. */
+        end(&own, HD_RECEIVE_UNSEEN, NULL);
+    if (error || !hd_mpi_request_attach(&requests, call, &own)) {
+        end(&own, HD_RECEIVE_UNSEEN, NULL);
+        drop_layouts(&own);
     }
-    /* MPICH 4 leaves the status of MPI_Isendrecv unset. */
-    if (call->description->kind == HEDDLE_MPI_KIND_EXCHANGE)
-        hd_transfer_end(&entry->sides[HD_RECEIVED], HD_RECEIVE_UNSEEN, NULL);
-    put(hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_REQUEST), entry);
-    return 0;
-}
-
-int hd_follow_start(heddle_mpi_call *call)
-{
-    for (int i = 0; i < hd_mpi_request_count(call); i++) {
-        request *entry = find(hd_mpi_request_at(call, i));
-        if (entry && entry->persistent && !entry->active)
-            begin(entry);
-    }
-    return heddle_mpi_next(call);
-}
-
-/* Hands a request that has ended to one that shares its handle, or else logs all that it was
- * handed. */
-static void retire(request *entry, heddle_mpi_handle handle)
-{
-    request *heir = hd_mpi_concurrent ? NULL : find(handle);
-    bool polled = entry->polled || (hd_mpi_concurrent && find(handle));
-    if (heir) {
-        heir->polled |= polled;
-        heir->ended_before = entry->ended_before;
-        entry->ended_before = NULL;
-        if (entry->sides[HD_SENT].logged) {
-            entry->ended_before = heir->ended_before;
-            heir->ended_before = entry;
-            return;
-        }
-    }
-    for (request *next; entry; entry = next) {
-        next = entry->ended_before;
-        if (!polled)
-            hd_transfer_log_wait(&entry->sides[HD_SENT]);
-        discard(entry);
-    }
-}
-
-static void on_completed(heddle_mpi_handle handle, const void *status, void *context)
-{
-    const heddle_mpi_call *call = context;
-    uint64_t key = hd_mpi_concurrent ? private_key(handle) : handle;
-    request *entry = take(key);
-    if (!entry)
-        return;
-    bool waited = call->function == HEDDLE_MPI_Wait || call->function == HEDDLE_MPI_Waitall;
-    bool was_active = entry->active;
-    if (was_active && status && any_cancelled && hd_mpi_status_cancelled(status))
-        end(entry, HD_RECEIVE_VOID, NULL);
-    else if (was_active)
-        end(entry,
-            !status  ? HD_RECEIVE_FAILED
-            : waited ? HD_RECEIVE_WAITED
-                     : HD_RECEIVE_POLLED,
-            status);
-    entry->polled |= !waited;
-    if (!entry->persistent) {
-        retire(entry, handle);
-        return;
-    }
-    if (was_active && waited)
-        hd_transfer_log_wait(&entry->sides[HD_SENT]);
-    put(handle, entry);
-}
-
-int hd_follow_completion(heddle_mpi_call *call)
-{
-    int count = hd_mpi_concurrent ? hd_mpi_request_count(call) : 0;
-    for (int i = 0; i < count; i++)
-        put(private_key(hd_mpi_request_at(call, i)), take(hd_mpi_request_at(call, i)));
-    hd_collectives_catch_up(call->description->kind == HEDDLE_MPI_KIND_WAIT);
-    int error = hd_mpi_next_completing(call, on_completed, call);
-    for (int i = 0; i < count; i++)
-        put(hd_mpi_request_at(call, i), take(private_key(hd_mpi_request_at(call, i))));
-    /* A persistent receive keeps its handle when it fails. */
-    bool truncated = error && hd_mpi_request_count(call) == 1 && !hd_error_is_refusal(error);
-    request *entry = truncated ? find(hd_mpi_request_at(call, 0)) : NULL;
-    if (entry && entry->active)
-        end(entry, HD_RECEIVE_FAILED, NULL);
     return error;
 }
 
-int hd_follow_cancel(heddle_mpi_call *call)
+static void on_starting(const hd_mpi_request_event *event, void *own)
 {
-    request *entry = hd_mpi_request_count(call) ? find(hd_mpi_request_at(call, 0)) : NULL;
-    if (entry)
-        entry->cancelled = true;
-    any_cancelled = true;
-    return heddle_mpi_next(call);
+    if (!event->request->is_active && hd_process_segment() == own_segment)
+        begin(own);
 }
 
+static void on_completed(const hd_mpi_request_event *event, void *data)
+{
+    transfers *own = data;
+    const void *status = event->status;
+    bool waited =
+        event->call->function == HEDDLE_MPI_Wait || event->call->function == HEDDLE_MPI_Waitall;
+    if (hd_process_segment() != own_segment)
+        return;
+    if (!status)
+        end(own, HD_RECEIVE_FAILED, NULL);
+    else if (event->request->is_cancelled && hd_mpi_status_cancelled(status))
+        end(own, HD_RECEIVE_VOID, NULL);
+    else
+        end(own, waited ? HD_RECEIVE_WAITED : HD_RECEIVE_POLLED, status);
+    own->was_polled |= !waited || event->request->is_persistent;
+    if (waited && event->request->is_persistent)
+        hd_transfer_log_wait(&own->sides[HD_SENT]);
+}
+
+/* It is unknown which of several twins a call waited for. So their sends count as waited for when
+ * the last twin has ended, unless one of them was only tested or freed. */
+static void log_wait(const transfers *own, heddle_mpi_handle handle)
+{
+    transfers *twin = hd_mpi_request_data(&requests, handle, NULL);
+    if (!twin && !own->was_polled)
+        hd_transfer_log_wait(&own->sides[HD_SENT]);
+    if (hd_mpi_concurrent)
+        return;
+    ended_twin *ended = twin && own->sides[HD_SENT].logged ? hd_pool_take(sizeof *ended) : NULL;
+    if (ended && hd_queue_append(&ended_twins, handle, &ended->link))
+        ended->send = own->sides[HD_SENT];
+    if (twin)
+        twin->was_polled |= own->was_polled;
+    while (!twin && (ended = hd_queue_first(&ended_twins, handle))) {
+        hd_queue_remove(&ended_twins, handle, &ended->link);
+        if (!own->was_polled)
+            hd_transfer_log_wait(&ended->send);
+        hd_pool_give(ended);
+    }
+}
+
+static void on_ended(const hd_mpi_request_event *event, void *data)
+{
+    transfers *own = data;
+    if (hd_process_segment() != own_segment)
+        return;
+    if (event->request->is_active)
+        end(own, event->request->is_cancelled ? HD_RECEIVE_LOST : HD_RECEIVE_UNSEEN, NULL);
+    own->was_polled |= event->call->function == HEDDLE_MPI_Request_free;
+    log_wait(own, event->handle);
+    drop_layouts(own);
+}
+
+/* Only MPI knows whether a cancelled request took a message, and only until the request is freed.
+ */
 int hd_follow_request_free(heddle_mpi_call *call)
 {
     heddle_mpi_handle handle = hd_mpi_request_count(call) ? hd_mpi_request_at(call, 0) : 0;
-    request *entry = take(handle);
-    if (!entry)
-        return heddle_mpi_next(call);
+    const hd_mpi_request *request;
+    transfers *own = hd_mpi_request_data(&requests, handle, &request);
     int done = 0;
     heddle_mpi_status status = {{0}};
-    if (entry->active && entry->cancelled)
+    if (own && !request->older && request->is_active && request->is_cancelled)
         heddle_MPI_Request_get_status(&hd_mpi_direct, handle, &done, &status);
     if (done)
-        end(entry, hd_mpi_status_cancelled(&status) ? HD_RECEIVE_VOID : HD_RECEIVE_POLLED, &status);
-    else if (entry->active)
-        end(entry, entry->cancelled ? HD_RECEIVE_LOST : HD_RECEIVE_UNSEEN, NULL);
-    entry->polled = true;
-    retire(entry, handle);
+        end(own, hd_mpi_status_cancelled(&status) ? HD_RECEIVE_VOID : HD_RECEIVE_POLLED, &status);
     return heddle_mpi_next(call);
+}
+
+void hd_transfer_requests_start(void)
+{
+    own_segment = hd_process_segment();
+    requests = (hd_mpi_follower){.data_size = sizeof(transfers),
+                                 .twins = HD_TWINS_ALL,
+                                 .hooks = {[HD_REQUEST_STARTING] = on_starting,
+                                           [HD_REQUEST_COMPLETED] = on_completed,
+                                           [HD_REQUEST_ENDED] = on_ended}};
+    hd_mpi_follow_requests(&requests);
 }

@@ -11,14 +11,15 @@
 #include "inject/check/mpi/validity/storage.h"
 #include "inject/check/mpi/validity/validity.h"
 #include "inject/check/mpi/windows.h"
+#include "inject/mpi/entry/arguments.h"
 #include "inject/runtime/process.h"
 
 #include <errno.h>
 
-typedef int follower(heddle_mpi_call *call);
+typedef int handler(heddle_mpi_call *call);
 
 static const heddle_mpi_call *const mpi = &hd_mpi_direct;
-static follower *followers[HEDDLE_MPI_FUNCTIONS];
+static handler *handlers[HEDDLE_MPI_FUNCTIONS];
 static const hd_segment *own_segment; /* the child of a fork has another */
 
 static void deliver(const hd_piggyback *piggyback)
@@ -111,7 +112,7 @@ static int on_call(heddle_mpi_call *call, void *state)
     bool running = hd_phase_enter(call);
     if (running && hd_arguments_are_valid(call))
         hd_buffers_are_valid(call);
-    int error = running ? followers[call->function](call) : heddle_mpi_next(call);
+    int error = running ? handlers[call->function](call) : heddle_mpi_next(call);
     hd_errors_judge(error, outer);
     hd_phase_leave();
     return error;
@@ -120,6 +121,12 @@ static int on_call(heddle_mpi_call *call, void *state)
 static int follow_finalize(heddle_mpi_call *call)
 {
     hd_phase_before_finalize();
+    return heddle_mpi_next(call);
+}
+
+static int follow_completion(heddle_mpi_call *call)
+{
+    hd_collectives_catch_up(call->description->kind == HEDDLE_MPI_KIND_WAIT);
     return heddle_mpi_next(call);
 }
 
@@ -137,22 +144,18 @@ static int follow_window(heddle_mpi_call *call)
                                            : heddle_mpi_next);
 }
 
-static follower *follower_of(heddle_mpi_function function)
+static handler *handler_of(heddle_mpi_function function)
 {
     const heddle_mpi_description *description = &hd_mpi_descriptions[function];
     if (hd_is_window_call(function))
         return follow_window;
-    if (description->flags & (HEDDLE_MPI_NONBLOCKING | HEDDLE_MPI_PERSISTENT))
+    if (hd_mpi_makes_request(description))
         return follow_request;
     if (hd_mpi_is_collective(function))
         return hd_follow_collective;
     if (description->kind <= HEDDLE_MPI_KIND_EXCHANGE)
         return hd_follow_message;
-    if (description->kind == HEDDLE_MPI_KIND_START)
-        return hd_follow_start;
-    if (description->kind == HEDDLE_MPI_KIND_WAIT || description->kind == HEDDLE_MPI_KIND_TEST)
-        return hd_follow_completion;
-    return heddle_mpi_next;
+    return hd_mpi_completes_requests(description) ? follow_completion : heddle_mpi_next;
 }
 
 static bool start(heddle_mpi_setup *setup)
@@ -164,19 +167,19 @@ static bool start(heddle_mpi_setup *setup)
     hd_layouts_want();
     hd_validity_prepare();
     hd_storage_start();
+    hd_transfer_requests_start();
     for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++) {
-        followers[function] = follower_of(function);
+        handlers[function] = handler_of(function);
         setup->wrappers[function] = hd_phase_governs(function) ? on_call : NULL;
     }
-    followers[HEDDLE_MPI_Mprobe] = followers[HEDDLE_MPI_Improbe] = hd_follow_matching_probe;
-    followers[HEDDLE_MPI_Cancel] = hd_follow_cancel;
-    followers[HEDDLE_MPI_Request_free] = hd_follow_request_free;
-    followers[HEDDLE_MPI_Comm_free] = followers[HEDDLE_MPI_Comm_disconnect] = hd_follow_comm_free;
-    followers[HEDDLE_MPI_Comm_get_errhandler] = followers[HEDDLE_MPI_Errhandler_get] =
+    handlers[HEDDLE_MPI_Mprobe] = handlers[HEDDLE_MPI_Improbe] = hd_follow_matching_probe;
+    handlers[HEDDLE_MPI_Request_free] = hd_follow_request_free;
+    handlers[HEDDLE_MPI_Comm_free] = handlers[HEDDLE_MPI_Comm_disconnect] = hd_follow_comm_free;
+    handlers[HEDDLE_MPI_Comm_get_errhandler] = handlers[HEDDLE_MPI_Errhandler_get] =
         hd_follow_errhandler;
-    followers[HEDDLE_MPI_Comm_set_errhandler] = followers[HEDDLE_MPI_Errhandler_set] =
+    handlers[HEDDLE_MPI_Comm_set_errhandler] = handlers[HEDDLE_MPI_Errhandler_set] =
         hd_follow_errhandler;
-    followers[HEDDLE_MPI_Finalize] = follow_finalize;
+    handlers[HEDDLE_MPI_Finalize] = follow_finalize;
     setup->wrappers[HEDDLE_MPI_Init] = setup->wrappers[HEDDLE_MPI_Init_thread] = on_init;
     setup->wrappers[HEDDLE_MPI_Session_init] = on_session_init;
     setup->wrappers[HEDDLE_MPI_Abort] = on_abort;

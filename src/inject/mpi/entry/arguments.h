@@ -24,6 +24,17 @@ bool hd_mpi_reads_through(const heddle_mpi_description *function, int position);
 /* MPI_COMM_NULL and its like; 0 for a type whose null handle heddle does not know. */
 heddle_mpi_handle hd_mpi_null_handle(heddle_mpi_type type);
 
+static inline bool hd_mpi_makes_request(const heddle_mpi_description *function)
+{
+    return function->flags & (HEDDLE_MPI_NONBLOCKING | HEDDLE_MPI_PERSISTENT);
+}
+
+static inline bool hd_mpi_inspects_requests(heddle_mpi_function function)
+{
+    return function >= HEDDLE_MPI_Request_get_status &&
+           function <= HEDDLE_MPI_Request_get_status_some;
+}
+
 static inline bool hd_mpi_completes_requests(const heddle_mpi_description *function)
 {
     return function->kind == HEDDLE_MPI_KIND_WAIT || function->kind == HEDDLE_MPI_KIND_TEST;

@@ -44,6 +44,13 @@ extern void (*hd_mpi_untimely_binding)(heddle_mpi_function function);
 /* HD_NOTICE with a format, and for any process. */
 void hd_mpi_notice(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* heddle_mpi_next() as a tail call: the tool above puts its own place back. */
+static inline int hd_mpi_jump_to_next(heddle_mpi_call *call)
+{
+    const heddle_mpi_link *link = call->next++;
+    return link->wrapper(call, link->state);
+}
+
 /* Guards state that threads share. It costs nothing unless hd_mpi_concurrent. Hold it briefly, and
  * never across a call of MPI. */
 static inline void hd_mpi_acquire(heddle_spinlock *lock)

@@ -14,8 +14,7 @@ typedef struct {
 static const side sent = {HEDDLE_MPI_ARG_SEND_COUNT, HEDDLE_MPI_ARG_SEND_TYPE};
 static const side received = {HEDDLE_MPI_ARG_RECV_COUNT, HEDDLE_MPI_ARG_RECV_TYPE};
 
-/* 0, without a look at the type, unless `count` is positive. */
-static uint64_t bytes_of_items(int64_t count, heddle_mpi_handle datatype)
+uint64_t hd_mpi_bytes_of(int64_t count, heddle_mpi_handle datatype)
 {
     typedef int size_query(heddle_mpi_handle, int64_t *);
     if (count <= 0 || !hd_mpi_running || datatype == hd_mpi.DATATYPE_NULL)
@@ -36,7 +35,7 @@ static uint64_t piece(const heddle_mpi_call *call, side which, int index)
     heddle_mpi_handle type =
         hd_mpi_handle_at(call, call->description->at[which.type], (size_t)index);
     bool counted = heddle_mpi_has_arg(call, which.count);
-    return bytes_of_items(counted ? hd_mpi_count_arg(call, which.count, (size_t)index) : 1, type);
+    return hd_mpi_bytes_of(counted ? hd_mpi_count_arg(call, which.count, (size_t)index) : 1, type);
 }
 
 static uint64_t pieces(const heddle_mpi_call *call, side which, int count)

@@ -10,15 +10,9 @@
 #define COMMS_MAX (1 << 16)
 #define CHANNELS_MAX (1 << 14)
 
-typedef struct {
-    hd_operation_id id;
-    bool persistent;
-} request_entry;
-
 static heddle_spinlock lock;
 static hd_table operations, members, channels;
 static hd_operation_id first_free; /* a free record's `number` is the next */
-static hd_map requests = HD_MAP_OF(request_entry);
 static hd_map channel_of = HD_MAP_OF(hd_channel_record *);
 static hd_map wildcard_comms = HD_MAP_OF(const hd_mpi_comm *);
 
@@ -174,54 +168,15 @@ void hd_operation_complete(hd_operation_id id, const void *status)
     if (!operation || !operation->active)
         return;
     operation->active = false;
-    if (operation->kind != HD_OPERATION_RECEIVE || !status)
+    if (operation->kind != HD_OPERATION_RECEIVE)
         return;
+    if (!status) {
+        hd_own_exit_record()->uncounted = true;
+        return;
+    }
     heddle_mpi_envelope envelope = heddle_mpi_envelope_at(&hd_mpi, status, 0);
     count_message(operation->comm,
                   operation->peer == HD_ANY ? wildcard_source(id, envelope.source)
                                             : operation->peer,
                   operation->tag == HD_ANY ? envelope.tag : operation->tag, false);
-}
-
-void hd_request_add(heddle_mpi_handle request, hd_operation_id id, bool persistent)
-{
-    if (!id)
-        return;
-    hd_mpi_acquire(&lock);
-    request_entry *entry = hd_map_reach(&requests, request);
-    hd_operation_id before = entry ? entry->id : id;
-    if (entry)
-        *entry = (request_entry){id, persistent};
-    /* An earlier holder of the handle is a send that finished at once, or an operation whose end
-     * another thread has yet to report. That report would now go astray. */
-    if (record_of(before) && hd_mpi_concurrent)
-        hd_own_exit_record()->uncounted = true;
-    hd_mpi_release(&lock);
-    hd_operation_free(before);
-}
-
-hd_operation_id hd_request_find(heddle_mpi_handle request)
-{
-    hd_mpi_acquire(&lock);
-    const request_entry *entry = hd_map_find(&requests, request);
-    hd_operation_id id = entry ? entry->id : 0;
-    hd_mpi_release(&lock);
-    return id;
-}
-
-void hd_request_end(heddle_mpi_handle request, const void *status, bool freed)
-{
-    hd_mpi_acquire(&lock);
-    request_entry *entry = hd_map_find(&requests, request);
-    request_entry known = entry ? *entry : (request_entry){0};
-    freed |= !known.persistent;
-    if (entry && freed)
-        hd_map_remove(&requests, entry);
-    hd_mpi_release(&lock);
-    const hd_operation_record *operation = record_of(known.id);
-    if (operation && operation->active && operation->kind == HD_OPERATION_RECEIVE && !status)
-        hd_own_exit_record()->uncounted = true;
-    hd_operation_complete(known.id, status);
-    if (freed)
-        hd_operation_free(known.id);
 }

@@ -21,14 +21,9 @@ void hd_operation_activate(hd_operation_id id);
 /* Makes it part of the thread's current wait. */
 void hd_operation_await(hd_operation_id id, uint32_t thread, hd_wait_record *wait);
 
-/* Counts the message of a receive, unless `status` is NULL. */
+/* Counts the message of a receive. Without a status, the counts can no longer be trusted. */
 void hd_operation_complete(hd_operation_id id, const void *status);
 void hd_operation_free(hd_operation_id id);
-
-/* A request's operation. Several may share a handle only if they are complete. */
-void hd_request_add(heddle_mpi_handle request, hd_operation_id id, bool persistent);
-hd_operation_id hd_request_find(heddle_mpi_handle request);
-void hd_request_end(heddle_mpi_handle request, const void *status, bool freed);
 
 /* NULL for a communicator that cannot be followed. */
 hd_member_record *hd_membership(const hd_mpi_comm *comm);

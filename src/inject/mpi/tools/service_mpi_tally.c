@@ -40,15 +40,10 @@ static hd_mpi_tallies *start_tallies(void)
     return hd_mpi_own_tallies = own;
 }
 
-hd_mpi_site_record *hd_mpi_tally_site(heddle_mpi_function function, uintptr_t site)
+hd_mpi_site_record *hd_mpi_tally_find_site(heddle_mpi_function function, uintptr_t site)
 {
-    if (hd_process_paused)
-        return NULL;
     uint64_t site_key = hd_mpi_site_key(function, site);
     hd_mpi_tallies *own = hd_mpi_own_tallies ? hd_mpi_own_tallies : start_tallies();
-    if (own && hd_mpi_recent(own, site)->key == site_key)
-        return hd_mpi_recent(own, site)->record;
-
     hd_mpi_site_record **known = own ? hd_map_reach(&own->site_index, site_key) : NULL;
     if (known && !*known && (*known = hd_table_append(&own->sites, 1, NULL))) {
         (*known)->site = hd_mpi_site_frame(site);

@@ -30,10 +30,7 @@ typedef struct {
 /* NULL until the thread's first call. */
 extern _Thread_local hd_mpi_tallies *hd_mpi_own_tallies;
 
-/* The record of a function and site. NULL while paused, and where the thread is not measured. */
-hd_mpi_site_record *hd_mpi_tally_site(heddle_mpi_function function, uintptr_t site);
-
-/* Adds a message to the matrix, unless `world_rank` is HD_NO_RANK. Only after the above. */
+/* Adds a message to the matrix, unless `world_rank` is HD_NO_RANK. Only after a site was found. */
 void hd_mpi_tally_peer(int world_rank, bool fetched, uint64_t bytes);
 
 static inline void hd_mpi_tally_message(hd_mpi_site_record *record, uint64_t bytes)
@@ -50,6 +47,19 @@ static inline uint64_t hd_mpi_site_key(heddle_mpi_function function, uintptr_t s
 static inline hd_mpi_recent_site *hd_mpi_recent(hd_mpi_tallies *own, uintptr_t site)
 {
     return &own->recent[(site ^ site >> 7) % HD_MPI_RECENT_SITES];
+}
+
+hd_mpi_site_record *hd_mpi_tally_find_site(heddle_mpi_function function, uintptr_t site);
+
+/* The record of a function and site. NULL while paused, and where the thread is not measured. */
+static inline hd_mpi_site_record *hd_mpi_tally_site(heddle_mpi_function function, uintptr_t site)
+{
+    hd_mpi_tallies *own = hd_mpi_own_tallies;
+    if (atomic_load_explicit(&hd_process_paused, memory_order_relaxed))
+        return NULL;
+    return own && hd_mpi_recent(own, site)->key == hd_mpi_site_key(function, site)
+               ? hd_mpi_recent(own, site)->record
+               : hd_mpi_tally_find_site(function, site);
 }
 
 /* For a tool inside the profile, whose call has taken `call_ns` and is about to end. The time that

@@ -26,9 +26,7 @@ static inline int remember(heddle_mpi_call *call, int peer, int tag)
             ring->calls[++ring->latest % HD_RECENT_CALLS] = (hd_recent_call){
                 call->site, peer, tag, call->function, 1, hd_python_site_frame(call->site)};
     }
-    /* heddle_mpi_next() as a tail call: the tool above puts its own place back. */
-    const heddle_mpi_link *link = call->next++;
-    return link->wrapper(call, link->state);
+    return hd_mpi_jump_to_next(call);
 }
 
 static int on_send(heddle_mpi_call *call, __attribute__((unused)) void *state)

@@ -1,5 +1,5 @@
 /* With --hang-after: counts the calls that move the job on, and says what each thread waits for. */
-#include "inject/mpi/state/completion.h"
+#include "inject/mpi/state/requests.h"
 #include "inject/mpi/tools/operations.h"
 
 #include "core/os/clock.h"
@@ -8,10 +8,36 @@
 #include "inject/mpi/entry/arguments.h"
 #include "inject/runtime/process.h"
 
-typedef int follower(heddle_mpi_call *call, hd_wait_record *wait);
+typedef int handler(heddle_mpi_call *call, hd_wait_record *wait);
 
-static follower *followers[HEDDLE_MPI_FUNCTIONS];
+static handler *handlers[HEDDLE_MPI_FUNCTIONS];
 static const hd_segment *own_segment; /* the child of a fork has another */
+
+static void on_started(__attribute__((unused)) const hd_mpi_request_event *event, void *id)
+{
+    if (hd_process_segment() == own_segment)
+        hd_operation_activate(*(hd_operation_id *)id);
+}
+
+static void on_completed(const hd_mpi_request_event *event, void *id)
+{
+    if (hd_process_segment() == own_segment)
+        hd_operation_complete(*(hd_operation_id *)id, event->status);
+}
+
+static void on_ended(__attribute__((unused)) const hd_mpi_request_event *event, void *id)
+{
+    if (hd_process_segment() != own_segment)
+        return;
+    hd_operation_complete(*(hd_operation_id *)id, NULL);
+    hd_operation_free(*(hd_operation_id *)id);
+}
+
+static hd_mpi_follower requests = {.data_size = sizeof(hd_operation_id),
+                                   .twins = HD_TWINS_NEWEST,
+                                   .hooks = {[HD_REQUEST_STARTED] = on_started,
+                                             [HD_REQUEST_COMPLETED] = on_completed,
+                                             [HD_REQUEST_ENDED] = on_ended}};
 
 static void await(hd_operation_id id, hd_wait_record *wait)
 {
@@ -65,7 +91,8 @@ static int follow_message(heddle_mpi_call *call, hd_wait_record *wait)
     if (polls)
         note_poll(wait, took, start_ns);
     hd_own_exit_record()->uncounted |= error != 0;
-    hd_operation_complete(ids[1], took ? status : NULL);
+    if (took)
+        hd_operation_complete(ids[1], status);
     for (size_t i = 0; i < HD_COUNT(ids); i++)
         hd_operation_free(ids[i]);
     if (has_status)
@@ -121,7 +148,8 @@ static int follow_new_request(heddle_mpi_call *call, hd_wait_record *wait)
         id = hd_operation_of_message(call, HD_OPERATION_RECEIVE);
     if (!persistent)
         hd_operation_activate(id);
-    hd_request_add(hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_REQUEST), id, persistent);
+    if (id && !hd_mpi_request_attach(&requests, call, &id))
+        on_ended(NULL, &id);
     wait->progress += kind != HEDDLE_MPI_KIND_RECEIVE;
     return 0;
 }
@@ -129,31 +157,27 @@ static int follow_new_request(heddle_mpi_call *call, hd_wait_record *wait)
 static int follow_start(heddle_mpi_call *call, hd_wait_record *wait)
 {
     int error = heddle_mpi_next(call);
-    for (int i = 0; !error && i < hd_mpi_request_count(call); i++)
-        hd_operation_activate(hd_request_find(hd_mpi_request_at(call, i)));
     wait->progress++;
     return error;
 }
 
-static void end_request(heddle_mpi_handle request, const void *status, void *completed)
-{
-    hd_request_end(request, status, false);
-    *(bool *)completed = true;
-}
-
 static int follow_completion(heddle_mpi_call *call, hd_wait_record *wait)
 {
-    bool polls = call->description->kind == HEDDLE_MPI_KIND_TEST, completed = false;
+    bool polls = call->description->kind == HEDDLE_MPI_KIND_TEST, names_any = false;
     uint64_t start_ns = polls ? hd_os_now_ns() : 0;
     for (int i = 0; i < hd_mpi_request_count(call); i++) {
-        if (hd_mpi_request_at(call, i) != hd_mpi.REQUEST_NULL)
-            await(hd_request_find(hd_mpi_request_at(call, i)), wait);
+        if (hd_mpi_request_at(call, i) == hd_mpi.REQUEST_NULL)
+            continue;
+        hd_operation_id id = 0;
+        hd_mpi_request_read(&requests, hd_mpi_request_at(call, i), &id);
+        await(id, wait);
+        names_any = true;
     }
     wait->wants_any = call->function == HEDDLE_MPI_Waitany || call->function == HEDDLE_MPI_Waitsome;
     wait->blocked = !polls;
-    int error = hd_mpi_next_completing(call, end_request, &completed);
+    int error = heddle_mpi_next(call);
     if (polls)
-        note_poll(wait, completed, start_ns);
+        note_poll(wait, names_any && (error || hd_mpi_completed_any(call)), start_ns);
     else
         wait->progress++;
     return error;
@@ -165,13 +189,6 @@ static int follow_test(heddle_mpi_call *call, hd_wait_record *wait)
     int error = heddle_mpi_next(call);
     note_poll(wait, false, start_ns);
     return error;
-}
-
-static int follow_request_free(heddle_mpi_call *call, __attribute__((unused)) hd_wait_record *wait)
-{
-    if (hd_mpi_request_count(call))
-        hd_request_end(hd_mpi_request_at(call, 0), NULL, true);
-    return heddle_mpi_next(call);
 }
 
 static int follow_cancel(heddle_mpi_call *call, __attribute__((unused)) hd_wait_record *wait)
@@ -193,15 +210,15 @@ static int on_call(heddle_mpi_call *call, __attribute__((unused)) void *state)
     wait->blocked = wait->wants_any = wait->opaque = false;
     wait->serial++;
     wait->function = call->function;
-    int error = followers[call->function](call, wait);
+    int error = handlers[call->function](call, wait);
     wait->opaque |= was_blocked;
     wait->blocked = was_blocked;
     return error;
 }
 
-static follower *follower_of(const heddle_mpi_description *function)
+static handler *handler_of(const heddle_mpi_description *function)
 {
-    bool makes_request = function->flags & (HEDDLE_MPI_NONBLOCKING | HEDDLE_MPI_PERSISTENT);
+    bool makes_request = hd_mpi_makes_request(function);
     switch (function->kind) {
     case HEDDLE_MPI_KIND_PROBE:
         return follow_message;
@@ -238,21 +255,21 @@ static bool start(heddle_mpi_setup *setup)
         return false;
     own_segment = hd_process_segment();
     hd_operations_start();
+    hd_mpi_follow_requests(&requests);
     for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++) {
-        followers[function] = follower_of(&hd_mpi_descriptions[function]);
+        handlers[function] = handler_of(&hd_mpi_descriptions[function]);
         /* These make or use a window or a file. */
-        if (!followers[function] && hd_mpi_is_collective(function))
-            followers[function] = follow_collective;
+        if (!handlers[function] && hd_mpi_is_collective(function))
+            handlers[function] = follow_collective;
     }
     for (size_t i = 0; i < HD_COUNT(blocking); i++)
-        followers[blocking[i]] = follow_opaque;
-    followers[HEDDLE_MPI_Init] = followers[HEDDLE_MPI_Init_thread] = follow_init;
-    followers[HEDDLE_MPI_Win_test] = followers[HEDDLE_MPI_Parrived] = follow_test;
-    followers[HEDDLE_MPI_Request_get_status] = follow_test;
-    followers[HEDDLE_MPI_Request_free] = follow_request_free;
-    followers[HEDDLE_MPI_Cancel] = follow_cancel;
+        handlers[blocking[i]] = follow_opaque;
+    handlers[HEDDLE_MPI_Init] = handlers[HEDDLE_MPI_Init_thread] = follow_init;
+    handlers[HEDDLE_MPI_Win_test] = handlers[HEDDLE_MPI_Parrived] = follow_test;
+    handlers[HEDDLE_MPI_Request_get_status] = follow_test;
+    handlers[HEDDLE_MPI_Cancel] = follow_cancel;
     for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++)
-        setup->wrappers[function] = followers[function] ? on_call : NULL;
+        setup->wrappers[function] = handlers[function] ? on_call : NULL;
     return true;
 }
 

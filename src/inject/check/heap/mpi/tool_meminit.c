@@ -1,6 +1,5 @@
 /* Reports the calls that send heap memory that was never written, or is freed. */
 #include "core/base/string_builder.h"
-#include "core/memory/map.h"
 #include "inject/check/faults.h"
 #include "inject/check/heap/freed.h"
 #include "inject/check/heap/mode.h"
@@ -8,11 +7,8 @@
 #include "inject/check/heap/patterns.h"
 #include "inject/check/heap/sites.h"
 #include "inject/mpi/entry/arguments.h"
+#include "inject/mpi/state/requests.h"
 #include "inject/runtime/thread.h"
-
-/* What each persistent send will send, by its request. */
-static hd_map persistent = HD_MAP_OF(hd_mpi_part);
-static heddle_spinlock lock;
 
 static void report(const heddle_mpi_call *call, uintptr_t address)
 {
@@ -67,6 +63,31 @@ static int on_send(heddle_mpi_call *call, __attribute__((unused)) void *state)
     return heddle_mpi_next(call);
 }
 
+static void on_starting(const hd_mpi_request_event *event, void *part)
+{
+    uintptr_t found =
+        hd_thread_self && hd_heap_is_followed() ? hd_find_unwritten(*(hd_mpi_part *)part) : 0;
+    if (found)
+        report(event->call, found);
+}
+
+static void on_ended(__attribute__((unused)) const hd_mpi_request_event *event, void *part)
+{
+    hd_layout_drop(((hd_mpi_part *)part)->layout);
+}
+
+/* A partitioned send is written after it starts. */
+static bool is_persistent_send(const heddle_mpi_description *function)
+{
+    return function->flags & HEDDLE_MPI_PERSISTENT && function->kind == HEDDLE_MPI_KIND_SEND &&
+           function->base != HEDDLE_MPI_Psend_init;
+}
+
+static hd_mpi_follower requests = {
+    .data_size = sizeof(hd_mpi_part),
+    .wants = is_persistent_send,
+    .hooks = {[HD_REQUEST_STARTING] = on_starting, [HD_REQUEST_ENDED] = on_ended}};
+
 static int on_send_init(heddle_mpi_call *call, __attribute__((unused)) void *state)
 {
     hd_mpi_buffer buffer;
@@ -74,47 +95,9 @@ static int on_send_init(heddle_mpi_call *call, __attribute__((unused)) void *sta
     if (error || !hd_mpi_buffer_of(call, HD_SENT, &buffer))
         return error;
     hd_mpi_part part = hd_mpi_buffer_part(&buffer, 0);
-    hd_mpi_acquire(&lock);
-    hd_mpi_part *kept =
-        hd_map_reach(&persistent, hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_REQUEST));
-    if (kept) {
-        hd_layout_drop(kept->layout);
-        *kept = (hd_mpi_part){part.address, part.count, hd_layout_hold(part.layout)};
-    }
-    hd_mpi_release(&lock);
+    if (hd_mpi_request_attach(&requests, call, &part))
+        hd_layout_hold(part.layout);
     return 0;
-}
-
-static int on_start(heddle_mpi_call *call, __attribute__((unused)) void *state)
-{
-    bool is_one = call->function == HEDDLE_MPI_Start;
-    const void *requests = (const void *)call->args.words[!is_one];
-    int count = is_one ? 1 : (int)call->args.words[0];
-    for (int i = 0; requests && hd_thread_self && hd_heap_is_followed() && i < count; i++) {
-        hd_mpi_acquire(&lock);
-        const hd_mpi_part *kept =
-            hd_map_find(&persistent, heddle_mpi_handle_at(&hd_mpi, requests, (size_t)i));
-        hd_mpi_part part = kept ? *kept : (hd_mpi_part){0};
-        hd_mpi_release(&lock);
-        uintptr_t found = hd_find_unwritten(part);
-        if (found)
-            report(call, found);
-    }
-    return heddle_mpi_next(call);
-}
-
-static int on_request_free(heddle_mpi_call *call, __attribute__((unused)) void *state)
-{
-    const void *request = (const void *)call->args.words[0];
-    hd_mpi_acquire(&lock);
-    hd_mpi_part *kept =
-        request ? hd_map_find(&persistent, heddle_mpi_handle_at(&hd_mpi, request, 0)) : NULL;
-    if (kept) {
-        hd_layout_drop(kept->layout);
-        hd_map_remove(&persistent, kept);
-    }
-    hd_mpi_release(&lock);
-    return heddle_mpi_next(call);
 }
 
 static bool start(heddle_mpi_setup *setup)
@@ -126,14 +109,12 @@ static bool start(heddle_mpi_setup *setup)
         const heddle_mpi_description *about = &hd_mpi_descriptions[function];
         if (about->kind >= HEDDLE_MPI_KIND_NEW_COMM || about->at[HEDDLE_MPI_ARG_SEND_BUFFER] < 0)
             continue;
-        /* A partitioned send is written after it starts. */
         if (!(about->flags & HEDDLE_MPI_PERSISTENT))
             setup->wrappers[function] = on_send;
-        else if (about->kind == HEDDLE_MPI_KIND_SEND && about->base != HEDDLE_MPI_Psend_init)
+        else if (is_persistent_send(about))
             setup->wrappers[function] = on_send_init;
     }
-    setup->wrappers[HEDDLE_MPI_Start] = setup->wrappers[HEDDLE_MPI_Startall] = on_start;
-    setup->wrappers[HEDDLE_MPI_Request_free] = on_request_free;
+    hd_mpi_follow_requests(&requests);
     return true;
 }
 

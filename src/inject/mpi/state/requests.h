@@ -1,0 +1,76 @@
+/* The one table of requests. A tool near the bottom of the stack keeps the table, so every other
+ * tool finds a new request as soon as heddle_mpi_next() returns. A tool that follows requests
+ * attaches data of its own to them, and its hooks are told what becomes of each.
+ *
+ * A handle does not always name one request. Both MPIs give one handle to all operations that
+ * finish at once, called twins, and a call that ends one twin is taken to mean the twin that was
+ * stored in its variable. With several threads, MPI may also reuse a handle before the call that
+ * completed the handle's last request has returned. The table tells those two requests apart. */
+#pragma once
+
+#include "inject/mpi/entry/arguments.h"
+
+typedef struct hd_mpi_request {
+    struct hd_mpi_request *older; /* with the same handle */
+    uintptr_t variable;           /* where its call stored the handle */
+    const void *thread;           /* that made the request */
+    uint64_t serial;
+    uint32_t followers; /* a bit for each follower that has attached data */
+    bool is_persistent, is_active, is_cancelled, may_be_twin;
+} hd_mpi_request;
+
+typedef enum {
+    HD_REQUEST_STARTING,  /* before MPI_Start; `is_active` has yet to be set */
+    HD_REQUEST_STARTED,   /* after MPI_Start has succeeded */
+    HD_REQUEST_INSPECTED, /* MPI_Request_get_status or its like found the active request complete */
+    HD_REQUEST_COMPLETED, /* by a wait or a test, and no longer active */
+    HD_REQUEST_ENDED,     /* the last event; a request that is still active was abandoned */
+    HD_REQUEST_EVENTS
+} hd_mpi_request_event_kind;
+
+typedef struct {
+    const heddle_mpi_call *call; /* that caused the event */
+    heddle_mpi_handle handle;    /* as it was before that call */
+    const hd_mpi_request *request;
+    const void *status; /* when inspected or completed; NULL if the request failed */
+} hd_mpi_request_event;
+
+/* Runs on the calling thread, without the table's lock, for requests that have the follower's data.
+ */
+typedef void hd_mpi_request_hook(const hd_mpi_request_event *event, void *data);
+
+/* Which twins a follower needs. A program that never completes its short sends costs MPI no memory,
+ * so only a check may have the table keep all. */
+typedef enum {
+    HD_TWINS_NONE,
+    HD_TWINS_NEWEST, /* A new twin ends the one before. */
+    HD_TWINS_ALL,
+} hd_mpi_twins;
+
+typedef struct {
+    size_t data_size;
+    /* Does the tool follow the requests that this function makes? NULL stands for all. */
+    bool (*wants)(const heddle_mpi_description *function);
+    hd_mpi_twins twins;
+    hd_mpi_request_hook *hooks[HD_REQUEST_EVENTS]; /* each may be NULL */
+    uint32_t bit, offset;                          /* the table's own */
+} hd_mpi_follower;
+
+/* From a tool's start function. The tool must come before `requests` in tools.txt. */
+void hd_mpi_follow_requests(hd_mpi_follower *follower);
+
+/* Copies `data` to the request that the call has just made. NULL if that request is not in the
+ * table, and then no hook will be called for the data. */
+const hd_mpi_request *hd_mpi_request_attach(const hd_mpi_follower *follower,
+                                            const heddle_mpi_call *call, const void *data);
+
+/* The follower's data of the newest request with this handle, or NULL; `request` may be NULL.
+ * Another thread can end a twin at any time, so where that matters use the function below. */
+void *hd_mpi_request_data(const hd_mpi_follower *follower, heddle_mpi_handle handle,
+                          const hd_mpi_request **request);
+
+/* Copies that data, or leaves `copy` as it is. */
+void hd_mpi_request_read(const hd_mpi_follower *follower, heddle_mpi_handle handle, void *copy);
+
+/* After a test that was given some request has succeeded: did the test complete any? */
+bool hd_mpi_completed_any(const heddle_mpi_call *call);
