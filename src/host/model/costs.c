@@ -50,32 +50,38 @@ hd_cost *hd_costs_append(hd_costs *costs, const hd_cost *cost)
     return memcpy(hd_cost_at(costs, costs->len - 1), cost, sizeof *cost);
 }
 
-hd_cost *hd_costs_sum_for(hd_costs *sums, hd_id path, hd_id physical, hd_state state)
+__attribute__((noinline)) static hd_cost *find_or_append(hd_costs *sums, hd_id path, hd_id physical,
+                                                         hd_state state)
 {
-    if (!sums->others) {
+    if (!sums->first_of_path) {
         sums->first_of_path = g_array_new(FALSE, TRUE, sizeof(uint32_t));
         sums->others = hd_id_map_new();
     }
     if (path >= sums->first_of_path->len)
         g_array_set_size(sums->first_of_path, path + 1);
     uint32_t *first = &g_array_index(sums->first_of_path, uint32_t, path);
-    uint32_t position = *first = *first ? *first : sums->len + 1;
-    if (position <= sums->len) {
-        hd_cost *known = hd_cost_at(sums, position - 1);
-        if (known->physical == physical && known->state == state)
-            return known;
-        position =
-            hd_id_map_add(sums->others, (uint64_t)path << 32 | physical, state, sums->len + 1);
-    }
+    uint32_t position =
+        *first ? hd_id_map_add(sums->others, (uint64_t)path << 32 | physical, state, sums->len + 1)
+               : (*first = sums->len + 1);
     return position <= sums->len
                ? hd_cost_at(sums, position - 1)
                : hd_costs_append(sums,
                                  &(hd_cost){.path = path, .physical = physical, .state = state});
 }
 
+hd_cost *hd_costs_sum_for(hd_costs *sums, hd_id path, hd_id physical, hd_state state)
+{
+    const GArray *firsts = sums->first_of_path;
+    uint32_t first = firsts && path < firsts->len ? g_array_index(firsts, uint32_t, path) : 0;
+    hd_cost *known = first ? hd_cost_at(sums, first - 1) : NULL;
+    return known && known->physical == physical && known->state == state
+               ? known
+               : find_or_append(sums, path, physical, state);
+}
+
 void hd_costs_add(hd_costs *sums, const hd_cost *cost, guint width)
 {
-    uint64_t *values =
+    uint64_t *restrict values =
         hd_cost_values(hd_costs_sum_for(sums, cost->path, cost->physical, cost->state));
     const uint64_t *more = hd_cost_values(cost);
     for (hd_metric_id metric = 0; metric < HD_BASIC_METRICS; metric++)

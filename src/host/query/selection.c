@@ -96,8 +96,10 @@ static void cut_to_window(const hd_paths *paths, hd_thread_profile *thread, cons
         /* The bins hold no other metric, so each is shared out as the time is. */
         uint64_t *values = hd_cost_values(cost);
         for (hd_metric_id metric = HD_METRIC_IDLE; metric < costs->width; metric++) {
+            if (!values[metric])
+                continue;
             const binned_time *time = times[i].whole_ns > 0 ? &times[i] : &all;
-            if (time == &all && metric != HD_METRIC_SAMPLES && values[metric]) {
+            if (time == &all && metric != HD_METRIC_SAMPLES) {
                 by_caller = by_caller ? by_caller : sum_by_caller(paths, costs, times, positions);
                 time = &g_array_index(by_caller, binned_time,
                                       binned_caller(paths, positions, cost->path));

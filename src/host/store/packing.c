@@ -52,6 +52,10 @@ void hd_unpacker_clear(hd_unpacker *unpacker)
 
 uint64_t hd_unpack_number(hd_unpacker *unpacker)
 {
+    /* Most numbers take one byte. */
+    if (!unpacker->failed && unpacker->position < unpacker->size &&
+        unpacker->bytes[unpacker->position] < MORE)
+        return unpacker->bytes[unpacker->position++];
     uint64_t number = 0;
     for (int shift = 0; !unpacker->failed && shift < 64 && unpacker->position < unpacker->size;
          shift += 7) {
