@@ -23,6 +23,7 @@ heddle_registry(command cli/commands.txt cli)
 heddle_registry(fact info/facts.txt info)
 heddle_registry(hooks run/hooks.txt .)
 heddle_registry(part merge/parts.txt .)
+heddle_registry(rule advice/rules.txt advice)
 heddle_include_build_files()
 
 add_executable(heddle cli/main.c)

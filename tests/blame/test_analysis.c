@@ -98,7 +98,7 @@ static void visit(trial *run, int32_t rank, int32_t ranks, story told, bool surv
 
 static trial try_job(int32_t ranks, teller *tell)
 {
-    trial run = {.paths = hd_paths_new(), .findings = hd_findings_new()};
+    trial run = {.paths = hd_paths_new()};
     hd_id top = path_of(run.paths, 0, "main");
     run.common = path_of(run.paths, top, "common");
     run.extra = path_of(run.paths, top, "extra");
@@ -111,7 +111,7 @@ static trial try_job(int32_t ranks, teller *tell)
         for (int32_t rank = 0; rank < ranks; rank++)
             visit(&run, rank, ranks, tell(rank), pass == 0);
     }
-    hd_advise(run.losses, &run.load, run.findings);
+    run.findings = hd_advice_for(&(hd_facts){NULL, run.paths, run.load, run.losses}, NULL);
     return run;
 }
 

@@ -1,318 +1,87 @@
 #include "host/advice/advice.h"
 
-#include "core/base/attributes.h"
-#include "host/query/call_tree.h"
-#include "host/query/own_lines.h"
-#include "host/query/start_up.h"
+#include "host/blame/stored_losses.h"
+#include "host/store/loads.h"
+#include "host/store/steps.h"
 
-#include <string.h>
+#define MOST_FINDINGS 3
+/* `heddle run --hang-after` and timeout(1) end with this. The statuses of signals lie above it. */
+#define LEAST_FAILED_STATUS 124
 
-/* Of the runtime. POP calls an efficiency above 0.8 acceptable, and some messages are a must. */
-#define LEAST_SAVING 0.08
-#define LEAST_TRANSFER_SAVING 0.2
-#define LEAST_SAVING_NS (50.0 * HD_MILLISECOND)
-/* A finding names the deepest calls that each hold this part of its kind of loss. */
-#define CULPRIT_SHARE 0.3
-/* And the ranks that have this part of the worst one's loss there. */
-#define RANK_SHARE 0.3
-/* A worker that loses its processor can hold up all. Among many workers, such delays overlap. */
-#define MOST_SEPARATE_DELAYS 4
-#define LONGEST_RANK_TEXT 24
-#define MOST_OTHER_PLACES 8
+// NOLINTBEGIN(readability-duplicate-include)
+#define HD_ENTRY(name) extern const hd_rule name;
+#include "registry/rule.inc"
+#undef HD_ENTRY
+#define HD_ENTRY(name) &(name),
+static const hd_rule *const rules[] = {
+#include "registry/rule.inc"
+};
+// NOLINTEND(readability-duplicate-include)
 
-typedef struct {
-    const hd_paths *paths;
-    const hd_loss *loss;
-    hd_loss_kind kind;
-    hd_call_tree *tree;
-    double saving_ns, runtime_ns;
-} diagnosis;
-
-/* If the lost time were spread over all workers as work, and at most all that they did not use. */
-static double saving_of(const hd_loss *loss, const hd_load *load, const hd_efficiency *efficiency)
+GPtrArray *hd_advice_for(const hd_facts *facts, GError **error)
 {
-    return MIN(loss->total_ns / (double)load->workers,
-               (1 - efficiency->parallel) * (double)load->runtime_ns);
-}
-
-/* The saving that the work itself shows, had every thread had a processor of its own. */
-static double certain_saving(const hd_losses *losses, hd_loss_kind kind, const hd_load *load)
-{
-    double workers = (double)load->workers, certain_ns = losses->kinds[kind].certain_ns / workers;
-    if (kind != HD_LOSS_LATE_RANK && kind != HD_LOSS_LATE_THREAD)
-        return certain_ns;
-    double above_mean_ns = (double)load->busiest_own_ns - (double)load->own_ns / workers;
-    return MAX(certain_ns, above_mean_ns - losses->kinds[HD_LOSS_SERIAL].certain_ns / workers);
-}
-
-/* Is the saving large, and is it so for more than a lack of processors? */
-static bool is_worth_telling(const hd_losses *losses, const diagnosis *found, const hd_load *load,
-                             double preempted)
-{
-    double share = found->kind == HD_LOSS_TRANSFER ? LEAST_TRANSFER_SAVING : LEAST_SAVING;
-    double least_ns = MAX(share * found->runtime_ns, LEAST_SAVING_NS);
-    /* A preempted holder lengthens the waits for its lock, but makes none where none is held. */
-    double delays_ns =
-        found->kind == HD_LOSS_LOCK
-            ? preempted * found->saving_ns
-            : preempted * found->runtime_ns * (double)MIN(load->workers, MOST_SEPARATE_DELAYS);
-    if (found->saving_ns - delays_ns >= least_ns)
-        return true;
-    return found->saving_ns >= least_ns &&
-           certain_saving(losses, found->kind, load) >=
-               MAX(share * (1 - preempted) * found->runtime_ns, LEAST_SAVING_NS);
-}
-
-/* How well a node would tell the user where to look. */
-static int worth_of(const diagnosis *found, hd_id id)
-{
-    hd_id site = hd_call_tree_node(found->tree, id)->site;
-    if (hd_is_mpi_call(found->tree, id) ||
-        hd_is_users_file(hd_paths_file(found->paths, hd_paths_site(found->paths, site)->file)))
-        return 3;
-    return hd_site_function(found->paths, site)->kind == HD_FUNCTION_MARKER ? 1 : 2;
-}
-
-/* The deepest of the large nodes, short of the library code and markers below the user's own. */
-static GArray *find_culprits(const diagnosis *found)
-{
-    const hd_call_tree *tree = found->tree;
-    double large_ns = CULPRIT_SHARE * (double)hd_call_tree_node(tree, 0)->total;
-    g_autofree hd_id *best = g_new0(hd_id, tree->nodes->len); /* at or above each large node */
-    g_autofree bool *chosen = g_new0(bool, tree->nodes->len);
-    for (hd_id id = 1; id < tree->nodes->len; id++) {
-        const hd_call_node *node = hd_call_tree_node(tree, id);
-        if ((double)node->total < large_ns && id != hd_call_tree_node(tree, 0)->first_child)
-            continue;
-        hd_id above = best[node->parent];
-        best[id] = above && worth_of(found, above) > worth_of(found, id) ? above : id;
-        chosen[above] &= best[id] == above;
-        chosen[id] = best[id] == id;
+    g_autoptr(GPtrArray) findings = hd_findings_new();
+    hd_advice advice = {.findings = findings};
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        if (!rules[i]->judge(facts, &advice, error))
+            return NULL;
     }
-    GArray *culprits = g_array_new(FALSE, FALSE, sizeof(hd_id));
-    for (hd_id id = 1; id < tree->nodes->len; id++) {
-        if (chosen[id])
-            g_array_append_val(culprits, id);
-    }
-    return culprits;
+    hd_findings_sort(findings);
+    g_ptr_array_set_size(findings, (gint)MIN(findings->len, MOST_FINDINGS));
+    return g_steal_pointer(&findings);
 }
 
-static hd_id costliest_path(const diagnosis *found, hd_id node)
+/* Sums `loads`, one for each process. False if the job crashed, hung, was killed or still runs. */
+static bool ran_to_its_end(const hd_job *job, const hd_load *loads, hd_load *sum)
 {
-    guint count = found->paths->paths->len;
-    g_autofree uint64_t *total_ns = g_new0(uint64_t, count);
-    for (guint i = 0; i < found->loss->costs->len; i++) {
-        const hd_cost *cost = hd_cost_at(found->loss->costs, i);
-        total_ns[cost->path] += cost->idle_ns;
-    }
-    hd_id best = 0;
-    for (hd_id id = count - 1; id > 0; id--) {
-        total_ns[hd_paths_path(found->paths, id)->parent] += total_ns[id];
-        if (found->tree->node_of_path[id] == node && (!best || total_ns[id] > total_ns[best]))
-            best = id;
-    }
-    return best;
-}
-
-static hd_rank_set *ranks_behind(const diagnosis *found, hd_id culprit)
-{
-    const hd_call_tree *tree = found->tree;
-    g_autofree bool *below = g_new0(bool, tree->nodes->len);
-    for (hd_id id = culprit; id < tree->nodes->len; id++)
-        below[id] = id == culprit || below[hd_call_tree_node(tree, id)->parent];
-    g_autoptr(GArray) ranks = g_array_new(FALSE, FALSE, sizeof(hd_rank_loss));
-    double worst_ns = 0;
-    for (guint i = 0; i < found->loss->by_rank->len; i++) {
-        const hd_rank_loss *part = &g_array_index(found->loss->by_rank, hd_rank_loss, i);
-        if (!ranks->len || g_array_index(ranks, hd_rank_loss, ranks->len - 1).rank != part->rank)
-            g_array_append_vals(ranks, &(hd_rank_loss){.rank = part->rank}, 1);
-        hd_rank_loss *sum = &g_array_index(ranks, hd_rank_loss, ranks->len - 1);
-        /* A rank's few paths may all lie elsewhere; then its whole loss decides. */
-        sum->ns += part->ns * (below[tree->node_of_path[part->path]] ? 1 : 1e-6);
-        worst_ns = MAX(worst_ns, sum->ns);
-    }
-    hd_rank_set *set = hd_rank_set_new();
-    for (guint i = 0; i < ranks->len; i++) {
-        if (g_array_index(ranks, hd_rank_loss, i).ns >= RANK_SHARE * worst_ns)
-            hd_rank_set_add(set, g_array_index(ranks, hd_rank_loss, i).rank);
-    }
-    return set;
-}
-
-static char *without_parameters(const char *name)
-{
-    const char *end = g_str_has_suffix(name, ")") ? strrchr(name, '(') : NULL;
-    return end && end > name && strchr(end, ')')[1] == '\0' ? g_strndup(name, (gsize)(end - name))
-                                                            : g_strdup(name);
-}
-
-static char *describe(const diagnosis *found, const char *name, const hd_rank_set *ranks)
-{
-    g_autofree char *spelled = hd_rank_set_format(ranks);
-    uint64_t count = hd_rank_set_size(ranks);
-    switch (found->kind) {
-    case HD_LOSS_LATE_RANK:
-        if (strlen(spelled) > LONGEST_RANK_TEXT)
-            return g_strdup_printf("Imbalance: %" G_GUINT64_FORMAT " ranks keep others waiting "
-                                   "with more work in %s.\nSharing it evenly",
-                                   count, name);
-        return g_strdup_printf("Imbalance: %s %s %s others waiting with more work in %s.\n"
-                               "Sharing it evenly",
-                               count > 1 ? "ranks" : "rank", spelled, count > 1 ? "keep" : "keeps",
-                               name);
-    case HD_LOSS_LATE_THREAD:
-        return g_strdup_printf("Imbalance: threads run out of work while others are still in %s.\n"
-                               "Sharing it evenly",
-                               name);
-    case HD_LOSS_SERIAL:
-        return g_strdup_printf("Serial code: one thread runs %s while the others have no work.\n"
-                               "Running it in parallel",
-                               name);
-    case HD_LOSS_LOCK:
-        return g_strdup_printf("Contention: threads wait for a lock that is held in %s.\n"
-                               "Holding it less, or splitting it,",
-                               name);
-    default:
-        return g_strdup_printf("Communication: ranks spend time in %s that no late rank explains.\n"
-                               "Sending less, or overlapping it with work,",
-                               name);
-    }
-}
-
-/* Without the C library's frames above main, whose lines would pass for the culprit's. */
-static hd_named_stack *stack_of(const hd_paths *paths, hd_id path)
-{
-    g_autofree bool *start_up = hd_start_up_paths(paths);
-    hd_named_stack *stack = hd_named_stack_new();
-    for (; path; path = hd_paths_path(paths, path)->parent) {
-        const hd_site *site = hd_paths_site(paths, hd_paths_path(paths, path)->site);
-        if (!start_up[path] || !stack->len)
-            hd_named_stack_append(stack, hd_paths_function(paths, site->function)->name,
-                                  hd_paths_file(paths, site->file), site->line);
-    }
-    return stack;
-}
-
-/* A node stands for a function on all its lines, so it has several paths. This is the one that
- * `path` runs through, or 0. */
-static hd_id path_through(const diagnosis *found, hd_id path, hd_id node)
-{
-    hd_id through = 0;
-    for (; path; path = hd_paths_path(found->paths, path)->parent)
-        through = found->tree->node_of_path[path] == node ? path : through;
-    return through;
-}
-
-/* Takes out of `ranks` those that are known to have lost time at `*path`. If there are none, it
- * tries the first path of the node at which one did. Returns them. */
-static hd_rank_set *take_ranks_at(const diagnosis *found, hd_id node, hd_id *path,
-                                  hd_rank_set **ranks)
-{
-    hd_rank_set *there = hd_rank_set_new(), *rest = hd_rank_set_new();
-    const GArray *parts = found->loss->by_rank;
-    hd_id first = 0;
-    for (guint i = 0; i < parts->len; i++) {
-        const hd_rank_loss *part = &g_array_index(parts, hd_rank_loss, i);
-        hd_id own =
-            hd_rank_set_contains(*ranks, part->rank) ? path_through(found, part->path, node) : 0;
-        first = first ? first : own;
-        if (own && own == *path)
-            hd_rank_set_add(there, part->rank);
-    }
-    for (guint i = 0; i < parts->len; i++) {
-        int32_t rank = g_array_index(parts, hd_rank_loss, i).rank;
-        if (hd_rank_set_contains(*ranks, rank) && !hd_rank_set_contains(there, rank))
-            hd_rank_set_add(rest, rank);
-    }
-    g_array_unref(*ranks);
-    *ranks = rest;
-    if (there->len || !first)
-        return there;
-    g_array_unref(there);
-    *path = first;
-    return take_ranks_at(found, node, path, ranks);
-}
-
-static bool is_one_ranks(const hd_loss *loss)
-{
-    const GArray *parts = loss->by_rank;
-    return parts->len && g_array_index(parts, hd_rank_loss, 0).rank ==
-                             g_array_index(parts, hd_rank_loss, parts->len - 1).rank;
-}
-
-/* Ranks that lose time in the same function by another way become related entries. */
-static hd_finding *place_ranks(const diagnosis *found, hd_id node, hd_id path,
-                               const hd_rank_set *ranks, hd_finding_kind kind, const char *message)
-{
-    g_autoptr(hd_rank_set) rest = hd_rank_set_new();
-    hd_rank_set_add_all(rest, ranks);
-    g_autoptr(hd_rank_set) there = is_one_ranks(found->loss)
-                                       ? g_steal_pointer(&rest)
-                                       : take_ranks_at(found, node, &path, &rest);
-    hd_finding *finding = hd_finding_new(kind, there, message, stack_of(found->paths, path));
-    while (rest && finding->related->len < MOST_OTHER_PLACES) {
-        hd_id other = 0;
-        g_autoptr(hd_rank_set) others = take_ranks_at(found, node, &other, &rest);
-        if (!others->len)
+    hd_rank_loads ranks = {0};
+    bool is_cut_short = false; /* the main process of the rank in hand */
+    for (guint i = 0; i < job->processes->len; i++) {
+        const hd_process *process = &g_array_index(job->processes, hd_process, i);
+        if (process->rank == HD_NO_RANK || (is_cut_short && process->rank != ranks.rank))
             break;
-        g_ptr_array_add(finding->related, hd_finding_new(HD_FINDING_RELATED, others, "also here",
-                                                         stack_of(found->paths, other)));
+        if (hd_rank_loads_add(&ranks, process->rank, &loads[i]))
+            is_cut_short =
+                process->ending == HD_ENDING_UNSEEN || process->ending == HD_ENDING_SIGNAL;
     }
-    return finding;
+    *sum = hd_rank_loads_sum(&ranks);
+    const hd_finding *gravest = job->findings->len ? job->findings->pdata[0] : NULL;
+    return !is_cut_short && job->exit_status < LEAST_FAILED_STATUS &&
+           !(gravest && hd_gravity_of(gravest->kind) == HD_GRAVITY_ENDING);
 }
 
-static hd_finding *finding_at(const diagnosis *found, hd_id culprit, double saving_ns)
+static bool advise_step(hd_recording *step, const GArray *loads, GError **error)
 {
-    static const hd_finding_kind kinds[HD_LOSS_KINDS] = {HD_FINDING_IMBALANCE, HD_FINDING_IMBALANCE,
-                                                         HD_FINDING_SERIAL, HD_FINDING_CONTENTION,
-                                                         HD_FINDING_COMMUNICATION};
-    hd_id path = costliest_path(found, culprit);
-    g_autoptr(hd_rank_set) ranks = ranks_behind(found, culprit);
-    g_autofree char *name =
-        without_parameters(hd_site_name(found->paths, hd_paths_path(found->paths, path)->site));
-    g_autofree char *opening = describe(found, name, ranks);
-    double seconds = saving_ns / HD_SECOND;
-    g_autofree char *message =
-        g_strdup_printf("%s could save up to %.*f s (%.0f%%).", opening, seconds < 10 ? 2 : 0,
-                        seconds, 100 * saving_ns / found->runtime_ns);
-    hd_finding *finding = place_ranks(found, culprit, path, ranks, kinds[found->kind], message);
-    finding->saving_seconds = seconds;
-    return finding;
+    g_autoptr(hd_losses) losses = hd_losses_new(NULL);
+    hd_facts facts = {.recording = step, .paths = step->job->paths, .losses = losses};
+    if (!step->job->processes->len ||
+        !ran_to_its_end(step->job, &g_array_index(loads, hd_load, hd_recording_process_id(step, 0)),
+                        &facts.load))
+        return true;
+    GPtrArray *advice =
+        hd_losses_read_totals(step, losses, error) ? hd_advice_for(&facts, error) : NULL;
+    if (!advice)
+        return false;
+    for (guint i = 0; step->whole && i < advice->len; i++) {
+        ((hd_finding *)advice->pdata[i])->step = step->step;
+        g_ptr_array_add(step->job->findings, advice->pdata[i]);
+    }
+    g_ptr_array_extend_and_steal((step->whole ? step->whole : step)->job->findings, advice);
+    return true;
 }
 
-/* The culprits share the whole saving, since the cure for them mostly cures the small rest too. */
-static void add_findings(diagnosis *found, GPtrArray *findings)
+bool hd_advise(hd_recording *recording, GError **error)
 {
-    g_autoptr(hd_call_tree) tree = hd_call_tree_new(
-        found->paths, found->loss->costs, &(hd_filter){.metric = HD_METRIC_IDLE}, HD_TREE_READABLE);
-    found->tree = tree;
-    g_autoptr(GArray) culprits = find_culprits(found);
-    double named_ns = 0;
-    for (guint i = 0; i < culprits->len; i++)
-        named_ns += (double)hd_call_tree_node(tree, g_array_index(culprits, hd_id, i))->total;
-    for (guint i = 0; i < culprits->len; i++) {
-        hd_id culprit = g_array_index(culprits, hd_id, i);
-        double share = (double)hd_call_tree_node(tree, culprit)->total / named_ns;
-        g_ptr_array_add(findings, finding_at(found, culprit, share * found->saving_ns));
+    hd_recording *whole = recording->whole ? recording->whole : recording;
+    if (whole->has_advice)
+        return true;
+    whole->has_advice = true;
+    g_autoptr(GArray) loads = hd_loads_read(whole, error);
+    bool ok = loads && (whole->job->steps->len || advise_step(whole, loads, error));
+    for (uint32_t number = 1; ok && number <= whole->job->steps->len; number++) {
+        g_autoptr(hd_recording) step = hd_recording_of_step(whole, number);
+        ok = advise_step(step, loads, error);
     }
-}
-
-void hd_advise(const hd_losses *losses, const hd_load *load, GPtrArray *findings)
-{
-    hd_efficiency efficiency;
-    if (!hd_efficiency_of(load, &efficiency))
-        return;
-    GPtrArray *advice = hd_findings_new();
-    for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
-        diagnosis found = {.paths = losses->roles->paths,
-                           .loss = &losses->kinds[kind],
-                           .kind = kind,
-                           .saving_ns = saving_of(&losses->kinds[kind], load, &efficiency),
-                           .runtime_ns = (double)load->runtime_ns};
-        if (is_worth_telling(losses, &found, load, efficiency.preempted))
-            add_findings(&found, advice);
-    }
-    hd_findings_sort(advice);
-    g_ptr_array_set_size(advice, (gint)MIN(advice->len, HD_ADVICE_MAX));
-    g_ptr_array_extend_and_steal(findings, advice);
+    hd_findings_sort(whole->job->findings);
+    return ok;
 }

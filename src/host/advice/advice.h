@@ -1,9 +1,10 @@
-/* Turns a job's losses into the few findings that are worth acting on. */
+/* Runs the rules, and keeps the few findings that are most worth acting on. */
 #pragma once
 
-#include "host/blame/losses.h"
+#include "host/advice/rule.h"
 
-#define HD_ADVICE_MAX 3
+/* Adds each step's advice to the findings of the whole recording, unless that is done. */
+bool hd_advise(hd_recording *recording, GError **error);
 
-/* Appends up to HD_ADVICE_MAX hd_finding to `findings`, the largest saving first. */
-void hd_advise(const hd_losses *losses, const hd_load *load, GPtrArray *findings);
+/* The advice of all rules, the largest saving first. NULL on failure. */
+GPtrArray *hd_advice_for(const hd_facts *facts, GError **error);

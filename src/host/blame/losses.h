@@ -4,6 +4,7 @@
 #include "host/blame/efficiency.h"
 #include "host/blame/rank_blame.h"
 
+/* The order is part of the format. */
 typedef enum {
     HD_LOSS_LATE_RANK,
     HD_LOSS_LATE_THREAD,
@@ -32,6 +33,7 @@ typedef struct {
     hd_loss kinds[HD_LOSS_KINDS];
 } hd_losses;
 
+/* `roles` is needed only to add to them. */
 hd_losses *hd_losses_new(hd_path_roles *roles);
 void hd_losses_free(hd_losses *losses);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_losses, hd_losses_free)

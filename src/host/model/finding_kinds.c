@@ -66,6 +66,10 @@ const char *hd_usual_cure(hd_finding_kind kind, hd_cause cause)
         [HD_FINDING_HEAP_MISUSE] = "Free each block once, with the function that matches its "
                                    "allocation. Use only bytes that are allocated, and write "
                                    "them before they are read.",
+        [HD_FINDING_HANDLE_MISUSE] = "Use an MPI object only while it is valid, and leave a buffer "
+                                     "alone until its operation is complete.",
+        [HD_FINDING_MUTEX_MISUSE] = "Pair each lock with one unlock by the same thread, and hold a "
+                                    "condition's mutex exactly once while waiting on it.",
         [HD_FINDING_LOCK_ORDER] = "Take these locks in the same order everywhere.",
         [HD_FINDING_LEAK] = "Free the memory when it is no longer needed.",
         [HD_FINDING_HANDLE_LEAK] = "Free the object, or complete the request, before MPI ends."};

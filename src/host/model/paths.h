@@ -10,8 +10,6 @@
 /* Index 0 of every array is a blank that means "none"; path 0 is the root above all threads. */
 typedef uint32_t hd_id;
 
-#define HD_FUNCTION_MARKER HD_FRAME_MARKER
-
 typedef struct {
     const char *name;
     const char *module; /* the path of its executable or library; "" when it has none */

@@ -73,7 +73,7 @@ static void print_run(const hd_text *text, const char *label, const hd_report *r
 
 static hd_figure size_of(hd_unit unit, double change)
 {
-    return hd_amount(unit, (uint64_t)llround(fabs(change)));
+    return hd_figure_of(unit, (uint64_t)llround(fabs(change)));
 }
 
 static void add_change(hd_text_table *table, const hd_paths *paths, const hd_change *change,
@@ -84,8 +84,8 @@ static void add_change(hd_text_table *table, const hd_paths *paths, const hd_cha
     hd_text_table_cell(table, "%s%s", change->excess > 0 ? "+" : "-",
                        size_of(unit, change->excess).text);
     hd_text_table_style(table, noise ? HD_STYLE_FAINT : HD_STYLE_STRONG);
-    hd_text_table_figure(table, hd_amount(unit, change->old));
-    hd_text_table_figure(table, hd_amount(unit, change->new));
+    hd_text_table_figure(table, hd_figure_of(unit, change->old));
+    hd_text_table_figure(table, hd_figure_of(unit, change->new));
     hd_text_table_take(table, g_strjoinv(HD_PATH_SEPARATOR, (char **)names->pdata));
     hd_text_table_cell(table, "%s",
                        noise          ? "within noise"

@@ -1,5 +1,6 @@
 #include "host/report/report.h"
 
+#include "host/advice/advice.h"
 #include "host/model/job_step.h"
 #include "host/query/outline.h"
 #include "host/report/text/names.h"
@@ -30,7 +31,8 @@ static uint64_t one_thread_each_ns(const hd_job *job, const hd_filter *filter)
 
 hd_report *hd_report_new(hd_recording *recording, const hd_filter *filter, GError **error)
 {
-    hd_costs *costs = hd_select_costs(recording, filter, error);
+    hd_costs *costs =
+        hd_advise(recording, error) ? hd_select_costs(recording, filter, error) : NULL;
     if (!costs)
         return NULL;
     hd_call_tree *tree = hd_call_tree_new(recording->job->paths, costs, filter, HD_TREE_READABLE);
@@ -61,7 +63,7 @@ void hd_report_free(hd_report *report)
 
 hd_figure hd_report_amount(const hd_report *report, uint64_t amount)
 {
-    return hd_amount(report->metric->unit, amount);
+    return hd_figure_of(report->metric->unit, amount);
 }
 
 const char *hd_report_column(const hd_report *report)

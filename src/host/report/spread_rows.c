@@ -7,11 +7,11 @@
 void hd_table_spread(hd_text_table *table, const hd_spread *spread, hd_unit unit)
 {
     uint64_t mean = hd_spread_mean(spread);
-    hd_text_table_figure(table, hd_amount(unit, spread->min));
+    hd_text_table_figure(table, hd_figure_of(unit, spread->min));
     hd_text_table_cell(table, "%d", spread->min_rank);
     hd_text_table_style(table, HD_STYLE_FAINT);
-    hd_text_table_figure(table, hd_amount(unit, mean));
-    hd_text_table_figure(table, hd_amount(unit, spread->max));
+    hd_text_table_figure(table, hd_figure_of(unit, mean));
+    hd_text_table_figure(table, hd_figure_of(unit, spread->max));
     if ((double)spread->max > UNEVEN * (double)mean)
         hd_text_table_style(table, HD_STYLE_STRONG);
     hd_text_table_cell(table, "%d", spread->max_rank);

@@ -13,6 +13,7 @@ typedef struct hd_recording {
     /* Of a step that is read alone; see steps.h. Otherwise NULL and 0. */
     struct hd_recording *whole;
     uint32_t step;
+    bool has_advice; /* The rules have added theirs to the findings. */
 } hd_recording;
 
 /* Checks every id in the file, so that users of the job need not. */

@@ -44,6 +44,8 @@ static const struct {
     {"loads", "(process INTEGER PRIMARY KEY, workers INT, runtime_ns INT, useful_ns INT,"
               " most_useful_ns INT, own_ns INT, busiest_own_ns INT, runnable_ns INT,"
               " preempted_ns INT)"},
+    {"losses", "(step INT, kind INT, total_ns REAL, certain_ns REAL, places BLOB,"
+               " PRIMARY KEY(step, kind))"},
     {"monitor_times", "(rank INT, cpu_ns INT, step INT)"},
     {"gpu_losses", "(rank INT, dropped INT, untimed INT, unplaced INT, step INT)"},
 

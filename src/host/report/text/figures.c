@@ -59,7 +59,7 @@ hd_figure hd_count(uint64_t count)
     return figure("%s,%03" PRIu64, hd_count(count / 1000).text, count % 1000);
 }
 
-hd_figure hd_amount(hd_unit unit, uint64_t amount)
+hd_figure hd_figure_of(hd_unit unit, uint64_t amount)
 {
     if (unit == HD_UNIT_NANOSECONDS)
         return hd_nanoseconds(amount);

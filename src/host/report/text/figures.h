@@ -19,7 +19,7 @@ hd_figure hd_bytes(uint64_t bytes);
 hd_figure hd_count(uint64_t count);
 
 /* Whichever of those three fits the unit. */
-hd_figure hd_amount(hd_unit unit, uint64_t amount);
+hd_figure hd_figure_of(hd_unit unit, uint64_t amount);
 
 /* "1 rank", "2,048 ranks" */
 hd_figure hd_count_of(uint64_t count, const char *noun);

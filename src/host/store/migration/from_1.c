@@ -31,6 +31,8 @@ static const conversion conversions[] = {
     {"monitor_times", "monitor_times", "*, 1", false},
     {"gpu_losses", "gpu_losses", "*, 1", false},
 
+    /* Format 1 kept no losses, but has the advice that it drew from them among its findings. */
+    {"losses", NULL, NULL, false},
     {"findings", NULL, NULL, false},
     {"checks", "checks", "*, 1", false},
 

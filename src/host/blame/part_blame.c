@@ -1,34 +1,28 @@
-/* Blame across ranks, each process's load, and the advice that follows from both. */
-#include "host/advice/advice.h"
+/* Charges waits across ranks, and stores each process's load and the job's losses. */
+#include "host/blame/stored_losses.h"
 #include "host/blame/waits_reading.h"
 #include "host/store/loads.h"
-
-/* What `heddle run --hang-after` and timeout(1) end with. Statuses of signals lie above it. */
-#define LEAST_FAILED_STATUS 124
 
 typedef struct {
     hd_path_roles *roles;
     hd_rank_blame *blame;
     hd_losses *losses;
-    /* The leader's. Totals and ranks' shares pass from `losses` to here, in the processes' order.
-     */
+    /* On the leader, totals and ranks' shares come here in the order of the processes. */
     hd_losses *collected;
-    hd_rank_loads loads;
-    bool cut_short, main_cut_short; /* a rank before this one; this one */
-} verdict;
+} blaming;
 
 static void *begin(hd_merge *merge)
 {
     hd_path_roles *roles = hd_path_roles_new(merge->job->paths);
-    verdict *state = g_new(verdict, 1);
-    *state = (verdict){.roles = roles,
+    blaming *state = g_new(blaming, 1);
+    *state = (blaming){.roles = roles,
                        .blame = hd_rank_blame_new(roles, merge->job->ranks),
                        .losses = hd_losses_new(roles),
                        .collected = hd_losses_new(roles)};
     return state;
 }
 
-static bool read_waits(verdict *state, hd_merge *merge, const hd_merged_process *merged,
+static bool read_waits(blaming *state, hd_merge *merge, const hd_merged_process *merged,
                        hd_rank_waits *waits)
 {
     return merge->job->ranks > 1 && hd_rank_waits_read(waits, merge, merged, state->roles,
@@ -43,13 +37,13 @@ static void foresee(hd_merge *merge, const hd_merged_process *merged)
 
 static void survey(void *own, hd_merge *merge, hd_merged_process *merged)
 {
-    verdict *state = own;
+    blaming *state = own;
     g_auto(hd_rank_waits) waits = {0};
     if (read_waits(state, merge, merged, &waits))
         hd_rank_blame_survey(state->blame, &waits);
 }
 
-static void charge_ranks(verdict *state, hd_merge *merge, const hd_merged_process *merged)
+static void charge_ranks(blaming *state, hd_merge *merge, const hd_merged_process *merged)
 {
     g_auto(hd_rank_waits) waits = {0};
     if (!read_waits(state, merge, merged, &waits))
@@ -60,7 +54,7 @@ static void charge_ranks(verdict *state, hd_merge *merge, const hd_merged_proces
 
 static void add(void *own, hd_merge *merge, hd_merged_process *merged)
 {
-    verdict *state = own;
+    blaming *state = own;
     hd_load load = hd_load_of(state->roles, merged->threads, NULL);
     hd_losses_add_threads(state->losses, merged->process->rank, merged->threads);
     charge_ranks(state, merge, merged);
@@ -78,14 +72,8 @@ static void add(void *own, hd_merge *merge, hd_merged_process *merged)
 
 static void collect(void *own, hd_merge *merge, const hd_merged_process *merged, hd_buffer *note)
 {
-    verdict *state = own;
-    const hd_process *process = merged->process;
-    const hd_load *load = HD_BUFFER_TAKE(note, hd_load);
-    hd_loads_write(merge->writer, merged->index, load);
-    state->cut_short |= process->rank != state->loads.rank && state->main_cut_short;
-    if (hd_rank_loads_add(&state->loads, process->rank, load))
-        state->main_cut_short =
-            process->ending == HD_ENDING_UNSEEN || process->ending == HD_ENDING_SIGNAL;
+    blaming *state = own;
+    hd_loads_write(merge->writer, merged->index, HD_BUFFER_TAKE(note, hd_load));
     for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
         hd_loss *loss = &state->collected->kinds[kind];
         loss->total_ns += *HD_BUFFER_TAKE(note, double);
@@ -98,7 +86,7 @@ static void collect(void *own, hd_merge *merge, const hd_merged_process *merged,
 
 static void hand_over(void *own, hd_pass pass, GByteArray *sums)
 {
-    const verdict *state = own;
+    const blaming *state = own;
     if (pass == HD_PASS_SURVEY)
         hd_rank_blame_put(state->blame, sums);
     for (hd_loss_kind kind = 0; pass == HD_PASS_ADD && kind < HD_LOSS_KINDS; kind++)
@@ -107,7 +95,7 @@ static void hand_over(void *own, hd_pass pass, GByteArray *sums)
 
 static void take_over(void *own, hd_pass pass, hd_buffer *sums)
 {
-    verdict *state = own;
+    blaming *state = own;
     if (pass == HD_PASS_SURVEY)
         hd_rank_blame_take(state->blame, sums);
     for (hd_loss_kind kind = 0; pass == HD_PASS_ADD && kind < HD_LOSS_KINDS; kind++)
@@ -116,7 +104,7 @@ static void take_over(void *own, hd_pass pass, hd_buffer *sums)
 
 static void discard(void *own)
 {
-    verdict *state = own;
+    blaming *state = own;
     hd_losses_free(state->losses);
     hd_losses_free(state->collected);
     hd_rank_blame_free(state->blame);
@@ -124,29 +112,18 @@ static void discard(void *own)
     g_free(state);
 }
 
-static bool crashed_or_hung(const hd_job *job)
-{
-    for (guint i = 0; i < job->findings->len; i++) {
-        if (hd_gravity_of(((const hd_finding *)job->findings->pdata[i])->kind) == HD_GRAVITY_ENDING)
-            return true;
-    }
-    return job->exit_status >= LEAST_FAILED_STATUS;
-}
-
 static void end(void *own, hd_merge *merge)
 {
-    verdict *state = own;
+    blaming *state = own;
     for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
         hd_costs_sort(state->losses->kinds[kind].costs);
         hd_costs_add_all(state->collected->kinds[kind].costs, state->losses->kinds[kind].costs);
     }
-    hd_load load = hd_rank_loads_sum(&state->loads);
-    if (!state->cut_short && !state->main_cut_short && !crashed_or_hung(merge->job))
-        hd_advise(state->collected, &load, merge->job->findings);
+    hd_losses_write(merge->writer, merge->step, state->collected);
     discard(state);
 }
 
-const hd_part hd_part_verdict = {
+const hd_part hd_part_blame = {
     .begin = begin,
     .survey = survey,
     .add = add,

@@ -1,0 +1,43 @@
+#include "host/advice/savings.h"
+
+#include "core/base/attributes.h"
+
+#define LEAST_SAVING_NS (50.0 * HD_MILLISECOND)
+/* A worker that loses its processor can hold up all. Among many workers, such delays overlap. */
+#define MOST_SEPARATE_DELAYS 4
+
+hd_saving hd_saving_of(const hd_facts *facts, const hd_advice *advice, hd_loss_kind kind)
+{
+    hd_efficiency efficiency;
+    if (!hd_efficiency_of(&facts->load, &efficiency))
+        return (hd_saving){.kind = kind};
+    const hd_loss *loss = &facts->losses->kinds[kind];
+    double workers = (double)facts->load.workers, runtime_ns = (double)facts->load.runtime_ns;
+    return (hd_saving){.kind = kind,
+                       .ns = MIN((loss->total_ns - advice->claimed_ns[kind]) / workers,
+                                 (1 - efficiency.parallel) * runtime_ns),
+                       .certain_ns = loss->certain_ns / workers,
+                       .doubtful_ns =
+                           efficiency.preempted * runtime_ns * MIN(workers, MOST_SEPARATE_DELAYS),
+                       .preempted = efficiency.preempted,
+                       .runtime_ns = runtime_ns};
+}
+
+hd_saving hd_saving_of_imbalance(const hd_facts *facts, const hd_advice *advice, hd_loss_kind kind)
+{
+    hd_saving saving = hd_saving_of(facts, advice, kind);
+    double shared_ns = (double)facts->load.own_ns + facts->losses->kinds[HD_LOSS_SERIAL].certain_ns;
+    double above_mean_ns =
+        (double)facts->load.busiest_own_ns - shared_ns / (double)MAX(facts->load.workers, 1);
+    saving.certain_ns = MAX(saving.certain_ns, above_mean_ns);
+    return saving;
+}
+
+bool hd_saving_reaches(const hd_saving *saving, double share)
+{
+    double least_ns = MAX(share * saving->runtime_ns, LEAST_SAVING_NS);
+    double least_certain_ns =
+        MAX(share * (1 - saving->preempted) * saving->runtime_ns, LEAST_SAVING_NS);
+    return saving->ns - saving->doubtful_ns >= least_ns ||
+           (saving->ns >= least_ns && saving->certain_ns >= least_certain_ns);
+}
