@@ -141,12 +141,6 @@ static GArray *rows_of(const GArray *all)
     return g_array_ref(by_line->len < whole->len * length ? by_line : whole);
 }
 
-char *hd_label_of(const hd_rank_set *ranks)
-{
-    g_autofree char *spelled = hd_rank_set_format(ranks);
-    return hd_ranks_label(spelled);
-}
-
 static void print_row(const hd_text *text, const char *label, int width, const char *body)
 {
     g_auto(GStrv) lines = g_strsplit(body, "\n", -1);
@@ -167,7 +161,7 @@ void hd_answers_print(const hd_answers *answers, const hd_text *text)
     g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
     int width = 0;
     for (guint i = 0; i < rows->len; i++) {
-        g_ptr_array_add(labels, hd_label_of(g_array_index(rows, row, i).ranks));
+        g_ptr_array_add(labels, hd_rank_set_label(g_array_index(rows, row, i).ranks));
         width = MAX(width, MIN((int)strlen(labels->pdata[i]), WIDEST_LABEL));
     }
     const char *shown = "";

@@ -19,6 +19,3 @@ void hd_answers_add(hd_answers *answers, int32_t rank, const char *text);
  *     rank 0     rank = 0
  *     rank 2     rank = 2 */
 void hd_answers_print(const hd_answers *answers, const hd_text *text);
-
-/* "rank 2" or "ranks 0-1,3". */
-char *hd_label_of(const hd_rank_set *ranks);

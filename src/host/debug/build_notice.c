@@ -50,7 +50,7 @@ void hd_look_at_build(hd_session *session, const GPtrArray *gdbs)
     if (session->told_about_build || (bare->len == 0 && optimised->len == 0))
         return;
     session->told_about_build = true;
-    g_autofree char *label = hd_label_of(bare->len ? bare : optimised);
+    g_autofree char *label = hd_rank_set_label(bare->len ? bare : optimised);
     hd_say("the program of %s was built %s.\nFor debugging, build it with -g -O0.", label,
            bare->len ? "without -g, so it has no lines or variables"
                      : "with optimisation, so steps jump about and variables may be missing");

@@ -33,7 +33,7 @@ static GPtrArray *addressed(hd_session *session)
 {
     g_autoptr(GPtrArray) running = selected(session, true);
     g_autoptr(hd_rank_set) ranks = hd_ranks_of(running);
-    g_autofree char *label = hd_label_of(ranks);
+    g_autofree char *label = hd_rank_set_label(ranks);
     GPtrArray *stopped = selected(session, false);
     if (running->len > 0)
         hd_say("not sent to %s, still running.\nUse `interrupt` or `wait` first.", label);

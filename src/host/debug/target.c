@@ -184,7 +184,7 @@ static hd_rank_set *missing_ranks(const hd_debug_target *target)
 
 static void tell_missing(const hd_rank_set *missing, const char *how)
 {
-    g_autofree char *label = hd_label_of(missing);
+    g_autofree char *label = hd_rank_set_label(missing);
     hd_say("%s %s.\nA program must be linked dynamically and keep LD_PRELOAD. If a wrapper hides "
            "it, name it with --program; or start the job yourself and use --attach.",
            label, how);
@@ -200,7 +200,7 @@ bool hd_debug_target_gather(hd_debug_target *target,
         if (target->end_status >= 0)
             return false;
         g_autoptr(hd_rank_set) missing = missing_ranks(target);
-        g_autofree char *label = hd_label_of(missing);
+        g_autofree char *label = hd_rank_set_label(missing);
         if (!target->job && missing->len > 0 && (target->options.chosen || target->ranks->starter))
             hd_say("found no process of %s.", label);
         if (!target->job || missing->len == 0)

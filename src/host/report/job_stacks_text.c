@@ -93,9 +93,8 @@ void hd_say_stacks_problems(const hd_job_stacks *stacks, const char *subject)
 {
     for (guint i = 0; i < stacks->problems->len; i++) {
         const hd_stacks_problem *problem = g_ptr_array_index(stacks->problems, i);
-        g_autofree char *ranks = hd_rank_set_format(problem->ranks);
-        g_autofree char *label = hd_ranks_label(ranks);
-        if (*ranks)
+        g_autofree char *label = hd_rank_set_label(problem->ranks);
+        if (problem->ranks->len)
             hd_say("%s%s: %s", hd_rank_set_size(problem->ranks) > 1 ? "each of " : "",
                    subject ? subject : label, problem->message);
         else

@@ -87,8 +87,7 @@ char *hd_report_scope(const hd_report *report)
     if (report->recording->step)
         g_string_append_printf(scope, " in step %u", report->recording->step);
     if (filter->ranks) {
-        g_autofree char *ranks = hd_rank_set_format(filter->ranks);
-        g_autofree char *label = hd_ranks_label(ranks);
+        g_autofree char *label = hd_rank_set_label(filter->ranks);
         g_string_append_printf(scope, " on %s", label);
     }
     if (hd_filter_has_window(filter))

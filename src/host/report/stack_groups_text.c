@@ -10,8 +10,7 @@
 
 static char *label_of(const hd_stack_group *group)
 {
-    g_autofree char *ranks = hd_rank_set_format(group->ranks);
-    g_autofree char *label = hd_ranks_label(ranks);
+    g_autofree char *label = hd_rank_set_label(group->ranks);
     if (group->threads == hd_rank_set_size(group->ranks))
         return g_steal_pointer(&label);
     return g_strdup_printf("%s (%s)", label, hd_count_of(group->threads, "thread").text);

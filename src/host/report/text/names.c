@@ -184,13 +184,6 @@ char *hd_site_place(const hd_paths *paths, hd_id id)
     return hd_module_label(function->kind == HD_FRAME_UNNAMED ? "" : function->module);
 }
 
-char *hd_ranks_label(const char *ranks)
-{
-    if (!ranks || !*ranks)
-        return g_strdup("");
-    return g_strconcat(strpbrk(ranks, ",-") ? "ranks " : "rank ", ranks, NULL);
-}
-
 static bool needs_quotes(const char *word)
 {
     for (const char *at = word; *at; at++) {

@@ -22,9 +22,6 @@ char *hd_module_label(const char *module);
 /* The site's place, or its module when it has no file. */
 char *hd_site_place(const hd_paths *paths, hd_id site);
 
-/* "rank 2" or "ranks 0-1,3", from a spelled set; "" for NULL or "". */
-char *hd_ranks_label(const char *ranks);
-
 /* Words joined by spaces, each quoted if a shell would need that. */
 char *hd_shell_words(char *const *words);
 
