@@ -194,7 +194,7 @@ UNIT_TEST(each_step_of_a_recording_is_judged_as_it_is_read)
     hang->step = 4;
     g_ptr_array_add(job->findings, hang);
     hd_writer_add_job(writer, &(hd_run){.id = 1, .finished = true, .command = job->command}, job);
-    assert_true(hd_writer_finish(writer, false, NULL));
+    assert_true(hd_writer_finish(writer, true, NULL));
 
     g_autoptr(hd_recording) recording = hd_recording_open(path, NULL);
     assert_true(g_remove(path) == 0 && g_remove(folder) == 0);
