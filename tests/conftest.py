@@ -1,15 +1,17 @@
 import contextlib
 import ctypes
 import os
+import re
 import shutil
 import signal
 import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 
 from support.debug_data import inflated_debug_data
-from support.harness import DISTURBED, UNAVAILABLE
+from support.harness import DISTURBED, IS_SANITIZED, UNAVAILABLE
 
 CTEST_SKIPPED = 77
 PR_SET_PDEATHSIG = 1
@@ -78,6 +80,18 @@ def in_own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with own_shared_folders(monkeypatch):
         yield
+
+
+@pytest.fixture(autouse=True)
+def sanitizers_find_nothing(in_own_folders, monkeypatch):
+    """Many tests expect a failure, or start a heddle whose status and messages nobody reads."""
+    folder = Path(os.environ["TMPDIR"])
+    if IS_SANITIZED:
+        for variable in "ASAN_OPTIONS", "UBSAN_OPTIONS":
+            monkeypatch.setenv(variable, f"log_path={folder}/sanitizer")
+    yield
+    logs = "".join(path.read_text(errors="replace") for path in folder.glob("sanitizer.*"))
+    assert not re.search(r"ERROR: \w+Sanitizer|runtime error", logs), logs
 
 
 @pytest.fixture

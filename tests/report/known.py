@@ -124,7 +124,6 @@ class Known:
         execute(BUILD / "tests" / "make_recording", path, input=json.dumps(content), timeout=600)
         if traffic:
             with closing(sqlite3.connect(path)) as database, database:
-                database.execute("CREATE TABLE mpi_traffic(source INT, dest INT, messages INT, bytes INT)")
                 database.executemany("INSERT INTO mpi_traffic VALUES(?, ?, ?, ?)", traffic)
         return Path(path)
 

@@ -16,6 +16,7 @@ TESTS = Path(__file__).resolve().parents[1]
 ROOT = TESTS.parent
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build"))
 HEDDLE = BUILD / "bin" / "heddle"
+IS_SANITIZED = HEDDLE.exists() and b"libasan" in HEDDLE.read_bytes()
 UNAVAILABLE = "no package provides it"
 DISTURBED = "the machine was too busy"
 
