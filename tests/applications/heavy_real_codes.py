@@ -6,6 +6,8 @@ import pytest
 
 from support.harness import OPEN_MPI, ROOT, execute, folded, heddle, need, record, report
 
+pytestmark = [pytest.mark.timed, pytest.mark.usefixtures("default_mpi")]
+
 DECKS = ROOT / "examples" / "decks"
 
 
@@ -18,8 +20,6 @@ def seconds_in(paths, part):
     return sum(seconds for path, seconds in paths.items() if any(part in frame for frame in path))
 
 
-@pytest.mark.usefixtures("default_mpi")
-@pytest.mark.timed
 def test_lammps_agrees_with_its_own_timer():
     job = [*OPEN_MPI.launcher(2), need("lmp", "lammps"), "-log", "none", "-in", DECKS / "melt.lmp"]
     bare = execute(*job).stdout
@@ -37,7 +37,6 @@ def test_lammps_agrees_with_its_own_timer():
     assert_stacks_are_whole("job.heddle")
 
 
-@pytest.mark.usefixtures("default_mpi")
 @pytest.mark.parametrize("ranks, threads", [(2, 1), (1, 2)])
 def test_gromacs_is_unwound(ranks, threads):
     program = need("gmx_mpi", "gromacs")

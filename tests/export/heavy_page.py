@@ -251,7 +251,8 @@ def test_a_quantity_has_its_own_unit(page):
 def test_steps(page):
     recording = TESTS / "recording/formats/2.heddle"
     page.open(recording)
-    assert "75" in page.text("#steps") and "mpirun.mpich -n 2 ./uneven" in page.text("#steps")
+    balance = report(recording)["steps"][1]["efficiency"]["load_balance"]
+    assert f"{balance:.1%}" in page.text("#steps") and "mpirun.mpich -n 2 ./uneven" in page.text("#steps")
     assert page.text("#findings").startswith("Step 2: Imbalance") and "load balance" not in page.text("#figures")
     page.open(recording, "--step", 2)
     assert not page.one("#steps-card").is_displayed() and "only step 2" in page.text("#job")

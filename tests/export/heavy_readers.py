@@ -112,7 +112,9 @@ def firefox_folder():
 
 @pytest.fixture
 def firefox(firefox_folder):
-    """Runs the reader. Its daemon has a folder of its own, short enough for a socket's name."""
+    """Runs the reader. Its daemon has a folder of its own, short enough for a socket's name.
+
+    The reader gives its daemon half a second to start, so its tests are timed."""
     with tempfile.TemporaryDirectory() as sessions:
         env = {"PATH": f"{firefox_folder / 'bin'}:{os.environ['PATH']}", "PROFILER_CLI_SESSION_DIR": sessions,
                "PROFILER_CLI_NO_SYMBOLICATE": "1"}
@@ -120,6 +122,7 @@ def firefox(firefox_folder):
         execute("profiler-cli", "stop", env=env, status=None)
 
 
+@pytest.mark.timed
 @each_case
 def test_firefox(make, filters, firefox):
     recording = make()
@@ -133,6 +136,7 @@ def test_firefox(make, filters, firefox):
     assert +seconds == approx(own_seconds(recording, filters), rel=1e-5)
 
 
+@pytest.mark.timed
 def test_firefox_timeline(firefox):
     firefox("load", exported(solver(), "firefox"))
     assert json.loads(firefox("thread", "list", "--json"))["threads"][0]["cpuMs"] == approx(4000, rel=0.03)
@@ -141,6 +145,7 @@ def test_firefox_timeline(firefox):
     assert "setup" in listing and "smooth" not in listing
 
 
+@pytest.mark.timed
 def test_firefox_prints_users_text_as_text(firefox):
     firefox("load", exported(hostile(), "firefox"))
     output = firefox("profile", "info") + firefox("thread", "functions", "--thread", "t-0")

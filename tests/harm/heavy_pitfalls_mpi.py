@@ -11,15 +11,8 @@ from handles import cases
 from harm.strict import RECORDING, STRICT, as_bare, assert_took, strictly
 from mpi.checks import calls_at, line_of, totals
 from mpi.test_profile import FORTRAN_COUNTS, RING, check_ring
-from mpicheck.twins import QUICK
 from stacks.jobs import HANG, finish, job, stacks
 from support.harness import HEDDLE, MPICH, OPEN_MPI, TESTS, each_mpi, execute, report
-
-
-@pytest.fixture(autouse=True)
-def quick(monkeypatch):
-    for name, value in QUICK.items():
-        monkeypatch.setenv(name, value)
 
 
 def shapes(mpi):
@@ -115,8 +108,8 @@ class TestFalseAlarms:
         as_bare(*MPICH.launcher(3), MPICH.build("mpi/programs/traffic.c"))
 
 
-    @pytest.mark.usefixtures("spinning_mpi")
 class TestAttachWearsTheJobOut:
+    @pytest.mark.usefixtures("spinning_mpi")
     def test_200_snapshots(self):
         with job(HEDDLE, "run", "-q", "-o", RECORDING, *STRICT, *MPICH.launcher(4),
                  MPICH.build(HANG), ranks=4) as process:

@@ -71,7 +71,8 @@ def test_a_shell_pipeline():
 
 
 def test_a_parallel_make_of_this_project():
-    execute("cmake", "-S", ROOT, "-B", "tree", "-G", "Unix Makefiles", "-DHEDDLE_HOST=OFF", "-DHEDDLE_TESTS=OFF")
+    execute("cmake", "-S", ROOT, "-B", "tree", "-G", "Unix Makefiles", "-DHEDDLE_HOST=OFF", "-DHEDDLE_TESTS=OFF",
+            "-DCMAKE_BUILD_TYPE=Debug")
     make = ["make", "-C", "tree", "-j4", "heddle_core"]
     uncached = {"CCACHE_DISABLE": "1"}
     execute(*make, env=uncached, timeout=200)

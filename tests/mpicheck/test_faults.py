@@ -2,7 +2,7 @@
 
 import pytest
 
-from mpicheck.twins import QUICK, check, check_fortran, check_twins, marks
+from mpicheck.twins import check, check_fortran, check_twins, marks
 from support.harness import HEDDLE, MPICH, OPEN_MPI, each_mpi, execute, heddle, report
 from support.marks import line_finder, line_in
 
@@ -70,7 +70,7 @@ def test_crossed_collectives_are_named_before_they_hang():
 def test_tangled_traffic_keeps_its_result(mpi, mode):
     command = [*mpi.launcher(3), mpi.build("mpicheck/programs/shuffle.c"), mode]
     findings, result = check(*command)
-    assert findings == [] and result.stdout == execute(*command, env=QUICK).stdout != ""
+    assert findings == [] and result.stdout == execute(*command).stdout != ""
     assert "sent messages of its own" in result.stderr
 
 

@@ -5,9 +5,6 @@ from pathlib import Path
 from support.harness import heddle, report
 from support.marks import line_in, tags
 
-# Open MPI would pause for a second before it kills the ranks of a failed job, and try other networks.
-QUICK = {"OMPI_MCA_odls_base_sigkill_timeout": "0", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "^openib"}
-
 
 def marks(source):
     return tags(f"mpicheck/programs/{source}")
@@ -17,7 +14,7 @@ def check(*command, options=(), status=0):
     """The check's findings, and the result of the run."""
     Path("job.heddle").unlink(missing_ok=True)
     result = heddle("run", "-o", "job.heddle", "--check", "mpi", *options, "--", *command,
-                    status=status, env=QUICK)
+                    status=status)
     return [each for each in report("job.heddle")["findings"] if each["kind"] == "mpi-mismatch"], result
 
 

@@ -124,7 +124,8 @@ class Known:
         execute(BUILD / "tests" / "make_recording", path, input=json.dumps(content), timeout=600)
         if traffic:
             with closing(sqlite3.connect(path)) as database, database:
-                database.executemany("INSERT INTO mpi_traffic VALUES(?, ?, ?, ?)", traffic)
+                database.execute("DELETE FROM checksums WHERE name = 'mpi_traffic'")
+                database.executemany("INSERT INTO mpi_traffic VALUES(?, ?, ?, ?, 1)", traffic)
         return Path(path)
 
 

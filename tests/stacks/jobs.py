@@ -9,7 +9,6 @@ import time
 from pathlib import Path
 
 from support.harness import build, heddle
-from support.processes import process_files
 from support.waiting import wait_until
 
 HANG = "stacks/programs/hang.c"
@@ -84,10 +83,12 @@ def settled(process, expected, *arguments, source="hang.c"):
 
 
 def descendants(pid):
-    parents = {child: int(stat.rsplit(b")", 1)[1].split()[1]) for child, stat in process_files("stat").items()}
     family = [pid]
     for member in family:
-        family += [child for child, parent in parents.items() if parent == member]
+        with contextlib.suppress(OSError):
+            for thread in os.listdir(f"/proc/{member}/task"):
+                with contextlib.suppress(OSError):
+                    family += map(int, Path(f"/proc/{member}/task/{thread}/children").read_text().split())
     return family[1:]
 
 
