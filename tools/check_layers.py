@@ -10,7 +10,6 @@ SHARED = ["heddle", "core/base", "core/os", "core/memory", "core/format", "core/
 INJECT = ["inject/runtime", "inject/interpose", "inject/sample", "inject/fault", "inject/annotations",
           "inject/hold", "inject/threads", "inject/cuda", "inject/python", "inject/mpi",
           "inject/mpi/entry", "inject/mpi/state", "inject/mpi/tools", "inject/check"]
-TANGLED = set(INJECT[:4])  # These still include each other.
 HOST = ["host/util", "host/model", "host/symbols", "host/store", "host/query",
         "host/segment", "host/merge",
         "host/attach", "host/mpi", "host/blame", "host/fault", "host/cuda", "host/checks", "host/advice",
@@ -33,8 +32,6 @@ def layers_for(source: str) -> list[str]:
 def may_include(source: str, header: str) -> bool:
     order = SHARED + layers_for(source)
     own, other = layer_of(source), layer_of(header)
-    if own in TANGLED and other in TANGLED:
-        return True
     return own in order and other in order and order.index(str(other)) <= order.index(str(own))
 
 

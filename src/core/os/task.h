@@ -16,6 +16,9 @@ void hd_os_name_thread(const char *name);
 /* Sends a signal to a thread of this process; signal 0 only asks whether it exists. */
 bool hd_os_signal_thread(int tid, int signal);
 
+/* After a join: returns once the kernel's count of threads can no longer upset the program. */
+void hd_os_await_thread_end(int tid);
+
 /* How often a thread has left its processor. A yield counts as a preemption. */
 typedef struct {
     uint64_t sleeps, preemptions;

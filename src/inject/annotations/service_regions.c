@@ -3,6 +3,7 @@
 #include "inject/annotations/regions.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/service.h"
+#include "inject/sample/path.h"
 
 #define NESTING_MAX 64
 /* A region may be begun by a helper or a constructor that returns before it ends. So a few of the

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/format/checks.h"
+#include "inject/sample/path.h"
 
 #include <stdbool.h>
 

@@ -9,6 +9,7 @@
 #include "core/unwind/stack.h"
 #include "inject/annotations/regions.h"
 #include "inject/runtime/process.h"
+#include "inject/sample/path.h"
 #include "inject/threads/activity.h"
 #include "inject/threads/origin.h"
 

@@ -5,6 +5,7 @@
 #include "inject/cuda/launches.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/metrics.h"
+#include "inject/sample/path.h"
 
 static const hd_marker markers[] = {[HD_CUDA_COPY_TO_DEVICE] = HD_MARKER_COPY_TO_DEVICE,
                                     [HD_CUDA_COPY_TO_HOST] = HD_MARKER_COPY_TO_HOST,

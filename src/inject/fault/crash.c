@@ -10,7 +10,6 @@
 #include "inject/fault/ancestors.h"
 #include "inject/fault/snapshot.h"
 #include "inject/fault/waits.h"
-#include "inject/interpose/signals.h"
 #include "inject/runtime/checkpointer.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/sampler.h"
@@ -186,29 +185,7 @@ static void record(const fault *found, bool is_final)
     hd_os_unhush(mask);
 }
 
-void hd_crash_before_handler(const siginfo_t *info, const void *context)
-{
-    fault found = describe(info, context);
-    /* A handler that calls abort is reporting the fault before. */
-    if (info->si_signo != SIGABRT || !is_inside_handler(&found.registers))
-        offered = found;
-}
-
-void hd_crash_after_handler(const siginfo_t *info, const void *context, bool still_handled)
-{
-    hd_registers registers;
-    hd_registers_from_context(&registers, context);
-    /* abort goes on to kill the process through calls that no wrapper sees. */
-    if (info->si_signo == SIGABRT && hd_process_owns_segment() &&
-        stack_passes(&registers, settings.abort_code)) {
-        hd_crash_before_death(SIGABRT, info, context);
-        hd_checkpointer_end(HD_ENDING_SIGNAL, SIGABRT);
-    } else if (still_handled) {
-        offered.crash.kind = HD_CRASH_NONE;
-    }
-}
-
-void hd_crash_before_death(int signal, const siginfo_t *info, const void *context)
+static void before_death(int signal, const siginfo_t *info, const void *context)
 {
     if (!hd_process_owns_segment())
         return;
@@ -227,6 +204,30 @@ void hd_crash_before_death(int signal, const siginfo_t *info, const void *contex
     hd_process_header()->ending_signal = hd_signal_recorded(signal);
     call_others();
 }
+
+static void before_handler(const siginfo_t *info, const void *context)
+{
+    fault found = describe(info, context);
+    /* A handler that calls abort is reporting the fault before. */
+    if (info->si_signo != SIGABRT || !is_inside_handler(&found.registers))
+        offered = found;
+}
+
+static void after_handler(const siginfo_t *info, const void *context, bool still_handled)
+{
+    hd_registers registers;
+    hd_registers_from_context(&registers, context);
+    /* abort goes on to kill the process through calls that no wrapper sees. */
+    if (info->si_signo == SIGABRT && hd_process_owns_segment() &&
+        stack_passes(&registers, settings.abort_code)) {
+        before_death(SIGABRT, info, context);
+        hd_checkpointer_end(HD_ENDING_SIGNAL, SIGABRT);
+    } else if (still_handled) {
+        offered.crash.kind = HD_CRASH_NONE;
+    }
+}
+
+const hd_signal_observer hd_crash_observer = {before_handler, after_handler, before_death};
 
 static void record_call(hd_crash crash)
 {

@@ -4,8 +4,7 @@
 
 #include "core/format/segment.h"
 #include "core/os/peek.h"
-
-#include <signal.h>
+#include "inject/interpose/signals.h"
 
 typedef struct {
     enum {
@@ -23,12 +22,7 @@ void hd_crash_start(const hd_crash_settings *chosen);
 
 bool hd_signal_is_fault(int signal);
 
-/* Around the program's handler of a fault, which may cure it, end the process, or raise it anew. */
-void hd_crash_before_handler(const siginfo_t *info, const void *context);
-void hd_crash_after_handler(const siginfo_t *info, const void *context, bool still_handled);
-
-/* The signal is about to kill the process. */
-void hd_crash_before_death(int signal, const siginfo_t *info, const void *context);
+extern const hd_signal_observer hd_crash_observer;
 
 /* Before exit and exec. Never returns while another thread is dying. */
 void hd_crash_before_leaving(hd_ending ending);

@@ -1,10 +1,10 @@
 /* Claims the signals that kill, and looks up beforehand what a dying process cannot. */
 #include "core/job/live.h"
 #include "inject/fault/crash.h"
+#include "inject/fault/crash_support.h"
 #include "inject/fault/snapshot.h"
 #include "inject/interpose/signals.h"
 #include "inject/interpose/startup.h"
-#include "inject/interpose/system.h"
 #include "inject/runtime/service.h"
 
 #include <limits.h>
@@ -14,21 +14,16 @@
 
 static hd_crash_settings settings;
 
-static bool pass_on(__attribute__((unused)) int signal, __attribute__((unused)) siginfo_t *info,
-                    __attribute__((unused)) void *context)
-{
-    return false;
-}
-
 static void claim_signals(void)
 {
+    hd_signal_observer_in_use = &hd_crash_observer;
     for (int signal = 1; signal <= SIGSYS; signal++) {
         if (hd_signal_is_fault(signal))
-            hd_signal_claim(signal, HD_CLAIM_FAULT, pass_on);
+            hd_signal_claim(signal, HD_CLAIM_FAULT, NULL);
     }
     static const int enders[] = {SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE, SIGALRM};
     for (size_t i = 0; i < HD_COUNT(enders); i++)
-        hd_signal_claim(enders[i], HD_CLAIM_DEFAULT, pass_on);
+        hd_signal_claim(enders[i], HD_CLAIM_DEFAULT, NULL);
 }
 
 static void look_up(void)
@@ -40,7 +35,7 @@ static void look_up(void)
     settings.hold = on_error && strcmp(on_error, "bt") != 0 ? HD_HOLD_FOR_DEBUGGER
                     : getenv(HD_VARIABLE_HOLD)              ? HD_HOLD_FOR_REPORT
                                                             : HD_HOLD_NEVER;
-    hd_system_prepare_for_crashes(&settings);
+    hd_crash_prepare(&settings);
 }
 
 static void process_start(bool forked)
@@ -48,7 +43,7 @@ static void process_start(bool forked)
     if (!forked)
         look_up();
     hd_snapshot_start();
-    hd_system_hold_lifeline(&hd_own_exit_record()->lifeline);
+    hd_lifeline_hold(&hd_own_exit_record()->lifeline);
     hd_crash_start(&settings);
     if (!forked)
         claim_signals();
@@ -58,10 +53,11 @@ static void process_start(bool forked)
 static void thread_end(hd_thread *thread)
 {
     if (!thread->start_routine)
-        hd_system_release_lifeline(&hd_own_exit_record()->lifeline);
+        hd_lifeline_release(&hd_own_exit_record()->lifeline);
 }
 
 const hd_service hd_service_crash = {.process_start = process_start,
+                                     .process_leave = hd_crash_before_leaving,
                                      .thread_end = thread_end,
                                      .shape = hd_snapshot_shape,
                                      .tick = hd_crash_listen};

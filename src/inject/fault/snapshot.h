@@ -4,7 +4,7 @@
 
 #include "core/format/crash.h"
 #include "core/job/snapshot_request.h"
-#include "inject/runtime/thread.h"
+#include "inject/sample/path.h"
 
 /* The process's record; never NULL. */
 hd_exit_record *hd_own_exit_record(void);

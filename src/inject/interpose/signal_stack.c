@@ -2,7 +2,6 @@
 
 #include "core/os/crash_handler.h"
 #include "core/os/memory.h"
-#include "inject/interpose/signals.h"
 #include "inject/runtime/next.h"
 
 #include <signal.h>
@@ -12,13 +11,11 @@
 /* A guard costs two of the 65,530 mappings that Linux allows a process. If every thread had one,
  * a program with many could not start them all. */
 #define GUARDED_THREADS 1024
-/* A stack of the program's own that is this large is taken to have room for a tick besides. */
-#define AMPLE_BYTES (64 << 10)
 
 /* Outlives the thread's hd_thread in the child of a fork. */
 static _Thread_local char *installed;
 
-HD_DEFINE_WRAPPED(sigaltstack)
+HD_DEFINE_NEXT(sigaltstack)
 
 void hd_signal_stack_enter(hd_thread *self)
 {
@@ -43,13 +40,10 @@ void hd_signal_stack_leave(hd_thread *self)
     installed = NULL;
 }
 
-HD_EXPORT int HD_WRAPPER(sigaltstack)(const stack_t *stack, stack_t *old)
+int hd_signal_stack_exchange(const stack_t *stack, stack_t *old)
 {
     bool disables = stack && stack->ss_flags & SS_DISABLE;
-    bool is_small = stack && !disables && stack->ss_size < AMPLE_BYTES;
     int result = next_sigaltstack()(stack, old);
-    if (result == 0 && is_small)
-        hd_signals_spare_small_stack();
     if (result != 0 || !installed)
         return result;
     if (old && old->ss_sp == installed)
@@ -62,5 +56,5 @@ HD_EXPORT int HD_WRAPPER(sigaltstack)(const stack_t *stack, stack_t *old)
 bool hd_signal_stack_is_programs(void)
 {
     stack_t seen;
-    return HD_WRAPPER(sigaltstack)(NULL, &seen) != 0 || !(seen.ss_flags & SS_DISABLE);
+    return hd_signal_stack_exchange(NULL, &seen) != 0 || !(seen.ss_flags & SS_DISABLE);
 }

@@ -1,14 +1,17 @@
-/* Handlers: the wrappers of sigaction and signal, and the dispatch of claimed signals. */
+/* Handlers: the wrappers of sigaction, signal and sigaltstack, and the dispatch of claimed signals.
+ */
 #include "inject/interpose/signals.h"
 
 #include "core/base/attributes.h"
 #include "core/os/crash_handler.h"
+#include "core/os/registers.h"
 #include "core/os/ticker.h"
-#include "inject/fault/crash.h"
+#include "inject/interpose/signal_masks.h"
 #include "inject/interpose/signal_stack.h"
 #include "inject/runtime/checkpointer.h"
 #include "inject/runtime/next.h"
 #include "inject/runtime/process.h"
+#include "inject/runtime/real_calls.h"
 #include "inject/runtime/thread.h"
 
 #include <errno.h>
@@ -17,6 +20,8 @@
 
 #define STANDARD_SIGNALS 32
 #define ROOMY_STACK_BYTES (256 << 10)
+/* A stack of the program's own that is this large is taken to have room for a tick besides. */
+#define AMPLE_BYTES (64 << 10)
 
 typedef struct {
     hd_signal_hook *hook;
@@ -24,18 +29,23 @@ typedef struct {
     struct sigaction program;
 } claim;
 
+const hd_signal_observer *hd_signal_observer_in_use;
+
 static claim claims[STANDARD_SIGNALS];
 static void (*_Atomic tick_watcher)(void *context);
+static void (*move_ticks)(void);
 static _Atomic bool has_small_stack;
 static _Atomic int held_back[NSIG]; /* what was added to the mask of each handler */
 
 HD_DEFINE_WRAPPED(sigaction)
 HD_DEFINE_WRAPPED(signal)
 HD_DEFINE_WRAPPED(kill)
+HD_DEFINE_WRAPPED(sigaltstack)
 
 static claim *claim_of(int signal)
 {
-    return signal > 0 && signal < STANDARD_SIGNALS && claims[signal].hook ? &claims[signal] : NULL;
+    return signal > 0 && signal < STANDARD_SIGNALS && hd_claimed_actions[signal] ? &claims[signal]
+                                                                                 : NULL;
 }
 
 bool hd_signal_is_claimed(int signal)
@@ -83,7 +93,8 @@ static void call_program(claim *claimed, int signal, siginfo_t *info, ucontext_t
 
 static void die_of(int signal, const siginfo_t *info, void *context)
 {
-    hd_crash_before_death(signal, info, context);
+    if (hd_signal_observer_in_use)
+        hd_signal_observer_in_use->before_death(signal, info, context);
     hd_checkpointer_end(HD_ENDING_SIGNAL, signal);
     next_sigaction()(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     hd_crash_handler_pass_on(info, context);
@@ -100,10 +111,10 @@ static void run_handler(int signal, siginfo_t *info, void *context)
 {
     claim *claimed = &claims[signal];
     if (claimed->kind == HD_CLAIM_FAULT)
-        hd_crash_before_handler(info, context);
+        hd_signal_observer_in_use->before_handler(info, context);
     call_program(claimed, signal, info, context);
     if (claimed->kind == HD_CLAIM_FAULT)
-        hd_crash_after_handler(info, context, is_handler(&claimed->program));
+        hd_signal_observer_in_use->after_handler(info, context, is_handler(&claimed->program));
 }
 
 /* Without heddle the handler would have the rest of the thread's stack. Where that is small, the
@@ -124,7 +135,7 @@ static void dispatch(int signal, siginfo_t *info, void *context)
     int kept_errno = errno;
     if (carries_ticks(signal) && tick_watcher)
         tick_watcher(context);
-    bool dealt_with = claimed->hook(signal, info, context);
+    bool dealt_with = claimed->hook && claimed->hook(signal, info, context);
     errno = kept_errno;
     if (dealt_with)
         return;
@@ -193,7 +204,14 @@ static void make_way_for(int signal, const struct sigaction *program)
         claims[HD_SPARE_TICK_SIGNAL].hook == claims[signal].hook)
         return;
     take(HD_SPARE_TICK_SIGNAL, HD_CLAIM_ALWAYS, claims[signal].hook);
-    hd_signals_move_ticks();
+    if (move_ticks)
+        move_ticks();
+    hd_signals_stop_pretending();
+}
+
+void hd_signals_on_tick_move(void (*move)(void))
+{
+    move_ticks = move;
 }
 
 void hd_signal_claim(int signal, hd_claim_kind kind, hd_signal_hook *hook)
@@ -211,7 +229,8 @@ void hd_signals_watch_ticks(void (*watcher)(void *context), hd_signal_hook *othe
         hd_signal_claim(HD_TICK_SIGNAL, HD_CLAIM_ALWAYS, otherwise);
 }
 
-void hd_signals_spare_small_stack(void)
+/* Has ticks wait while the program's handlers run on the small signal stack that it has set. */
+static void spare_small_stack(void)
 {
     if (!hd_process_owns_segment() || atomic_exchange(&has_small_stack, true))
         return;
@@ -222,6 +241,15 @@ void hd_signals_spare_small_stack(void)
             real_sigaction(signal, &action, NULL);
     }
     errno = kept_errno;
+}
+
+HD_EXPORT int HD_WRAPPER(sigaltstack)(const stack_t *stack, stack_t *old)
+{
+    bool is_small = stack && !(stack->ss_flags & SS_DISABLE) && stack->ss_size < AMPLE_BYTES;
+    int result = hd_signal_stack_exchange(stack, old);
+    if (result == 0 && is_small)
+        spare_small_stack();
+    return result;
 }
 
 HD_EXPORT int HD_WRAPPER(sigaction)(int signal, const struct sigaction *action,

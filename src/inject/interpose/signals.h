@@ -14,12 +14,28 @@ typedef enum {
     HD_CLAIM_FAULT,   /* like ALWAYS, unless the program ignores the signal */
 } hd_claim_kind;
 
-/* At start-up. A later claim of the same signal replaces an earlier one. */
+/* At start-up. A later claim of the same signal replaces an earlier one. Without a hook, a claim
+ * only has the last checkpoint written before the signal kills. */
 void hd_signal_claim(int signal, hd_claim_kind kind, hd_signal_hook *hook);
 
 /* Has `watcher` see each tick before the sampler does, and claims the signal for `otherwise` if the
  * sampler has not. */
 void hd_signals_watch_ticks(void (*watcher)(void *context), hd_signal_hook *otherwise);
+
+/* `move` is called once the program has a handler for HD_TICK_SIGNAL, and must take the clocks off
+ * that signal for good. */
+void hd_signals_on_tick_move(void (*move)(void));
+
+/* Is told what claimed signals do to the program. Set it before any claim of the kind FAULT. */
+typedef struct {
+    /* Around the program's handler of a fault, which may cure the fault, end the process, or raise
+     * the signal anew. */
+    void (*before_handler)(const siginfo_t *info, const void *context);
+    void (*after_handler)(const siginfo_t *info, const void *context, bool still_handled);
+    /* The signal is about to kill the process. */
+    void (*before_death)(int signal, const siginfo_t *info, const void *context);
+} hd_signal_observer;
+extern const hd_signal_observer *hd_signal_observer_in_use;
 
 /* For a claimed signal: does what signal() does, with these flags of sigaction. */
 typedef void (*hd_signal_handler)(int signal);
@@ -33,16 +49,3 @@ bool hd_signal_is_overflow(const siginfo_t *info, const void *context);
 
 /* The program's action for each claimed signal, in whose place the kernel has heddle's. */
 extern const struct sigaction *hd_claimed_actions[NSIG];
-
-/* Takes the clocks off HD_TICK_SIGNAL for good, and leaves that signal to the program.
- * Signal-safe, as are the rest. */
-void hd_signals_move_ticks(void);
-
-/* After the program has set a small signal stack: has ticks wait while its handlers run there. */
-void hd_signals_spare_small_stack(void);
-
-/* These change the real mask, not the program's view of it. */
-sigset_t hd_signals_block_all(void);
-void hd_signals_restore(const sigset_t *mask);
-
-sigset_t hd_signals_union(const sigset_t *one, const sigset_t *other);

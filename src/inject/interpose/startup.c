@@ -9,12 +9,11 @@
 #include "core/unwind/modules.h"
 #include "inject/interpose/signals.h"
 #include "inject/interpose/system.h"
-#include "inject/interpose/thread_wrappers.h"
+#include "inject/interpose/thread_life.h"
 #include "inject/runtime/checkpointer.h"
 #include "inject/runtime/monitor.h"
 #include "inject/runtime/process.h"
-#include "inject/sample/clocks.h"
-#include "inject/sample/sampler.h"
+#include "inject/runtime/service.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -108,13 +107,6 @@ static void forget_parent(void)
     hd_modules_after_fork();
 }
 
-static bool leave_to_default(__attribute__((unused)) int signal,
-                             __attribute__((unused)) siginfo_t *info,
-                             __attribute__((unused)) void *context)
-{
-    return false;
-}
-
 static void start(void)
 {
     if (!getenv(HD_VARIABLE_RUN_ID) || !getenv(HD_VARIABLE_PARTS) || !hd_modules_start() ||
@@ -123,16 +115,13 @@ static void start(void)
     describe_process();
     copy_text(live_folder, sizeof live_folder, getenv(HD_VARIABLE_LIVE));
     checkpoint_interval_ns = number_in(hd_option(HD_OPTION_CHECKPOINT), 10, 30 * HD_SECOND);
-    hd_sampler_configure((int64_t)number_in(hd_option(HD_OPTION_RATE), 10, (uint64_t)-1));
-    hd_paths_start();
     if (pthread_atfork(NULL, NULL, forget_parent) != 0)
         return;
 
-    hd_clocks_configure();
     /* Claimed only so that the last checkpoint is written before they kill. */
     static const int enders[] = {SIGHUP, SIGINT, SIGTERM, SIGXCPU};
     for (size_t i = 0; i < HD_COUNT(enders); i++)
-        hd_signal_claim(enders[i], HD_CLAIM_DEFAULT, leave_to_default);
+        hd_signal_claim(enders[i], HD_CLAIM_DEFAULT, NULL);
     start_measuring(hd_main_stack_bounds(), false);
 }
 

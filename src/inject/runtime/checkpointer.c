@@ -7,9 +7,8 @@
 #include "core/os/clock.h"
 #include "core/os/signal_facts.h"
 #include "core/os/task.h"
-#include "inject/fault/crash.h"
 #include "inject/runtime/process.h"
-#include "inject/sample/sampler.h"
+#include "inject/runtime/service.h"
 
 #define CHORES_INTERVAL_NS HD_SECOND
 #define FIRST_CHECKPOINT_NS (1500 * HD_MILLISECOND)
@@ -102,7 +101,7 @@ static uint64_t settle_threads(void)
         if (!thread || !hd_thread_lock(thread))
             continue;
         if (thread->phase == HD_THREAD_RUNNING)
-            hd_sampler_settle(thread);
+            HD_SERVICES_CALL(thread_settle, thread);
         samples += thread->record->samples;
         hd_thread_unlock(thread);
     }
@@ -114,7 +113,7 @@ void hd_checkpointer_end(hd_ending ending, int signal)
     if (!hd_process_owns_segment())
         return;
     if (ending != HD_ENDING_SIGNAL)
-        hd_crash_before_leaving(ending);
+        HD_SERVICES_CALL(process_leave, ending);
     stage expected = RUNNING;
     if (!atomic_compare_exchange_strong(&checkpointer.stage, &expected, ENDING)) {
         for (int waited = 0; checkpointer.stage == ENDING && waited < ENDING_PATIENCE_MS; waited++)

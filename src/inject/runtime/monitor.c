@@ -2,13 +2,11 @@
 
 #include "core/base/hash.h"
 #include "core/os/task.h"
-#include "inject/interpose/signals.h"
-#include "inject/interpose/system.h"
-#include "inject/interpose/thread_wrappers.h"
 #include "inject/runtime/checkpointer.h"
+#include "inject/runtime/next.h"
 #include "inject/runtime/process.h"
-#include "inject/sample/clocks.h"
-#include "inject/sample/sampler.h"
+#include "inject/runtime/real_calls.h"
+#include "inject/runtime/service.h"
 
 #define STACK_BYTES (512 << 10)
 
@@ -29,9 +27,10 @@ static struct {
     pthread_t thread;
     _Atomic bool running, stopping;
     _Atomic uint32_t woken;
-    hd_tracer *tracer;
     uint32_t keen_looks_left;
 } monitor;
+
+HD_DEFINE_NEXT(pthread_join)
 
 /* Drawn at random, so that a program that sleeps to a heartbeat is seen in every phase of it. */
 static uint64_t next_interval_ns(uint64_t elapsed_ns)
@@ -42,15 +41,14 @@ static uint64_t next_interval_ns(uint64_t elapsed_ns)
     return mean - mean / 4 + hd_hash_pair(elapsed_ns, 0) % (mean / 2);
 }
 
-static void look(uint64_t now_ns, uint64_t interval_ns)
+void hd_monitor_stay_keen(void)
+{
+    monitor.keen_looks_left = KEEN_LOOKS;
+}
+
+static void look(uint64_t now_ns)
 {
     monitor.keen_looks_left -= monitor.keen_looks_left > 0;
-    hd_tracer *tracer = hd_sampler_is_on() ? hd_tracer_get(&monitor.tracer) : NULL;
-    for (uint32_t number = 0; tracer && number < hd_thread_count(); number++) {
-        hd_thread *thread = hd_thread_at(number);
-        if (thread && hd_sampler_observe(thread, tracer, interval_ns))
-            monitor.keen_looks_left = KEEN_LOOKS;
-    }
     HD_SERVICES_CALL(tick, now_ns);
     hd_checkpointer_tick(now_ns);
 }
@@ -59,24 +57,24 @@ static void *run(__attribute__((unused)) void *unused)
 {
     hd_monitor_tid = hd_os_tid();
     hd_os_name_thread("heddle");
-    hd_clocks_open();
-    uint64_t looked_ns = hd_process_elapsed_ns(), due_ns = looked_ns + next_interval_ns(looked_ns);
+    uint64_t now_ns = hd_process_elapsed_ns(), due_ns = now_ns + next_interval_ns(now_ns);
+    HD_SERVICES_CALL(monitor_start, now_ns);
     for (;;) {
         monitor.woken = false;
         if (monitor.stopping)
             break;
-        uint64_t clocks_due_ns = hd_clocks_update(), wake_ns = HD_MIN(due_ns, clocks_due_ns);
-        uint64_t now_ns = hd_process_elapsed_ns();
+        uint64_t wake_ns = due_ns;
+        HD_SERVICES_CALL(monitor_sleep, &wake_ns);
+        now_ns = hd_process_elapsed_ns();
         if (now_ns < wake_ns)
             hd_os_wait(&monitor.woken, false, wake_ns - now_ns);
         now_ns = hd_process_elapsed_ns();
         if (now_ns >= due_ns) {
-            look(now_ns, now_ns - looked_ns);
-            looked_ns = now_ns;
+            look(now_ns);
             due_ns = now_ns + next_interval_ns(now_ns);
         }
     }
-    hd_clocks_close();
+    HD_SERVICES_CALL(monitor_end, now_ns);
     return NULL;
 }
 
@@ -88,8 +86,8 @@ void hd_monitor_start(void)
     pthread_attr_init(&small);
     pthread_attr_setstacksize(&small, STACK_BYTES);
     /* The program's thread-locals come out of every thread's stack, and may not fit a small one. */
-    monitor.running = hd_create_unmeasured_thread(&monitor.thread, &small, run, NULL) == 0 ||
-                      hd_create_unmeasured_thread(&monitor.thread, NULL, run, NULL) == 0;
+    monitor.running = hd_real_pthread_create(&monitor.thread, &small, run, NULL) == 0 ||
+                      hd_real_pthread_create(&monitor.thread, NULL, run, NULL) == 0;
     pthread_attr_destroy(&small);
     hd_signals_restore(&kept);
     if (!monitor.running)
@@ -104,8 +102,11 @@ bool hd_monitor_stop(void)
         return false;
     monitor.stopping = true;
     hd_monitor_wake();
-    hd_join_unmeasured_thread(monitor.thread);
-    hd_system_await_thread(hd_monitor_tid);
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    next_pthread_join()(monitor.thread, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+    hd_os_await_thread_end(hd_monitor_tid);
     return true;
 }
 
@@ -124,5 +125,4 @@ void hd_monitor_forget(void)
 {
     monitor.running = false;
     hd_monitor_tid = 0;
-    monitor.tracer = NULL;
 }

@@ -1,5 +1,5 @@
 /* The monitor: one thread, named "heddle", with descriptors of its own and all signals blocked.
- * It keeps each thread's clocks, looks at sleeping threads, and writes checkpoints. */
+ * It runs the services' hooks at intervals, and writes checkpoints. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,6 +16,9 @@ bool hd_monitor_is_running(void);
 
 /* Has it look for new threads now. Signal-safe. */
 void hd_monitor_wake(void);
+
+/* On the monitor: keeps the next intervals short, since the latest look found something new. */
+void hd_monitor_stay_keen(void);
 
 /* In the child of a fork, which has no monitor. */
 void hd_monitor_forget(void);

@@ -13,11 +13,11 @@ hd_any_function hd_next_function(hd_any_function _Atomic *cache, const char *nam
 #ifdef __APPLE__
 #include "inject/runtime/darwin/interpose.h"
 #else
-#define HD_DEFINE_NEXT(name)                                        \
-    static __typeof__(name) *next_##name(void)                      \
-    {                                                               \
-        static hd_any_function _Atomic cache;                       \
-        return (__typeof__(name) *)hd_next_function(&cache, #name); \
+#define HD_DEFINE_NEXT(name)                                           \
+    static __attribute__((unused)) __typeof__(name) *next_##name(void) \
+    {                                                                  \
+        static hd_any_function _Atomic cache;                          \
+        return (__typeof__(name) *)hd_next_function(&cache, #name);    \
     }
 #define HD_DEFINE_WRAPPED(name) HD_DEFINE_NEXT(name)
 #define HD_WRAPPER(name) name

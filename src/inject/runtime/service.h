@@ -3,7 +3,6 @@
 #pragma once
 
 #include "inject/runtime/thread.h"
-#include "inject/sample/path.h"
 
 typedef struct {
     hd_place place;
@@ -12,11 +11,14 @@ typedef struct {
                       */
 } hd_charge;
 
-typedef struct {
+typedef struct hd_sample hd_sample; /* in sample/path.h */
 
+typedef struct {
     /* The segment is new and empty: at the start of a process, and again in the child of a fork,
      * where all tables, node ids, text ids and other threads of the parent are gone. */
     void (*process_start)(bool forked);
+    /* The program calls exit or exec. Signal-safe. This comes first, and need not return. */
+    void (*process_leave)(hd_ending ending);
     /* Before the last checkpoint. Signal-safe. After a failed exec the process goes on. */
     void (*process_end)(hd_ending ending);
 
@@ -25,13 +27,22 @@ typedef struct {
     /* On the thread itself. */
     void (*thread_start)(hd_thread *thread);
     void (*thread_end)(hd_thread *thread);
+    /* With the thread's lock held, as the thread or the process ends: charges all that the thread
+     * still owes. Signal-safe. */
+    void (*thread_settle)(hd_thread *thread);
 
     /* Signal-safe. Edits the sample's logical frames and state. */
     void (*shape)(hd_sample *sample);
     /* Signal-safe. Sees each charge before it is added to the thread's totals, and may edit it. */
     void (*charge)(hd_thread *thread, hd_charge *charge);
 
-    /* On the monitor thread, every 4 to 40 ms. Its descriptors are not the program's. */
+    /* The rest run on the monitor thread, whose descriptors are not the program's. A monitor ends
+     * when it must step aside, and another then starts. */
+    void (*monitor_start)(uint64_t elapsed_ns);
+    void (*monitor_end)(uint64_t elapsed_ns);
+    /* Before each sleep. Lowers the process's time at which the monitor wakes, if need be. */
+    void (*monitor_sleep)(uint64_t *wake_ns);
+    /* Every 4 to 40 ms. */
     void (*tick)(uint64_t elapsed_ns);
 } hd_service;
 

@@ -90,21 +90,6 @@ void *hd_thread_storage(hd_thread *thread, hd_storage_key *key)
                : storage;
 }
 
-hd_tracer *hd_thread_borrow_tracer(hd_thread *self)
-{
-    if (self->call_tracer_lent)
-        return NULL;
-    self->call_tracer_lent = true;
-    hd_tracer *tracer = hd_tracer_get(&self->call_tracer);
-    self->call_tracer_lent = tracer != NULL;
-    return tracer;
-}
-
-void hd_thread_return_tracer(hd_thread *self)
-{
-    self->call_tracer_lent = false;
-}
-
 bool hd_thread_try_lock(hd_thread *thread)
 {
     return hd_spin_try(&thread->lock);

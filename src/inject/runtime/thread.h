@@ -4,16 +4,28 @@
 #pragma once
 
 #include "core/base/attributes.h"
+#include "core/format/profile.h"
 #include "core/memory/pool.h"
 #include "core/os/clock.h"
 #include "core/os/spin_lock.h"
 #include "core/tally/bins.h"
 #include "core/tally/ledger.h"
 #include "core/tally/totals.h"
-#include "inject/sample/path.h"
+#include "core/unwind/walker.h"
 
 #define HD_THREADS_MAX 16384
 #define HD_STORAGE_KEYS_MAX 24
+
+typedef struct hd_thread hd_thread;
+
+/* A walker, and the ids of the paths that it last found. One user at a time; see sample/path.h. */
+typedef struct hd_tracer hd_tracer;
+
+typedef struct {
+    hd_node_id path; /* logical */
+    hd_node_id physical;
+    hd_state state;
+} hd_place;
 
 typedef enum {
     HD_THREAD_FREE,
@@ -78,10 +90,6 @@ static inline void *hd_thread_storage_if_any(hd_thread *thread, const hd_storage
 
 /* Zeroed on first use. NULL when out of memory. */
 void *hd_thread_storage(hd_thread *thread, hd_storage_key *key);
-
-/* The tracer for walks that the thread makes outside the sampler, or NULL if it is in use. */
-hd_tracer *hd_thread_borrow_tracer(hd_thread *self);
-void hd_thread_return_tracer(hd_thread *self);
 
 /* For the runtime itself. */
 

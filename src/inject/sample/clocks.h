@@ -1,11 +1,14 @@
 /* What has running threads sampled: on Linux clocks that signal each thread, and on macOS the
- * monitor itself. All but the first function are for the monitor alone. */
+ * monitor itself. All but the first two functions are for the monitor alone. */
 #pragma once
 
-#include <stdint.h>
+#include "inject/runtime/thread.h"
 
 /* At start-up, once the sampler is configured. */
 void hd_clocks_configure(void);
+
+/* On a thread that is starting, once its ledger is reset. */
+void hd_clocks_begin_thread(hd_thread *self);
 
 void hd_clocks_open(void);
 

@@ -6,7 +6,6 @@
 #include "core/os/memory.h"
 #include "core/unwind/modules.h"
 #include "inject/runtime/process.h"
-#include "inject/runtime/service.h"
 
 #include <string.h>
 
@@ -66,6 +65,21 @@ hd_tracer *hd_tracer_get(hd_tracer **tracer)
     if (*tracer && !(*tracer)->walker)
         (*tracer)->walker = hd_walker_create();
     return *tracer && (*tracer)->walker ? *tracer : NULL;
+}
+
+hd_tracer *hd_thread_borrow_tracer(hd_thread *self)
+{
+    if (self->call_tracer_lent)
+        return NULL;
+    self->call_tracer_lent = true;
+    hd_tracer *tracer = hd_tracer_get(&self->call_tracer);
+    self->call_tracer_lent = tracer != NULL;
+    return tracer;
+}
+
+void hd_thread_return_tracer(hd_thread *self)
+{
+    self->call_tracer_lent = false;
 }
 
 static void keep_current(hd_tracer *tracer, uint32_t count)

@@ -1,16 +1,7 @@
 /* From a stack to its physical and logical call paths. Signal-safe. */
 #pragma once
 
-#include "core/format/profile.h"
-#include "core/unwind/walker.h"
-
-typedef struct hd_thread hd_thread;
-
-typedef struct {
-    hd_node_id path; /* logical */
-    hd_node_id physical;
-    hd_state state;
-} hd_place;
+#include "inject/runtime/service.h"
 
 typedef enum {
     HD_SAMPLE_RUNNING, /* taken in a signal handler on the thread itself */
@@ -20,7 +11,7 @@ typedef enum {
 } hd_sample_cause;
 
 /* What the services' `shape` hooks edit. */
-typedef struct {
+struct hd_sample {
     hd_thread *thread; /* not always the calling thread, so hooks must not use thread-locals */
     hd_sample_cause cause;
     hd_walk walk;
@@ -33,7 +24,7 @@ typedef struct {
     uint32_t untouched; /* leading frames that are still the walk's; edit only through a splice */
     /* If not NULL, the agents leave here the origin that the path starts with, not in `root`. */
     uint64_t *origin;
-} hd_sample;
+};
 
 /* Undoes all edits of the frames. */
 void hd_sample_restore(hd_sample *sample);
@@ -54,12 +45,13 @@ hd_node_id hd_path_here(hd_thread *self);
 /* The path of one marker, such as "[not sampled]", below `parent`. */
 hd_node_id hd_path_marker(hd_node_id parent, hd_marker marker);
 
-/* A walker, and the ids of the paths that it last found. One user at a time. */
-typedef struct hd_tracer hd_tracer;
-
 /* Returns `*tracer`, which it creates on first use. NULL when out of memory. */
 hd_tracer *hd_tracer_get(hd_tracer **tracer);
 hd_walker *hd_tracer_walker(hd_tracer *tracer);
+
+/* The tracer for walks that the thread makes outside the sampler, or NULL if it is in use. */
+hd_tracer *hd_thread_borrow_tracer(hd_thread *self);
+void hd_thread_return_tracer(hd_thread *self);
 
 /* Walks a stack of `thread`, lets the services shape it, and adds its paths to the tree. */
 hd_place hd_tracer_locate(hd_tracer *tracer, hd_thread *thread, const hd_registers *registers,

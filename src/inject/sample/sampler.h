@@ -1,7 +1,7 @@
 /* Charges threads' time to the places where they are seen. Signal-safe. */
 #pragma once
 
-#include "inject/runtime/service.h"
+#include "inject/sample/path.h"
 
 /* `fixed_rate` is negative for the default, falling rate. */
 void hd_sampler_configure(int64_t fixed_rate);

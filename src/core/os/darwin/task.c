@@ -51,6 +51,10 @@ void hd_os_name_thread(const char *name)
     pthread_setname_np(name);
 }
 
+void hd_os_await_thread_end(__attribute__((unused)) int tid)
+{
+}
+
 bool hd_os_calls_are_filtered(void)
 {
     return false;

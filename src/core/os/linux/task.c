@@ -1,6 +1,8 @@
 #include "core/os/task.h"
 
+#include "core/base/attributes.h"
 #include "core/base/string_builder.h"
+#include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/linux/proc.h"
 #include "core/os/linux/syscall.h"
@@ -54,6 +56,12 @@ void hd_os_name_thread(const char *name)
 bool hd_os_signal_thread(int tid, int signal)
 {
     return HD_SYSCALL(tgkill, hd_os_pid(), tid, signal) == 0;
+}
+
+void hd_os_await_thread_end(int tid)
+{
+    for (int tries = 0; tries < 1000 && hd_os_signal_thread(tid, 0); tries++)
+        hd_os_sleep(20 * HD_MICROSECOND);
 }
 
 static struct rusage thread_usage(void)

@@ -2,6 +2,7 @@
 
 #include "inject/check/heap/sites.h"
 #include "inject/runtime/process.h"
+#include "inject/sample/path.h"
 #include "inject/threads/registry.h"
 
 /* The frames inside such a call are folded, and CUDA's static runtime has no module of its own. */

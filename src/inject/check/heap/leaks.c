@@ -11,6 +11,7 @@
 #include "inject/check/heap/sites.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/metrics.h"
+#include "inject/sample/path.h"
 
 #include <string.h>
 

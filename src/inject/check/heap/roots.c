@@ -6,6 +6,7 @@
 #include "inject/check/heap/frozen.h"
 #include "inject/check/heap/mappings.h"
 #include "inject/interpose/linux/loader.h"
+#include "inject/sample/path.h"
 #include "inject/threads/activity.h"
 #include "inject/threads/registry.h"
 

@@ -5,6 +5,7 @@
 #include "inject/runtime/process.h"
 #include "inject/runtime/thread.h"
 #include "inject/sample/metrics.h"
+#include "inject/sample/path.h"
 
 #define SITES_MAX (1U << HD_SITE_BITS)
 #define CHUNK_SITES 4096U

@@ -6,6 +6,7 @@
 #include "inject/runtime/checkpointer.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/thread.h"
+#include "inject/sample/path.h"
 
 #include <stdarg.h>
 #include <stdio.h>

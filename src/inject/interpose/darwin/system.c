@@ -1,15 +1,14 @@
-/* The empty functions here serve Linux's tick signal, namespaces and robust mutexes. */
+/* The empty functions here serve Linux's tick signal. */
 #include "inject/interpose/system.h"
 
-#include "core/os/darwin/macho_image.h"
-#include "core/unwind/module_table.h"
-#include "inject/interpose/thread_wrappers.h"
+#include "core/unwind/modules.h"
 
 #include <crt_externs.h>
-#include <dlfcn.h>
 #include <stdlib.h>
 
 #define UNUSED __attribute__((unused))
+
+static void (*end_thread)(void *unused);
 
 const char *hd_program_path(void)
 {
@@ -28,8 +27,9 @@ hd_stack_bounds hd_created_stack_bounds(UNUSED const hd_thread *self)
     return hd_main_stack_bounds();
 }
 
-bool hd_system_prepare_first_thread(void)
+bool hd_system_prepare_first_thread(void (*end)(void *unused))
 {
+    end_thread = end;
     return true;
 }
 
@@ -44,15 +44,11 @@ void hd_system_begin_thread(UNUSED hd_thread *self)
     static _Thread_local struct __darwin_pthread_handler_rec ending;
     if (ending.__routine) /* in the child of a fork */
         return;
-    ending.__routine = hd_end_thread;
+    ending.__routine = end_thread;
     struct __darwin_pthread_handler_rec **last = &pthread_self()->__cleanup_stack;
     while (*last)
         last = &(*last)->__next;
     *last = &ending;
-}
-
-void hd_system_await_thread(UNUSED int tid)
-{
 }
 
 pid_t hd_system_fork(pid_t (*libc_fork)(void))
@@ -65,25 +61,5 @@ void hd_system_before_exec(void)
 }
 
 void hd_system_after_failed_exec(void)
-{
-}
-
-void hd_system_prepare_for_crashes(hd_crash_settings *settings)
-{
-    settings->exception_type =
-        (const void *(*)(void))(uintptr_t)dlsym(RTLD_DEFAULT, "__cxa_current_exception_type");
-    dlerror();
-    hd_module_hold hold;
-    if (hd_module_hold_take(&hold, (uintptr_t)abort, true) != HD_HOLD_TAKEN)
-        return;
-    settings->abort_code = hd_macho_image_function(hold.image, (uintptr_t)abort);
-    hd_module_hold_release(&hold);
-}
-
-void hd_system_hold_lifeline(UNUSED pthread_mutex_t *lifeline)
-{
-}
-
-void hd_system_release_lifeline(UNUSED pthread_mutex_t *lifeline)
 {
 }

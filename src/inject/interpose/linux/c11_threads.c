@@ -1,5 +1,6 @@
 /* glibc's thrd_create does not go through pthread_create. */
-#include "inject/interpose/thread_wrappers.h"
+#include "inject/interpose/startup.h"
+#include "inject/interpose/thread_life.h"
 #include "inject/runtime/next.h"
 
 /* As in <threads.h>. A library built on a glibc without it must work on a later one too. */
@@ -17,6 +18,7 @@ static int run_c11_thread(void *thread)
 
 int thrd_create(pthread_t *handle, c11_routine *routine, void *argument)
 {
+    hd_start_once();
     hd_thread *child = hd_prepare_thread((uintptr_t)routine, argument, NULL);
     if (!child)
         return next_thrd_create()(handle, routine, argument);

@@ -1,32 +1,15 @@
 /* Masks: many programs block every signal in their workers, which would stop the ticks. Until the
  * program has a handler for the tick signal, it stays unblocked and only seems blocked. */
-#include "inject/interpose/linux/signal_masks.h"
+#include "inject/interpose/signal_masks.h"
 
 #include "core/base/attributes.h"
 #include "core/os/ticker.h"
-#include "inject/interpose/signals.h"
-#include "inject/runtime/next.h"
+#include "inject/runtime/real_calls.h"
 #include "inject/runtime/thread.h"
-#include "inject/sample/linux/ticks.h"
 
 #include <errno.h>
 
 static _Thread_local bool tick_seems_blocked;
-
-HD_DEFINE_NEXT(pthread_sigmask)
-
-sigset_t hd_signals_block_all(void)
-{
-    sigset_t all, kept;
-    sigfillset(&all);
-    next_pthread_sigmask()(SIG_SETMASK, &all, &kept);
-    return kept;
-}
-
-void hd_signals_restore(const sigset_t *mask)
-{
-    next_pthread_sigmask()(SIG_SETMASK, mask, NULL);
-}
 
 sigset_t hd_signals_union(const sigset_t *one, const sigset_t *other)
 {
@@ -45,7 +28,7 @@ static bool mask_tick(int how)
     sigset_t tick, old;
     sigemptyset(&tick);
     sigaddset(&tick, HD_TICK_SIGNAL);
-    next_pthread_sigmask()(how, &tick, &old);
+    hd_real_pthread_sigmask(how, &tick, &old);
     return sigismember(&old, HD_TICK_SIGNAL);
 }
 
@@ -55,9 +38,8 @@ void hd_signals_make_mask_true(void)
         mask_tick(SIG_BLOCK);
 }
 
-void hd_signals_move_ticks(void)
+void hd_signals_stop_pretending(void)
 {
-    hd_clocks_move_ticks();
     hd_signals_make_mask_true();
     tick_seems_blocked = false;
 }
@@ -81,7 +63,7 @@ HD_EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
         without_tick = *set;
         sigdelset(&without_tick, HD_TICK_SIGNAL);
     }
-    int error = next_pthread_sigmask()(how, pretends ? &without_tick : set, old);
+    int error = hd_real_pthread_sigmask(how, pretends ? &without_tick : set, old);
     if (error)
         return error;
     if (names_tick || (set && how == SIG_SETMASK))

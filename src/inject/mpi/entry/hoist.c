@@ -12,6 +12,7 @@
 #include "inject/mpi/entry/wrappers.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/thread.h"
+#include "inject/sample/path.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -8,6 +8,7 @@
 #include "inject/mpi/entry/tail_calls.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/service.h"
+#include "inject/sample/path.h"
 
 #include <stdlib.h>
 

@@ -4,6 +4,7 @@
 #include "inject/python/cpython.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/service.h"
+#include "inject/sample/path.h"
 
 #include <string.h>
 

@@ -20,6 +20,7 @@
 #include "core/format/mpi_table.h"
 #include "core/format/profile.h"
 #include "core/os/spin_lock.h"
+#include "inject/sample/path.h"
 
 typedef struct {
     const char *name;

@@ -4,10 +4,10 @@
 
 #define HD_WRAPPER(name) hd_wrapper_of_##name
 
-#define HD_DEFINE_NEXT(name)                   \
-    static __typeof__(name) *next_##name(void) \
-    {                                          \
-        return name;                           \
+#define HD_DEFINE_NEXT(name)                                           \
+    static __attribute__((unused)) __typeof__(name) *next_##name(void) \
+    {                                                                  \
+        return name;                                                   \
     }
 
 #define HD_DEFINE_WRAPPED(name)                                               \

@@ -19,6 +19,10 @@ void hd_clocks_configure(void)
 {
 }
 
+void hd_clocks_begin_thread(__attribute__((unused)) hd_thread *self)
+{
+}
+
 void hd_clocks_open(void)
 {
     /* The timers of lower classes are put off by milliseconds, to save power. */

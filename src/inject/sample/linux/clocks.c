@@ -37,15 +37,6 @@ static bool precise_wanted, precise_refused, coarse_sees_kernel;
 static bool own_descriptors;
 static _Atomic int signal_in_use; /* 0 while the monitor keeps no clocks */
 
-void hd_clocks_configure(void)
-{
-    const char *chosen = getenv(HD_VARIABLE_CLOCK);
-    precise_wanted = !chosen || strcasecmp(chosen, "timer") != 0;
-    coarse_sees_kernel = hd_coarse_clock_sees_kernel();
-    if (hd_sampler_is_on())
-        hd_signal_claim(HD_TICK_SIGNAL, HD_CLAIM_ALWAYS, hd_sampler_on_tick);
-}
-
 void hd_clocks_open(void)
 {
     signal_in_use = HD_TICK_SIGNAL;
@@ -97,8 +88,11 @@ static bool may_be_sandboxed(const hd_thread *self)
     return self->start_routine && hd_os_calls_are_filtered();
 }
 
-void hd_clocks_open_stopgap(hd_thread *self)
+/* The CPU timer samples the thread until the monitor opens its clocks. The monitor may wait long
+ * for a processor, or for the kernel to set up the machine's first event. */
+void hd_clocks_begin_thread(hd_thread *self)
 {
+    self->ledger.switches = self->start_routine ? (hd_switches){0} : hd_os_switches();
     bool is_wanted = hd_sampler_is_on() && coarse_sees_kernel && !may_be_sandboxed(self);
     thread_clocks *clocks = is_wanted ? hd_thread_storage(self, &key) : NULL;
     if (!clocks)
@@ -149,7 +143,8 @@ static void for_all(void (*act)(thread_clocks *))
     }
 }
 
-void hd_clocks_move_ticks(void)
+/* Returns when no clock raises HD_TICK_SIGNAL any more. */
+static void move_ticks(void)
 {
     hd_tick_signal = HD_SPARE_TICK_SIGNAL;
     if (hd_process_is_measured())
@@ -159,6 +154,16 @@ void hd_clocks_move_ticks(void)
         hd_monitor_wake();
         hd_os_sleep(50 * HD_MICROSECOND);
     }
+}
+
+void hd_clocks_configure(void)
+{
+    const char *chosen = getenv(HD_VARIABLE_CLOCK);
+    precise_wanted = !chosen || strcasecmp(chosen, "timer") != 0;
+    coarse_sees_kernel = hd_coarse_clock_sees_kernel();
+    hd_signals_on_tick_move(move_ticks);
+    if (hd_sampler_is_on())
+        hd_signal_claim(HD_TICK_SIGNAL, HD_CLAIM_ALWAYS, hd_sampler_on_tick);
 }
 
 /* Returns whether there was anything to do. */

@@ -6,13 +6,6 @@
 #include <signal.h>
 #include <stdbool.h>
 
-/* Has a thread that is starting sampled by the CPU timer until the monitor opens its clocks. The
- * monitor may wait long for a processor, or for the kernel to set up the machine's first event. */
-void hd_clocks_open_stopgap(hd_thread *self);
-
-/* Returns when no clock raises HD_TICK_SIGNAL any more. */
-void hd_clocks_move_ticks(void);
-
 /* The handler of ticks. False for a signal that is not heddle's. */
 bool hd_sampler_on_tick(int signal, siginfo_t *info, void *context);
 

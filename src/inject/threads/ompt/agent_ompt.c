@@ -6,6 +6,7 @@
 #include "core/unwind/module_table.h"
 #include "inject/interpose/startup.h"
 #include "inject/runtime/process.h"
+#include "inject/sample/path.h"
 #include "inject/threads/binding.h"
 #include "inject/threads/registry.h"
 

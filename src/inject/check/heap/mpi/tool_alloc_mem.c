@@ -1,12 +1,13 @@
 /* Follows the blocks of MPI_Alloc_mem like those of malloc. */
 #include "inject/check/faults.h"
-#include "inject/check/heap/freed.h"
 #include "inject/check/heap/allocation.h"
+#include "inject/check/heap/freed.h"
 #include "inject/check/heap/mode.h"
 #include "inject/check/heap/patterns.h"
 #include "inject/check/heap/sites.h"
 #include "inject/mpi/entry/tool.h"
 #include "inject/runtime/thread.h"
+#include "inject/sample/path.h"
 
 #include <string.h>
 

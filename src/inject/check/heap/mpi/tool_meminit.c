@@ -9,6 +9,7 @@
 #include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/state/requests.h"
 #include "inject/runtime/thread.h"
+#include "inject/sample/path.h"
 
 static void report(const heddle_mpi_call *call, uintptr_t address)
 {

@@ -13,11 +13,5 @@ bool hd_adopt_first_thread(hd_stack_bounds stack);
 hd_thread *hd_prepare_thread(uintptr_t routine, void *argument, const pthread_attr_t *attributes);
 void hd_abandon_thread(hd_thread *child);
 
-/* On the thread itself. The first returns its argument. */
+/* On the thread itself. Returns its argument. */
 hd_thread *hd_begin_created_thread(hd_thread *self);
-void hd_end_thread(void *unused);
-
-/* libc's own functions, for heddle's threads. */
-int hd_create_unmeasured_thread(pthread_t *handle, const pthread_attr_t *attributes,
-                                void *(*routine)(void *), void *argument);
-void hd_join_unmeasured_thread(pthread_t handle);

@@ -1,0 +1,14 @@
+/* libc's own functions for threads and signal masks, past heddle's wrappers. The monitor's start
+ * calls each of them, so that no later call enters the loader. */
+#pragma once
+
+#include <pthread.h>
+#include <signal.h>
+
+int hd_real_pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                           void *(*routine)(void *), void *argument);
+int hd_real_pthread_sigmask(int how, const sigset_t *set, sigset_t *old);
+
+/* These change the real mask, not the program's view of it. */
+sigset_t hd_signals_block_all(void);
+void hd_signals_restore(const sigset_t *mask);
