@@ -1,7 +1,7 @@
 /* What libheddle needs from each system, beyond core/os. Signal-safe. */
 #pragma once
 
-#include "core/os/images.h"
+#include "core/os/loaded_image.h"
 
 #include <heddle/modules.h>
 

@@ -6,6 +6,7 @@
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/memory.h"
+#include "core/os/resource_limit.h"
 #include "core/os/task.h"
 
 #include <errno.h>

@@ -2,6 +2,7 @@
  * walk its stack. For each hexadecimal address on stdin it runs thread_start, stops there, and
  * prints whether the walk was complete and its frames, outermost first. */
 #include "core/os/darwin/macho_image.h"
+#include "core/os/images.h"
 #include "core/os/macho_functions.h"
 #include "core/unwind/modules.h"
 #include "core/unwind/walker.h"

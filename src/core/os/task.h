@@ -4,7 +4,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/resource.h>
 
 int hd_os_pid(void);
 int hd_os_parent_pid(void);
@@ -30,9 +29,6 @@ uint64_t hd_os_fault_count(void);
 
 /* Does a filter, such as seccomp's, watch the calling thread's system calls? */
 bool hd_os_calls_are_filtered(void);
-
-/* The current value of a limit such as RLIMIT_STACK. */
-uint64_t hd_os_limit(int resource);
 
 void hd_os_yield(void);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/cursor.h"
-#include "core/os/images.h"
+#include "core/os/loaded_image.h"
 
 /* A frame description entry, with what it takes from its common entry. */
 typedef struct {

@@ -1,7 +1,7 @@
-/* What the unwinder needs of the module table beyond modules.h. Signal-safe. */
+/* The table behind modules.h, and what the unwinder needs of it besides. Signal-safe. */
 #pragma once
 
-#include "core/os/images.h"
+#include "core/os/loaded_image.h"
 #include "core/unwind/modules.h"
 
 #include <stdatomic.h>

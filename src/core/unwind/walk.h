@@ -1,8 +1,9 @@
 /* The state of a walk, shared by the files that make up the walker. Signal-safe. */
 #pragma once
 
+#include "core/os/registers.h"
+#include "core/unwind/frames.h"
 #include "core/unwind/rule_cache.h"
-#include "core/unwind/walker.h"
 
 typedef enum {
     HD_WALK_GOES_ON,

@@ -1,7 +1,8 @@
 /* The common case of a walk: cached rules, one stack, and much in common with the last walk. */
-#include "core/unwind/walk.h"
+#include "core/unwind/walker.h"
 
 #include "core/os/memory.h"
+#include "core/unwind/walk.h"
 
 #include <string.h>
 

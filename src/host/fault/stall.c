@@ -1,4 +1,4 @@
-#include "host/fault/stall_words.h"
+#include "host/fault/stall.h"
 
 #define SLOW_CURE "If it is only slow, raise --hang-after or call heddle_progress()."
 

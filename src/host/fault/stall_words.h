@@ -1,9 +1,17 @@
 /* What findings of deadlocks and hangs share. Texts are to be freed. */
 #pragma once
 
-#include "host/fault/stall.h"
 #include "host/fault/waiters.h"
 #include "host/model/rank_set.h"
+
+typedef struct {
+    const hd_paths *paths;
+    const GPtrArray *snapshots;
+    uint64_t token;       /* of the snapshot request that the living have answered */
+    const char *duration; /* of the stall, in words */
+    bool is_suspect;      /* the heartbeats alone say that it is no mere computation */
+    bool is_overdue;      /* so long that not even MPI's own work excuses it */
+} hd_stall;
 
 /* "MPI_Recv from 0, tag 77", "locking a mutex that thread 2 holds"; NULL if it does not wait. */
 char *hd_wait_words(const hd_waiter *waiter);

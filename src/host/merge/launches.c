@@ -2,7 +2,7 @@
 
 #include "core/format/launch_note.h"
 #include "core/job/run_folder.h"
-#include "host/merge/checkpoint_index.h"
+#include "host/merge/index_entry.h"
 #include "host/merge/spawns.h"
 #include "host/model/id_map.h"
 #include "host/model/job_step.h"

@@ -1,6 +1,6 @@
 #include "host/merge/spawns.h"
 
-#include "host/merge/checkpoint_index.h"
+#include "host/merge/index_entry.h"
 #include "host/model/id_map.h"
 
 typedef struct {

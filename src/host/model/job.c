@@ -1,6 +1,19 @@
 #include "host/model/job.h"
 
-#include "host/model/job_step.h"
+static void clear_step(gpointer element)
+{
+    hd_job_step *step = element;
+    g_strfreev(step->command);
+    g_ptr_array_unref(step->findings);
+    g_ptr_array_unref(step->notices);
+}
+
+static GArray *new_steps(void)
+{
+    GArray *steps = g_array_new(FALSE, TRUE, sizeof(hd_job_step));
+    g_array_set_clear_func(steps, clear_step);
+    return steps;
+}
 
 hd_job *hd_job_new_with_paths(hd_paths *paths)
 {
@@ -15,7 +28,7 @@ hd_job *hd_job_new_with_paths(hd_paths *paths)
                     .findings = hd_findings_new(),
                     .notices = g_ptr_array_new_with_free_func(g_free),
                     .texts = g_string_chunk_new(1024),
-                    .steps = hd_job_steps_new()};
+                    .steps = new_steps()};
     return job;
 }
 

@@ -33,6 +33,17 @@ typedef struct {
 
 #define HD_EXIT_UNKNOWN (-1)
 
+/* One launch of a job that made several; see job_step.h. */
+typedef struct {
+    char **command;
+    uint64_t start_ns, wall_ns; /* the start counts from that of the job */
+    int exit_status;            /* the launcher's */
+    int32_t ranks;
+    uint32_t first_process, processes; /* a run of the job's processes */
+    GPtrArray *findings;               /* those of the job's that are this step's; not owned */
+    GPtrArray *notices;                /* char * */
+} hd_job_step;
+
 typedef struct {
     char **command;
     uint64_t start_epoch_ns, wall_ns;

@@ -1,20 +1,5 @@
 #include "host/model/job_step.h"
 
-static void clear_step(gpointer element)
-{
-    hd_job_step *step = element;
-    g_strfreev(step->command);
-    g_ptr_array_unref(step->findings);
-    g_ptr_array_unref(step->notices);
-}
-
-GArray *hd_job_steps_new(void)
-{
-    GArray *steps = g_array_new(FALSE, TRUE, sizeof(hd_job_step));
-    g_array_set_clear_func(steps, clear_step);
-    return steps;
-}
-
 hd_job_step *hd_job_steps_add(GArray *steps, char *const *command)
 {
     hd_job_step step = {.command = g_strdupv((char **)command),

@@ -4,19 +4,6 @@
 
 #include "host/model/job.h"
 
-typedef struct {
-    char **command;
-    uint64_t start_ns, wall_ns; /* the start counts from that of the job */
-    int exit_status;            /* the launcher's */
-    int32_t ranks;
-    uint32_t first_process, processes; /* a run of the job's processes */
-    GPtrArray *findings;               /* those of the job's that are this step's; not owned */
-    GPtrArray *notices;                /* char * */
-} hd_job_step;
-
-/* An empty array that owns its hd_job_step elements. */
-GArray *hd_job_steps_new(void);
-
 /* Appends a step with a copy of `command`. The pointer is valid until the next append. */
 hd_job_step *hd_job_steps_add(GArray *steps, char *const *command);
 

@@ -1,6 +1,6 @@
 #include "host/run/own_stack.h"
 
-#include "core/os/task.h"
+#include "core/os/resource_limit.h"
 #include "host/run/system.h"
 
 #include <pthread.h>

@@ -1,7 +1,6 @@
 #include "host/segment/path_table.h"
 
 #include "host/model/id_map.h"
-#include "host/segment/symboliser.h"
 
 /* Set in an id, this names the answer to a helper's question, by its number from 0. */
 #define TOKEN 0x80000000U

@@ -2,20 +2,8 @@
  * reads debug data and numbers paths; helpers ask it about the frames that are new to them. */
 #pragma once
 
-#include "host/model/job.h"
-#include "host/symbols/symbols.h"
+#include "host/segment/symboliser.h"
 #include "host/util/buffer.h"
-
-/* A frame, told without the tables of its process. */
-typedef struct {
-    hd_frame_kind kind;
-    const char *name, *file; /* "" where the kind has none */
-    uint32_t line;
-    const char *module; /* "" for none. For a region, it and the rest say where it began. */
-    uint64_t offset;
-    uint32_t build_id_size;
-    uint8_t build_id[HD_BUILD_ID_MAX];
-} hd_frame_key;
 
 typedef struct hd_path_table hd_path_table;
 

@@ -1,7 +1,19 @@
 /* Turns a frame into named paths, by debug data. Each address is looked up once. */
 #pragma once
 
-#include "host/segment/path_table.h"
+#include "host/model/job.h"
+#include "host/symbols/symbols.h"
+
+/* A frame, told without the tables of its process. */
+typedef struct {
+    hd_frame_kind kind;
+    const char *name, *file; /* "" where the kind has none */
+    uint32_t line;
+    const char *module; /* "" for none. For a region, it and the rest say where it began. */
+    uint64_t offset;
+    uint32_t build_id_size;
+    uint8_t build_id[HD_BUILD_ID_MAX];
+} hd_frame_key;
 
 typedef struct hd_symboliser hd_symboliser;
 

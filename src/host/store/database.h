@@ -1,13 +1,8 @@
-/* Reading a recording's tables. The file may come from anyone, so check every value read. */
+/* Opening a recording's file, and telling whether it is whole. */
 #pragma once
 
+#include "host/store/rows.h"
 #include "host/util/error.h"
-
-#include <sqlite3.h>
-#include <stdint.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 /* SQLite's file layer without locks: a recording is never edited in place, and locks are slow or
  * missing on cluster file systems. */
@@ -22,19 +17,3 @@ bool hd_database_was_intact(sqlite3 *database);
 
 /* Sets the error for a recording whose contents make no sense, and returns false. */
 bool hd_database_damaged(const char *path, GError **error);
-
-/* Only for checking a file and for migrating it: readers can count on the whole schema. */
-bool hd_database_has_table(sqlite3 *database, const char *table);
-
-/* False if the query or any call of `visit` fails. */
-typedef bool hd_row_visitor(sqlite3_stmt *row, void *context);
-bool hd_each_row(sqlite3 *database, const char *query, hd_row_visitor *visit, void *context);
-
-/* The query's first row, to be finalized, or NULL. It may use one or both of the keys. */
-sqlite3_stmt *hd_find_row(sqlite3 *database, const char *query, uint32_t key, uint32_t second_key);
-
-/* "" for NULL. */
-const char *hd_column_text(sqlite3_stmt *row, int column);
-
-/* 0 for a negative value. */
-uint64_t hd_column_count(sqlite3_stmt *row, int column);

@@ -1,9 +1,10 @@
 #include "host/store/recording.h"
 
+#include "host/store/database.h"
 #include "host/store/migration/from_1.h"
 #include "host/store/read_job.h"
 #include "host/store/run.h"
-#include "host/store/steps.h"
+#include "host/store/step_tables.h"
 #include "host/store/thread_codec.h"
 
 hd_recording *hd_recording_open(const char *path, GError **error)
@@ -80,4 +81,18 @@ char *hd_recording_source_line(hd_recording *recording, hd_id file, uint32_t lin
     g_autoptr(sqlite3_stmt) row = hd_find_row(
         recording->database, "SELECT text FROM source WHERE file = ? AND line = ?", file, line);
     return row ? g_strdup(hd_column_text(row, 0)) : NULL;
+}
+
+uint64_t hd_recording_step_offset_ns(const hd_recording *recording, uint32_t step)
+{
+    return step >= 1 && step <= recording->job->steps->len
+               ? hd_job_step_at(recording->job, step)->start_ns
+               : 0;
+}
+
+uint32_t hd_recording_process_id(const hd_recording *recording, uint32_t process)
+{
+    return recording->step
+               ? hd_job_step_at(recording->whole->job, recording->step)->first_process + process
+               : process;
 }

@@ -36,3 +36,10 @@ bool hd_recording_has_source(hd_recording *recording);
  * It holds every line that is on a path, and HD_SOURCE_CONTEXT lines before and after each. */
 #define HD_SOURCE_CONTEXT 3
 char *hd_recording_source_line(hd_recording *recording, hd_id file, uint32_t line);
+
+/* What to add to a time that is stored for a step, to have it count from the start of the
+ * recording's job. */
+uint64_t hd_recording_step_offset_ns(const hd_recording *recording, uint32_t step);
+
+/* The number under which the job's process at index `process` is stored. */
+uint32_t hd_recording_process_id(const hd_recording *recording, uint32_t process);

@@ -9,11 +9,6 @@
 #include "host/store/recording.h"
 #include "host/store/writer.h"
 
-void hd_steps_write(hd_writer *writer, const hd_job *job);
-
-/* After the job's other rows. False if any row makes no sense. */
-bool hd_steps_load(sqlite3 *database, hd_job *job);
-
 /* One step of a recording that has several, as if it were the whole. Close it before `whole`. */
 hd_recording *hd_recording_of_step(hd_recording *whole, uint32_t number);
 
@@ -24,10 +19,3 @@ bool hd_each_row_of_steps(hd_recording *recording, const char *query, hd_row_vis
 
 /* The one step that the recording shows, or 0 if it shows several. */
 uint32_t hd_recording_only_step(const hd_recording *recording);
-
-/* What to add to a time that is stored for a step, to have it count from the start of the
- * recording's job. */
-uint64_t hd_recording_step_offset_ns(const hd_recording *recording, uint32_t step);
-
-/* The number under which the job's process at index `process` is stored. */
-uint32_t hd_recording_process_id(const hd_recording *recording, uint32_t process);

@@ -1,7 +1,7 @@
 #include "host/store/table_checksums.h"
 
 #include "core/base/hash.h"
-#include "host/store/database.h"
+#include "host/store/rows.h"
 
 #include <string.h>
 

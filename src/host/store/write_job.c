@@ -1,6 +1,6 @@
 /* The job's model, row by row. */
 #include "host/store/finding_codec.h"
-#include "host/store/steps.h"
+#include "host/store/step_tables.h"
 #include "host/store/writer.h"
 
 #include <inttypes.h>

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "host/symbols/debuginfod.h"
-#include "host/symbols/symbols.h"
+#include "host/symbols/location.h"
+
+#include <glib.h>
 
 typedef struct {
     const char *path, *readable_path;
@@ -12,12 +14,12 @@ typedef struct {
 } hd_file_request;
 
 /* The start of each reader's own record. */
-struct hd_symbol_file {
+typedef struct hd_symbol_file {
     const struct hd_file_reader *reader;
     char *path, *problem;
     GStringChunk *texts;
     GHashTable *source_names; /* by the address of a relative path from the debug data */
-};
+} hd_symbol_file;
 
 typedef struct hd_file_reader {
     /* Adds what it knows to `locations`, which holds one entry, with a NULL function. */

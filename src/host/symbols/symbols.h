@@ -1,23 +1,12 @@
 /* Names for addresses in executables and libraries. One thread at a time for each hd_symbols. */
 #pragma once
 
+#include "host/symbols/location.h"
+
 #include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 typedef struct hd_symbols hd_symbols;
 typedef struct hd_symbol_file hd_symbol_file;
-
-typedef struct {
-    const char *function; /* as the source spells it, or module+0xoffset */
-    const char *file;     /* NULL when unknown */
-    uint32_t line;        /* 0 when unknown */
-    bool named;           /* false for module+0xoffset */
-    bool inlined;         /* into the location before it */
-    bool outlined;        /* the body of an OpenMP construct, as in solve._omp_fn.0 */
-    bool split_part;      /* the second part of a function that gcc has split; needs DWARF */
-    uint64_t identity;    /* differs between a module's functions of one name, such as overloads */
-} hd_location;
 
 hd_symbols *hd_symbols_new(void);
 void hd_symbols_free(hd_symbols *symbols);

@@ -4,7 +4,6 @@
 #include "core/os/clock.h"
 #include "inject/cuda/frames.h"
 #include "inject/cuda/launches.h"
-#include "inject/cuda/work.h"
 #include "inject/runtime/process.h"
 
 /* A launch, a free or an asynchronous copy that takes this long has waited for the device. */
@@ -58,6 +57,13 @@ void hd_cuda_thread_end(hd_thread *thread)
     self->function = NULL;
     if (atomic_exchange(&self->feeds_device, false))
         feeder_count--;
+}
+
+void hd_cuda_shape(hd_sample *sample)
+{
+    const hd_cuda_caller *caller = hd_cuda_caller_of(sample->thread);
+    const hd_cuda_function *function = caller ? caller->function : NULL;
+    hd_cuda_fold_call(sample, function, function ? caller->anchor : 0);
 }
 
 hd_node_id hd_cuda_call_path(hd_cuda_caller *self)

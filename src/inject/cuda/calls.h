@@ -2,7 +2,7 @@
 #pragma once
 
 #include "inject/cuda/history.h"
-#include "inject/runtime/thread.h"
+#include "inject/runtime/service.h"
 
 typedef struct {
     /* The monitor reads these too. */
@@ -48,4 +48,5 @@ bool hd_cuda_flush_now(bool is_final);
 
 /* These are signal-safe. */
 uint32_t hd_cuda_feeder_count(void);
+void hd_cuda_shape(hd_sample *sample);
 void hd_cuda_thread_end(hd_thread *thread);

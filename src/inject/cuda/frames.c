@@ -1,7 +1,6 @@
 /* Signal-safe. */
 #include "inject/cuda/frames.h"
 
-#include "inject/cuda/calls.h"
 #include "inject/runtime/process.h"
 #include "inject/threads/registry.h"
 
@@ -46,18 +45,16 @@ static uint32_t find_call(const hd_sample *sample, uintptr_t anchor)
     return first;
 }
 
-void hd_cuda_shape(hd_sample *sample)
+void hd_cuda_fold_call(hd_sample *sample, const hd_cuda_function *function, uintptr_t anchor)
 {
     if (sample->state == HD_STATE_MPI) {
         if (sample->cause == HD_SAMPLE_CALL)
             own_path_is_in_mpi = true;
         return;
     }
-    hd_cuda_caller *caller = hd_cuda_caller_of(sample->thread);
-    const hd_cuda_function *function = caller ? caller->function : NULL;
     if (!function || sample->depth == 0)
         return;
-    uint32_t first = find_call(sample, caller->anchor), end = sample->depth;
+    uint32_t first = find_call(sample, anchor), end = sample->depth;
     end -= end > first + 1 && hd_kind_of_frame(sample->frames[end - 1].frame) == HD_FRAME_MARKER;
     uintptr_t cfa = sample->frames[first].cfa;
     *hd_sample_splice(sample, first, end - first, 1) = (hd_stack_frame){

@@ -6,6 +6,9 @@
 
 #include <stdbool.h>
 
+/* In place of a launch's path: its work is not charged. */
+#define HD_CUDA_PAUSED UINT32_MAX
+
 /* False when out of memory. */
 bool hd_cuda_launches_start(void);
 

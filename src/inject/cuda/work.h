@@ -6,9 +6,6 @@
 #include "core/format/profile.h"
 #include "inject/cuda/sink.h"
 
-/* In place of a launch's path: its work is not charged. */
-#define HD_CUDA_PAUSED UINT32_MAX
-
 /* For each new segment. */
 void hd_cuda_work_reset(void);
 

@@ -2,7 +2,7 @@
 
 #include "core/base/attributes.h"
 #include "core/os/darwin/calls.h"
-#include "core/os/task.h"
+#include "core/os/resource_limit.h"
 
 #include <fcntl.h>
 #include <mach/port.h>

@@ -2,7 +2,7 @@
  * Signal-safe. */
 #pragma once
 
-#include "core/os/images.h"
+#include "core/os/loaded_image.h"
 #include "core/os/macho.h"
 
 /* From the header at `address`, which may be vanishing. One caller at a time. */

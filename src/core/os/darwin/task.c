@@ -60,13 +60,6 @@ bool hd_os_calls_are_filtered(void)
     return false;
 }
 
-uint64_t hd_os_limit(int resource)
-{
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    getrlimit(resource, &limit);
-    return limit.rlim_cur;
-}
-
 void hd_os_yield(void)
 {
     sched_yield();

@@ -1,7 +1,7 @@
 /* Reads the headers and the dynamic section of an ELF image in memory. Signal-safe. */
 #pragma once
 
-#include "core/os/images.h"
+#include "core/os/loaded_image.h"
 
 /* These four check their reads, and allow one caller at a time. */
 

@@ -4,7 +4,7 @@
 #include "core/base/string_builder.h"
 #include "core/os/clock.h"
 #include "core/os/linux/syscall.h"
-#include "core/os/task.h"
+#include "core/os/resource_limit.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -13,6 +13,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 
 #ifndef SYS_close_range
@@ -86,13 +87,6 @@ uint64_t hd_os_fault_count(void)
 bool hd_os_calls_are_filtered(void)
 {
     return HD_SYSCALL(prctl, PR_GET_SECCOMP) > 0;
-}
-
-uint64_t hd_os_limit(int resource)
-{
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    HD_SYSCALL(prlimit64, 0, resource, 0, &limit);
-    return limit.rlim_cur;
 }
 
 void hd_os_yield(void)

@@ -2,8 +2,8 @@
  * llvm-symbolizer reads it, in a process of its own that starts at the first question. */
 #pragma once
 
+#include "host/symbols/location.h"
 #include "host/symbols/macho/macho_file.h"
-#include "host/symbols/symbols.h"
 
 typedef struct hd_dsym_lines hd_dsym_lines;
 

@@ -123,7 +123,7 @@ void hd_handle_remove(heddle_mpi_type type, hd_handle_value *known, hd_handle *h
     known->handle_count--;
     known->last = tables[type].latest = (hd_free_record){handle->number, handle->creation, end};
     *place_of(type, variable) = (emptied_variable){variable, ++tables[type].ends, known->last};
-    hd_log_note(HD_NOTE_ENDS, type, handle->number);
+    hd_log_note(HD_NOTE_ENDS, types[type].noun, handle->number);
     hd_in_flight_free(handle->buffers);
     hd_pool_give(handle);
 }
@@ -152,7 +152,7 @@ static void report_leak(heddle_mpi_type type, const hd_handle *handle)
     HD_FAULT(.kind = HD_FAULT_HANDLE_LEAK, .rule = is_active ? "never-completed" : "never-freed",
              .message = message, .path = is_active ? handle->start.path : handle->creation.path,
              .counted = types[type].noun);
-    hd_log_note(HD_NOTE_LEAKS, type, handle->number);
+    hd_log_note(HD_NOTE_LEAKS, types[type].noun, handle->number);
 }
 
 void hd_handles_report_leaks(void)
@@ -167,4 +167,23 @@ void hd_handles_report_leaks(void)
                 handle->is_exempt = true;
             }
     }
+}
+
+bool hd_handle_add_name(hd_mpi_text *text, heddle_mpi_type type, heddle_mpi_handle value,
+                        bool is_result)
+{
+    if (!hd_handle_noun(type))
+        return false;
+    hd_mpi_acquire(&hd_handles_lock);
+    const hd_handle_value *known = hd_handle_value_find(type, value);
+    uint32_t handle_count = known ? known->handle_count : 0;
+    uint64_t number = handle_count ? known->newest->number : known ? known->last.number : 0;
+    hd_mpi_release(&hd_handles_lock);
+    if (!number)
+        return false;
+    hd_log_add_name(text, types[type].noun, number);
+    hd_mpi_text_add(text, !handle_count                    ? " (ended)"
+                          : handle_count > 1 && !is_result ? " (or a twin)"
+                                                           : "");
+    return true;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "inject/check/handle/in_flight.h"
+#include "inject/mpi/state/decode.h"
 #include "inject/mpi/state/requests.h"
 
 #define HD_HANDLE_TYPES (HEDDLE_MPI_TYPE_FILE + 1)
@@ -71,3 +72,7 @@ const hd_free_record *hd_handle_last_freed(heddle_mpi_type type, uintptr_t varia
 
 /* Records each handle as a leak, once. */
 void hd_handles_report_leaks(void);
+
+/* For the log. Takes hd_handles_lock itself. False for a value that has no name. */
+bool hd_handle_add_name(hd_mpi_text *text, heddle_mpi_type type, heddle_mpi_handle value,
+                        bool is_result);

@@ -232,7 +232,7 @@ static bool start(heddle_mpi_setup *setup)
     if (!hd_check_on(HD_CHECK_HANDLE))
         return false;
     hd_layouts_want();
-    hd_log_notes_start();
+    hd_log_notes_start(hd_handle_add_name);
     hd_requests_start();
     for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++) {
         const heddle_mpi_description *description = &hd_mpi_descriptions[function];

@@ -1,3 +1,5 @@
+#include "inject/check/heap/blocks.h"
+
 #include "core/memory/arena.h"
 #include "core/os/memory.h"
 #include "inject/check/heap/regions.h"

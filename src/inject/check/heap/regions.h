@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "inject/check/heap/blocks.h"
+#include "inject/check/heap/heap_block.h"
 #include "inject/check/heap/mode.h"
 
 #define HD_REGION_BITS 20

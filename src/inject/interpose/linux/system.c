@@ -1,6 +1,6 @@
 #include "inject/interpose/system.h"
 
-#include "core/os/task.h"
+#include "core/os/resource_limit.h"
 #include "core/unwind/modules.h"
 #include "inject/interpose/signal_masks.h"
 

@@ -1,6 +1,7 @@
 #include "inject/sample/clocks.h"
 
 #include "core/os/clock.h"
+#include "core/os/resource_limit.h"
 #include "core/os/task.h"
 #include "core/os/ticker.h"
 #include "inject/interpose/signals.h"

@@ -5,6 +5,7 @@
 #include "core/base/attributes.h"
 #include "core/base/hash.h"
 #include "core/os/clock.h"
+#include "core/os/images.h"
 #include "core/os/memory.h"
 #include "core/os/task.h"
 
