@@ -1,8 +1,11 @@
 #!/usr/bin/env python3
-"""Checks that each folder includes only itself and the folders before it."""
+"""Checks that each folder includes only itself and the folders before it, and that no modules
+include each other in a circle. A module is a header and the sources of the same name on one system.
+"""
 
 import re
 import sys
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -15,6 +18,8 @@ HOST = ["host/util", "host/model", "host/symbols", "host/store", "host/query",
         "host/attach", "host/mpi", "host/blame", "host/fault", "host/cuda", "host/checks", "host/advice",
         "host/report", "host/debug", "host/run", "host/info", "host/cli"]
 LIBRARY = ["lib"]
+SYSTEMS = ["linux", "darwin"]
+PLATFORM = re.compile(r"/(linux|darwin|x86_64|aarch64)(?=/)")
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]((?:heddle|core|inject|host|lib|\.\.)/[^">]+)', re.MULTILINE)
 
 
@@ -35,15 +40,40 @@ def may_include(source: str, header: str) -> bool:
     return own in order and other in order and order.index(str(other)) <= order.index(str(own))
 
 
+def module_of(path: str) -> str:
+    return PLATFORM.sub("", path).rpartition(".")[0]
+
+
+def circles(includes: dict[str, list[str]], system: str) -> list[str]:
+    needs: dict[str, list[str]] = {}
+    for source, headers in includes.items():
+        if all(f"/{other}/" not in source for other in SYSTEMS if other != system):
+            own = module_of(source)
+            needs.setdefault(own, []).extend(module for module in map(module_of, headers) if module != own)
+    found: list[str] = []
+    while True:
+        try:
+            TopologicalSorter(needs).prepare()
+            return found
+        except CycleError as error:
+            members = error.args[1][:0:-1]
+            start = members.index(min(members))
+            circle = members[start:] + members[:start + 1]
+            found.append("these modules include each other in a circle: " + " > ".join(circle))
+            # Without the circle's last include, the next search finds another circle.
+            needs[circle[-2]] = [module for module in needs[circle[-2]] if module != circle[-1]]
+
+
 def faults(root: Path) -> list[str]:
     found = []
+    includes = {}
     for top in (root / "include", root / "src"):
         for path in sorted(top.rglob("*.[chS]")):
             source = path.relative_to(top).as_posix()
+            includes[source] = INCLUDE.findall(path.read_text())
             found += [f"{path.relative_to(root)} may not include {header}"
-                      for header in INCLUDE.findall(path.read_text())
-                      if not may_include(source, header)]
-    return found
+                      for header in includes[source] if not may_include(source, header)]
+    return found + sorted({circle for system in SYSTEMS for circle in circles(includes, system)})
 
 
 if __name__ == "__main__":

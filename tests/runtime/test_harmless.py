@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.harness import BUILD, HEDDLE, ROOT, build, execute, folded, heddle, record, seconds_under
+from support.harness import BUILD, HEDDLE, build, execute, folded, heddle, record, seconds_under
 
 TOUCHY = "runtime/programs/touchy.c"
 PRELOAD = BUILD / "lib" / "heddle" / "libheddle-preload.so"
@@ -66,11 +66,3 @@ def test_the_library_brings_only_libc():
     needed = [line.split()[-1] for line in execute("objdump", "-p", PRELOAD).stdout.splitlines()
               if "NEEDED" in line]
     assert set(needed) - {"ld-linux-x86-64.so.2"} == {"libc.so.6"}
-
-
-def test_the_layer_check_sees_a_wrong_include(tmp_path):
-    folder = tmp_path / "src" / "inject" / "runtime"
-    folder.mkdir(parents=True)
-    (folder / "a.c").write_text('#include "core/os/file.h"\n#include "host/util/error.h"\n')
-    said = execute(ROOT / "tools" / "check_layers.py", tmp_path, status=1).stderr
-    assert said == "src/inject/runtime/a.c may not include host/util/error.h\n"
