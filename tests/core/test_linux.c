@@ -60,7 +60,7 @@ UNIT_TEST(references_lead_to_the_words_that_the_loader_has_set)
     /* The start-up code of every program has this weak reference, which only gprof defines. */
     assert_int_equal(count_references("__gmon_start__", false, &found), 1);
     assert_true(found.is_weak && found.is_sealed && !found.is_call);
-    assert_int_equal(*found.word, 0);
+    assert_true(found.word && *found.word == 0);
 }
 
 UNIT_TEST(the_fields_of_stat_follow_a_name_that_may_hold_anything)
