@@ -2,6 +2,7 @@
 
 #include "host/checks/check_findings.h"
 #include "host/symbols/elf/allocatables.h"
+#include "host/util/reading.h"
 
 static bool give_benefit_of_doubt(hd_job *job, const char *module)
 {
@@ -12,7 +13,7 @@ static bool give_benefit_of_doubt(hd_job *job, const char *module)
     return true;
 }
 
-static bool is_lasting(hd_merge *merge, hd_id site_id, hd_frame frame)
+static bool is_lasting(hd_merge *merge, hd_id site_id, hd_frame frame, GError **error)
 {
     const hd_paths *paths = merge->job->paths;
     const hd_site *site = hd_paths_site(paths, site_id);
@@ -21,9 +22,9 @@ static bool is_lasting(hd_merge *merge, hd_id site_id, hd_frame frame)
     Dwarf_Die unit;
     /* A unit that has lines but is not found lacks .debug_aranges, so it is not gfortran's. */
     if (!dwarf || !dwarf_addrdie(dwarf, hd_frame_offset(frame), &unit))
-        return !site->line && hd_file_has_fortran(module) &&
+        return !site->line && hd_file_has_fortran(module, error) &&
                give_benefit_of_doubt(merge->job, module);
-    return hd_call_may_fill_allocatable(&unit, module, hd_frame_offset(frame));
+    return hd_call_may_fill_allocatable(&unit, module, hd_frame_offset(frame), error);
 }
 
 bool hd_leak_is_lasting_array(GHashTable *answers, hd_merge *merge, hd_segment_image *image,
@@ -40,7 +41,9 @@ bool hd_leak_is_lasting_array(GHashTable *answers, hd_merge *merge, hd_segment_i
     gpointer answer;
     if (!g_hash_table_lookup_extended(answers, GUINT_TO_POINTER(site), NULL, &answer)) {
         hd_frame frame = ((const hd_node_record *)nodes.records)[record->path].frame;
-        answer = GUINT_TO_POINTER(is_lasting(merge, site, frame));
+        g_autoptr(GError) error = NULL;
+        answer = GUINT_TO_POINTER(is_lasting(merge, site, frame, &error));
+        merge->met_passing_failure |= hd_failure_may_pass(error);
         g_hash_table_insert(answers, GUINT_TO_POINTER(site), answer);
     }
     return answer != NULL;

@@ -207,12 +207,13 @@ bool hd_merge_write(const hd_run *run, const char *folder, const hd_checkpoint_i
         run, folder, job, naming, .writer = writer, .step = 1, .state = checkpoints->state};
     hd_gaps gaps = hd_gaps_start(checkpoints, collapse_epoch_ns(&merge), coverage);
     hd_progress_begin("merging", (uint64_t)checkpoints->entries->len * PASSES);
-    unsigned earlier_failures = hd_passing_failures();
     lead_job(&merge, checkpoints, frame, &gaps);
     hd_gaps_finish(&gaps, job, notice || job->steps->len);
     coverage->unnamed_modules =
         hd_symbols_count_problems(hd_path_table_symbols(hd_naming_path_table(naming)));
-    if (hd_passing_failures() != earlier_failures && checkpoints->state == HD_JOB_OVER) {
+    merge.met_passing_failure |=
+        hd_symbols_met_passing_failure(hd_path_table_symbols(hd_naming_path_table(naming)));
+    if (merge.met_passing_failure && checkpoints->state == HD_JOB_OVER) {
         coverage->awaits_more = true;
         hd_job_notice(job, "a binary or source file could not be read just now, so the recording's "
                            ".parts folder is kept.\n"

@@ -28,6 +28,8 @@ typedef struct {
     hd_id shared_paths;    /* after the survey: all members have the paths with lesser ids */
     hd_job_state state;    /* a job that is not over has had no ending to explain */
     GError *failure;       /* something could not be read, so no recording may be written */
+    /* A binary or source file could not be read just now, so a later merge may do better. */
+    bool met_passing_failure;
 } hd_merge;
 
 /* A file of the run's folder, or NULL if there is none. If it cannot be read, the merge fails. */

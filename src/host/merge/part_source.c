@@ -3,6 +3,7 @@
 #include "host/merge/source_file.h"
 #include "host/query/own_lines.h"
 #include "host/store/recording.h"
+#include "host/util/reading.h"
 
 #include <string.h>
 
@@ -43,7 +44,9 @@ static void add_file(hd_merge *merge, const hd_site *sites, const hd_site *sites
         return;
     struct stat source, module;
     size_t size;
-    g_autofree char *text = hd_source_file_read(path, &size, &source);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *text = hd_source_file_read(path, &size, &source, &error);
+    merge->met_passing_failure |= hd_failure_may_pass(error);
     if (!text)
         return;
     hd_writer_restrict(merge->writer, hd_audience_of_path(path));

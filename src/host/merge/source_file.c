@@ -27,11 +27,11 @@ static size_t unify_line_ends(char *text, size_t size, bool skips_returns)
     return kept;
 }
 
-char *hd_source_file_read(const char *path, size_t *size, struct stat *status)
+char *hd_source_file_read(const char *path, size_t *size, struct stat *status, GError **error)
 {
     bool is_source =
         stat(path, status) == 0 && S_ISREG(status->st_mode) && status->st_size <= FILE_BYTES_MAX;
-    char *text = is_source ? hd_read_file(path, size, NULL) : NULL;
+    char *text = is_source ? hd_read_file(path, size, error) : NULL;
     if (text)
         *size = unify_line_ends(text, *size, skips_carriage_returns(path));
     return text;

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct hd_symbol_file {
     const struct hd_file_reader *reader;
     char *path, *problem;
+    bool met_passing_failure;
     GStringChunk *texts;
     GHashTable *source_names; /* by the address of a relative path from the debug data */
 } hd_symbol_file;

@@ -41,6 +41,16 @@ void hd_symbols_free(hd_symbols *symbols)
     g_free(symbols);
 }
 
+static gboolean met_passing_failure(G_GNUC_UNUSED void *key, void *file, G_GNUC_UNUSED void *data)
+{
+    return ((hd_symbol_file *)file)->met_passing_failure;
+}
+
+bool hd_symbols_met_passing_failure(const hd_symbols *symbols)
+{
+    return g_hash_table_find(symbols->files, met_passing_failure, NULL) != NULL;
+}
+
 hd_symbol_file *hd_symbols_file_at(hd_symbols *symbols, const char *path, const char *readable_path,
                                    const uint8_t *build_id, size_t build_id_size)
 {

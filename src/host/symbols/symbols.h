@@ -12,6 +12,9 @@ hd_symbols *hd_symbols_new(void);
 void hd_symbols_free(hd_symbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_symbols, hd_symbols_free)
 
+/* Has any file failed to open for a cause that may pass, so that names may be missing? */
+bool hd_symbols_met_passing_failure(const hd_symbols *symbols);
+
 /* Never fails, and returns the same object for the same arguments. A file that is gone, or whose
  * build id is not the given one, names its addresses module+offset, unless its debug file is found.
  * `path` may be "[vdso]". With no build id, whatever is at `path` is trusted. */

@@ -10,23 +10,19 @@
 #define TRIES 4
 #define FIRST_PAUSE_US 10000UL
 
-static _Atomic unsigned passing_failures;
-
-unsigned hd_passing_failures(void)
-{
-    return passing_failures;
-}
+/* The code of such an error is the error number. */
+#define READING_ERROR g_quark_from_static_string("heddle-reading")
 
 /* A stale handle of NFS is cured by opening the path again. */
-static bool is_worth_another_try(int cause, int tried)
+static bool is_brief(int cause)
 {
-    bool may_pass = cause == EIO || cause == ESTALE || cause == ETIMEDOUT || cause == EINTR;
-    if (may_pass && tried < TRIES)
-        g_usleep(FIRST_PAUSE_US << (tried - 1));
-    else if (may_pass || cause == ENOMEM || cause == EMFILE || cause == ENFILE)
-        passing_failures++;
-    errno = cause;
-    return may_pass && tried < TRIES;
+    return cause == EIO || cause == ESTALE || cause == ETIMEDOUT || cause == EINTR;
+}
+
+bool hd_failure_may_pass(const GError *error)
+{
+    int cause = error && error->domain == READING_ERROR ? error->code : 0;
+    return is_brief(cause) || cause == ENOMEM || cause == EMFILE || cause == ENFILE;
 }
 
 /* Returns 0 or an error number. */
@@ -35,14 +31,16 @@ typedef int attempt(const char *path, void *result);
 static int insist_on(attempt *read_once, const char *path, void *result)
 {
     int cause = read_once(path, result);
-    for (int tried = 1; is_worth_another_try(cause, tried); tried++)
+    for (int tried = 1; is_brief(cause) && tried < TRIES; tried++) {
+        g_usleep(FIRST_PAUSE_US << (tried - 1));
         cause = read_once(path, result);
+    }
     return cause;
 }
 
 static void fail_to_read(const char *path, int cause, GError **error)
 {
-    hd_fail(error, "cannot read %s: %s.", path, g_strerror(cause));
+    g_set_error(error, READING_ERROR, cause, "cannot read %s: %s.", path, g_strerror(cause));
 }
 
 static int open_once(const char *path)
@@ -50,11 +48,17 @@ static int open_once(const char *path)
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
-int hd_open_to_read(const char *path)
+static int open_into(const char *path, void *file)
 {
-    int file = open_once(path);
-    for (int tried = 1; file < 0 && is_worth_another_try(errno, tried); tried++)
-        file = open_once(path);
+    return (*(int *)file = open_once(path)) < 0 ? errno : 0;
+}
+
+int hd_open_to_read(const char *path, GError **error)
+{
+    int file, cause = insist_on(open_into, path, &file);
+    if (cause)
+        g_set_error_literal(error, READING_ERROR, cause,
+                            cause == ENOENT ? "it is gone" : g_strerror(cause));
     return file;
 }
 

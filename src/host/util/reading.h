@@ -4,11 +4,11 @@
 
 #include "host/util/error.h"
 
-/* How many readings in this process have failed for a cause that may pass. */
-unsigned hd_passing_failures(void);
+/* Is this the error of a function below, with a cause that may pass? False for NULL. */
+bool hd_failure_may_pass(const GError *error);
 
-/* As open(2) for reading, without blocking on a pipe. */
-int hd_open_to_read(const char *path);
+/* As open(2) for reading, without blocking on a pipe. The error is a clause: "it is gone". */
+int hd_open_to_read(const char *path, GError **error);
 
 /* Reads up to `size` bytes from the start of a file, and returns how many. That is 0 for what is
  * no plain file, and -1 on failure. */

@@ -87,9 +87,9 @@ static const uint8_t *code_at(Elf *elf, Dwarf_Addr address, size_t size)
                : NULL;
 }
 
-static int64_t find_slot(const allocation *made, const char *module)
+static int64_t find_slot(const allocation *made, const char *module, GError **error)
 {
-    g_autoptr(Elf) elf = hd_elf_open(module, NULL);
+    g_autoptr(Elf) elf = hd_elf_open(module, error);
     const uint8_t *code = code_at(elf, made->call, FOLLOWING_BYTES + sizeof(uint64_t));
     Dwarf_CFI *frames = code ? dwarf_getcfi_elf(elf) : NULL;
     Dwarf_Frame *frame = NULL;
@@ -183,24 +183,25 @@ static int line_at(Dwarf_Die *unit, Dwarf_Addr address)
     return line;
 }
 
-bool hd_call_may_fill_allocatable(Dwarf_Die *unit, const char *module, Dwarf_Addr call)
+bool hd_call_may_fill_allocatable(Dwarf_Die *unit, const char *module, Dwarf_Addr call,
+                                  GError **error)
 {
     if (!hd_die_is_fortran(unit) || !has_allocatable_type(unit, 0))
         return false;
     allocation made = {.unit = unit, .call = call, .end = call + 1};
     while (made.end - call < FOLLOWING_BYTES && line_at(unit, made.end) == line_at(unit, call))
         made.end++;
-    made.slot = find_slot(&made, module);
+    made.slot = find_slot(&made, module, error);
     if (!survey_scopes(&made, unit, NULL, 0))
         return true;
     return made.sees_allocatable && (made.fills_allocatable || !made.fills_pointer);
 }
 
-bool hd_file_has_fortran(const char *path)
+bool hd_file_has_fortran(const char *path, GError **error)
 {
     static const char *const tables[] = {".dynstr", ".strtab"};
     static const char prefix[] = "_gfortran_";
-    g_autoptr(Elf) elf = hd_elf_open(path, NULL);
+    g_autoptr(Elf) elf = hd_elf_open(path, error);
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         GElf_Shdr header;
         Elf_Scn *section = hd_elf_section(elf, tables[i], &header);

@@ -1,5 +1,7 @@
 #include "host/symbols/elf/debug_file.h"
 
+#include "host/util/reading.h"
+
 #include <elfutils/libdwelf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +14,7 @@ typedef struct {
     GElf_Word checksum;
     Elf *elf;
     char *path;
+    bool *met_passing_failure;
 } debug_search;
 
 bool hd_elf_has_dwarf(Elf *elf)
@@ -36,7 +39,9 @@ static bool is_wanted(const debug_search *search, Elf *elf)
 static void try_path(debug_search *search, char *path)
 {
     g_autofree char *owned = path;
-    g_autoptr(Elf) elf = search->elf ? NULL : hd_elf_open(owned, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Elf) elf = search->elf ? NULL : hd_elf_open(owned, &error);
+    *search->met_passing_failure |= hd_failure_may_pass(error);
     if (elf && is_wanted(search, elf)) {
         search->elf = g_steal_pointer(&elf);
         search->path = g_steal_pointer(&owned);
@@ -85,9 +90,9 @@ static void try_servers(debug_search *search, hd_debuginfod *servers)
 }
 
 Elf *hd_debug_file_find(hd_debuginfod *servers, Elf *elf, const char *path, const char *build_id,
-                        char **found_at)
+                        char **found_at, bool *met_passing_failure)
 {
-    debug_search search = {.build_id = build_id};
+    debug_search search = {.build_id = build_id, .met_passing_failure = met_passing_failure};
     try_build_id(&search);
     const char *link = elf ? dwelf_elf_gnu_debuglink(elf, &search.checksum) : NULL;
     if (link)
@@ -98,7 +103,8 @@ Elf *hd_debug_file_find(hd_debuginfod *servers, Elf *elf, const char *path, cons
     return search.elf;
 }
 
-bool hd_debug_file_find_shared(hd_debuginfod *servers, Dwarf *dwarf, const char *path, Elf **shared)
+bool hd_debug_file_find_shared(hd_debuginfod *servers, Dwarf *dwarf, const char *path, Elf **shared,
+                               bool *met_passing_failure)
 {
     const char *link;
     const void *bytes;
@@ -108,7 +114,7 @@ bool hd_debug_file_find_shared(hd_debuginfod *servers, Dwarf *dwarf, const char 
 
     g_autofree char *build_id = hd_build_id_text(bytes, size);
     g_autofree char *beside = real_folder_of(path);
-    debug_search search = {.build_id = build_id};
+    debug_search search = {.build_id = build_id, .met_passing_failure = met_passing_failure};
     try_path(&search,
              g_path_is_absolute(link) ? g_strdup(link) : g_build_filename(beside, link, NULL));
     try_build_id(&search);

@@ -3,7 +3,6 @@
 #include "host/util/reading.h"
 #include <elfutils/libdwelf.h>
 
-#include <errno.h>
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -38,11 +37,9 @@ static Elf *read_descriptor(int descriptor, GError **error)
 
 Elf *hd_elf_open(const char *path, GError **error)
 {
-    int descriptor = hd_open_to_read(path);
-    if (descriptor < 0) {
-        hd_fail(error, "%s", errno == ENOENT ? "it is gone" : g_strerror(errno));
+    int descriptor = hd_open_to_read(path, error);
+    if (descriptor < 0)
         return NULL;
-    }
     Elf *elf = read_descriptor(descriptor, error);
     close(descriptor);
     return elf;

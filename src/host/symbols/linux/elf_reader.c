@@ -5,6 +5,7 @@
 #include "host/symbols/linux/inflated.h"
 #include "host/symbols/reader.h"
 #include "host/symbols/source_names.h"
+#include "host/util/reading.h"
 
 #include <string.h>
 
@@ -49,8 +50,9 @@ static void clear(hd_symbol_file *common)
 static void seek_debug_file(elf_module *file)
 {
     if (!file->debug_sought && !hd_elf_has_dwarf(file->elf))
-        file->debug = hd_debug_file_find(file->servers, file->elf, file->common.path,
-                                         file->build_id, &file->debug_path);
+        file->debug =
+            hd_debug_file_find(file->servers, file->elf, file->common.path, file->build_id,
+                               &file->debug_path, &file->common.met_passing_failure);
     file->debug_sought = true;
 }
 
@@ -87,7 +89,7 @@ static void read_dwarf(elf_module *file)
         return;
     if (!hd_debug_file_find_shared(file->servers, file->dwarf,
                                    file->debug ? file->debug_path : file->common.path,
-                                   &file->shared))
+                                   &file->shared, &file->common.met_passing_failure))
         return;
     if (file->shared) {
         file->shared_dwarf = begin_dwarf(file->shared, &file->shared_inflated);
@@ -197,6 +199,7 @@ hd_symbol_file *hd_system_file_open(const hd_file_request *request)
     g_autoptr(GError) error = NULL;
     if (open_module(file, request->readable_path, &error))
         return &file->common;
+    file->common.met_passing_failure = hd_failure_may_pass(error);
     seek_debug_file(file);
     if (!file->debug)
         hd_symbol_file_give_up(&file->common, error->message);
