@@ -303,3 +303,12 @@ def test_a_snapshot_that_is_cut_short_leaves_nothing_in_tmpdir(start, number):
     assert result.returncode == 128 + number and "/tmp/heddle-" in Path("trace").read_text()
     wait_until(lambda: not os.listdir("tmp"))
     finish(run)
+
+
+def test_a_snapshot_does_not_wait_for_the_disk(start):
+    run = start(*RUN, journal_program())
+    await_age(0)
+    execute(need("strace", "strace"), "-qq", "-f", "-o", "trace", "-e", "trace=pwrite64,fsync,fdatasync",
+            HEDDLE, "report", "job.heddle", env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert "pwrite64(" in Path("trace").read_text() and "sync(" not in Path("trace").read_text()
+    finish(run)

@@ -175,7 +175,7 @@ static bool write_job(hd_merge *merge, GError **error)
 }
 
 bool hd_merge_write(const hd_run *run, const char *folder, const hd_checkpoint_index *checkpoints,
-                    const char *notice, const char *path, hd_coverage *coverage, GError **error)
+                    const char *notice, hd_writer *writer, hd_coverage *coverage, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     hd_outcome outcome;
@@ -202,7 +202,6 @@ bool hd_merge_write(const hd_run *run, const char *folder, const hd_checkpoint_i
         return fail_to_read(failure, error);
 
     g_autoptr(hd_naming) naming = hd_naming_new(job);
-    g_autoptr(hd_writer) writer = hd_writer_new(path);
     hd_merge merge = {
         run, folder, job, naming, .writer = writer, .step = 1, .state = checkpoints->state};
     hd_gaps gaps = hd_gaps_start(checkpoints, collapse_epoch_ns(&merge), coverage);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 struct hd_writer {
+    bool skips_sync;
     char *path;
     char *temporary;
     int file; /* open if there is a temporary file */
@@ -69,6 +70,11 @@ hd_writer *hd_writer_new_via(const char *path, const char *draft)
     if (!writer->failure)
         check(writer, hd_schema_create(writer->database));
     return writer;
+}
+
+void hd_writer_skip_sync(hd_writer *writer)
+{
+    writer->skips_sync = true;
 }
 
 static void close_database(hd_writer *writer)
@@ -162,7 +168,8 @@ bool hd_writer_finish(hd_writer *writer, bool replace, GError **error)
         check(writer, hd_table_checksums_write(writer->database));
     hd_writer_execute(writer, "COMMIT");
     close_database(writer);
-    if (!writer->failure && fsync(writer->file) != 0 && errno != EINVAL && errno != ENOTSUP)
+    if (!writer->failure && !writer->skips_sync && fsync(writer->file) != 0 && errno != EINVAL &&
+        errno != ENOTSUP)
         fail(writer, g_strerror(errno));
     if (!writer->failure && put_in_place(writer, replace))
         return true;

@@ -12,6 +12,8 @@ typedef struct hd_writer hd_writer;
 hd_writer *hd_writer_new(const char *path);
 /* The temporary file is named after `draft`, which must be on the same file system. */
 hd_writer *hd_writer_new_via(const char *path, const char *draft);
+/* For a file that is read once and removed, so that finishing it need not wait for the disk. */
+void hd_writer_skip_sync(hd_writer *writer);
 /* Removes the temporary file of a recording that was not finished. */
 void hd_writer_free(hd_writer *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_writer, hd_writer_free)

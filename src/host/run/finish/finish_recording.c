@@ -82,7 +82,9 @@ bool hd_finish_recording(const char *path, const hd_run *run,
     g_autofree char *name = g_strdup_printf(HD_PREFIX_MERGED "%08x", g_random_int());
     g_autofree char *merged = g_build_filename(folder, name, NULL);
     g_autoptr(GError) cause = NULL;
-    bool is_written = hd_merge_write(run, folder, checkpoints, notice, merged, coverage, &cause);
+    hd_writer *writer = hd_writer_new(merged);
+    bool is_written = hd_merge_write(run, folder, checkpoints, notice, writer, coverage, &cause);
+    hd_writer_free(writer);
     if (is_written && run->finished && is_worse(folder, coverage)) {
         unlink(merged);
         return hd_fail(

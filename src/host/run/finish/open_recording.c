@@ -19,8 +19,10 @@ hd_recording *hd_open_snapshot(const char *path, const hd_run *run,
     g_autofree char *folder = hd_folder_of(path, run->id);
     if (checkpoints->state != HD_JOB_OVER && !checkpoints->failure)
         hd_checkpoint_index_pin(checkpoints, scratch->path, &checkpoints->failure);
+    g_autoptr(hd_writer) writer = hd_writer_new(snapshot);
+    hd_writer_skip_sync(writer);
     hd_recording *recording =
-        hd_merge_write(run, folder, checkpoints, notice, snapshot, coverage, error)
+        hd_merge_write(run, folder, checkpoints, notice, writer, coverage, error)
             ? hd_recording_open(snapshot, error)
             : NULL;
     if (recording) {
