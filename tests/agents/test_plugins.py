@@ -42,6 +42,7 @@ def test_a_runtime_between_states_keeps_its_physical_path():
     (lambda: EXAMPLE / "libscheduler.so", "does not define heddle_agent_definition"),
     (lambda: plug_in("-DVERSION=99"), "version 99"),
     (lambda: plug_in("-DCRASHES"), "signal"),
+    (lambda: plug_in("-DEXITS"), "ended with status 0"),
 ])
 def test_a_bad_plug_in_is_refused(agent, cause):
     result = heddle("run", "-o", "job.heddle", "--agent", agent(), "touch", "ran", status=125)

@@ -13,6 +13,11 @@ __attribute__((constructor)) static void crash(void)
 {
     abort();
 }
+#elif defined(EXITS)
+__attribute__((constructor)) static void leave_at_once(void)
+{
+    exit(0);
+}
 #endif
 
 static bool module_loaded(const heddle_module *module)
