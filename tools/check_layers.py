@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Checks that each folder includes only itself and the folders before it, and that no modules
 include each other in a circle. A module is a header and the sources of the same name on one system.
+It also checks that only one file of the host starts processes.
 """
 
 import re
@@ -15,12 +16,17 @@ INJECT = ["inject/runtime", "inject/interpose", "inject/sample", "inject/fault",
           "inject/mpi/entry", "inject/mpi/state", "inject/mpi/tools", "inject/check"]
 HOST = ["host/util", "host/model", "host/symbols", "host/store", "host/query",
         "host/segment", "host/merge",
-        "host/attach", "host/mpi", "host/blame", "host/fault", "host/cuda", "host/checks", "host/advice",
-        "host/report", "host/debug", "host/run", "host/info", "host/cli"]
+        "host/attach/read", "host/attach/remote", "host/attach/find", "host/attach",
+        "host/mpi", "host/blame", "host/fault", "host/cuda", "host/checks", "host/advice",
+        "host/report/text", "host/report", "host/debug/gdb", "host/debug",
+        "host/run", "host/run/mpi", "host/run/hang", "host/info", "host/cli"]
 LIBRARY = ["lib"]
 SYSTEMS = ["linux", "darwin"]
 PLATFORM = re.compile(r"/(linux|darwin|x86_64|aarch64)(?=/)")
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]((?:heddle|core|inject|host|lib|\.\.)/[^">]+)', re.MULTILINE)
+STARTER = "host/util/subprocess.c"
+START = re.compile(r"(?<![\w.>])(v?fork|forkpty|clone|daemon|popen|system|posix_spawnp?|g_spawn_(?:a?sync|command)\w*"
+                   r"|g_subprocess_\w+)\(")
 
 
 def layer_of(path: str) -> str | None:
@@ -70,9 +76,13 @@ def faults(root: Path) -> list[str]:
     for top in (root / "include", root / "src"):
         for path in sorted(top.rglob("*.[chS]")):
             source = path.relative_to(top).as_posix()
-            includes[source] = INCLUDE.findall(path.read_text())
+            text = path.read_text()
+            includes[source] = INCLUDE.findall(text)
             found += [f"{path.relative_to(root)} may not include {header}"
                       for header in includes[source] if not may_include(source, header)]
+            if source.startswith("host/") and source != STARTER:
+                found += [f"{path.relative_to(root)} may not call {call}: use host/util/subprocess.h"
+                          for call in START.findall(text)]
     return found + sorted({circle for system in SYSTEMS for circle in circles(includes, system)})
 
 

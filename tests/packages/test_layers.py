@@ -31,5 +31,18 @@ def test_two_systems_may_order_their_modules_differently(tmp_path):
     assert faults(tmp_path, includes, status=0) == []
 
 
+def test_the_subfolders_of_attach_have_an_order(tmp_path):
+    includes = {"host/attach/read/a.c": ["host/attach/remote/b.h"], "host/attach/find/c.c": ["host/attach/remote/b.h"]}
+    assert faults(tmp_path, includes) == ["src/host/attach/read/a.c may not include host/attach/remote/b.h"]
+
+
+def test_only_one_file_of_the_host_starts_processes(tmp_path):
+    (tmp_path / "src/host/util").mkdir(parents=True)
+    for name in "subprocess.c", "a.c":
+        (tmp_path / "src/host/util" / name).write_text("fork(); hd_subprocess_fork(); g_spawn_sync(); /* a fork (one) */")
+    assert faults(tmp_path, {}) == [f"src/host/util/a.c may not call {call}: use host/util/subprocess.h"
+                                    for call in ("fork", "g_spawn_sync")]
+
+
 def test_heddle_keeps_its_order():
     execute(CHECK)
