@@ -14,7 +14,7 @@
 typedef struct {
     hd_frame_kind kind;
     const char *function, *file;
-    uint32_t line;
+    size_t line;
 } expectation;
 
 static hd_segment segment;
@@ -146,7 +146,7 @@ UNIT_TEST(findings_of_format_1_get_kinds)
                                         {HD_FRAME_NATIVE, "solve", NULL, 0}};
     for (const expectation *each = cases; each < cases + G_N_ELEMENTS(cases); each++) {
         g_autoptr(GArray) stack = hd_named_stack_new();
-        hd_migrate_named_frame(stack, each->function, each->file, each->line);
+        hd_migrate_named_frame(stack, each->function, each->file, (uint32_t)each->line);
         check_top(stack, *each);
     }
 }

@@ -7,7 +7,7 @@ import pytest
 
 from heap.cases import CASES, program, silent
 from heap.findings import checked, faults, mark
-from support.harness import BUILD, ROOT, TESTS, build, execute, heddle, need, record, report
+from support.harness import BUILD, TESTS, build, execute, heddle, need, record, report
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -109,8 +109,7 @@ def test_a_single_leak_of_c_needs_no_debug_data():
 
 def test_a_leak_below_frames_that_an_agent_named_is_found():
     scheduler = BUILD / "examples" / "scheduler"
-    built = build("heap/programs/scheduled.c", f"-I{ROOT}/examples/scheduler", f"-L{scheduler}", "-lscheduler",
-                  f"-Wl,-rpath,{scheduler}")
+    built = build("heap/programs/scheduled.c", f"-L{scheduler}", "-lscheduler", f"-Wl,-rpath,{scheduler}")
     agent = build("agents/programs/plug_in.c", "-fPIC", "-shared")
     [finding] = report(record(built, options=["--check", "mem", "--agent", agent]))["findings"]
     assert (finding["rule"], mark(finding)) == ("leak", "lost")

@@ -1,5 +1,5 @@
 /* Loses a block in a task of the example scheduler, whose frames a plug-in agent renames. */
-#include "scheduler.h"
+#include "../../../examples/scheduler/scheduler.h"
 
 #include <stdlib.h>
 
