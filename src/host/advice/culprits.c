@@ -1,9 +1,9 @@
 #include "host/advice/culprits.h"
 
 #include "core/base/attributes.h"
+#include "core/base/classifier.h"
 #include "host/blame/stored_losses.h"
 #include "host/query/call_tree.h"
-#include "host/query/own_lines.h"
 #include "host/query/start_up.h"
 
 #include <string.h>
@@ -113,9 +113,10 @@ static hd_named_stack *stack_of(const hd_paths *paths, hd_id path)
     hd_named_stack *stack = hd_named_stack_new();
     for (; path; path = hd_paths_path(paths, path)->parent) {
         const hd_site *site = hd_paths_site(paths, hd_paths_path(paths, path)->site);
+        const hd_function *function = hd_paths_function(paths, site->function);
         if (!start_up[path] || !stack->len)
-            hd_named_stack_append(stack, hd_paths_function(paths, site->function)->name,
-                                  hd_paths_file(paths, site->file), site->line);
+            hd_named_stack_add(stack, function->kind, function->name,
+                               hd_paths_file(paths, site->file), site->line);
     }
     return stack;
 }

@@ -1,6 +1,6 @@
 #include "host/debug/places.h"
 
-#include "host/query/own_lines.h"
+#include "core/base/classifier.h"
 #include "host/report/stack_groups_text.h"
 #include "host/report/text/names.h"
 

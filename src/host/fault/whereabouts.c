@@ -1,6 +1,6 @@
 #include "host/fault/whereabouts.h"
 
-#include "host/query/own_lines.h"
+#include "core/base/classifier.h"
 #include "host/query/start_up.h"
 
 #define GROUPS_MAX 256

@@ -1,6 +1,6 @@
 #include "host/query/outline.h"
 
-#include "host/query/own_lines.h"
+#include "core/base/classifier.h"
 
 #define SHARE_STEP 1.1
 /* Past this many rows without a fork, as in deep recursion, calls are joined in any outline. */

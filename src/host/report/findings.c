@@ -1,7 +1,7 @@
 #include "host/report/findings.h"
 
+#include "core/base/classifier.h"
 #include "host/model/rank_set.h"
-#include "host/query/own_lines.h"
 #include "host/report/text/names.h"
 #include "host/report/text/text_table.h"
 

@@ -1,6 +1,6 @@
 #include "host/report/stack_groups_text.h"
 
-#include "host/query/own_lines.h"
+#include "core/base/classifier.h"
 #include "host/report/text/names.h"
 #include "host/report/text/text_table.h"
 

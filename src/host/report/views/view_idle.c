@@ -1,6 +1,6 @@
 /* Work, overhead and caused idleness by call path, and what each proportion calls for. */
+#include "core/base/classifier.h"
 #include "host/blame/time_kinds.h"
-#include "host/query/own_lines.h"
 #include "host/report/text/names.h"
 #include "host/report/tree_rows.h"
 
