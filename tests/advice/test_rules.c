@@ -2,7 +2,6 @@
 #include "host/advice/advice.h"
 #include "host/blame/stored_losses.h"
 #include "host/model/job_step.h"
-#include "host/store/loads.h"
 #include "support/unit.h"
 
 #include <glib/gstdio.h>
@@ -165,9 +164,8 @@ static void add_step(hd_writer *writer, hd_job *job, hd_loss_kind kind, double s
 {
     hd_job_steps_add(job->steps, job->command)->ranks = WORKERS;
     for (int32_t rank = 0; rank < WORKERS; rank++) {
-        hd_load load = load_of(1, RUNTIME - seconds, 0);
-        hd_loads_write(writer, job->processes->len, &load);
-        hd_process process = {.rank = rank,
+        hd_process process = {.load = load_of(1, RUNTIME - seconds, 0),
+                              .rank = rank,
                               .host = "here",
                               .program = "app",
                               .step = job->steps->len,

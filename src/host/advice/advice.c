@@ -1,7 +1,6 @@
 #include "host/advice/advice.h"
 
 #include "host/blame/stored_losses.h"
-#include "host/store/loads.h"
 #include "host/store/steps.h"
 
 #define MOST_FINDINGS 3
@@ -31,8 +30,8 @@ GPtrArray *hd_advice_for(const hd_facts *facts, GError **error)
     return g_steal_pointer(&findings);
 }
 
-/* Sums `loads`, one for each process. False if the job crashed, hung, was killed or still runs. */
-static bool ran_to_its_end(const hd_job *job, const hd_load *loads, hd_load *sum)
+/* Sums the ranks' loads. False if the job crashed, hung, was killed or still runs. */
+static bool ran_to_its_end(const hd_job *job, hd_load *sum)
 {
     hd_rank_loads ranks = {0};
     bool is_cut_short = false; /* the main process of the rank in hand */
@@ -40,7 +39,7 @@ static bool ran_to_its_end(const hd_job *job, const hd_load *loads, hd_load *sum
         const hd_process *process = &g_array_index(job->processes, hd_process, i);
         if (process->rank == HD_NO_RANK || (is_cut_short && process->rank != ranks.rank))
             break;
-        if (hd_rank_loads_add(&ranks, process->rank, &loads[i]))
+        if (hd_rank_loads_add(&ranks, process->rank, &process->load))
             is_cut_short =
                 process->ending == HD_ENDING_UNSEEN || process->ending == HD_ENDING_SIGNAL;
     }
@@ -50,13 +49,11 @@ static bool ran_to_its_end(const hd_job *job, const hd_load *loads, hd_load *sum
            !(gravest && hd_gravity_of(gravest->kind) == HD_GRAVITY_ENDING);
 }
 
-static bool advise_step(hd_recording *step, const GArray *loads, GError **error)
+static bool advise_step(hd_recording *step, GError **error)
 {
     g_autoptr(hd_losses) losses = hd_losses_new(NULL);
     hd_facts facts = {.recording = step, .paths = step->job->paths, .losses = losses};
-    if (!step->job->processes->len ||
-        !ran_to_its_end(step->job, &g_array_index(loads, hd_load, hd_recording_process_id(step, 0)),
-                        &facts.load))
+    if (!ran_to_its_end(step->job, &facts.load))
         return true;
     GPtrArray *advice =
         hd_losses_read_totals(step, losses, error) ? hd_advice_for(&facts, error) : NULL;
@@ -76,11 +73,10 @@ bool hd_advise(hd_recording *recording, GError **error)
     if (whole->has_advice)
         return true;
     whole->has_advice = true;
-    g_autoptr(GArray) loads = hd_loads_read(whole, error);
-    bool ok = loads && (whole->job->steps->len || advise_step(whole, loads, error));
+    bool ok = whole->job->steps->len || advise_step(whole, error);
     for (uint32_t number = 1; ok && number <= whole->job->steps->len; number++) {
         g_autoptr(hd_recording) step = hd_recording_of_step(whole, number);
-        ok = advise_step(step, loads, error);
+        ok = advise_step(step, error);
     }
     hd_findings_sort(whole->job->findings);
     return ok;

@@ -1,7 +1,6 @@
 /* Charges waits across ranks, and stores each process's load and the job's losses. */
 #include "host/blame/stored_losses.h"
 #include "host/blame/waits_reading.h"
-#include "host/store/loads.h"
 
 typedef struct {
     hd_path_roles *roles;
@@ -55,10 +54,9 @@ static void charge_ranks(blaming *state, hd_merge *merge, const hd_merged_proces
 static void add(void *own, hd_merge *merge, hd_merged_process *merged)
 {
     blaming *state = own;
-    hd_load load = hd_load_of(state->roles, merged->threads, NULL);
+    merged->process->load = hd_load_of(state->roles, merged->threads, NULL);
     hd_losses_add_threads(state->losses, merged->process->rank, merged->threads);
     charge_ranks(state, merge, merged);
-    HD_BUFFER_PUT(merged->note, load);
     for (hd_loss *loss = state->losses->kinds; loss < state->losses->kinds + HD_LOSS_KINDS;
          loss++) {
         HD_BUFFER_PUT(merged->note, loss->total_ns);
@@ -70,10 +68,10 @@ static void add(void *own, hd_merge *merge, hd_merged_process *merged)
     }
 }
 
-static void collect(void *own, hd_merge *merge, const hd_merged_process *merged, hd_buffer *note)
+static void collect(void *own, G_GNUC_UNUSED hd_merge *merge,
+                    G_GNUC_UNUSED const hd_merged_process *merged, hd_buffer *note)
 {
     blaming *state = own;
-    hd_loads_write(merge->writer, merged->index, HD_BUFFER_TAKE(note, hd_load));
     for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
         hd_loss *loss = &state->collected->kinds[kind];
         loss->total_ns += *HD_BUFFER_TAKE(note, double);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/model/costs.h"
+#include "host/model/load.h"
 
 typedef struct {
     uint64_t total, complete, lost;
@@ -29,6 +30,7 @@ typedef struct {
     uint64_t cpu_ns;
     uint64_t own_ns; /* spent in heddle's handler */
     uint32_t step;   /* from 1; 0 outside the ranks */
+    hd_load load;
 } hd_process;
 
 #define HD_EXIT_UNKNOWN (-1)

@@ -38,12 +38,11 @@ static const struct {
     {"processes", "(id INTEGER PRIMARY KEY, rank INT, pid INT, host TEXT, program TEXT,"
                   " start_ns INT, end_ns INT, ending INT, signal INT, threads INT, samples INT,"
                   " complete INT, lost INT, work_ns INT, overhead_ns INT, waiting_ns INT,"
-                  " mpi_ns INT, blocked_ns INT, cpu_ns INT, own_ns INT, step INT)"},
+                  " mpi_ns INT, blocked_ns INT, cpu_ns INT, own_ns INT, step INT,"
+                  " workers INT, runtime_ns INT, useful_ns INT, most_useful_ns INT,"
+                  " workers_own_ns INT, busiest_own_ns INT, runnable_ns INT, preempted_ns INT)"},
     {"profiles", "(process INTEGER PRIMARY KEY, threads BLOB)"},
     {"exact_profiles", "(process INTEGER PRIMARY KEY, threads BLOB)"},
-    {"loads", "(process INTEGER PRIMARY KEY, workers INT, runtime_ns INT, useful_ns INT,"
-              " most_useful_ns INT, own_ns INT, busiest_own_ns INT, runnable_ns INT,"
-              " preempted_ns INT)"},
     {"losses", "(step INT, kind INT, total_ns REAL, certain_ns REAL, places BLOB,"
                " PRIMARY KEY(step, kind))"},
     {"monitor_times", "(rank INT, cpu_ns INT, step INT)"},

@@ -25,9 +25,8 @@ static const conversion conversions[] = {
     {"spreads", "spreads", "*, 1", false},
     {"bands", "bands", "*, 1", false},
 
-    {"processes", "processes", "*, rank >= 0", true},
+    {"processes", "processes", "*, rank >= 0, 0, 0, 0, 0, 0, 0, 0, 0", true},
     {"exact_profiles", NULL, NULL, false},
-    {"loads", "loads", "*", false},
     {"monitor_times", "monitor_times", "*, 1", false},
     {"gpu_losses", "gpu_losses", "*, 1", false},
 
@@ -55,6 +54,18 @@ static bool convert(sqlite3 *database, const conversion *step)
     return sqlite3_exec(database, copy, NULL, NULL, NULL) == SQLITE_OK;
 }
 
+/* The processes' loads had a table of their own. */
+static bool add_loads(sqlite3 *database)
+{
+    static const char copy[] =
+        "UPDATE temp.processes SET (workers, runtime_ns, useful_ns, most_useful_ns, workers_own_ns,"
+        " busiest_own_ns, runnable_ns, preempted_ns) = (SELECT workers, runtime_ns, useful_ns,"
+        " most_useful_ns, own_ns, busiest_own_ns, runnable_ns, preempted_ns FROM main.loads"
+        " WHERE process = id)";
+    return !hd_database_has_table(database, "loads") ||
+           sqlite3_exec(database, copy, NULL, NULL, NULL) == SQLITE_OK;
+}
+
 bool hd_migrate_from_1(sqlite3 *database)
 {
     g_autoptr(sqlite3_stmt) version = hd_find_row(database, "PRAGMA user_version", 0, 0);
@@ -64,6 +75,6 @@ bool hd_migrate_from_1(sqlite3 *database)
     bool ok = sqlite3_exec(database, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL) == SQLITE_OK;
     for (size_t i = 0; ok && i < G_N_ELEMENTS(conversions); i++)
         ok = convert(database, &conversions[i]);
-    return ok && hd_migrate_functions(database) && hd_migrate_quantities(database) &&
-           hd_migrate_findings_from_1(database);
+    return ok && add_loads(database) && hd_migrate_functions(database) &&
+           hd_migrate_quantities(database) && hd_migrate_findings_from_1(database);
 }
