@@ -39,11 +39,6 @@ static const struct {
     {HD_CLASS_HEDDLE, NAMES("libheddle")},
 };
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* A sanitizer in the program intercepts strstr, but the process has a memmem of heddle's own. */
 static bool contains(const char *text, const char *part)
 {
@@ -52,7 +47,7 @@ static bool contains(const char *text, const char *part)
 
 static bool starts_with_any(const char *text, const char *const *prefixes)
 {
-    while (*prefixes && !starts_with(text, *prefixes))
+    while (*prefixes && !hd_starts_with(text, *prefixes))
         prefixes++;
     return *prefixes != NULL;
 }
@@ -78,7 +73,7 @@ static hd_code_class class_of_library(const char *name)
 
 static bool is_python(const char *name)
 {
-    const char *version = starts_with(name, "python") ? name + strlen("python") : NULL;
+    const char *version = hd_starts_with(name, "python") ? name + strlen("python") : NULL;
     return version && (!*version || (*version >= '0' && *version <= '9'));
 }
 
@@ -109,7 +104,7 @@ hd_code_class hd_classify_file(const char *path)
 {
     if (!path)
         return HD_CLASS_OTHER;
-    if (starts_with(path, "<frozen ") || strcmp(path, "<shim>") == 0)
+    if (hd_starts_with(path, "<frozen ") || strcmp(path, "<shim>") == 0)
         return HD_CLASS_INTERPRETER;
     if (contains(path, "-packages/mpi4py/"))
         return HD_CLASS_MPI4PY;

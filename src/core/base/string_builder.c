@@ -38,6 +38,39 @@ void hd_append_hex(hd_string_builder *builder, uint64_t number)
     spell_number(builder, number, 16);
 }
 
+void hd_append_format_list(hd_string_builder *builder, const char *format, va_list values)
+{
+    for (const char *at = format; *at; at++) {
+        if (*at != '%' || *++at == '%') {
+            hd_append(builder, (const char[]){*at, '\0'});
+        } else if (*at == 's') {
+            const char *text = va_arg(values, const char *);
+            hd_append(builder, text ? text : "(null)");
+        } else {
+            size_t modifiers = strspn(at, "lz");
+            at += modifiers;
+            int64_t number = modifiers ? va_arg(values, int64_t) : va_arg(values, int);
+            uint64_t bits = modifiers ? (uint64_t)number : (uint32_t)number;
+            bool is_negative = *at == 'd' && number < 0;
+            hd_append(builder, is_negative ? "-" : "");
+            spell_number(builder, is_negative ? -(uint64_t)number : bits, *at == 'x' ? 16 : 10);
+        }
+    }
+}
+
+void hd_append_format(hd_string_builder *builder, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    hd_append_format_list(builder, format, values);
+    va_end(values);
+}
+
+bool hd_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 uint64_t hd_read_number(const char **text, unsigned base)
 {
     uint64_t number = 0;

@@ -1,6 +1,7 @@
 /* Builds a short text in a fixed buffer, where snprintf may not be called. Signal-safe. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,6 +16,14 @@ hd_string_builder hd_string_builder_start(char *buffer, size_t capacity);
 void hd_append(hd_string_builder *builder, const char *text);
 void hd_append_decimal(hd_string_builder *builder, uint64_t number);
 void hd_append_hex(hd_string_builder *builder, uint64_t number);
+
+/* Of printf's formats these know %s, and %d, %u and %x with l, ll or z. They know no widths. */
+void hd_append_format(hd_string_builder *builder, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void hd_append_format_list(hd_string_builder *builder, const char *format, va_list values)
+    __attribute__((format(printf, 2, 0)));
+
+bool hd_starts_with(const char *text, const char *prefix);
 
 /* Reads digits in base 10 or 16 and moves past them. Gives 0 where there are none. */
 uint64_t hd_read_number(const char **text, unsigned base);

@@ -41,11 +41,9 @@ void hd_cuda_spell_unfit_driver(hd_string_builder *text, int driver, int runtime
                         "Run on a machine with a GPU, or give the container access to it.");
         return;
     }
-    hd_append(text, "The NVIDIA driver is older than the program's CUDA runtime: it serves CUDA ");
-    hd_append_decimal(text, (uint64_t)driver / 1000);
-    hd_append(text, ".");
-    hd_append_decimal(text, (uint64_t)driver % 1000 / 10);
-    hd_append(text, ", and the program needs ");
-    hd_append_decimal(text, (uint64_t)runtime_major);
-    hd_append(text, ". Update the driver, or rebuild with an older toolkit.");
+    hd_append_format(
+        text,
+        "The NVIDIA driver is older than the program's CUDA runtime: it serves CUDA %d.%d, "
+        "and the program needs %d. Update the driver, or rebuild with an older toolkit.",
+        driver / 1000, driver % 1000 / 10, runtime_major);
 }

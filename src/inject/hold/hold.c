@@ -42,11 +42,6 @@ static bool is_chosen(const char *list, const hd_placement *placement)
     return false;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* As opposed to a wrapper, or a tool such as mkdir that a wrapper script runs first. */
 static bool is_the_program(const char *path, bool is_first)
 {
@@ -55,8 +50,8 @@ static bool is_the_program(const char *path, bool is_first)
         return strcmp(name, wanted) == 0 || strcmp(program_invocation_short_name, wanted) == 0;
     if (hd_program_is_shell(name))
         return false;
-    bool is_system_tool = starts_with(path, "/usr/bin/") || starts_with(path, "/bin/") ||
-                          starts_with(path, "/usr/sbin/");
+    bool is_system_tool = hd_starts_with(path, "/usr/bin/") || hd_starts_with(path, "/bin/") ||
+                          hd_starts_with(path, "/usr/sbin/");
     return is_first || !is_system_tool || hd_classify_module(path) == HD_CLASS_INTERPRETER ||
            dlsym(RTLD_DEFAULT, "PMPI_Init");
 }

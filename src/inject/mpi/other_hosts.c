@@ -16,18 +16,13 @@
 #define PREFIX "HEDDLE_"
 #define USER_LIST "mca_base_env_list"
 
-static bool starts_with(const char *text, const char *start)
-{
-    return !strncmp(text, start, strlen(start));
-}
-
 /* Is this entry of the environment one that heddle sets? */
 static bool is_ours(const char *entry)
 {
-    return starts_with(entry, PREFIX) || starts_with(entry, "ASAN_OPTIONS=") ||
-           starts_with(entry, "CUDA_INJECTION64_PATH=") ||
-           starts_with(entry, "NVTX_INJECTION64_PATH=") ||
-           (getenv(PREFIX "CUDA_SYNC") && starts_with(entry, "CUDA_LAUNCH_BLOCKING="));
+    return hd_starts_with(entry, PREFIX) || hd_starts_with(entry, "ASAN_OPTIONS=") ||
+           hd_starts_with(entry, "CUDA_INJECTION64_PATH=") ||
+           hd_starts_with(entry, "NVTX_INJECTION64_PATH=") ||
+           (getenv(PREFIX "CUDA_SYNC") && hd_starts_with(entry, "CUDA_LAUNCH_BLOCKING="));
 }
 
 /* `list` and the names to carry, joined by `separator`. The launcher keeps the memory. */
@@ -45,7 +40,7 @@ static char *with_our_names(const char *list, char separator)
     const char *preload = getenv("LD_PRELOAD");
     bool needs_search_path = preload && *preload != '/';
     for (char **entry = environ; *entry; entry++)
-        if (is_ours(*entry) || (needs_search_path && starts_with(*entry, "LD_LIBRARY_PATH=")))
+        if (is_ours(*entry) || (needs_search_path && hd_starts_with(*entry, "LD_LIBRARY_PATH=")))
             fprintf(stream, "%c%.*s", separator, (int)strcspn(*entry, "="), *entry);
     fclose(stream);
     return text;

@@ -1,5 +1,6 @@
 #include "inject/interpose/linux/probing.h"
 
+#include "core/base/string_builder.h"
 #include "inject/interpose/linux/definitions.h"
 
 #include <dlfcn.h>
@@ -12,23 +13,16 @@ typedef void *dlsym_function(void *, const char *);
 static const hd_dlsym_answerer *_Atomic answerers;
 
 /* Sanitizers call dlsym before their own strncmp works, so nothing here may use libc's strings. */
-static bool starts_with(const char *text, const char *prefix)
-{
-    while (*prefix && *text == *prefix)
-        text++, prefix++;
-    return !*prefix;
-}
-
 bool hd_is_mpi_name(const char *name)
 {
-    return starts_with(name, "MPI_") || starts_with(name, "PMPI_") || starts_with(name, "mpi_") ||
-           starts_with(name, "pmpi_");
+    return hd_starts_with(name, "MPI_") || hd_starts_with(name, "PMPI_") ||
+           hd_starts_with(name, "mpi_") || hd_starts_with(name, "pmpi_");
 }
 
 bool hd_is_borrowed_name(const char *name)
 {
-    return hd_is_mpi_name(name) || starts_with(name, "GOMP_") || starts_with(name, "omp_") ||
-           starts_with(name, "_ZN3tbb") || starts_with(name, "cupti");
+    return hd_is_mpi_name(name) || hd_starts_with(name, "GOMP_") || hd_starts_with(name, "omp_") ||
+           hd_starts_with(name, "_ZN3tbb") || hd_starts_with(name, "cupti");
 }
 
 void hd_dlsym_add_answerer(hd_dlsym_answerer *answerer)

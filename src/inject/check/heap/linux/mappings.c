@@ -18,18 +18,6 @@ typedef struct {
     bool is_wanted, is_anonymous, is_touched;
 } listing;
 
-static bool starts_with(const char *line, const char *start)
-{
-    return strncmp(line, start, strlen(start)) == 0;
-}
-
-static bool has_flag(const char *line, const char *flag)
-{
-    while (*line && !starts_with(line, flag))
-        line++;
-    return *line;
-}
-
 static const char *next_field(const char *at)
 {
     while (*at && *at != ' ')
@@ -48,12 +36,12 @@ static void read_heading(listing *list, const char *at)
     const char *permissions = next_field(at), *path = permissions;
     for (int field = 0; field < 4; field++)
         path = next_field(path);
-    list->mapping = (hd_mapping){.range = range, .is_break = starts_with(path, "[heap]")};
-    list->is_anonymous = !*path || starts_with(path, "[anon:");
+    list->mapping = (hd_mapping){.range = range, .is_break = hd_starts_with(path, "[heap]")};
+    list->is_anonymous = !*path || hd_starts_with(path, "[anon:");
     list->is_touched = false;
-    list->is_wanted = starts_with(permissions, "rw") && permissions[3] == 'p' &&
-                      (!starts_with(path, "/dev/") || starts_with(path, "/dev/zero") ||
-                       starts_with(path, "/dev/shm/"));
+    list->is_wanted = hd_starts_with(permissions, "rw") && permissions[3] == 'p' &&
+                      (!hd_starts_with(path, "/dev/") || hd_starts_with(path, "/dev/zero") ||
+                       hd_starts_with(path, "/dev/shm/"));
 }
 
 static void read_line(listing *list, const char *line)
@@ -61,15 +49,15 @@ static void read_line(listing *list, const char *line)
     const char *value = next_field(line);
     if (*line < 'A' || *line > 'Z') {
         read_heading(list, line);
-    } else if (starts_with(line, "Rss:") || starts_with(line, "Private_Hugetlb:")) {
+    } else if (hd_starts_with(line, "Rss:") || hd_starts_with(line, "Private_Hugetlb:")) {
         list->is_touched |= *value != '0';
-    } else if (starts_with(line, "Swap:")) {
+    } else if (hd_starts_with(line, "Swap:")) {
         list->is_touched |= list->mapping.is_swapped = *value != '0';
-    } else if (starts_with(line, "VmFlags:") && list->is_wanted && list->is_touched &&
-               !has_flag(line, " io")) {
-        list->mapping.is_unreserved = list->is_anonymous && has_flag(line, " nr");
+    } else if (hd_starts_with(line, "VmFlags:") && list->is_wanted && list->is_touched &&
+               !strstr(line, " io")) {
+        list->mapping.is_unreserved = list->is_anonymous && strstr(line, " nr");
         /* See hd_os_map. */
-        list->mapping.is_heddles = list->mapping.is_unreserved && has_flag(line, " nh");
+        list->mapping.is_heddles = list->mapping.is_unreserved && strstr(line, " nh");
         list->visit(&list->mapping);
     }
 }
