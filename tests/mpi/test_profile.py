@@ -156,7 +156,9 @@ def test_a_tail_call_keeps_its_line_and_its_frame(flag):
     code = execute("objdump", "--disassemble=meet", program).stdout
     assert re.search(r"jmp .*<MPI_Barrier", code)
     recording = record(*MPICH.launcher(2), program, "tail")
-    assert calls_at(report(recording), "jobs.c", line_of("jobs.c", "tail")) == [("MPI_Barrier", 2, 0)]
+    data = report(recording)
+    for mark in "tail", "tiny":
+        assert calls_at(data, "jobs.c", line_of("jobs.c", mark)) == [("MPI_Barrier", 2, 0)]
     paths = folded(recording)
     assert seconds_under(paths, "main", "meet", "MPI_Barrier") > 0.5 * seconds_under(
         paths, "MPI_Barrier")

@@ -78,6 +78,12 @@ __attribute__((noinline)) void meet(void)
     MPI_Barrier(WORLD); // @tail
 }
 
+/* With -fno-plt its two instructions look like a stub of the PLT. */
+__attribute__((noinline)) void meet_at_once(void)
+{
+    MPI_Barrier(WORLD); // @tiny
+}
+
 /* Rank 0 dies inside its receive. */
 static void strand(void)
 {
@@ -189,7 +195,7 @@ int main(int argc, char **argv)
     else if (!strcmp(job, "late"))
         wait_for_late_rank();
     else if (!strcmp(job, "tail"))
-        meet();
+        meet(), meet_at_once();
     else if (!strcmp(job, "stranded"))
         strand();
     else if (!strcmp(job, "many"))

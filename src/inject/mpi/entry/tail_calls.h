@@ -5,9 +5,8 @@
 #include <heddle/mpi_tool.h>
 
 /* The address after the one jump to `function` in the function called just before `site`. 0 if MPI
- * was called directly, or if there is no such jump or more than one. Costs a few system calls. */
-uintptr_t hd_mpi_find_tail_call(uintptr_t site, heddle_mpi_function function);
-
-/* The same through a cache. The second only looks in the cache. */
+ * was called directly, or if there is no such jump or more than one. The answer is cached. */
 uintptr_t hd_mpi_tail_call(uintptr_t site, heddle_mpi_function function);
+
+/* Only looks in the cache. */
 uintptr_t hd_mpi_known_tail_call(uintptr_t site, heddle_mpi_function function);
