@@ -31,13 +31,9 @@ static hd_storage_key key = {.size = sizeof(region_stack)};
 
 static void find_anchors(hd_thread *self, anchor *anchors)
 {
-    hd_tracer *tracer = hd_thread_borrow_tracer(self);
-    if (!tracer)
+    hd_walk walk;
+    if (!hd_thread_walk(self, ANCHORS + OWN_FRAMES + 1, &walk))
         return;
-    hd_registers registers;
-    hd_registers_here(&registers);
-    hd_walk walk = hd_walker_walk_innermost(hd_tracer_walker(tracer), &registers, self->stack,
-                                            ANCHORS + OWN_FRAMES + 1);
     for (uint32_t inner = walk.depth, found = 0; inner > 1 && found < ANCHORS; inner--) {
         const hd_stack_frame *frame = &walk.frames[inner - 1];
         if (!hd_frame_is_own(frame->frame))

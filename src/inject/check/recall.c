@@ -116,12 +116,9 @@ HD_NOINLINE static uint32_t walk_for_value(const hd_recaller *recaller, hd_threa
     if (!hd_process_owns_segment() || self != hd_thread_self)
         return recaller->none;
     hd_node_id path = hd_path_here(self);
-    hd_tracer *tracer = hd_thread_borrow_tracer(self);
-    if (!tracer)
+    hd_walk walk;
+    if (!hd_thread_walk(self, UINT32_MAX, &walk))
         return recaller->none;
-    hd_registers registers;
-    hd_registers_here(&registers);
-    hd_walk walk = hd_walker_walk(hd_tracer_walker(tracer), &registers, self->stack);
     uint32_t value = recaller->value_of ? recaller->value_of(self, path, &walk) : path;
     remember(cache, key, &walk, caller, value);
     hd_thread_return_tracer(self);

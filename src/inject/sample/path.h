@@ -53,6 +53,20 @@ hd_walker *hd_tracer_walker(hd_tracer *tracer);
 hd_tracer *hd_thread_borrow_tracer(hd_thread *self);
 void hd_thread_return_tracer(hd_thread *self);
 
+/* Borrows that tracer, unless it fails, to walk the innermost `limit` frames of the calling thread.
+ * The walk lasts until the tracer is returned. Inlined, so that it adds no frame. */
+static inline __attribute__((always_inline)) bool hd_thread_walk(hd_thread *self, uint32_t limit,
+                                                                 hd_walk *walk)
+{
+    hd_tracer *tracer = self ? hd_thread_borrow_tracer(self) : NULL;
+    if (!tracer)
+        return false;
+    hd_registers registers;
+    hd_registers_here(&registers);
+    *walk = hd_walker_walk_innermost(hd_tracer_walker(tracer), &registers, self->stack, limit);
+    return true;
+}
+
 /* Walks a stack of `thread`, lets the services shape it, and adds its paths to the tree. */
 hd_place hd_tracer_locate(hd_tracer *tracer, hd_thread *thread, const hd_registers *registers,
                           hd_sample_cause cause, bool *complete);

@@ -76,12 +76,9 @@ static void skip_below(const hd_thread *thread, uintptr_t used)
 /* Once main has returned, the stack holds only libc's frames, which are full of stale words. */
 static uintptr_t own_stack_in_use(hd_thread *self, uintptr_t caller)
 {
-    hd_tracer *tracer = self->number == 0 ? hd_thread_borrow_tracer(self) : NULL;
-    if (!tracer)
+    hd_walk walk;
+    if (self->number != 0 || !hd_thread_walk(self, UINT32_MAX, &walk))
         return caller;
-    hd_registers registers;
-    hd_registers_here(&registers);
-    hd_walk walk = hd_walker_walk(hd_tracer_walker(tracer), &registers, self->stack);
     bool returned = walk.complete && walk.depth > 1;
     for (uint32_t i = 1; returned && i < walk.depth; i++)
         returned = hd_frame_is_system(walk.frames[i].frame);

@@ -104,13 +104,9 @@ static bool is_profiling_name(uint32_t slot)
 static bool is_on_stack(const hd_mpi_place *place, bool if_unknown)
 {
     hd_thread *self = hd_thread_self;
-    hd_tracer *tracer = self ? hd_thread_borrow_tracer(self) : NULL;
-    if (!tracer)
+    hd_walk walk;
+    if (!hd_thread_walk(self, FRAMES_WALKED, &walk))
         return if_unknown;
-    hd_registers registers;
-    hd_registers_here(&registers);
-    hd_walk walk =
-        hd_walker_walk_innermost(hd_tracer_walker(tracer), &registers, self->stack, FRAMES_WALKED);
     bool found = false;
     for (uint32_t i = 0; i < walk.depth; i++)
         found |= walk.frames[i].address == place->site - 1 && walk.frames[i].cfa > place->frame;

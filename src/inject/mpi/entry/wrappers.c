@@ -51,13 +51,9 @@ static bool is_in_wrapper(hd_map *owners, uintptr_t site)
 
 static HD_NOINLINE void walk_out(hd_thread *self, hd_map *owners, hd_mpi_place *place)
 {
-    hd_tracer *tracer = hd_thread_borrow_tracer(self);
-    if (!tracer)
+    hd_walk walk;
+    if (!hd_thread_walk(self, FRAMES_WALKED, &walk))
         return;
-    hd_registers registers;
-    hd_registers_here(&registers);
-    hd_walk walk =
-        hd_walker_walk_innermost(hd_tracer_walker(tracer), &registers, self->stack, FRAMES_WALKED);
     for (uint32_t i = walk.depth; i-- > 1;) {
         if (walk.frames[i].address == place->site - 1 && is_in_wrapper(owners, place->site)) {
             place->site = walk.frames[i - 1].address + 1;

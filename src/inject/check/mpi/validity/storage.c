@@ -8,7 +8,7 @@
 #include "inject/check/mpi/mismatch.h"
 #include "inject/mpi/entry/place.h"
 #include "inject/runtime/process.h"
-#include "inject/runtime/thread.h"
+#include "inject/sample/path.h"
 
 #include <inttypes.h>
 
@@ -19,7 +19,6 @@
 
 static heddle_spinlock lock;
 static hd_table records;
-static hd_walker *walker;
 static hd_map known = HD_MAP_OF(hd_buffer_record *);
 static _Atomic uint64_t recent[RECENT];
 
@@ -31,11 +30,9 @@ void hd_storage_start(void)
 
 static bool place_on_stack(hd_thread *self, uintptr_t address, hd_buffer_record *record)
 {
-    hd_registers registers;
-    hd_registers_here(&registers);
-    hd_mpi_acquire(&lock);
-    walker = walker ? walker : hd_walker_create();
-    hd_walk walk = walker ? hd_walker_walk(walker, &registers, self->stack) : (hd_walk){0};
+    hd_walk walk;
+    if (!hd_thread_walk(self, UINT32_MAX, &walk))
+        return false;
     for (uint32_t i = 0; i + 1 < walk.depth; i++) {
         uintptr_t cfa = walk.frames[i].cfa, stack_pointer = walk.frames[i + 1].cfa;
         if (address >= stack_pointer && address < cfa) {
@@ -44,7 +41,7 @@ static bool place_on_stack(hd_thread *self, uintptr_t address, hd_buffer_record 
             record->frame_bytes = cfa - stack_pointer;
         }
     }
-    hd_mpi_release(&lock);
+    hd_thread_return_tracer(self);
     return record->frame_bytes;
 }
 
@@ -73,7 +70,7 @@ static void keep(hd_buffer_record *fresh, const char *parameter, hd_signature on
 {
     uint64_t key = hd_hash_pair(hd_hash_pair(fresh->path, (uint64_t)fresh->offset), one.basic);
     hd_mpi_acquire(&lock);
-    hd_buffer_record **place = known.count < RECORDS_MAX ? hd_map_reach(&known, key >> 1) : NULL;
+    hd_buffer_record **place = known.count < RECORDS_MAX ? hd_map_reach(&known, key) : NULL;
     if (place && !*place && (*place = hd_table_append(&records, 1, NULL))) {
         hd_process_describe_module(fresh->frame);
         fresh->parameter = hd_process_text(parameter);
