@@ -13,7 +13,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <time.h>
 
 #define GRACE_NS HD_SECOND           /* for a file that should be there already */
 #define PATIENCE_NS (20 * HD_SECOND) /* for a rank that is known to be at work */
@@ -57,8 +56,7 @@ void hd_agreement_offer(void)
 
 static void pause_after(uint64_t waited_ns)
 {
-    nanosleep(&(struct timespec){.tv_nsec = (long)HD_MIN(waited_ns / 4 + 100000, HD_SECOND / 4)},
-              NULL);
+    hd_os_sleep(HD_MIN(waited_ns / 4 + 100 * HD_MICROSECOND, HD_SECOND / 4));
 }
 
 static void count_mark(const char *name, void *count)

@@ -38,21 +38,15 @@ static struct {
 } * stack;
 static int layer_count;
 
-static int reach_mpi(heddle_mpi_call *call, void *state)
+static int reach_mpi(heddle_mpi_call *call)
 {
-    (void)state;
     return hd_mpi_invoke(call, hd_mpi_targets[call->entry]);
-}
-
-static int invoke_target(heddle_mpi_call *call)
-{
-    return reach_mpi(call, NULL);
 }
 
 static int reach_past_linked_tool(heddle_mpi_call *call, void *state)
 {
     (void)state;
-    return hd_mpi_pass_as_changed(call, 0, invoke_target);
+    return hd_mpi_pass_as_changed(call, 0, reach_mpi);
 }
 
 /* The short ways, for the functions whose latency matters. */
@@ -79,7 +73,7 @@ static heddle_mpi_link last_link(heddle_mpi_function function)
     if (target != hd_mpi_targets[2 * function + 1])
         return (heddle_mpi_link){reach_past_linked_tool, NULL, INT_MAX};
     if (!target || description->arity > 7 || description->result != HEDDLE_MPI_TYPE_ERROR)
-        return (heddle_mpi_link){reach_mpi, NULL, INT_MAX};
+        return (heddle_mpi_link){hd_mpi_invoke, target, INT_MAX};
     return (heddle_mpi_link){description->arity == 7 ? reach_with_seven : reach_with_six, target,
                              INT_MAX};
 }
@@ -109,7 +103,7 @@ static heddle_mpi_value call_below(const heddle_mpi_call *from, heddle_mpi_funct
     call.args = *args;
     int32_t before = hd_mpi_here.level;
     hd_mpi_here.level = HD_MPI_IN_LIBRARY;
-    int error = from->next ? hd_mpi_stack_run(&call, from->next[-1].level) : reach_mpi(&call, NULL);
+    int error = from->next ? hd_mpi_stack_run(&call, from->next[-1].level) : reach_mpi(&call);
     hd_mpi_here.level = before;
     if (call.description->result == HEDDLE_MPI_TYPE_ERROR)
         call.value.integer = error;
