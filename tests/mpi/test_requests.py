@@ -3,7 +3,7 @@
 import pytest
 
 from mpi.checks import calls_at, line_of, run
-from support.harness import each_mpi, report
+from support.harness import MPICH, each_mpi, report
 
 SOURCE = "mpi/programs/requests.c"
 
@@ -27,6 +27,12 @@ def test_a_handle_is_reused_before_its_wait_returns(mpi, options):
     assert output == "reused" and faults(data) == []
     for mark, size in ("first", 8), ("second", 24):
         assert calls_at(data, "requests.c", line_of("requests.c", mark)) == [("MPI_Irecv", 1, size)]
+
+
+def test_a_send_that_reuses_the_handle_of_a_receive_lends_it_no_status():
+    data, output = run_case(MPICH, "send")
+    assert output == "reused"
+    assert calls_at(data, "requests.c", line_of("requests.c", "first")) == [("MPI_Irecv", 1, 8)]
 
 
 @each_mpi

@@ -29,6 +29,7 @@ int MPI_Wait(MPI_Request *request, MPI_Status *status)
 
 static double sent[3], received[2][3];
 static MPI_Request first_handle;
+static void *(*other_work)(void *);
 
 static void *receive_more(void *unused)
 {
@@ -40,19 +41,30 @@ static void *receive_more(void *unused)
     return unused;
 }
 
+static void *send_more(void *unused)
+{
+    MPI_Request request;
+    MPI_Issend(sent, 3, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &request);
+    puts(request == first_handle ? "reused" : "fresh");
+    MPI_Recv(received[1], 3, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    return unused;
+}
+
 static void run_other_thread(void)
 {
     pthread_t thread;
-    pthread_create(&thread, NULL, receive_more, NULL);
+    pthread_create(&thread, NULL, other_work, NULL);
     pthread_join(thread, NULL);
 }
 
-static void reuse_a_handle(void)
+static void reuse_a_handle(void *(*work)(void *))
 {
     MPI_Request request;
     MPI_Irecv(received[0], 3, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &request); /* first */
     MPI_Send(sent, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
     first_handle = request;
+    other_work = work;
     after_wait = run_other_thread;
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
@@ -91,7 +103,9 @@ int main(int argc, char **argv)
     int level;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
     if (strcmp(argv[1], "reuse") == 0)
-        reuse_a_handle();
+        reuse_a_handle(receive_more);
+    else if (strcmp(argv[1], "send") == 0)
+        reuse_a_handle(send_more);
     else if (strcmp(argv[1], "fail") == 0)
         fail_a_persistent_receive();
     else

@@ -45,13 +45,6 @@ const char *hd_handle_noun(heddle_mpi_type type)
     return type < HD_HANDLE_TYPES ? types[type].noun : NULL;
 }
 
-heddle_mpi_handle hd_handle_read(heddle_mpi_type type, uintptr_t variable, size_t index)
-{
-    return type == HEDDLE_MPI_TYPE_FILE
-               ? ((const heddle_mpi_handle *)variable)[index]
-               : heddle_mpi_handle_at(&hd_mpi, (const void *)variable, index);
-}
-
 hd_handle_value *hd_handle_value_find(heddle_mpi_type type, heddle_mpi_handle value)
 {
     return hd_map_find(&tables[type].handles, value);
@@ -169,7 +162,7 @@ void hd_handles_report_leaks(void)
     }
 }
 
-bool hd_handle_add_name(hd_mpi_text *text, heddle_mpi_type type, heddle_mpi_handle value,
+bool hd_handle_add_name(hd_string_builder *text, heddle_mpi_type type, heddle_mpi_handle value,
                         bool is_result)
 {
     if (!hd_handle_noun(type))
@@ -182,8 +175,8 @@ bool hd_handle_add_name(hd_mpi_text *text, heddle_mpi_type type, heddle_mpi_hand
     if (!number)
         return false;
     hd_log_add_name(text, types[type].noun, number);
-    hd_mpi_text_add(text, !handle_count                    ? " (ended)"
-                          : handle_count > 1 && !is_result ? " (or a twin)"
-                                                           : "");
+    hd_append(text, !handle_count                    ? " (ended)"
+                    : handle_count > 1 && !is_result ? " (or a twin)"
+                                                     : "");
     return true;
 }

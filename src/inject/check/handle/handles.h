@@ -45,9 +45,6 @@ typedef struct {
 /* "communicator"; NULL for the types that are not followed. */
 const char *hd_handle_noun(heddle_mpi_type type);
 
-/* Reads a handle of any type from a variable or an array. */
-heddle_mpi_handle hd_handle_read(heddle_mpi_type type, uintptr_t variable, size_t index);
-
 /* NULL for a value that no call has been seen to return. */
 hd_handle_value *hd_handle_value_find(heddle_mpi_type type, heddle_mpi_handle value);
 
@@ -74,5 +71,5 @@ const hd_free_record *hd_handle_last_freed(heddle_mpi_type type, uintptr_t varia
 void hd_handles_report_leaks(void);
 
 /* For the log. Takes hd_handles_lock itself. False for a value that has no name. */
-bool hd_handle_add_name(hd_mpi_text *text, heddle_mpi_type type, heddle_mpi_handle value,
+bool hd_handle_add_name(hd_string_builder *text, heddle_mpi_type type, heddle_mpi_handle value,
                         bool is_result);

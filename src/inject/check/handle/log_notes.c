@@ -37,11 +37,11 @@ void hd_log_note(hd_note_verb verb, const char *noun, uint64_t number)
     own->count++;
 }
 
-void hd_log_add_name(hd_mpi_text *text, const char *noun, uint64_t number)
+void hd_log_add_name(hd_string_builder *text, const char *noun, uint64_t number)
 {
     char name[48];
     snprintf(name, sizeof name, "%s#%" PRIu64, noun, number);
-    hd_mpi_text_add(text, name);
+    hd_append(text, name);
 }
 
 /* The first call makes the notes, so that none are kept without a log. */
@@ -52,17 +52,17 @@ static void begin_entry(void)
         own->count = 0;
 }
 
-static void end_entry(hd_mpi_text *text)
+static void end_entry(hd_string_builder *text)
 {
     notes *own = own_notes();
     if (!own || !own->count)
         return;
-    hd_mpi_text_add(text, own->verb == HD_NOTE_ENDS ? "; ends " : "; leaks ");
+    hd_append(text, own->verb == HD_NOTE_ENDS ? "; ends " : "; leaks ");
     for (uint64_t i = 0; i < HD_MIN(own->count, NOTES_SHOWN); i++) {
-        hd_mpi_text_add(text, i ? ", " : "");
+        hd_append(text, i ? ", " : "");
         hd_log_add_name(text, own->handles[i].noun, own->handles[i].number);
     }
-    hd_mpi_text_add(text, own->count > NOTES_SHOWN ? ", ..." : "");
+    hd_append(text, own->count > NOTES_SHOWN ? ", ..." : "");
     own->count = 0;
 }
 

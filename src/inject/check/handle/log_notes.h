@@ -9,11 +9,11 @@ typedef enum {
     HD_NOTE_LEAKS,
 } hd_note_verb;
 
-typedef bool hd_handle_namer(hd_mpi_text *text, heddle_mpi_type type, heddle_mpi_handle value,
+typedef bool hd_handle_namer(hd_string_builder *text, heddle_mpi_type type, heddle_mpi_handle value,
                              bool is_result);
 void hd_log_notes_start(hd_handle_namer *name_handle);
 
-void hd_log_add_name(hd_mpi_text *text, const char *noun, uint64_t number);
+void hd_log_add_name(hd_string_builder *text, const char *noun, uint64_t number);
 
 /* For the entry of the calling thread's current call. */
 void hd_log_note(hd_note_verb verb, const char *noun, uint64_t number);

@@ -43,11 +43,10 @@ static bool starts_uncommitted(const heddle_mpi_call *call, const hd_handle_valu
     return original && original->handle_count && original->is_uncommitted;
 }
 
-static hd_handle *add_handle(const heddle_mpi_call *call, heddle_mpi_type type, uintptr_t variable,
-                             hd_call creation)
+static hd_handle *add_handle(const heddle_mpi_call *call, heddle_mpi_type type,
+                             heddle_mpi_handle value, uintptr_t variable, hd_call creation)
 {
     heddle_mpi_function base = call->description->base;
-    heddle_mpi_handle value = hd_handle_read(type, variable, 0);
     const hd_handle_value *before = hd_handle_value_find(type, value);
     if ((keeps_ownership(base) || reveals_types(base)) && before && before->handle_count &&
         before->newest->is_exempt)
@@ -73,13 +72,13 @@ void hd_new_handles_add(const heddle_mpi_call *call, uint16_t positions, hd_in_f
                         : parameter->shape == HEDDLE_MPI_ARRAY
                             ? hd_mpi_ask_envelope(call->args.words[0]).datatypes
                             : 1;
-        for (; count > 0; count--, variable += hd_mpi.handle_size) {
+        for (int64_t i = 0; i < count; i++, variable += hd_mpi.handle_size) {
+            heddle_mpi_handle value = hd_mpi_handle_at(call, position, (size_t)i);
             if (reveals_types(call->description->base) &&
-                hd_mpi_ask_envelope(hd_handle_read(parameter->type, variable, 0)).combiner ==
-                    hd_mpi.COMBINER_NAMED)
+                hd_mpi_ask_envelope(value).combiner == hd_mpi.COMBINER_NAMED)
                 continue;
             hd_mpi_acquire(&hd_handles_lock);
-            hd_handle *handle = add_handle(call, parameter->type, variable, creation);
+            hd_handle *handle = add_handle(call, parameter->type, value, variable, creation);
             if (parameter->type == HEDDLE_MPI_TYPE_REQUEST)
                 hd_requests_add(call, handle, buffers);
             hd_mpi_release(&hd_handles_lock);

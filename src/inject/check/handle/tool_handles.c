@@ -112,7 +112,7 @@ static int follow_free(heddle_mpi_call *call)
     hd_uses_check_free(call);
     if (type == HEDDLE_MPI_TYPE_REQUEST)
         return hd_requests_follow(call);
-    heddle_mpi_handle value = hd_handle_read(type, variable, 0);
+    heddle_mpi_handle value = hd_mpi_handle_at(call, 0, 0);
     hd_call end = hd_call_of(call);
     hd_mpi_acquire(&hd_handles_lock);
     hd_handle_value *known = hd_handle_value_find(type, value);

@@ -227,7 +227,7 @@ void hd_uses_check_free(const heddle_mpi_call *call)
 {
     heddle_mpi_type type = hd_mpi_parameter(call->description, 0)->type;
     uintptr_t variable = call->args.words[0];
-    heddle_mpi_handle value = hd_handle_read(type, variable, 0);
+    heddle_mpi_handle value = hd_mpi_handle_at(call, 0, 0);
     hd_mpi_acquire(&hd_handles_lock);
     hd_handle_value *known = hd_handle_value_find(type, value);
     forget_if_taken_by_extension(call, known);

@@ -5,7 +5,6 @@
 #include "inject/check/mpi/transfers.h"
 #include "inject/mpi/entry/adapter.h"
 #include "inject/mpi/state/requests.h"
-#include "inject/runtime/process.h"
 
 typedef struct {
     hd_transfer sides[2]; /* by hd_direction */
@@ -19,7 +18,6 @@ typedef struct {
 
 static hd_mpi_follower requests;
 static hd_queues ended_twins = HD_QUEUES; /* by handle; unused once threads share MPI */
-static const hd_segment *own_segment;     /* the child of a fork has another */
 
 static void begin(transfers *own)
 {
@@ -65,7 +63,7 @@ int hd_follow_new_request(heddle_mpi_call *call, int (*pass_on)(heddle_mpi_call 
 
 static void on_starting(const hd_mpi_request_event *event, void *own)
 {
-    if (!event->request->is_active && hd_process_segment() == own_segment)
+    if (!event->request->is_active)
         begin(own);
 }
 
@@ -75,8 +73,6 @@ static void on_completed(const hd_mpi_request_event *event, void *data)
     const void *status = event->status;
     bool waited =
         event->call->function == HEDDLE_MPI_Wait || event->call->function == HEDDLE_MPI_Waitall;
-    if (hd_process_segment() != own_segment)
-        return;
     if (!status)
         end(own, HD_RECEIVE_FAILED, NULL);
     else if (event->request->is_cancelled && hd_mpi_status_cancelled(status))
@@ -92,7 +88,7 @@ static void on_completed(const hd_mpi_request_event *event, void *data)
  * the last twin has ended, unless one of them was only tested or freed. */
 static void log_wait(const transfers *own, heddle_mpi_handle handle)
 {
-    transfers *twin = hd_mpi_request_data(&requests, handle, NULL);
+    const hd_mpi_request *twin = hd_mpi_request_find(&requests, handle, NULL);
     if (!twin && !own->was_polled)
         hd_transfer_log_wait(&own->sides[HD_SENT]);
     if (hd_mpi_concurrent)
@@ -101,7 +97,7 @@ static void log_wait(const transfers *own, heddle_mpi_handle handle)
     if (ended && hd_queue_append(&ended_twins, handle, &ended->link))
         ended->send = own->sides[HD_SENT];
     if (twin)
-        twin->was_polled |= own->was_polled;
+        ((transfers *)hd_mpi_request_data(&requests, twin))->was_polled |= own->was_polled;
     while (!twin && (ended = hd_queue_first(&ended_twins, handle))) {
         hd_queue_remove(&ended_twins, handle, &ended->link);
         if (!own->was_polled)
@@ -113,8 +109,6 @@ static void log_wait(const transfers *own, heddle_mpi_handle handle)
 static void on_ended(const hd_mpi_request_event *event, void *data)
 {
     transfers *own = data;
-    if (hd_process_segment() != own_segment)
-        return;
     if (event->request->is_active)
         end(own, event->request->is_cancelled ? HD_RECEIVE_LOST : HD_RECEIVE_UNSEEN, NULL);
     own->was_polled |= event->call->function == HEDDLE_MPI_Request_free;
@@ -127,20 +121,19 @@ static void on_ended(const hd_mpi_request_event *event, void *data)
 int hd_follow_request_free(heddle_mpi_call *call)
 {
     heddle_mpi_handle handle = hd_mpi_request_count(call) ? hd_mpi_request_at(call, 0) : 0;
-    const hd_mpi_request *request;
-    transfers *own = hd_mpi_request_data(&requests, handle, &request);
+    const hd_mpi_request *request = hd_mpi_request_find(&requests, handle, NULL);
     int done = 0;
     heddle_mpi_status status = {{0}};
-    if (own && !request->older && request->is_active && request->is_cancelled)
+    if (request && !request->older && request->is_active && request->is_cancelled)
         heddle_MPI_Request_get_status(&hd_mpi_direct, handle, &done, &status);
     if (done)
-        end(own, hd_mpi_status_cancelled(&status) ? HD_RECEIVE_VOID : HD_RECEIVE_POLLED, &status);
+        end(hd_mpi_request_data(&requests, request),
+            hd_mpi_status_cancelled(&status) ? HD_RECEIVE_VOID : HD_RECEIVE_POLLED, &status);
     return heddle_mpi_next(call);
 }
 
 void hd_transfer_requests_start(void)
 {
-    own_segment = hd_process_segment();
     requests = (hd_mpi_follower){.data_size = sizeof(transfers),
                                  .twins = HD_TWINS_ALL,
                                  .hooks = {[HD_REQUEST_STARTING] = on_starting,

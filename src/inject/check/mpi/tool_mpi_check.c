@@ -20,7 +20,6 @@ typedef int handler(heddle_mpi_call *call);
 
 static const heddle_mpi_call *const mpi = &hd_mpi_direct;
 static handler *handlers[HEDDLE_MPI_FUNCTIONS];
-static const hd_segment *own_segment; /* the child of a fork has another */
 
 static void deliver(const hd_piggyback *piggyback)
 {
@@ -71,7 +70,7 @@ static void join_ranks(const hd_mpi_comm *world)
 static int on_init(heddle_mpi_call *call, void *state)
 {
     (void)state;
-    if (hd_process_segment() != own_segment)
+    if (hd_mpi_is_forked())
         return heddle_mpi_next(call);
     bool first = !hd_mpi_comm_find(hd_mpi.COMM_WORLD);
     hd_error_watch outer = hd_errors_watch(call);
@@ -106,7 +105,7 @@ static int on_abort(heddle_mpi_call *call, void *state)
 static int on_call(heddle_mpi_call *call, void *state)
 {
     (void)state;
-    if (hd_process_segment() != own_segment)
+    if (hd_mpi_is_forked())
         return heddle_mpi_next(call);
     hd_error_watch outer = hd_errors_watch(call);
     bool running = hd_phase_enter(call);
@@ -162,7 +161,6 @@ static bool start(heddle_mpi_setup *setup)
 {
     if (!hd_check_on(HD_CHECK_MPI))
         return false;
-    own_segment = hd_process_segment();
     hd_mpi_untimely_binding = hd_phase_check_binding;
     hd_layouts_want();
     hd_validity_prepare();

@@ -26,6 +26,7 @@ static void record_identity(void)
 {
     if (!hd_process_is_measured())
         return;
+    hd_mpi_segment = hd_process_segment();
     hd_table table;
     hd_table_init(&table, hd_process_segment(), HD_KIND_MPI_IDENTITY, HD_OWNER_PROCESS,
                   sizeof hd_mpi.identity, 1);

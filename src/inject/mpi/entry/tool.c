@@ -5,6 +5,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+const void *hd_mpi_segment;
+
+bool hd_mpi_is_forked(void)
+{
+    return hd_process_segment() != hd_mpi_segment;
+}
+
 void hd_mpi_notice(const char *format, ...)
 {
     char text[640];

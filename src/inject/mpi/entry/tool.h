@@ -42,6 +42,11 @@ extern bool hd_mpi_concurrent;
  * end the job before it reaches the stack. */
 extern void (*hd_mpi_untimely_binding)(heddle_mpi_function function);
 
+/* Is this process a fork of the one whose tools started? It has another segment, and no part in
+ * MPI. */
+bool hd_mpi_is_forked(void);
+extern const void *hd_mpi_segment;
+
 /* HD_NOTICE with a format, and for any process. */
 void hd_mpi_notice(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -52,18 +52,3 @@ static inline int hd_mpi_world_rank(const hd_mpi_comm *comm, int rank)
 
 /* The same for a rank of the local group, uncached. */
 int hd_mpi_local_world_rank(const hd_mpi_comm *comm, int rank);
-
-/* The rest is for tool_comms.c alone. */
-
-/* Takes over the group against which ranks are translated. */
-void hd_mpi_comms_set_world(heddle_mpi_handle group);
-void hd_mpi_comms_drop_world(void);
-
-/* Copies `facts`, and gives the copy its index. */
-void hd_mpi_comms_add(const hd_mpi_comm *facts);
-void hd_mpi_comms_remove(const hd_mpi_comm *comm);
-
-/* The number of this call among those that made something from `parent`. */
-uint64_t hd_mpi_comms_count_child(const hd_mpi_comm *parent);
-/* The same for communicators that have no one parent, by a hash of their members. */
-uint64_t hd_mpi_comms_count_orphan(uint64_t members);

@@ -13,38 +13,24 @@
 
 const hd_mpi_annotator *hd_mpi_decode_annotator;
 
-void hd_mpi_text_add(hd_mpi_text *text, const char *more)
+static void add_integer(hd_string_builder *text, int64_t number)
 {
-    size_t length = strlen(more), room = text->size - 1 - text->length;
-    memcpy(text->bytes + text->length, more, HD_MIN(length, room));
-    text->length += HD_MIN(length, room);
-    text->bytes[text->length] = '\0';
-    if (length > room)
-        memcpy(text->bytes + text->length - 3, "...", 4);
+    hd_append(text, number < 0 ? "-" : "");
+    hd_append_decimal(text, number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
 
-/* By hand, as snprintf would double the cost of the log. */
-static void add_digits(hd_mpi_text *text, const char *prefix, uint64_t number, unsigned base)
+static void add_hex(hd_string_builder *text, uint64_t number)
 {
-    char digits[24] = "", *first = &digits[sizeof digits - 1];
-    do
-        *--first = "0123456789abcdef"[number % base];
-    while (number /= base);
-    hd_mpi_text_add(text, prefix);
-    hd_mpi_text_add(text, first);
+    hd_append(text, "0x");
+    hd_append_hex(text, number);
 }
 
-static void add_integer(hd_mpi_text *text, int64_t number)
-{
-    add_digits(text, number < 0 ? "-" : "", number < 0 ? -(uint64_t)number : (uint64_t)number, 10);
-}
-
-static void add_string(hd_mpi_text *text, const char *string)
+static void add_string(hd_string_builder *text, const char *string)
 {
     char quoted[CHARACTERS_SHOWN + 8];
     bool cut = strnlen(string, CHARACTERS_SHOWN + 1) > CHARACTERS_SHOWN;
     snprintf(quoted, sizeof quoted, "\"%.*s%s\"", CHARACTERS_SHOWN, string, cut ? "..." : "");
-    hd_mpi_text_add(text, quoted);
+    hd_append(text, quoted);
 }
 
 static bool is_int(heddle_mpi_type type)
@@ -57,27 +43,28 @@ static bool is_number(heddle_mpi_type type)
     return type >= HEDDLE_MPI_TYPE_INT && type <= HEDDLE_MPI_TYPE_OFFSET;
 }
 
-static bool add_annotated(hd_mpi_text *text, heddle_mpi_type type, uintptr_t word, bool is_result)
+static bool add_annotated(hd_string_builder *text, heddle_mpi_type type, uintptr_t word,
+                          bool is_result)
 {
     const hd_mpi_annotator *annotator = hd_mpi_decode_annotator;
     return annotator && annotator->name_handle(text, type, word, is_result);
 }
 
-static void add_value(hd_mpi_text *text, heddle_mpi_type type, uintptr_t word)
+static void add_value(hd_string_builder *text, heddle_mpi_type type, uintptr_t word)
 {
     /* Ranks and tags have names only below zero, and plain integers none that could be told. */
     bool nameless = is_number(type) && (type == HEDDLE_MPI_TYPE_INT || (int)word >= 0);
     const char *name = nameless ? NULL : hd_mpi_constant_name(type, word);
     if (name)
-        hd_mpi_text_add(text, name);
+        hd_append(text, name);
     else if (is_number(type))
         add_integer(text, is_int(type) ? (int)word : (int64_t)word);
     else if (!word)
-        hd_mpi_text_add(text, "NULL");
+        hd_append(text, "NULL");
     else if (type == HEDDLE_MPI_TYPE_TEXT)
         add_string(text, (const char *)word);
     else if (!add_annotated(text, type, word, false))
-        add_digits(text, "0x", word, 16);
+        add_hex(text, word);
 }
 
 static uintptr_t element(heddle_mpi_type type, uintptr_t array, size_t index)
@@ -87,11 +74,11 @@ static uintptr_t element(heddle_mpi_type type, uintptr_t array, size_t index)
                                          : ((const uintptr_t *)array)[index];
 }
 
-static void add_name(hd_mpi_text *text, const char **separator, const char *name)
+static void add_name(hd_string_builder *text, const char **separator, const char *name)
 {
-    hd_mpi_text_add(text, *separator);
-    hd_mpi_text_add(text, name);
-    hd_mpi_text_add(text, "=");
+    hd_append(text, *separator);
+    hd_append(text, name);
+    hd_append(text, "=");
     *separator = ", ";
 }
 
@@ -112,14 +99,15 @@ static int64_t array_length(const heddle_mpi_call *call)
     return -1;
 }
 
-static void add_array(hd_mpi_text *text, heddle_mpi_type type, uintptr_t array, int64_t length)
+static void add_array(hd_string_builder *text, heddle_mpi_type type, uintptr_t array,
+                      int64_t length)
 {
-    hd_mpi_text_add(text, "[");
+    hd_append(text, "[");
     for (int64_t i = 0; i < HD_MIN(length, ELEMENTS_SHOWN); i++) {
-        hd_mpi_text_add(text, i ? ", " : "");
+        hd_append(text, i ? ", " : "");
         add_value(text, type, element(type, array, (size_t)i));
     }
-    hd_mpi_text_add(text, length > ELEMENTS_SHOWN ? ", ...]" : "]");
+    hd_append(text, length > ELEMENTS_SHOWN ? ", ...]" : "]");
 }
 
 /* Away from the root, MPI ignores the strings of a spawn or a connection. */
@@ -131,7 +119,7 @@ static bool may_read_strings(const heddle_mpi_call *call)
     return comm && comm->rank == (int)heddle_mpi_arg(call, HEDDLE_MPI_ARG_ROOT);
 }
 
-void hd_mpi_decode_inputs(const heddle_mpi_call *call, hd_mpi_text *text)
+void hd_mpi_decode_inputs(const heddle_mpi_call *call, hd_string_builder *text)
 {
     const char *separator = "";
     if (hd_mpi_decode_annotator)
@@ -156,19 +144,20 @@ void hd_mpi_decode_inputs(const heddle_mpi_call *call, hd_mpi_text *text)
     }
 }
 
-static void add_status(hd_mpi_text *text, const heddle_mpi_call *call, const void *status)
+static void add_status(hd_string_builder *text, const heddle_mpi_call *call, const void *status)
 {
-    hd_mpi_text_add(text, "{");
+    hd_append(text, "{");
     if (call->description->kind != HEDDLE_MPI_KIND_TRANSFER) {
         heddle_mpi_envelope envelope = heddle_mpi_envelope_at(&hd_mpi, status, 0);
-        hd_mpi_text_add(text, "source=");
+        hd_append(text, "source=");
         add_value(text, HEDDLE_MPI_TYPE_RANK, (uintptr_t)envelope.source);
-        hd_mpi_text_add(text, ", tag=");
+        hd_append(text, ", tag=");
         add_value(text, HEDDLE_MPI_TYPE_TAG, (uintptr_t)envelope.tag);
-        hd_mpi_text_add(text, ", ");
+        hd_append(text, ", ");
     }
-    add_digits(text, "bytes=", hd_mpi_status_bytes(status), 10);
-    hd_mpi_text_add(text, "}");
+    hd_append(text, "bytes=");
+    hd_append_decimal(text, hd_mpi_status_bytes(status));
+    hd_append(text, "}");
 }
 
 bool hd_mpi_decodes_status(const heddle_mpi_description *function)
@@ -177,7 +166,7 @@ bool hd_mpi_decodes_status(const heddle_mpi_description *function)
            function->kind != HEDDLE_MPI_KIND_OTHER && function->kind != HEDDLE_MPI_KIND_CONVERSION;
 }
 
-static void add_written(const heddle_mpi_call *call, hd_mpi_text *text)
+static void add_written(const heddle_mpi_call *call, hd_string_builder *text)
 {
     const heddle_mpi_description *function = call->description;
     int8_t flag = function->at[HEDDLE_MPI_ARG_FLAG];
@@ -204,18 +193,18 @@ static void add_written(const heddle_mpi_call *call, hd_mpi_text *text)
     }
 }
 
-void hd_mpi_decode_outputs(const heddle_mpi_call *call, int error, hd_mpi_text *text)
+void hd_mpi_decode_outputs(const heddle_mpi_call *call, int error, hd_string_builder *text)
 {
     heddle_mpi_type result = call->description->result;
     if (error) {
-        hd_mpi_text_add(text, " -> error=");
+        hd_append(text, " -> error=");
         add_integer(text, error);
     } else if (result == HEDDLE_MPI_TYPE_DOUBLE) {
         char number[40];
         snprintf(number, sizeof number, " -> %.9g", call->value.real);
-        hd_mpi_text_add(text, number);
+        hd_append(text, number);
     } else if (result != HEDDLE_MPI_TYPE_ERROR) {
-        hd_mpi_text_add(text, " -> ");
+        hd_append(text, " -> ");
         add_value(text, result, (uintptr_t)call->value.integer);
     } else {
         add_written(call, text);

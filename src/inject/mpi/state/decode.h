@@ -2,33 +2,26 @@
  * It asks MPI nothing about handles, so it is safe for an invalid call. */
 #pragma once
 
+#include "core/base/string_builder.h"
 #include "inject/mpi/entry/tool.h"
-
-/* A text that always ends with a zero, and with "..." if something did not fit. */
-typedef struct {
-    char *bytes;
-    size_t size, length;
-} hd_mpi_text;
-
-void hd_mpi_text_add(hd_mpi_text *text, const char *more);
 
 /* Lets a check that follows handles say more about them. */
 typedef struct {
     void (*begin_entry)(void);
     /* False to leave the handle as a number. */
-    bool (*name_handle)(hd_mpi_text *text, heddle_mpi_type type, heddle_mpi_handle handle,
+    bool (*name_handle)(hd_string_builder *text, heddle_mpi_type type, heddle_mpi_handle handle,
                         bool is_result);
-    void (*end_entry)(hd_mpi_text *text);
+    void (*end_entry)(hd_string_builder *text);
 } hd_mpi_annotator;
 
 /* NULL, unless a tool sets it as it starts. */
 extern const hd_mpi_annotator *hd_mpi_decode_annotator;
 
 /* Before the call: what it reads. */
-void hd_mpi_decode_inputs(const heddle_mpi_call *call, hd_mpi_text *text);
+void hd_mpi_decode_inputs(const heddle_mpi_call *call, hd_string_builder *text);
 
 /* After it: " -> " and what it wrote or returned, if anything. */
-void hd_mpi_decode_outputs(const heddle_mpi_call *call, int error, hd_mpi_text *text);
+void hd_mpi_decode_outputs(const heddle_mpi_call *call, int error, hd_string_builder *text);
 
 /* Whether that includes the function's status. The status of a wait may be a send's, and unset. */
 bool hd_mpi_decodes_status(const heddle_mpi_description *function);

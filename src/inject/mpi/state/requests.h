@@ -64,13 +64,16 @@ void hd_mpi_follow_requests(hd_mpi_follower *follower);
 const hd_mpi_request *hd_mpi_request_attach(const hd_mpi_follower *follower,
                                             const heddle_mpi_call *call, const void *data);
 
-/* The follower's data of the newest request with this handle, or NULL; `request` may be NULL.
- * Another thread can end a twin at any time, so where that matters use the function below. */
-void *hd_mpi_request_data(const hd_mpi_follower *follower, heddle_mpi_handle handle,
-                          const hd_mpi_request **request);
+/* The newest request with this handle, if that has the follower's data. Another thread can end a
+ * twin at any time, so the data is also copied to `copy`, unless that is NULL. */
+const hd_mpi_request *hd_mpi_request_find(const hd_mpi_follower *follower, heddle_mpi_handle handle,
+                                          void *copy);
 
-/* Copies that data, or leaves `copy` as it is. */
-void hd_mpi_request_read(const hd_mpi_follower *follower, heddle_mpi_handle handle, void *copy);
+static inline void *hd_mpi_request_data(const hd_mpi_follower *follower,
+                                        const hd_mpi_request *request)
+{
+    return (char *)request + follower->offset;
+}
 
 /* After a test that was given some request has succeeded: did the test complete any? */
 bool hd_mpi_completed_any(const heddle_mpi_call *call);

@@ -51,7 +51,7 @@ static inline void tell(uint32_t told, hd_mpi_request_event_kind kind,
     for (; told; told &= told - 1) {
         const hd_mpi_follower *follower = followers[__builtin_ctz(told)];
         if (follower->hooks[kind])
-            follower->hooks[kind](event, (char *)event->request + follower->offset);
+            follower->hooks[kind](event, hd_mpi_request_data(follower, event->request));
     }
 }
 
@@ -78,6 +78,14 @@ static inline hd_mpi_request *find(heddle_mpi_handle handle)
 {
     hd_mpi_request **first = list_of(handle);
     return first ? *first : NULL;
+}
+
+static inline hd_mpi_request *lock_and_find(heddle_mpi_handle handle)
+{
+    hd_mpi_acquire(&lock);
+    hd_mpi_request *request = find(handle);
+    hd_mpi_release(&lock);
+    return request;
 }
 
 /* Among the twins from `first` on, the link to the one that was stored in the call's variables. Of
@@ -112,37 +120,22 @@ const hd_mpi_request *hd_mpi_request_attach(const hd_mpi_follower *follower,
         request = NULL;
     if (request) {
         request->followers |= follower->bit;
-        memcpy((char *)request + follower->offset, data, follower->data_size);
+        memcpy(hd_mpi_request_data(follower, request), data, follower->data_size);
     }
     hd_mpi_release(&lock);
     return request;
 }
 
-static void *data_of(hd_mpi_request *request, const hd_mpi_follower *follower)
-{
-    return request && request->followers & follower->bit ? (char *)request + follower->offset
-                                                         : NULL;
-}
-
-void *hd_mpi_request_data(const hd_mpi_follower *follower, heddle_mpi_handle handle,
-                          const hd_mpi_request **request)
+const hd_mpi_request *hd_mpi_request_find(const hd_mpi_follower *follower, heddle_mpi_handle handle,
+                                          void *copy)
 {
     hd_mpi_acquire(&lock);
-    hd_mpi_request *found = find(handle);
-    void *data = data_of(found, follower);
+    const hd_mpi_request *request = find(handle);
+    request = request && request->followers & follower->bit ? request : NULL;
+    if (request && copy)
+        memcpy(copy, hd_mpi_request_data(follower, request), follower->data_size);
     hd_mpi_release(&lock);
-    if (request)
-        *request = found;
-    return data;
-}
-
-void hd_mpi_request_read(const hd_mpi_follower *follower, heddle_mpi_handle handle, void *copy)
-{
-    hd_mpi_acquire(&lock);
-    const void *data = data_of(find(handle), follower);
-    if (data)
-        memcpy(copy, data, follower->data_size);
-    hd_mpi_release(&lock);
+    return request;
 }
 
 static inline void discard(hd_mpi_request *request, const hd_mpi_request_event *event)
@@ -196,11 +189,23 @@ static HD_NOINLINE void add(const heddle_mpi_call *call, bool is_twin)
         discard(dropped, &(hd_mpi_request_event){call, handle, dropped, NULL});
 }
 
-static int on_new(heddle_mpi_call *call, __attribute__((unused)) void *state)
+/* A request that no tool follows may reuse a handle whose end another thread has yet to report.
+ * Then the table must hold both, or the first to be reported would get the other's status. */
+static int on_unwanted(heddle_mpi_call *call, __attribute__((unused)) void *state)
+{
+    if (!hd_mpi_concurrent)
+        return hd_mpi_jump_to_next(call);
+    int error = heddle_mpi_next(call);
+    if (!error && count_now() && lock_and_find(hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_REQUEST)))
+        add(call, false);
+    return error;
+}
+
+static int on_new(heddle_mpi_call *call, void *state)
 {
     bool is_twin = may_be_twin(call);
     if (is_twin && twins == HD_TWINS_NONE)
-        return hd_mpi_jump_to_next(call);
+        return on_unwanted(call, state);
     int error = heddle_mpi_next(call);
     if (!error)
         add(call, is_twin);
@@ -211,9 +216,7 @@ static inline void activate(const heddle_mpi_call *call, hd_mpi_request_event_ki
 {
     for (int i = 0, count = hd_mpi_request_count(call); i < count; i++) {
         heddle_mpi_handle handle = hd_mpi_request_at(call, i);
-        hd_mpi_acquire(&lock);
-        hd_mpi_request *request = find(handle);
-        hd_mpi_release(&lock);
+        hd_mpi_request *request = lock_and_find(handle);
         if (!request)
             continue;
         tell(request->followers, kind, &(hd_mpi_request_event){call, handle, request, NULL});
@@ -249,10 +252,10 @@ typedef struct {
     int count;
     const heddle_mpi_handle *handles;
     uint64_t serial; /* A later request has merely reused a handle. */
-} snapshot;
+} before_call;
 
 /* Tells the followers what the call did to its request at `index`. */
-static inline void report(const snapshot *before, int index, const void *status)
+static inline void report(const before_call *before, int index, const void *status)
 {
     heddle_mpi_handle handle = before->handles[index];
     bool inspects = before->kind == HD_REQUEST_INSPECTED;
@@ -291,7 +294,7 @@ static inline void report(const snapshot *before, int index, const void *status)
 static int on_free(heddle_mpi_call *call, __attribute__((unused)) void *state)
 {
     heddle_mpi_handle handle = hd_mpi_request_count(call) ? hd_mpi_request_at(call, 0) : 0;
-    snapshot before = {call, HD_REQUEST_ENDED, 1, &handle, serial_now()};
+    before_call before = {call, HD_REQUEST_ENDED, 1, &handle, serial_now()};
     int error = heddle_mpi_next(call);
     if (!error)
         report(&before, 0, NULL);
@@ -328,7 +331,7 @@ bool hd_mpi_completed_any(const heddle_mpi_call *call)
 }
 
 /* With `has_errors`, each status says whether its request failed or is still pending. */
-static inline void report_statuses(const snapshot *before, bool has_errors)
+static inline void report_statuses(const before_call *before, bool has_errors)
 {
     const char *statuses = (const char *)heddle_mpi_arg(before->call, HEDDLE_MPI_ARG_STATUS);
     outcome done = outcome_of(before->call, before->count);
@@ -341,7 +344,7 @@ static inline void report_statuses(const snapshot *before, bool has_errors)
 }
 
 /* A request that fails loses its handle, except a persistent receive whose message is too long. */
-static HD_NOINLINE void report_failure(const snapshot *before, int error_class)
+static HD_NOINLINE void report_failure(const before_call *before, int error_class)
 {
     if (error_class == hd_mpi.ERR_IN_STATUS) {
         report_statuses(before, true);
@@ -374,8 +377,8 @@ static HD_NOINLINE __attribute__((flatten)) int pass_and_report(heddle_mpi_call 
         for (int i = 0; i < count; i++)
             handles[i] = hd_mpi_request_at(call, i);
     bool completes = hd_mpi_completes_requests(call->description);
-    snapshot before = {call, completes ? HD_REQUEST_COMPLETED : HD_REQUEST_INSPECTED, count,
-                       handles, serial_now()};
+    before_call before = {call, completes ? HD_REQUEST_COMPLETED : HD_REQUEST_INSPECTED, count,
+                          handles, serial_now()};
 
     heddle_mpi_status *spare = (heddle_mpi_status *)(handles + count);
     hd_mpi_want_status(call, spare);
@@ -408,8 +411,8 @@ static bool start(heddle_mpi_setup *setup)
     heddle_mpi_wrapper **wrap = setup->wrappers;
     for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++) {
         const heddle_mpi_description *description = &hd_mpi_descriptions[function];
-        if (hd_mpi_makes_request(description) && is_wanted(description))
-            wrap[function] = on_new;
+        if (hd_mpi_makes_request(description))
+            wrap[function] = is_wanted(description) ? on_new : on_unwanted;
         else if (hd_mpi_completes_requests(description) || hd_mpi_inspects_requests(function))
             wrap[function] = on_completion;
     }

@@ -14,7 +14,6 @@ static heddle_spinlock lock;
 static hd_table operations, members, channels;
 static hd_operation_id first_free; /* a free record's `number` is the next */
 static hd_map channel_of = HD_MAP_OF(hd_channel_record *);
-static hd_map wildcard_comms = HD_MAP_OF(const hd_mpi_comm *);
 
 void hd_operations_start(void)
 {
@@ -86,19 +85,11 @@ hd_operation_id hd_operation_of_message(const heddle_mpi_call *call, hd_operatio
     int peer = hd_mpi_world_rank(comm, rank);
     if (peer == HD_NO_RANK && (sends || rank != hd_mpi.ANY_SOURCE))
         return 0;
-    hd_operation_id id = add((hd_operation_record){.comm = comm->id,
-                                                   .peer = peer == HD_NO_RANK ? HD_ANY : peer,
-                                                   .tag = tag < 0 ? HD_ANY : tag,
-                                                   .function = (uint16_t)call->function,
-                                                   .kind = kind});
-    if (id && peer == HD_NO_RANK) {
-        hd_mpi_acquire(&lock);
-        const hd_mpi_comm **kept = hd_map_reach(&wildcard_comms, id);
-        if (kept)
-            *kept = comm;
-        hd_mpi_release(&lock);
-    }
-    return id;
+    return add((hd_operation_record){.comm = comm->id,
+                                     .peer = peer == HD_NO_RANK ? HD_ANY : peer,
+                                     .tag = tag < 0 ? HD_ANY : tag,
+                                     .function = (uint16_t)call->function,
+                                     .kind = kind});
 }
 
 hd_operation_id hd_operation_of_collective(const heddle_mpi_call *call)
@@ -153,16 +144,13 @@ void hd_operation_await(hd_operation_id id, uint32_t thread, hd_wait_record *wai
 }
 
 /* The communicator may have been freed since the receive was posted. */
-static int wildcard_source(hd_operation_id id, int rank)
+static int wildcard_source(const hd_mpi_comm *comm, uint64_t id, int rank)
 {
-    hd_mpi_acquire(&lock);
-    const hd_mpi_comm **kept = hd_map_find(&wildcard_comms, id), *comm = kept ? *kept : NULL;
-    hd_mpi_release(&lock);
-    bool lives = comm && comm->id == record_of(id)->comm && hd_mpi_comm_find(comm->handle) == comm;
-    return lives ? hd_mpi_world_rank(comm, rank) : HD_NO_RANK;
+    bool exists = comm && comm->id == id && hd_mpi_comm_find(comm->handle) == comm;
+    return exists ? hd_mpi_world_rank(comm, rank) : HD_NO_RANK;
 }
 
-void hd_operation_complete(hd_operation_id id, const void *status)
+void hd_operation_complete(hd_operation_id id, const hd_mpi_comm *comm, const void *status)
 {
     hd_operation_record *operation = record_of(id);
     if (!operation || !operation->active)
@@ -176,7 +164,8 @@ void hd_operation_complete(hd_operation_id id, const void *status)
     }
     heddle_mpi_envelope envelope = heddle_mpi_envelope_at(&hd_mpi, status, 0);
     count_message(operation->comm,
-                  operation->peer == HD_ANY ? wildcard_source(id, envelope.source)
-                                            : operation->peer,
+                  operation->peer == HD_ANY
+                      ? wildcard_source(comm, operation->comm, envelope.source)
+                      : operation->peer,
                   operation->tag == HD_ANY ? envelope.tag : operation->tag, false);
 }

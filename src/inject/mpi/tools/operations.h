@@ -21,8 +21,9 @@ void hd_operation_activate(hd_operation_id id);
 /* Makes it part of the thread's current wait. */
 void hd_operation_await(hd_operation_id id, uint32_t thread, hd_wait_record *wait);
 
-/* Counts the message of a receive. Without a status, the counts can no longer be trusted. */
-void hd_operation_complete(hd_operation_id id, const void *status);
+/* Counts the message of a receive on `comm`. Without a status, the counts can no longer be trusted.
+ */
+void hd_operation_complete(hd_operation_id id, const hd_mpi_comm *comm, const void *status);
 void hd_operation_free(hd_operation_id id);
 
 /* NULL for a communicator that cannot be followed. */

@@ -26,7 +26,6 @@ static heddle_spinlock lock;
 static hd_map series_by_index = HD_MAP_OF(series);
 static hd_map round_numbers = HD_MAP_OF(uint32_t);
 static hd_table rounds;
-static int owner_pid; /* a forked child has another segment, and no part in MPI */
 static uint64_t initialised_ns;
 
 static series *series_of(const hd_mpi_comm *comm)
@@ -112,7 +111,7 @@ static int on_round(heddle_mpi_call *call, void *state)
     const hd_mpi_comm *comm =
         finalizes ? hd_mpi_comm_find(hd_mpi.COMM_WORLD) : hd_mpi_comm_of(call);
     if (!comm || comm->size < 2 || comm->inter || comm->spans_worlds || !hd_process_is_measured() ||
-        hd_process_header()->pid != owner_pid)
+        hd_mpi_is_forked())
         return heddle_mpi_next(call);
     visit entry = enter(hd_thread_self, comm, finalizes);
     int error = heddle_mpi_next(call);
@@ -134,7 +133,6 @@ static bool start(heddle_mpi_setup *setup)
 {
     if (!hd_process_is_measured())
         return false;
-    owner_pid = hd_process_header()->pid;
     initialised_ns = hd_os_now_ns();
     hd_table_init(&rounds, hd_process_segment(), HD_KIND_ROUND, HD_OWNER_PROCESS,
                   sizeof(hd_round_record), HD_ROUNDS_MAX);

@@ -13,12 +13,10 @@
 static hd_table events;
 static _Atomic uint64_t calls_seen;
 static heddle_spinlock lock;
-static int logged_pid;
 
-/* The child of a fork has a segment of its own, and may not call MPI. */
 static bool is_recording(void)
 {
-    return hd_thread_self && !hd_process_paused && hd_process_header()->pid == logged_pid;
+    return hd_thread_self && !hd_process_paused && !hd_mpi_is_forked();
 }
 
 static hd_mpi_event_record *record_of(uint64_t number)
@@ -30,13 +28,15 @@ static hd_mpi_event_record *record_of(uint64_t number)
 }
 
 /* A call so long that the ring has gone round meanwhile finds its record taken, and is dropped. */
-static void publish(const hd_mpi_event_record *event, uint64_t number, size_t text_length)
+static void publish(const hd_mpi_event_record *event, uint64_t number, hd_string_builder text)
 {
+    if (text.cut)
+        memcpy(text.text + text.length - 3, "...", 4);
     hd_mpi_acquire(&lock);
     hd_mpi_event_record *record = record_of(number);
     if (record && record->number <= number) {
         size_t from = offsetof(hd_mpi_event_record, site);
-        size_t end = offsetof(hd_mpi_event_record, arguments) + text_length + 1;
+        size_t end = offsetof(hd_mpi_event_record, arguments) + text.length + 1;
         atomic_store_explicit(&record->number, 0, memory_order_relaxed);
         atomic_signal_fence(memory_order_seq_cst);
         memcpy((char *)record + from, (const char *)event + from, end - from);
@@ -45,14 +45,14 @@ static void publish(const hd_mpi_event_record *event, uint64_t number, size_t te
     hd_mpi_release(&lock);
 }
 
-static hd_mpi_text begin_event(const heddle_mpi_call *call, hd_mpi_event_record *event)
+static hd_string_builder begin_event(const heddle_mpi_call *call, hd_mpi_event_record *event)
 {
     event->site = hd_mpi_site_frame(call->site);
     event->start_ns = hd_process_elapsed_ns();
     event->duration_ns = HD_MPI_NOT_RETURNED;
     event->thread = hd_thread_self->number;
     event->function = call->function;
-    return (hd_mpi_text){event->arguments, sizeof event->arguments, 0};
+    return hd_string_builder_start(event->arguments, sizeof event->arguments);
 }
 
 static int on_call(heddle_mpi_call *call, void *state)
@@ -62,11 +62,11 @@ static int on_call(heddle_mpi_call *call, void *state)
         return heddle_mpi_next(call);
     hd_mpi_event_record event;
     uint64_t number = ++calls_seen;
-    hd_mpi_text text = begin_event(call, &event);
-    hd_mpi_text_add(&text, "(");
+    hd_string_builder text = begin_event(call, &event);
+    hd_append(&text, "(");
     hd_mpi_decode_inputs(call, &text);
-    hd_mpi_text_add(&text, ")");
-    publish(&event, number, text.length);
+    hd_append(&text, ")");
+    publish(&event, number, text);
 
     heddle_mpi_status spare;
     bool shows_status = hd_mpi_decodes_status(call->description);
@@ -77,7 +77,7 @@ static int on_call(heddle_mpi_call *call, void *state)
     hd_mpi_decode_outputs(call, error, &text);
     if (shows_status)
         hd_mpi_return_status(call, &spare);
-    publish(&event, number, text.length);
+    publish(&event, number, text);
     return error;
 }
 
@@ -87,10 +87,10 @@ static void on_fortran_only(const heddle_mpi_call *call, void *state)
     if (!is_recording())
         return;
     hd_mpi_event_record event;
-    hd_mpi_text text = begin_event(call, &event);
+    hd_string_builder text = begin_event(call, &event);
     event.duration_ns = 0;
-    hd_mpi_text_add(&text, "(in Fortran alone: not decoded or timed)");
-    publish(&event, ++calls_seen, text.length);
+    hd_append(&text, "(in Fortran alone: not decoded or timed)");
+    publish(&event, ++calls_seen, text);
 }
 
 static bool start(heddle_mpi_setup *setup)
@@ -98,7 +98,6 @@ static bool start(heddle_mpi_setup *setup)
     bool named = setup->position >= 0;
     if (!(named || hd_mpi_settings()->log) || !hd_process_is_measured())
         return false;
-    logged_pid = hd_process_header()->pid;
     hd_table_init(&events, hd_process_segment(), HD_KIND_MPI_EVENT, HD_OWNER_PROCESS,
                   sizeof(hd_mpi_event_record), HD_MPI_LOG_FIRST + HD_MPI_LOG_LATEST);
     for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++)

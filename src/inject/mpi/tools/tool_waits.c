@@ -11,29 +11,30 @@
 typedef int handler(heddle_mpi_call *call, hd_wait_record *wait);
 
 static handler *handlers[HEDDLE_MPI_FUNCTIONS];
-static const hd_segment *own_segment; /* the child of a fork has another */
 
-static void on_started(__attribute__((unused)) const hd_mpi_request_event *event, void *id)
+/* Of a request. */
+typedef struct {
+    hd_operation_id id;
+    const hd_mpi_comm *comm;
+} operation;
+
+static void on_started(__attribute__((unused)) const hd_mpi_request_event *event, void *own)
 {
-    if (hd_process_segment() == own_segment)
-        hd_operation_activate(*(hd_operation_id *)id);
+    hd_operation_activate(((operation *)own)->id);
 }
 
-static void on_completed(const hd_mpi_request_event *event, void *id)
+static void on_completed(const hd_mpi_request_event *event, void *own)
 {
-    if (hd_process_segment() == own_segment)
-        hd_operation_complete(*(hd_operation_id *)id, event->status);
+    hd_operation_complete(((operation *)own)->id, ((operation *)own)->comm, event->status);
 }
 
-static void on_ended(__attribute__((unused)) const hd_mpi_request_event *event, void *id)
+static void on_ended(__attribute__((unused)) const hd_mpi_request_event *event, void *own)
 {
-    if (hd_process_segment() != own_segment)
-        return;
-    hd_operation_complete(*(hd_operation_id *)id, NULL);
-    hd_operation_free(*(hd_operation_id *)id);
+    hd_operation_complete(((operation *)own)->id, NULL, NULL);
+    hd_operation_free(((operation *)own)->id);
 }
 
-static hd_mpi_follower requests = {.data_size = sizeof(hd_operation_id),
+static hd_mpi_follower requests = {.data_size = sizeof(operation),
                                    .twins = HD_TWINS_NEWEST,
                                    .hooks = {[HD_REQUEST_STARTED] = on_started,
                                              [HD_REQUEST_COMPLETED] = on_completed,
@@ -92,7 +93,7 @@ static int follow_message(heddle_mpi_call *call, hd_wait_record *wait)
         note_poll(wait, took, start_ns);
     hd_own_exit_record()->uncounted |= error != 0;
     if (took)
-        hd_operation_complete(ids[1], status);
+        hd_operation_complete(ids[1], hd_mpi_comm_of(call), status);
     for (size_t i = 0; i < HD_COUNT(ids); i++)
         hd_operation_free(ids[i]);
     if (has_status)
@@ -148,8 +149,9 @@ static int follow_new_request(heddle_mpi_call *call, hd_wait_record *wait)
         id = hd_operation_of_message(call, HD_OPERATION_RECEIVE);
     if (!persistent)
         hd_operation_activate(id);
-    if (id && !hd_mpi_request_attach(&requests, call, &id))
-        on_ended(NULL, &id);
+    operation own = {id, hd_mpi_comm_of(call)};
+    if (id && !hd_mpi_request_attach(&requests, call, &own))
+        on_ended(NULL, &own);
     wait->progress += kind != HEDDLE_MPI_KIND_RECEIVE;
     return 0;
 }
@@ -168,9 +170,9 @@ static int follow_completion(heddle_mpi_call *call, hd_wait_record *wait)
     for (int i = 0; i < hd_mpi_request_count(call); i++) {
         if (hd_mpi_request_at(call, i) == hd_mpi.REQUEST_NULL)
             continue;
-        hd_operation_id id = 0;
-        hd_mpi_request_read(&requests, hd_mpi_request_at(call, i), &id);
-        await(id, wait);
+        operation own = {0};
+        hd_mpi_request_find(&requests, hd_mpi_request_at(call, i), &own);
+        await(own.id, wait);
         names_any = true;
     }
     wait->wants_any = call->function == HEDDLE_MPI_Waitany || call->function == HEDDLE_MPI_Waitsome;
@@ -200,7 +202,7 @@ static int follow_cancel(heddle_mpi_call *call, __attribute__((unused)) hd_wait_
 static int on_call(heddle_mpi_call *call, __attribute__((unused)) void *state)
 {
     hd_thread *self = hd_thread_self;
-    hd_wait_record *wait = self && hd_process_segment() == own_segment ? hd_wait_of(self) : NULL;
+    hd_wait_record *wait = self && !hd_mpi_is_forked() ? hd_wait_of(self) : NULL;
     if (!wait) {
         hd_own_exit_record()->uncounted = true;
         return heddle_mpi_next(call);
@@ -253,7 +255,6 @@ static bool start(heddle_mpi_setup *setup)
                                                    HEDDLE_MPI_Comm_disconnect};
     if (!hd_process_is_measured() || !hd_waits_are_kept())
         return false;
-    own_segment = hd_process_segment();
     hd_operations_start();
     hd_mpi_follow_requests(&requests);
     for (heddle_mpi_function function = 0; function < HEDDLE_MPI_FUNCTIONS; function++) {
