@@ -46,7 +46,7 @@ static bool may_hold_allocatable(Dwarf_Die *entity, int depth)
     if (depth > COMPONENT_DEPTH_MAX || dwarf_hasattr(&type, DW_AT_allocated) ||
         dwarf_tag(&type) == DW_TAG_pointer_type)
         return true;
-    if (dwarf_tag(&type) == DW_TAG_array_type)
+    if (dwarf_tag(&type) == DW_TAG_array_type || dwarf_tag(&type) == DW_TAG_reference_type)
         return may_hold_allocatable(&type, depth + 1);
     for (int end = dwarf_child(&type, &member); !end; end = dwarf_siblingof(&member, &member)) {
         if (may_hold_allocatable(&member, depth + 1))
