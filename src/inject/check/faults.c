@@ -1,11 +1,13 @@
 /* Signal-safe. */
 #include "inject/check/faults.h"
 #include "core/base/hash.h"
+#include "core/base/string_builder.h"
 #include "inject/runtime/process.h"
 
 #include <string.h>
 
 #define SLOTS (2 * HD_FAULTS_MAX)
+#define MESSAGE_BYTES 768
 
 _Atomic unsigned hd_checks;
 
@@ -35,7 +37,7 @@ static uint64_t key_of(const hd_fault *fault)
     return key | 1;
 }
 
-static hd_fault_record *new_record(const hd_fault *fault)
+static hd_fault_record *new_record(const hd_fault *fault, const char *format, va_list values)
 {
     if (!hd_process_owns_segment())
         return NULL;
@@ -49,9 +51,12 @@ static hd_fault_record *new_record(const hd_fault *fault)
     uint64_t *event = fault->related->event ? hd_table_reach(&events, index) : NULL;
     if (event)
         *event = fault->related->event;
+    char message[MESSAGE_BYTES];
+    hd_string_builder text = hd_string_builder_start(message, sizeof message);
+    hd_append_format_list(&text, format, values);
     record->kind = fault->kind;
     record->rule = hd_process_text(fault->rule);
-    record->message = hd_process_text(fault->message);
+    record->message = hd_process_text(message);
     record->counted = fault->counted ? hd_process_text(fault->counted) : 0;
     record->path = fault->path;
     record->is_lone_leak = fault->is_lone_leak;
@@ -65,7 +70,7 @@ static hd_fault_record *new_record(const hd_fault *fault)
 
 /* Two threads that meet a fault at once may each make a record. The merge joins them.
  * NULL for an event that is counted already. */
-static hd_fault_record *record_for(const hd_fault *fault)
+static hd_fault_record *record_for(const hd_fault *fault, const char *format, va_list values)
 {
     uint64_t key = key_of(fault);
     for (uint32_t tried = 0, place = key / 2 % SLOTS; tried < SLOTS;
@@ -79,7 +84,7 @@ static hd_fault_record *record_for(const hd_fault *fault)
                              fault->related->event;
         if (found && record)
             return is_repeat ? NULL : record;
-        record = new_record(fault);
+        record = new_record(fault, format, values);
         if (record && !found && atomic_compare_exchange_strong(&slots[place].key, &found, key))
             slots[place].record = record;
         return record;
@@ -87,14 +92,22 @@ static hd_fault_record *record_for(const hd_fault *fault)
     return NULL;
 }
 
-void hd_fault_record_add(const hd_fault *fault)
+void hd_fault_add_list(const hd_fault *fault, const char *format, va_list values)
 {
     hd_fault_record *record =
-        recorded_checks && hd_process_is_measured() ? record_for(fault) : NULL;
+        recorded_checks && hd_process_is_measured() ? record_for(fault, format, values) : NULL;
     if (record) {
         record->bytes += fault->bytes;
         record->count += fault->count ? fault->count : 1;
     }
+}
+
+void hd_fault_add(const hd_fault *fault, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    hd_fault_add_list(fault, format, values);
+    va_end(values);
 }
 
 void hd_faults_start(unsigned checks, bool forked)

@@ -6,6 +6,7 @@
 #include "core/format/checks.h"
 #include "inject/sample/path.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
 
 /* 0 in a process that is not measured. Set before the `process_start` of other services. */
@@ -28,11 +29,12 @@ typedef struct {
     uint64_t event;
 } hd_related;
 
+#define HD_UNRELATED ((hd_related){0})
+
 /* Faults with the same rule, path and related paths are one, which keeps its first messages. */
 typedef struct {
     hd_fault_kind kind;
     const char *rule;    /* a lasting name for scripts, such as "double-free" */
-    const char *message; /* a sentence; further lines may give the cure */
     hd_node_id path;     /* the culprit's, as from hd_path_here */
     uint64_t count;      /* 0 means 1 */
     const char *counted; /* "block" adds "(3 blocks)" to the message; NULL adds "(3 times)" */
@@ -41,10 +43,11 @@ typedef struct {
     hd_related related[HD_FAULT_RELATED_MAX];
 } hd_fault;
 
-void hd_fault_record_add(const hd_fault *fault);
-
-/* HD_FAULT(.kind = HD_FAULT_LEAK, .rule = "unreachable", .message = "...", .path = path) */
-#define HD_FAULT(...) hd_fault_record_add(&(hd_fault){__VA_ARGS__})
+/* The message is a sentence, and further lines may give the cure. See hd_append_format. */
+void hd_fault_add(const hd_fault *fault, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void hd_fault_add_list(const hd_fault *fault, const char *format, va_list values)
+    __attribute__((format(printf, 2, 0)));
 
 /* For each new segment. */
 void hd_faults_start(unsigned checks, bool forked);

@@ -63,13 +63,14 @@ void hd_cuda_shape(hd_sample *sample)
 {
     const hd_cuda_caller *caller = hd_cuda_caller_of(sample->thread);
     const hd_cuda_function *function = caller ? caller->function : NULL;
-    hd_cuda_fold_call(sample, function, function ? caller->anchor : 0);
+    if (function && sample->state != HD_STATE_MPI && sample->depth > 0)
+        hd_cuda_fold_call(sample, function, caller->anchor);
 }
 
 hd_node_id hd_cuda_call_path(hd_cuda_caller *self)
 {
     if (self->path == HD_NODE_ROOT)
-        self->path = hd_cuda_path_here(&self->is_in_mpi);
+        self->path = hd_path_here(hd_thread_self);
     return self->path;
 }
 

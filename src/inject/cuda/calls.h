@@ -14,7 +14,6 @@ typedef struct {
     uint64_t call_count, entered_ns;
     uint32_t correlation;
     hd_node_id path; /* HD_NODE_ROOT until it is asked for */
-    bool is_in_mpi;  /* known with the path */
     bool is_flushing;
 } hd_cuda_caller;
 

@@ -4,8 +4,6 @@
 #include "inject/runtime/process.h"
 #include "inject/threads/registry.h"
 
-static _Thread_local bool own_path_is_in_mpi;
-
 bool hd_cuda_is_driver_code(uintptr_t address)
 {
     const hd_module *module = hd_module_find(address);
@@ -21,14 +19,6 @@ bool hd_cuda_driver_is_on_stack(hd_thread *self)
         path = node->parent & ~HD_NODE_OTHER;
     }
     return false;
-}
-
-hd_node_id hd_cuda_path_here(bool *is_in_mpi)
-{
-    own_path_is_in_mpi = false;
-    hd_node_id path = hd_path_here(hd_thread_self);
-    *is_in_mpi = own_path_is_in_mpi;
-    return path;
 }
 
 /* The index of the call's outermost frame. The static runtime lies in the program's own file, so
@@ -47,13 +37,6 @@ static uint32_t find_call(const hd_sample *sample, uintptr_t anchor)
 
 void hd_cuda_fold_call(hd_sample *sample, const hd_cuda_function *function, uintptr_t anchor)
 {
-    if (sample->state == HD_STATE_MPI) {
-        if (sample->cause == HD_SAMPLE_CALL)
-            own_path_is_in_mpi = true;
-        return;
-    }
-    if (!function || sample->depth == 0)
-        return;
     uint32_t first = find_call(sample, anchor), end = sample->depth;
     end -= end > first + 1 && hd_kind_of_frame(sample->frames[end - 1].frame) == HD_FRAME_MARKER;
     uintptr_t cfa = sample->frames[first].cfa;

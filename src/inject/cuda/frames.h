@@ -7,10 +7,8 @@
 /* Is this code in the driver or CUPTI? */
 bool hd_cuda_is_driver_code(uintptr_t address);
 
-/* Folds the frames inside a CUDA call into one frame that has the call's name. `function` is NULL
- * outside a call. */
+/* Folds the frames inside a CUDA call into one frame that has the call's name. */
 void hd_cuda_fold_call(hd_sample *sample, const hd_cuda_function *function, uintptr_t anchor);
 
-/* These two are about the calling thread. */
+/* For the calling thread. */
 bool hd_cuda_driver_is_on_stack(hd_thread *self);
-hd_node_id hd_cuda_path_here(bool *is_in_mpi);

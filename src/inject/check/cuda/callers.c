@@ -1,8 +1,8 @@
 #include "inject/check/cuda/callers.h"
 
 #include "core/unwind/modules.h"
+#include "inject/check/in_mpi.h"
 #include "inject/runtime/process.h"
-#include "inject/runtime/thread.h"
 
 /* Regions may lie between the function and the code that called it. */
 static const hd_module *calling_module(hd_node_id path)
@@ -17,9 +17,9 @@ static const hd_module *calling_module(hd_node_id path)
     return NULL;
 }
 
-hd_cuda_author hd_cuda_author_of(hd_node_id path, bool is_in_mpi)
+hd_cuda_author hd_cuda_author_of(hd_node_id path)
 {
-    if (is_in_mpi || hd_thread_self->record->flags & HD_THREAD_MPI_HELPER)
+    if (hd_is_in_mpi(hd_thread_self))
         return HD_CUDA_BY_HELPER;
     const hd_module *module = calling_module(path);
     unsigned libraries = HD_CLASS_GPU_LIBRARY | HD_CLASS_THREADING | HD_CLASSES_OF_MPI;

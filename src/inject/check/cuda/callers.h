@@ -3,8 +3,6 @@
 
 #include "core/format/profile.h"
 
-#include <stdbool.h>
-
 typedef enum {
     HD_CUDA_BY_PROGRAM,
     HD_CUDA_BY_LIBRARY, /* one of NVIDIA's, or a runtime that offloads */
@@ -12,4 +10,4 @@ typedef enum {
 } hd_cuda_author;
 
 /* For the calling thread. `path` ends with CUDA's function. */
-hd_cuda_author hd_cuda_author_of(hd_node_id path, bool is_in_mpi);
+hd_cuda_author hd_cuda_author_of(hd_node_id path);

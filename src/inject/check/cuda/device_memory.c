@@ -14,10 +14,13 @@ static hd_map blocks = HD_MAP_OF(block); /* by address */
 
 static void report(const block *leaked)
 {
-    HD_FAULT(.kind = HD_FAULT_LEAK, .rule = "device-leak",
-             .message = "Device memory was never freed.\nA free in a global's destructor can come "
-                        "after CUDA has shut down, and then fails.",
-             .path = leaked->path, .counted = "block", .bytes = leaked->size);
+    hd_fault_add(&(hd_fault){.kind = HD_FAULT_LEAK,
+                             .rule = "device-leak",
+                             .path = leaked->path,
+                             .counted = "block",
+                             .bytes = leaked->size},
+                 "Device memory was never freed.\nA free in a global's destructor can come "
+                 "after CUDA has shut down, and then fails.");
 }
 
 void hd_cuda_memory_add(uint64_t address, uint64_t size, hd_node_id path)
@@ -28,7 +31,7 @@ void hd_cuda_memory_add(uint64_t address, uint64_t size, hd_node_id path)
     if (kept)
         report(kept);
     else
-        kept = hd_map_add(&blocks, address);
+        kept = hd_map_reach(&blocks, address);
     if (kept)
         *kept = (block){size, path};
     hd_spin_release(&lock);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/format/profile.h"
-#include "inject/check/cuda/callers.h"
 #include "inject/cuda/sink.h"
 
 typedef struct {
@@ -11,7 +10,6 @@ typedef struct {
     const char *name, *meaning; /* of the result, or NULL */
     const char *advice;         /* NULL for the usual one */
     hd_node_id path;
-    hd_cuda_author author;
     hd_node_id kernel; /* the path of one that this call launched and waited for, or the root */
 } hd_cuda_failure;
 

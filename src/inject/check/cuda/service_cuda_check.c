@@ -1,5 +1,6 @@
 /* `--check cuda`: follows the calls that the CUDA agent sees. */
 #include "core/unwind/module_table.h"
+#include "inject/check/cuda/callers.h"
 #include "inject/check/cuda/device_memory.h"
 #include "inject/check/cuda/errors.h"
 #include "inject/check/cuda/shared_runtime.h"
@@ -45,12 +46,6 @@ static void enter(hd_cuda_caller *self, const hd_cuda_entry *entry)
         hd_cuda_suspect(launch_path(self, entry->kernel), HD_CUDA_UNDER_WAY(hd_thread_self->tid));
 }
 
-static hd_cuda_author author_of(hd_cuda_caller *self)
-{
-    hd_node_id path = hd_cuda_call_path(self);
-    return hd_cuda_author_of(path, self->is_in_mpi);
-}
-
 static void follow_success(hd_cuda_caller *self, const hd_cuda_outcome *outcome)
 {
     unsigned roles = self->function->roles;
@@ -60,7 +55,8 @@ static void follow_success(hd_cuda_caller *self, const hd_cuda_outcome *outcome)
     else if (roles & HD_CUDA_LAUNCHES && !open_captures && !waits_for_own_kernel(self))
         hd_cuda_suspect(launch_path(self, outcome->kernel), outcome->queue);
     /* What a graph allocates, the graph may free. */
-    if (outcome->address && !open_captures && author_of(self) == HD_CUDA_BY_PROGRAM)
+    if (outcome->address && !open_captures &&
+        hd_cuda_author_of(hd_cuda_call_path(self)) == HD_CUDA_BY_PROGRAM)
         hd_cuda_memory_add(outcome->address, outcome->size, hd_cuda_call_path(self));
     if (roles & HD_CUDA_BEGINS_CAPTURE)
         open_captures++;
@@ -78,7 +74,6 @@ static void follow_failure(hd_cuda_caller *self, const hd_cuda_outcome *outcome)
         .name = outcome->error_name,
         .meaning = outcome->error_meaning,
         .path = hd_cuda_call_path(self),
-        .author = author_of(self),
         .kernel = waits_for_own_kernel(self) ? launch_path(self, outcome->kernel) : HD_NODE_ROOT});
 }
 

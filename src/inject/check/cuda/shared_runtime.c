@@ -4,11 +4,11 @@
 #include "inject/check/cuda/errors.h"
 #include "inject/check/faults.h"
 #include "inject/cuda/calls.h"
-#include "inject/cuda/frames.h"
 #include "inject/cuda/functions.h"
 #include "inject/cuda/work.h"
 #include "inject/interpose/linux/loader.h"
 #include "inject/runtime/process.h"
+#include "inject/sample/path.h"
 #include "inject/threads/registry.h"
 
 #include <dlfcn.h>
@@ -52,16 +52,14 @@ HD_NOINLINE static void report(const char *symbol, int result)
     int driver = 0;
     if (result == HD_CUDA_INSUFFICIENT_DRIVER && driver_version(&driver) == 0)
         hd_cuda_spell_unfit_driver(&text, driver, runtime_major);
-    bool is_in_mpi;
-    hd_node_id path = hd_tree_child(hd_process_tree(), hd_cuda_path_here(&is_in_mpi),
+    hd_node_id path = hd_tree_child(hd_process_tree(), hd_path_here(hd_thread_self),
                                     hd_process_named_frame(HD_FRAME_GPU_CALL, function.name));
     hd_cuda_report(&(hd_cuda_failure){.function = function.name,
                                       .result = result,
                                       .name = error_name(result),
                                       .meaning = error_meaning(result),
                                       .advice = text.length ? advice : NULL,
-                                      .path = path,
-                                      .author = hd_cuda_author_of(path, is_in_mpi)});
+                                      .path = path});
 }
 
 HD_NOINLINE static int forward(PARAMETERS, unsigned slot)

@@ -2,9 +2,6 @@
 
 #include "inject/check/recall.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 heddle_spinlock hd_handles_lock;
 
 HD_NOINLINE hd_call hd_call_of(const heddle_mpi_call *call)
@@ -17,11 +14,12 @@ HD_NOINLINE hd_call hd_call_of(const heddle_mpi_call *call)
 void hd_handle_misuse(const char *rule, hd_call culprit, hd_related first, hd_related second,
                       const char *format, ...)
 {
-    char message[320];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    HD_FAULT(.kind = HD_FAULT_HANDLE_MISUSE, .rule = rule, .message = message, .path = culprit.path,
-             .related = {first, second});
+    hd_fault fault = {.kind = HD_FAULT_HANDLE_MISUSE,
+                      .rule = rule,
+                      .path = culprit.path,
+                      .related = {first, second}};
+    va_list values;
+    va_start(values, format);
+    hd_fault_add_list(&fault, format, values);
+    va_end(values);
 }

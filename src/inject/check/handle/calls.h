@@ -25,8 +25,6 @@ static inline const char *hd_call_name(hd_call call)
 void hd_handle_misuse(const char *rule, hd_call culprit, hd_related first, hd_related second,
                       const char *format, ...) __attribute__((format(printf, 5, 6)));
 
-#define HD_UNRELATED ((hd_related){0})
-
 static inline hd_related hd_related_call(const char *message, hd_call call)
 {
     return (hd_related){.message = message, .path = call.path};

@@ -7,8 +7,6 @@
 #include "inject/mpi/entry/constants.h"
 #include "inject/runtime/thread.h"
 
-#include <stdio.h>
-
 /* In sets, so that the latest few are remembered whatever their addresses. */
 #define VARIABLE_SETS 32
 #define VARIABLES_IN_A_SET 4
@@ -53,7 +51,7 @@ hd_handle_value *hd_handle_value_find(heddle_mpi_type type, heddle_mpi_handle va
 static hd_handle_value *add_value(heddle_mpi_type type, heddle_mpi_handle value)
 {
     tables[type].handles.value_size = sizeof(hd_handle_value);
-    hd_handle_value *added = value == UINT64_MAX ? NULL : hd_map_add(&tables[type].handles, value);
+    hd_handle_value *added = hd_map_reach(&tables[type].handles, value);
     if (added)
         added->is_predefined = hd_mpi_constant_name(type, value);
     return added;
@@ -131,20 +129,20 @@ const hd_free_record *hd_handle_last_freed(heddle_mpi_type type, uintptr_t varia
 
 static void report_leak(heddle_mpi_type type, const hd_handle *handle)
 {
-    char message[200];
     bool is_active = hd_handle_is_active(handle);
+    hd_call call = is_active ? handle->start : handle->creation;
+    hd_fault leak = {.kind = HD_FAULT_HANDLE_LEAK,
+                     .rule = is_active ? "never-completed" : "never-freed",
+                     .path = call.path,
+                     .counted = types[type].noun};
     if (is_active)
-        snprintf(message, sizeof message,
-                 "The request of %s was never completed.\n"
-                 "Complete it with MPI_Wait or MPI_Test before MPI ends.",
-                 hd_call_name(handle->start));
+        hd_fault_add(&leak,
+                     "The request of %s was never completed.\n"
+                     "Complete it with MPI_Wait or MPI_Test before MPI ends.",
+                     hd_call_name(call));
     else
-        snprintf(message, sizeof message,
-                 "The %s from %s was never freed.\nPass it to %s before MPI ends.",
-                 types[type].noun, hd_call_name(handle->creation), types[type].cure);
-    HD_FAULT(.kind = HD_FAULT_HANDLE_LEAK, .rule = is_active ? "never-completed" : "never-freed",
-             .message = message, .path = is_active ? handle->start.path : handle->creation.path,
-             .counted = types[type].noun);
+        hd_fault_add(&leak, "The %s from %s was never freed.\nPass it to %s before MPI ends.",
+                     types[type].noun, hd_call_name(call), types[type].cure);
     hd_log_note(HD_NOTE_LEAKS, types[type].noun, handle->number);
 }
 

@@ -3,7 +3,6 @@
 #include "inject/runtime/thread.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #define NOTES_SHOWN 8
 
@@ -39,9 +38,7 @@ void hd_log_note(hd_note_verb verb, const char *noun, uint64_t number)
 
 void hd_log_add_name(hd_string_builder *text, const char *noun, uint64_t number)
 {
-    char name[48];
-    snprintf(name, sizeof name, "%s#%" PRIu64, noun, number);
-    hd_append(text, name);
+    hd_append_format(text, "%s#%" PRIu64, noun, number);
 }
 
 /* The first call makes the notes, so that none are kept without a log. */

@@ -56,7 +56,6 @@ void hd_block_free(void *memory, hd_family family, const char *function, uintptr
         hd_next.free(memory);
     } else if (ending == HD_END_DAMAGED) {
         hd_freed_note(&block, at);
-
     } else if (ending == HD_END_SOUND) {
         if (hd_heap_fill)
             hd_fill_freed(&block);

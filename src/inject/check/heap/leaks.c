@@ -1,6 +1,5 @@
 #include "inject/check/heap/leaks.h"
 
-#include "core/base/string_builder.h"
 #include "core/os/memory.h"
 #include "inject/check/faults.h"
 #include "inject/check/heap/frozen.h"
@@ -211,18 +210,18 @@ static void report(uint32_t site, const site_totals *totals)
                   totals->lost_bytes);
     if (!totals->direct.blocks || record->is_runtimes)
         return;
-    char message[200];
-    hd_string_builder words = hd_string_builder_start(message, sizeof message);
-    hd_append(&words, "Leak: memory from ");
-    hd_append(&words, hd_family_maker(totals->family));
-    hd_append(&words, " is never freed, and nothing points to it.");
-    if (totals->held.blocks)
-        hd_append(&words,
-                  "\nThat includes the blocks that only it points to; see --metric leaked.");
-    HD_FAULT(.kind = HD_FAULT_LEAK, .rule = "leak", .message = message, .path = path,
-             .counted = "block", .count = totals->direct.blocks + totals->held.blocks,
-             .bytes = totals->direct.bytes + totals->held.bytes,
-             .is_lone_leak = totals->direct.blocks == 1);
+    hd_fault leak = {.kind = HD_FAULT_LEAK,
+                     .rule = "leak",
+                     .path = path,
+                     .counted = "block",
+                     .count = totals->direct.blocks + totals->held.blocks,
+                     .bytes = totals->direct.bytes + totals->held.bytes,
+                     .is_lone_leak = totals->direct.blocks == 1};
+    hd_fault_add(&leak, "Leak: memory from %s is never freed, and nothing points to it.%s",
+                 hd_family_maker(totals->family),
+                 totals->held.blocks
+                     ? "\nThat includes the blocks that only it points to; see --metric leaked."
+                     : "");
 }
 
 HD_NOINLINE static bool search_below(uintptr_t caller)

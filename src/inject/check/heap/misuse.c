@@ -9,8 +9,6 @@
 #include "inject/check/heap/sites.h"
 #include "inject/runtime/thread.h"
 
-#define MESSAGE_BYTES 240
-
 static const struct {
     const char *maker, *ender;
 } families[] = {[HD_BY_MALLOC] = {"malloc", "free"},
@@ -24,52 +22,41 @@ const char *hd_family_maker(hd_family family)
     return families[family].maker;
 }
 
-static void spell_bytes(hd_string_builder *words, size_t bytes)
-{
-    hd_append_decimal(words, bytes);
-    hd_append(words, bytes == 1 ? " byte" : " bytes");
-}
+typedef struct {
+    char text[64];
+} block_words;
 
-static void spell_block(hd_string_builder *words, const hd_heap_block *block)
+static block_words in_words(const hd_heap_block *block)
 {
-    hd_append(words, "a block of ");
-    spell_bytes(words, block->size);
-    hd_append(words, " from ");
-    hd_append(words, hd_family_maker(block->family));
-}
-
-static hd_string_builder begin(char *buffer, const char *function, const char *action)
-{
-    hd_string_builder words = hd_string_builder_start(buffer, MESSAGE_BYTES);
-    hd_append(&words, function);
-    hd_append(&words, action);
+    block_words words;
+    hd_string_builder text = hd_string_builder_start(words.text, sizeof words.text);
+    hd_append_format(&text, "a block of %zu %s from %s", block->size,
+                     block->size == 1 ? "byte" : "bytes", hd_family_maker(block->family));
     return words;
 }
 
 /* Sites without a path are left out. */
-static void record(const char *rule, const char *message, uint32_t at, uint32_t freed_at,
-                   uint32_t made_at)
+__attribute__((format(printf, 5, 6))) static void
+record(const char *rule, uint32_t at, uint32_t freed_at, uint32_t made_at, const char *format, ...)
 {
-    hd_fault fault = {
-        .kind = HD_FAULT_HEAP_MISUSE, .rule = rule, .message = message, .path = hd_site_path(at)};
+    hd_fault fault = {.kind = HD_FAULT_HEAP_MISUSE, .rule = rule, .path = hd_site_path(at)};
     hd_related *related = fault.related;
     if (hd_site_path(freed_at) != HD_NODE_ROOT)
         *related++ = (hd_related){.message = "freed here", .path = hd_site_path(freed_at)};
     if (hd_site_path(made_at) != HD_NODE_ROOT)
         *related = (hd_related){.message = "allocated here", .path = hd_site_path(made_at)};
+    va_list values;
+    va_start(values, format);
     if (hd_check_on(HD_CHECK_MEM))
-        hd_fault_record_add(&fault);
+        hd_fault_add_list(&fault, format, values);
+    va_end(values);
 }
 
 void hd_misuse_mismatch(const hd_heap_block *block, const char *function, uint32_t at)
 {
-    char message[MESSAGE_BYTES];
-    hd_string_builder words = begin(message, function, " is given ");
-    spell_block(&words, block);
-    hd_append(&words, ".\nRelease it with ");
-    hd_append(&words, families[block->family].ender);
-    hd_append(&words, ".");
-    record("mismatched-free", message, at, HD_SITE_NO_PATH, block->site);
+    record("mismatched-free", at, HD_SITE_NO_PATH, block->site,
+           "%s is given %s.\nRelease it with %s.", function, in_words(block).text,
+           families[block->family].ender);
 }
 
 void hd_misuse_overrun(const hd_heap_block *block, uint64_t guard, const char *function,
@@ -80,48 +67,16 @@ void hd_misuse_overrun(const hd_heap_block *block, uint64_t guard, const char *f
     while (offset + 1 < sizeof guard &&
            ((uint8_t *)&guard)[offset] == ((const uint8_t *)&intact)[offset])
         offset++;
-    char message[MESSAGE_BYTES];
-    hd_string_builder words = begin(message, "Something wrote past the end of ", "");
-    spell_block(&words, block);
-    hd_append(&words, ", at offset ");
-    hd_append_decimal(&words, block->size + offset);
-    hd_append(&words, ".\nThe write was found at ");
-    hd_append(&words, function ? function : "exit; this is where the block was allocated");
-    hd_append(&words, ".");
-    record("overrun", message, function ? at : block->site, HD_SITE_NO_PATH,
-           function ? block->site : HD_SITE_NO_PATH);
-}
-
-static void report_inside(uintptr_t address, const hd_heap_block *block, const char *function,
-                          uint32_t at)
-{
-    char message[MESSAGE_BYTES];
-    hd_string_builder words = begin(message, function, " is given a pointer ");
-    spell_bytes(&words, address - block->start);
-    hd_append(&words, " into ");
-    spell_block(&words, block);
-    hd_append(&words, ".\nRelease the pointer that it returned, with ");
-    hd_append(&words, families[block->family].ender);
-    hd_append(&words, ".");
-    record("invalid-free", message, at, HD_SITE_NO_PATH, block->site);
-}
-
-static void report_twice(const hd_freed *freed, const char *function, uint32_t at)
-{
-    char message[MESSAGE_BYTES];
-    hd_string_builder words = begin(message, "Double free: ", function);
-    hd_append(&words, " is given ");
-    spell_block(&words, &freed->block);
-    hd_append(&words, " that is already freed.");
-    record("double-free", message, at, freed->freed_at, freed->block.site);
+    record("overrun", function ? at : block->site, HD_SITE_NO_PATH,
+           function ? block->site : HD_SITE_NO_PATH,
+           "Something wrote past the end of %s, at offset %zu.\nThe write was found at %s.",
+           in_words(block).text, block->size + offset,
+           function ? function : "exit; this is where the block was allocated");
 }
 
 static bool report_invalid(const char *function, const char *what, uint32_t at)
 {
-    char message[MESSAGE_BYTES];
-    hd_string_builder words = begin(message, function, " is given ");
-    hd_append(&words, what);
-    record("invalid-free", message, at, HD_SITE_NO_PATH, HD_SITE_NO_PATH);
+    record("invalid-free", at, HD_SITE_NO_PATH, HD_SITE_NO_PATH, "%s is given %s", function, what);
     return true;
 }
 
@@ -149,13 +104,20 @@ bool hd_misuse_unknown(uintptr_t address, const char *function, bool of_mpi, uin
     hd_heap_block around;
     bool was_freed = hd_freed_find(address, &freed) && freed.block.start == address;
     if (was_freed && (freed.is_held || saw_all)) {
-        report_twice(&freed, function, at);
+        record("double-free", at, freed.freed_at, freed.block.site,
+               "Double free: %s is given %s that is already freed.", function,
+               in_words(&freed.block).text);
         return true;
     }
     if (is_on_a_stack(address))
         return report_invalid(function, "an address on the stack.", at);
     if (hd_blocks_find_around(address, &around)) {
-        report_inside(address, &around, function, at);
+        size_t offset = address - around.start;
+        record(
+            "invalid-free", at, HD_SITE_NO_PATH, around.site,
+            "%s is given a pointer %zu %s into %s.\nRelease the pointer that it returned, with %s.",
+            function, offset, offset == 1 ? "byte" : "bytes", in_words(&around).text,
+            families[around.family].ender);
         return true;
     }
     /* A search that waited for the end of the process has proved nothing. */

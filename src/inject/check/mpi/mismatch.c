@@ -8,8 +8,6 @@
 #include "inject/runtime/thread.h"
 #include "inject/sample/path.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 _Thread_local unsigned hd_mismatches;
@@ -56,14 +54,13 @@ hd_node_id hd_call_path(void)
 
 void hd_mismatch_at(hd_node_id path, hd_related related, const char *rule, const char *format, ...)
 {
-    char message[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    hd_fault fault = {
+        .kind = HD_FAULT_MPI_MISMATCH, .rule = rule, .path = path, .related = {related}};
+    va_list values;
+    va_start(values, format);
+    hd_fault_add_list(&fault, format, values);
+    va_end(values);
     hd_mismatches++;
-    HD_FAULT(.kind = HD_FAULT_MPI_MISMATCH, .rule = rule, .message = message, .path = path,
-             .related = {related});
     /* MPI may have the process killed next, on a host where nothing would save its segment. */
     static atomic_flag saved;
     if (hd_process_is_measured() && !atomic_flag_test_and_set(&saved))

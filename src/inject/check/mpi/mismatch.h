@@ -22,7 +22,6 @@ hd_node_id hd_call_path(void);
 /* Counts this thread's faults. */
 extern _Thread_local unsigned hd_mismatches;
 
-#define HD_UNRELATED ((hd_related){0})
 void hd_mismatch_at(hd_node_id path, hd_related related, const char *rule, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 

@@ -1,5 +1,6 @@
 #include "inject/check/mpi/phases.h"
 
+#include "core/base/string_builder.h"
 #include "inject/check/mpi/mismatch.h"
 #include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/place.h"
@@ -29,7 +30,7 @@ bool hd_phase_governs(heddle_mpi_function function)
         "Query_thread", "Abort",   "Is_thread_", "Get_hw_resource_"};
     const heddle_mpi_description *description = &hd_mpi_descriptions[function];
     for (size_t i = 0; i < HD_COUNT(free_of_them); i++)
-        if (!strncmp(description->name + strlen("MPI_"), free_of_them[i], strlen(free_of_them[i])))
+        if (hd_starts_with(description->name + strlen("MPI_"), free_of_them[i]))
             return false;
     return description->kind != HEDDLE_MPI_KIND_CONVERSION;
 }
@@ -169,8 +170,9 @@ static void process_end(hd_ending ending)
                               ? hd_thread_storage_if_any(hd_thread_self, &inside_key)
                               : NULL;
     if (ending == HD_ENDING_EXIT && owes_finalize && !(inside && *inside))
-        HD_FAULT(.kind = HD_FAULT_MPI_MISMATCH, .rule = "no-finalize", .path = init_path,
-                 .message = "The process that started MPI here ended without MPI_Finalize.");
+        hd_fault_add(
+            &(hd_fault){.kind = HD_FAULT_MPI_MISMATCH, .rule = "no-finalize", .path = init_path},
+            "The process that started MPI here ended without MPI_Finalize.");
 }
 
 const hd_service hd_service_phases = {.process_start = process_start, .process_end = process_end};

@@ -2,7 +2,6 @@
 #include "inject/check/mutex/orders.h"
 
 #include "core/base/hash.h"
-#include "core/base/string_builder.h"
 #include "core/os/spin_lock.h"
 #include "inject/check/faults.h"
 #include "inject/check/mutex/cycles.h"
@@ -84,15 +83,11 @@ static void report(const hd_cycle_step *last, const hd_lock_call *call)
     }
     fault.related[related] = (hd_related){.message = "this order took its first lock here",
                                           .path = step->nesting->held_path};
-    char message[240];
-    hd_string_builder text = hd_string_builder_start(message, sizeof message);
-    hd_append(&text, call->function);
-    hd_append(&text, " closes a cycle of ");
-    hd_append_decimal(&text, length);
-    hd_append(&text, " locks, so threads that run these orders at once can deadlock.\n"
-                     "Take the locks in one order everywhere.");
-    fault.message = message;
-    hd_fault_record_add(&fault);
+    hd_fault_add(
+        &fault,
+        "%s closes a cycle of %u locks, so threads that run these orders at once can deadlock.\n"
+        "Take the locks in one order everywhere.",
+        call->function, length);
 }
 
 /* False if the graph is full. */

@@ -1,7 +1,6 @@
 /* Signal-safe. */
 #include "inject/check/mutex/rules.h"
 
-#include "core/base/string_builder.h"
 #include "core/os/task.h"
 #include "inject/check/faults.h"
 #include "inject/check/mutex/callers.h"
@@ -36,22 +35,17 @@ static uintptr_t stamp_of(const hd_lock_call *call)
                : stamp;
 }
 
-/* The message is "<function> was given a <noun><rest>". `hold` may be NULL. */
+/* `hold` may be NULL. */
 static void report(const hd_lock_call *call, const char *rule, const char *rest,
                    const hd_hold *hold)
 {
     hd_node_id path = hd_lock_call_path(call);
     if (path == HD_NODE_ROOT)
         return;
-    char message[240];
-    hd_string_builder text = hd_string_builder_start(message, sizeof message);
-    const char *parts[] = {call->function, " was given a ", nouns[call->type], rest};
-    for (size_t i = 0; i < HD_COUNT(parts); i++)
-        hd_append(&text, parts[i]);
-    hd_node_id locked = hold ? hold->path : HD_NODE_ROOT;
-    HD_FAULT(.kind = HD_FAULT_MUTEX_MISUSE, .rule = rule, .message = message, .path = path,
-             .related = {{.message = locked == HD_NODE_ROOT ? NULL : "it was locked here",
-                          .path = locked}});
+    hd_fault fault = {.kind = HD_FAULT_MUTEX_MISUSE, .rule = rule, .path = path};
+    if (hold && hold->path != HD_NODE_ROOT)
+        fault.related[0] = (hd_related){.message = "it was locked here", .path = hold->path};
+    hd_fault_add(&fault, "%s was given a %s%s", call->function, nouns[call->type], rest);
 }
 
 /* The child of a fork may make its locks anew, whoever held them. */
@@ -227,12 +221,8 @@ void hd_lock_rules_thread_end(const hd_holder *self)
     for (const hd_hold *hold = self->holds; hold < self->holds + self->used; hold++) {
         if (!hold->lock || hold->path == HD_NODE_ROOT || hold->is_robust)
             continue;
-        char message[80];
-        hd_string_builder text = hd_string_builder_start(message, sizeof message);
-        hd_append(&text, "A thread ended while it held the ");
-        hd_append(&text, nouns[hold->type]);
-        hd_append(&text, " that it locked here.");
-        HD_FAULT(.kind = HD_FAULT_MUTEX_MISUSE, .rule = "ends-holding", .message = message,
-                 .path = hold->path);
+        hd_fault_add(
+            &(hd_fault){.kind = HD_FAULT_MUTEX_MISUSE, .rule = "ends-holding", .path = hold->path},
+            "A thread ended while it held the %s that it locked here.", nouns[hold->type]);
     }
 }

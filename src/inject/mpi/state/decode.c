@@ -5,6 +5,7 @@
 #include "inject/mpi/entry/constants.h"
 #include "inject/mpi/state/comms.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,12 +18,6 @@ static void add_integer(hd_string_builder *text, int64_t number)
 {
     hd_append(text, number < 0 ? "-" : "");
     hd_append_decimal(text, number < 0 ? -(uint64_t)number : (uint64_t)number);
-}
-
-static void add_hex(hd_string_builder *text, uint64_t number)
-{
-    hd_append(text, "0x");
-    hd_append_hex(text, number);
 }
 
 static void add_string(hd_string_builder *text, const char *string)
@@ -64,7 +59,7 @@ static void add_value(hd_string_builder *text, heddle_mpi_type type, uintptr_t w
     else if (type == HEDDLE_MPI_TYPE_TEXT)
         add_string(text, (const char *)word);
     else if (!add_annotated(text, type, word, false))
-        add_hex(text, word);
+        hd_append_format(text, "0x%" PRIxPTR, word);
 }
 
 static uintptr_t element(heddle_mpi_type type, uintptr_t array, size_t index)

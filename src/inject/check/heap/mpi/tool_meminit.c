@@ -1,5 +1,4 @@
 /* Reports the calls that send heap memory that was never written, or is freed. */
-#include "core/base/string_builder.h"
 #include "inject/check/faults.h"
 #include "inject/check/heap/freed.h"
 #include "inject/check/heap/mode.h"
@@ -18,26 +17,19 @@ static void report(const heddle_mpi_call *call, uintptr_t address)
     bool was_freed = *(const uint32_t *)address == HD_FREED_WORD;
     if (!is_live && !(was_freed && hd_freed_find(address, &freed)))
         return;
-    char message[240];
-    hd_string_builder words = hd_string_builder_start(message, sizeof message);
-    hd_append(&words, call->description->name);
-    hd_append(&words, !was_freed ? " sends heap memory that was never written"
-                      : is_live  ? " sends data that was read from freed memory"
-                                 : " sends memory that is already freed");
-    hd_append(&words, ", at offset ");
-    hd_append_decimal(&words, address - freed.block.start);
-    hd_append(&words, " of a block of ");
-    hd_append_decimal(&words, freed.block.size);
-    hd_append(&words, " bytes.");
     hd_fault fault = {.kind = HD_FAULT_HEAP_MISUSE,
                       .rule = was_freed ? "send-freed" : "send-unwritten",
-                      .message = message,
                       .path = hd_path_here(hd_thread_self)};
     hd_related *related = fault.related;
     if (!is_live)
         *related++ = (hd_related){.message = "freed here", .path = hd_site_path(freed.freed_at)};
     *related = (hd_related){.message = "allocated here", .path = hd_site_path(freed.block.site)};
-    hd_fault_record_add(&fault);
+    hd_fault_add(&fault, "%s sends %s, at offset %zu of a block of %zu bytes.",
+                 call->description->name,
+                 !was_freed ? "heap memory that was never written"
+                 : is_live  ? "data that was read from freed memory"
+                            : "memory that is already freed",
+                 (size_t)(address - freed.block.start), freed.block.size);
 }
 
 /* With MPI_IN_PLACE, a reduction sends what it will overwrite. */
