@@ -7,25 +7,26 @@
 #include <glib.h>
 #include <string.h>
 
-UNIT_TEST(the_map_keeps_each_keys_values_in_order)
+UNIT_TEST(the_map_keeps_a_value_for_any_key)
 {
     enum {
         KEYS = 300,
         STEPS = 200000
     };
-    uint32_t added[KEYS] = {0}, removed[KEYS] = {0}, held = 0;
+    uint32_t expected[KEYS] = {0}, held = 0;
     hd_map map = HD_MAP_OF(uint32_t);
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     for (int step = 0; step < STEPS; step++) {
-        int key = g_rand_int_range(random, 0, KEYS);
-        uint32_t *oldest = hd_map_find(&map, key * 64ULL);
-        assert_int_equal(oldest ? *oldest : added[key], removed[key]);
+        int index = g_rand_int_range(random, 0, KEYS);
+        uint64_t key = index == 1 ? UINT64_MAX : index * 64ULL;
+        uint32_t *value = hd_map_find(&map, key);
+        assert_int_equal(value ? *value : 0, expected[index]);
         if (g_rand_int_range(random, 0, 100) < (step < STEPS / 2 ? 50 : 30)) {
-            *(uint32_t *)hd_map_add(&map, key * 64ULL) = added[key]++;
-            held++;
-        } else if (oldest) {
-            hd_map_remove(&map, oldest);
-            removed[key]++;
+            assert_int_equal(++*(uint32_t *)hd_map_reach(&map, key), ++expected[index]);
+            held += !value;
+        } else if (value) {
+            hd_map_remove(&map, value);
+            expected[index] = 0;
             held--;
         }
     }
@@ -116,7 +117,7 @@ UNIT_TEST(a_patient_taker_gives_up_on_a_lock_that_stays_held)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_map_keeps_each_keys_values_in_order),
+        cmocka_unit_test(the_map_keeps_a_value_for_any_key),
         cmocka_unit_test(blocks_of_every_size_are_aligned_zeroed_and_apart),
         cmocka_unit_test(a_block_returns_to_the_pool_that_it_came_from),
         cmocka_unit_test(threads_with_and_without_pools_hand_blocks_on_under_the_lock),

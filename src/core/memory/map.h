@@ -16,14 +16,11 @@ typedef struct {
         .value_size = sizeof(type) \
     }
 
-/* Any key but UINT64_MAX. NULL if it is absent; the oldest value if it has several. */
+/* NULL if the key is absent. The two largest keys count as one. */
 void *hd_map_find(const hd_map *map, uint64_t key);
 
 /* The key's value, added as zeroes if it is absent. NULL without memory. */
 void *hd_map_reach(hd_map *map, uint64_t key);
-
-/* A further value for the key, as zeroes. NULL without memory. */
-void *hd_map_add(hd_map *map, uint64_t key);
 
 /* Removes a value that one of the above returned. */
 void hd_map_remove(hd_map *map, void *value);

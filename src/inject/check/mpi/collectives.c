@@ -37,7 +37,7 @@ static hd_node_id finish_path;
 static history *history_of(uint64_t comm)
 {
     static history spare;
-    history *found = hd_map_reach(&histories, comm >> 1);
+    history *found = hd_map_reach(&histories, comm);
     return found ? found : memset(&spare, 0, sizeof spare);
 }
 
@@ -56,14 +56,13 @@ static void report_absence(const hd_piggyback *other)
 static void compare_or_keep(const comparison *fresh, int peer)
 {
     const hd_piggyback *piggyback = &fresh->piggyback;
-    uint64_t key =
-        hd_hash_pair(hd_hash_pair(piggyback->comm, piggyback->number), (uint64_t)peer) >> 1;
+    uint64_t key = hd_hash_pair(hd_hash_pair(piggyback->comm, piggyback->number), (uint64_t)peer);
     hd_mpi_acquire(&lock);
     comparison *first = hd_map_find(&comparisons, key);
     if (first && first->is_own != fresh->is_own) {
         const comparison *own = first->is_own ? first : fresh,
                          *other = first->is_own ? fresh : first;
-        const history *past = hd_map_find(&histories, piggyback->comm >> 1);
+        const history *past = hd_map_find(&histories, piggyback->comm);
         if (!(past && past->out_of_step) &&
             !hd_shares_compare(&own->piggyback, &other->piggyback, own->path))
             history_of(piggyback->comm)->out_of_step = true;
@@ -71,7 +70,7 @@ static void compare_or_keep(const comparison *fresh, int peer)
         hd_map_remove(&comparisons, first);
     } else if (finished && !fresh->is_own) {
         report_absence(piggyback);
-    } else if (!first && (first = hd_map_add(&comparisons, key))) {
+    } else if (!first && (first = hd_map_reach(&comparisons, key))) {
         *first = *fresh;
         awaited += fresh->is_own;
     }
@@ -197,7 +196,7 @@ int hd_follow_comm_free(heddle_mpi_call *call)
     uint64_t id = comm ? comm->id : 0;
     int error = heddle_mpi_next(call);
     hd_mpi_acquire(&lock);
-    history *past = error || !comm ? NULL : hd_map_find(&histories, id >> 1);
+    history *past = error || !comm ? NULL : hd_map_find(&histories, id);
     if (past && !past->out_of_step)
         hd_map_remove(&histories, past);
     hd_mpi_release(&lock);

@@ -1,15 +1,9 @@
 /* The map holds a link for each queue: `after` is its first item, and `before` its last. */
 #include "inject/check/mpi/queues.h"
 
-/* The map refuses one key. */
-static uint64_t map_key(uint64_t key)
-{
-    return key - (key == UINT64_MAX);
-}
-
 bool hd_queue_append(hd_queues *queues, uint64_t key, hd_queue_link *item)
 {
-    hd_queue_link *ends = hd_map_reach(queues, map_key(key));
+    hd_queue_link *ends = hd_map_reach(queues, key);
     if (!ends)
         return false;
     *item = (hd_queue_link){.before = ends->before};
@@ -20,7 +14,7 @@ bool hd_queue_append(hd_queues *queues, uint64_t key, hd_queue_link *item)
 
 void hd_queue_remove(hd_queues *queues, uint64_t key, hd_queue_link *item)
 {
-    hd_queue_link *ends = hd_map_find(queues, map_key(key));
+    hd_queue_link *ends = hd_map_find(queues, key);
     (item->before ? item->before : ends)->after = item->after;
     (item->after ? item->after : ends)->before = item->before;
     if (!ends->after)
@@ -29,7 +23,7 @@ void hd_queue_remove(hd_queues *queues, uint64_t key, hd_queue_link *item)
 
 void *hd_queue_first(const hd_queues *queues, uint64_t key)
 {
-    const hd_queue_link *ends = hd_map_find(queues, map_key(key));
+    const hd_queue_link *ends = hd_map_find(queues, key);
     return ends ? ends->after : NULL;
 }
 

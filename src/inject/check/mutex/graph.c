@@ -82,7 +82,7 @@ hd_graph_lock *hd_graph_reach_lock(const void *address, uintptr_t stamp)
     else
         return NULL;
     *lock = (hd_graph_lock){.address = address, .stamp = stamp};
-    entry = hd_map_add(&graph->lock_at, (uintptr_t)address);
+    entry = hd_map_reach(&graph->lock_at, (uintptr_t)address);
     return entry ? *entry = lock : NULL;
 }
 
@@ -104,7 +104,7 @@ hd_pair *hd_graph_reach_pair(hd_graph_lock *outer, hd_graph_lock *inner)
         pair = &graph->pairs[graph->pair_count++];
     else
         return NULL;
-    hd_pair **entry = hd_map_add(&graph->pair_of, key_of(outer, inner));
+    hd_pair **entry = hd_map_reach(&graph->pair_of, key_of(outer, inner));
     if (!entry)
         return NULL;
     *pair = (hd_pair){.locks = {outer, inner}};

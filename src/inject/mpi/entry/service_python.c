@@ -66,7 +66,7 @@ static uintptr_t users_site(python_thread *own)
     own->sites.value_size = sizeof(uintptr_t);
     for (hd_cpython_frame frame = hd_cpython_innermost(); frame.frame;
          frame = hd_cpython_caller(frame)) {
-        uintptr_t *site = hd_map_reach(&own->sites, hd_cpython_key(frame) / 2);
+        uintptr_t *site = hd_map_reach(&own->sites, hd_cpython_key(frame));
         if (site && !*site)
             *site = new_site(frame, own->mpi4py);
         if (!site || *site != NOT_THE_USERS)

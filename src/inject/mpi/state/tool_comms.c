@@ -2,12 +2,11 @@
 #include "inject/mpi/state/comms.h"
 
 #include "core/base/hash.h"
+#include "core/memory/arena.h"
 #include "core/memory/map.h"
-#include "core/os/memory.h"
 #include "inject/mpi/entry/arguments.h"
 #include "inject/runtime/process.h"
 
-#define RECORDS_PER_BLOCK 256
 #define CACHED_RANKS 4096
 #define ORPHAN_LOOKS 256
 
@@ -32,27 +31,14 @@ static struct {
     int rank, world_rank;
 } cached_ranks[CACHED_RANKS];
 
-static record *take_record(void)
-{
-    record *block = free_records ? NULL : hd_os_map(RECORDS_PER_BLOCK * sizeof *block);
-    for (int i = RECORDS_PER_BLOCK - 1; block && i >= 0; i--) {
-        block[i] = (record){.comm.index = record_count + i, .next_free = free_records};
-        free_records = &block[i];
-    }
-    record_count += block ? RECORDS_PER_BLOCK : 0;
-    record *taken = free_records;
-    if (taken)
-        free_records = taken->next_free;
-    return taken;
-}
-
 static void add_comm(const hd_mpi_comm *facts)
 {
     hd_mpi_acquire(&lock);
-    record *fresh = take_record();
+    record *fresh = free_records ? free_records : hd_arena_allocate(sizeof *fresh);
     record **entry = fresh ? hd_map_reach(&by_handle, facts->handle) : NULL;
     if (entry) {
-        uint32_t index = fresh->comm.index;
+        uint32_t index = free_records ? fresh->comm.index : record_count++;
+        free_records = fresh->next_free;
         fresh->comm = *facts;
         fresh->comm.index = index;
         *entry = fresh;
@@ -102,7 +88,7 @@ const hd_mpi_comm *hd_mpi_comm_to_free(const heddle_mpi_call *call)
 static uint64_t count_orphan(uint64_t members)
 {
     hd_mpi_acquire(&lock);
-    uint64_t *count = hd_map_reach(&orphans, members >> 1);
+    uint64_t *count = hd_map_reach(&orphans, members);
     uint64_t number = count ? ++*count : 0;
     hd_mpi_release(&lock);
     return number;

@@ -164,7 +164,7 @@ static HD_NOINLINE void add(const heddle_mpi_call *call, bool is_twin)
     hd_mpi_acquire(&lock);
     hd_mpi_request **first = list_of(handle);
     if (!first && handle != hd_mpi.REQUEST_NULL) {
-        first = hd_map_add(&newest, handle);
+        first = hd_map_reach(&newest, handle);
         map_version++;
     }
     hd_mpi_request *fresh = first ? hd_pool_take_as(&pool, request_size) : NULL;

@@ -108,7 +108,7 @@ hd_operation_id hd_operation_of_collective(const heddle_mpi_call *call)
 
 static void count_message(uint64_t comm, int peer, int tag, bool sent)
 {
-    uint64_t key = hd_hash_pair(comm, (uint64_t)(uint32_t)peer << 32 | (uint32_t)tag) >> 1;
+    uint64_t key = hd_hash_pair(comm, (uint64_t)(uint32_t)peer << 32 | (uint32_t)tag);
     hd_mpi_acquire(&lock);
     hd_channel_record **channel =
         hd_own_exit_record()->uncounted ? NULL : hd_map_reach(&channel_of, key);

@@ -39,7 +39,7 @@ static series *series_of(const hd_mpi_comm *comm)
 /* An index into `rounds` plus one, or HD_NO_ROUND once that is full. */
 static uint32_t round_of(const hd_mpi_comm *comm, uint32_t slot)
 {
-    uint64_t key = hd_hash_pair(comm->id, slot) >> 1;
+    uint64_t key = hd_hash_pair(comm->id, slot);
     uint32_t *number = hd_map_find(&round_numbers, key), index;
     if (number)
         return *number;

@@ -61,7 +61,7 @@ static hd_layout *make_pair(heddle_mpi_handle datatype, entry known)
 static entry look_up(heddle_mpi_handle datatype)
 {
     hd_mpi_acquire(&lock);
-    const entry *found = datatype == UINT64_MAX ? NULL : hd_map_find(&types, datatype);
+    const entry *found = hd_map_find(&types, datatype);
     entry known = found ? *found : (entry){0};
     hd_mpi_release(&lock);
     return known;
@@ -119,7 +119,7 @@ static void count_copy(heddle_mpi_handle datatype, int change)
 {
     const hd_layout *unused = NULL;
     hd_mpi_acquire(&lock);
-    entry *known = datatype == UINT64_MAX ? NULL : hd_map_find(&types, datatype);
+    entry *known = hd_map_find(&types, datatype);
     if (known && !known->first && !(known->copies += change)) {
         unused = known->layout;
         hd_map_remove(&types, known);
