@@ -16,7 +16,7 @@ static void expect(hd_stack_groups *groups, const char *expected)
     const GPtrArray *sorted = hd_stack_groups_sorted(groups);
     g_autoptr(GString) text = g_string_new("");
     for (guint i = 0; i < sorted->len; i++) {
-        const hd_stack_group *group = g_ptr_array_index(sorted, i);
+        const hd_finding *group = g_ptr_array_index(sorted, i);
         g_autofree char *ranks = hd_rank_set_format(group->ranks);
         g_string_append_printf(text, "[%s", ranks);
         for (guint k = 0; k < group->stack->len; k++)
@@ -69,7 +69,7 @@ UNIT_TEST(each_rank_lands_in_the_group_of_its_stack)
     const GPtrArray *sorted = hd_stack_groups_sorted(groups);
     assert_int_equal(sorted->len, LINES);
     for (guint i = 0; i < sorted->len; i++) {
-        const hd_stack_group *group = g_ptr_array_index(sorted, i);
+        const hd_finding *group = g_ptr_array_index(sorted, i);
         uint32_t line = g_array_index(group->stack, hd_named_frame, 0).line;
         for (int32_t rank = 0; rank < RANKS; rank++)
             assert_int_equal(hd_rank_set_contains(group->ranks, rank), lines[rank] == line);

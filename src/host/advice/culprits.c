@@ -74,12 +74,8 @@ static hd_id costliest_path(const diagnosis *found, hd_id node)
     return best;
 }
 
-static hd_rank_set *ranks_behind(const diagnosis *found, hd_id culprit)
+static hd_rank_set *ranks_behind(const diagnosis *found, const hd_id *through)
 {
-    const hd_call_tree *tree = found->tree;
-    g_autofree bool *below = g_new0(bool, tree->nodes->len);
-    for (hd_id id = culprit; id < tree->nodes->len; id++)
-        below[id] = id == culprit || below[hd_call_tree_node(tree, id)->parent];
     g_autoptr(GArray) ranks = g_array_new(FALSE, FALSE, sizeof(hd_rank_loss));
     double worst_ns = 0;
     for (guint i = 0; i < found->loss->by_rank->len; i++) {
@@ -88,7 +84,7 @@ static hd_rank_set *ranks_behind(const diagnosis *found, hd_id culprit)
             g_array_append_vals(ranks, &(hd_rank_loss){.rank = part->rank}, 1);
         hd_rank_loss *sum = &g_array_index(ranks, hd_rank_loss, ranks->len - 1);
         /* A rank's few paths may all lie elsewhere; then its whole loss decides. */
-        sum->ns += part->ns * (below[tree->node_of_path[part->path]] ? 1 : 1e-6);
+        sum->ns += part->ns * (through[part->path] ? 1 : 1e-6);
         worst_ns = MAX(worst_ns, sum->ns);
     }
     hd_rank_set *set = hd_rank_set_new();
@@ -166,10 +162,9 @@ static bool is_one_ranks(const hd_loss *loss)
 }
 
 /* Ranks that lose time in the same function by another way become related entries. */
-static hd_finding *place_ranks(const diagnosis *found, hd_id node, hd_id path,
+static hd_finding *place_ranks(const diagnosis *found, const hd_id *through, hd_id path,
                                const hd_rank_set *ranks)
 {
-    g_autofree hd_id *through = paths_through(found, node);
     g_autoptr(hd_rank_set) rest = hd_rank_set_new();
     hd_rank_set_add_all(rest, ranks);
     g_autoptr(hd_rank_set) there = is_one_ranks(found->loss)
@@ -190,13 +185,14 @@ static hd_finding *place_ranks(const diagnosis *found, hd_id node, hd_id path,
 static hd_finding *finding_at(const diagnosis *found, hd_id culprit, double saving_ns)
 {
     hd_id path = costliest_path(found, culprit);
-    g_autoptr(hd_rank_set) ranks = ranks_behind(found, culprit);
+    g_autofree hd_id *through = paths_through(found, culprit);
+    g_autoptr(hd_rank_set) ranks = ranks_behind(found, through);
     g_autofree char *name =
         without_parameters(hd_site_name(found->paths, hd_paths_path(found->paths, path)->site));
     double seconds = saving_ns / HD_SECOND;
     g_autofree char *saving = g_strdup_printf("%.*f s (%.0f%%)", seconds < 10 ? 2 : 0, seconds,
                                               100 * saving_ns / found->runtime_ns);
-    hd_finding *finding = place_ranks(found, culprit, path, ranks);
+    hd_finding *finding = place_ranks(found, through, path, ranks);
     found->describe(&(hd_culprit){name, ranks, saving}, finding);
     finding->saving_seconds = seconds;
     return finding;

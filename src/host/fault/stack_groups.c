@@ -64,20 +64,11 @@ const char *hd_stack_mpi_function(const hd_named_stack *stack)
     return find_cut(stack).mpi_function;
 }
 
-static void free_group(void *data)
-{
-    hd_stack_group *group = data;
-    g_array_unref(group->ranks);
-    g_array_unref(group->stack);
-    g_free(group->note);
-    g_free(group);
-}
-
 hd_stack_groups *hd_stack_groups_new(bool whole)
 {
     hd_stack_groups *groups = g_new(hd_stack_groups, 1);
     *groups = (hd_stack_groups){
-        whole, g_ptr_array_new_with_free_func(free_group),
+        whole, hd_findings_new(),
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
         g_string_new("")};
     return groups;
@@ -110,31 +101,30 @@ static GBytes *key_of(GString *key, const hd_named_stack *stack, stack_cut cut, 
     return g_bytes_new(key->str, key->len);
 }
 
-hd_stack_group *hd_stack_groups_add(hd_stack_groups *groups, int32_t rank,
-                                    const hd_named_stack *stack, const char *note)
+hd_finding *hd_stack_groups_add(hd_stack_groups *groups, int32_t rank, const hd_named_stack *stack,
+                                const char *note)
 {
     stack_cut cut = groups->whole ? (stack_cut){NULL, 0} : find_cut(stack);
     g_autoptr(GBytes) key = key_of(groups->key, stack, cut, note);
-    hd_stack_group *group = g_hash_table_lookup(groups->by_key, key);
+    hd_finding *group = g_hash_table_lookup(groups->by_key, key);
     if (!group) {
-        group = g_new(hd_stack_group, 1);
-        *group = (hd_stack_group){hd_rank_set_new(), 0, g_strdup(note), copy_kept(stack, cut)};
+        group = hd_finding_new(HD_FINDING_RELATED, NULL, note, copy_kept(stack, cut));
         g_ptr_array_add(groups->groups, group);
         g_hash_table_insert(groups->by_key, g_steal_pointer(&key), group);
     }
     hd_rank_set_add(group->ranks, rank);
-    group->threads++;
+    group->count++;
     return group;
 }
 
 static int by_rank_count(const void *a, const void *b)
 {
-    uint64_t left = hd_rank_set_size((*(hd_stack_group *const *)a)->ranks);
-    uint64_t right = hd_rank_set_size((*(hd_stack_group *const *)b)->ranks);
+    uint64_t left = hd_rank_set_size((*(hd_finding *const *)a)->ranks);
+    uint64_t right = hd_rank_set_size((*(hd_finding *const *)b)->ranks);
     return (left > right) - (left < right);
 }
 
-const GPtrArray *hd_stack_groups_sorted(hd_stack_groups *groups)
+GPtrArray *hd_stack_groups_sorted(hd_stack_groups *groups)
 {
     g_ptr_array_sort(groups->groups, by_rank_count);
     return groups->groups;

@@ -1,15 +1,10 @@
-/* Ranks with equal stacks as one group, in time linear in the frames added. */
+/* Ranks with equal stacks as one group, in time linear in the frames added. A group has the
+ * type of a related entry, with its note for the message. Its `count` says how many stacks were
+ * added, since a rank may add several. */
 #pragma once
 
 #include "host/model/finding.h"
 #include "host/model/rank_set.h"
-
-typedef struct {
-    hd_rank_set *ranks;
-    uint64_t threads; /* how many stacks were added; a rank may add several */
-    char *note;       /* NULL for none */
-    hd_named_stack *stack;
-} hd_stack_group;
 
 typedef struct hd_stack_groups hd_stack_groups;
 
@@ -21,12 +16,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_stack_groups, hd_stack_groups_free)
 
 /* Returns the group, and copies what it needs. Stacks whose notes differ stay apart; `note` may be
  * NULL. */
-hd_stack_group *hd_stack_groups_add(hd_stack_groups *groups, int32_t rank,
-                                    const hd_named_stack *stack, const char *note);
+hd_finding *hd_stack_groups_add(hd_stack_groups *groups, int32_t rank, const hd_named_stack *stack,
+                                const char *note);
 
-/* hd_stack_group, the odd ones first: by fewest ranks, and then in the order of adding.
+/* The groups, the odd ones first: by fewest ranks, and then in the order of adding.
  * It belongs to `groups`. */
-const GPtrArray *hd_stack_groups_sorted(hd_stack_groups *groups);
+GPtrArray *hd_stack_groups_sorted(hd_stack_groups *groups);
 
 /* A copy of `stack`, cut as above if it is in MPI. */
 hd_named_stack *hd_stack_cut_at_mpi(const hd_named_stack *stack);

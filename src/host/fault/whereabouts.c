@@ -10,7 +10,6 @@ struct hd_whereabouts {
     const hd_paths *paths;
     hd_stack_groups *groups[2]; /* the foremost, and the rest */
     GHashTable *stacks;         /* by path */
-    GHashTable *entries;        /* hd_finding, by group */
 };
 
 /* For a marker that the agents put at the end of a path, or NULL. */
@@ -57,8 +56,7 @@ hd_whereabouts *hd_whereabouts_new(const hd_paths *paths)
     *places =
         (hd_whereabouts){paths,
                          {hd_stack_groups_new(false), hd_stack_groups_new(false)},
-                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hd_finding_free)};
+                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
     return places;
 }
 
@@ -86,15 +84,7 @@ hd_finding *hd_whereabouts_add(hd_whereabouts *places, int32_t rank,
         g_hash_table_insert(places->stacks, GUINT_TO_POINTER(path), stack);
     }
     g_autofree char *made = note ? NULL : note_for(stack, thread && thread->fresh);
-    hd_stack_group *group =
-        hd_stack_groups_add(places->groups[!foremost], rank, stack, note ? note : made);
-    hd_finding *entry = g_hash_table_lookup(places->entries, group);
-    if (!entry) {
-        entry = hd_finding_new(HD_FINDING_RELATED, NULL, group->note, g_array_ref(group->stack));
-        g_hash_table_insert(places->entries, group, entry);
-    }
-    hd_rank_set_add(entry->ranks, rank);
-    return entry;
+    return hd_stack_groups_add(places->groups[!foremost], rank, stack, note ? note : made);
 }
 
 void hd_whereabouts_add_snapshot(hd_whereabouts *places, const hd_process_snapshot *snapshot,
@@ -108,19 +98,20 @@ void hd_whereabouts_add_snapshot(hd_whereabouts *places, const hd_process_snapsh
     }
 }
 
-static void append_groups(hd_stack_groups *groups, GHashTable *entries, hd_finding *finding)
+static void append_groups(hd_stack_groups *groups, hd_finding *finding)
 {
-    const GPtrArray *sorted = hd_stack_groups_sorted(groups);
+    gsize count;
+    g_autofree hd_finding **sorted =
+        (hd_finding **)g_ptr_array_steal(hd_stack_groups_sorted(groups), &count);
     g_autoptr(hd_rank_set) rest = hd_rank_set_new();
-    for (guint i = 0; i < sorted->len; i++) {
-        const hd_stack_group *group = g_ptr_array_index(sorted, i);
+    for (gsize i = 0; i < count; i++) {
         /* The oddest groups stay, and so do the largest. */
-        if (i >= GROUPS_MAX / 2 && sorted->len - i > GROUPS_MAX / 2) {
-            hd_rank_set_add_all(rest, group->ranks);
+        if (i < GROUPS_MAX / 2 || count - i <= GROUPS_MAX / 2) {
+            g_ptr_array_add(finding->related, sorted[i]);
             continue;
         }
-        g_ptr_array_add(finding->related, g_hash_table_lookup(entries, group));
-        g_hash_table_steal(entries, group);
+        hd_rank_set_add_all(rest, sorted[i]->ranks);
+        hd_finding_free(sorted[i]);
     }
     if (rest->len)
         g_ptr_array_add(finding->related,
@@ -130,10 +121,9 @@ static void append_groups(hd_stack_groups *groups, GHashTable *entries, hd_findi
 void hd_whereabouts_finish(hd_whereabouts *places, hd_finding *finding)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(places->groups); i++) {
-        append_groups(places->groups[i], places->entries, finding);
+        append_groups(places->groups[i], finding);
         hd_stack_groups_free(places->groups[i]);
     }
     g_hash_table_unref(places->stacks);
-    g_hash_table_unref(places->entries);
     g_free(places);
 }

@@ -8,12 +8,12 @@
 
 #define FRAME(stack, i) (&g_array_index(stack, hd_named_frame, i))
 
-static char *label_of(const hd_stack_group *group)
+static char *label_of(const hd_finding *group)
 {
     g_autofree char *label = hd_rank_set_label(group->ranks);
-    if (group->threads == hd_rank_set_size(group->ranks))
+    if (group->count == hd_rank_set_size(group->ranks))
         return g_steal_pointer(&label);
-    return g_strdup_printf("%s (%s)", label, hd_count_of(group->threads, "thread").text);
+    return g_strdup_printf("%s (%s)", label, hd_count_of(group->count, "thread").text);
 }
 
 /* The innermost frame in the user's own source, or else the innermost that is not MPI's. */
@@ -26,13 +26,13 @@ static guint own_frame(const hd_named_stack *stack)
     return stack->len > 1 && hd_stack_mpi_function(stack) == FRAME(stack, 0)->function;
 }
 
-static void add_brief_row(hd_text_table *table, const hd_stack_group *group)
+static void add_brief_row(hd_text_table *table, const hd_finding *group)
 {
     const hd_named_stack *stack = group->stack;
     guint own = own_frame(stack);
     const hd_named_frame *frame = stack->len ? FRAME(stack, own) : &(hd_named_frame){0};
     hd_text_table_take(table, label_of(group));
-    hd_text_table_cell(table, "%s", group->note ? group->note : "");
+    hd_text_table_cell(table, "%s", group->message);
     hd_text_table_cell(table, "%s", own > 0 ? FRAME(stack, own - 1)->function : "");
     hd_text_table_cell(table, "%s", frame->function ? frame->function : "");
     hd_text_table_take(table, hd_place(frame->file, frame->line));
@@ -70,12 +70,12 @@ void hd_print_stack_groups(const hd_text *text, hd_stack_groups *groups)
 {
     const GPtrArray *sorted = hd_stack_groups_sorted(groups);
     for (guint i = 0; i < sorted->len; i++) {
-        const hd_stack_group *group = g_ptr_array_index(sorted, i);
+        const hd_finding *group = g_ptr_array_index(sorted, i);
         g_autofree char *label = label_of(group);
         if (i > 0)
             hd_text_newline(text);
-        hd_text_line(text, HD_STYLE_STRONG, "%s%s%s", label, group->note ? ": " : "",
-                     group->note ? group->note : "");
+        hd_text_line(text, HD_STYLE_STRONG, "%s%s%s", label, *group->message ? ": " : "",
+                     group->message);
         hd_print_stack(text, &(GArray){group->stack->data, length_without_start_up(group->stack)});
     }
 }
@@ -85,12 +85,12 @@ json_t *hd_json_stack_groups(hd_stack_groups *groups, const char *note_key)
     const GPtrArray *sorted = hd_stack_groups_sorted(groups);
     json_t *list = json_array();
     for (guint i = 0; i < sorted->len; i++) {
-        const hd_stack_group *group = g_ptr_array_index(sorted, i);
+        const hd_finding *group = g_ptr_array_index(sorted, i);
         g_autofree char *ranks = hd_rank_set_format(group->ranks);
         json_array_append_new(list, json_pack("{sssIsoso}", "ranks", ranks, "threads",
-                                              (json_int_t)group->threads, note_key,
-                                              hd_json_text(group->note), "stack",
-                                              hd_json_stack(group->stack)));
+                                              (json_int_t)group->count, note_key,
+                                              hd_json_text(*group->message ? group->message : NULL),
+                                              "stack", hd_json_stack(group->stack)));
     }
     return list;
 }
