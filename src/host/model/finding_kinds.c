@@ -52,8 +52,8 @@ const char *hd_usual_cure(hd_finding_kind kind, hd_cause cause)
 {
     static const char *const by_cause[HD_CAUSE_COUNT] = {
         [HD_CAUSE_STACK_OVERFLOW] =
-            "Bound the recursion, or move large arrays to the heap. Or raise the limit, with "
-            "`ulimit -s` for the first thread and OMP_STACKSIZE for those of OpenMP.",
+            ("Bound the recursion, or move large arrays to the heap. Or raise the limit, with "
+             "`ulimit -s` for the first thread and OMP_STACKSIZE for those of OpenMP."),
         [HD_CAUSE_OUT_OF_MEMORY] =
             "Check the size that was asked for, or give the job more memory.",
         [HD_CAUSE_EXCEPTION] = "Remove the reason for the exception, or catch it.",
