@@ -39,10 +39,12 @@ static const struct {
     {HD_CLASS_HEDDLE, NAMES("libheddle")},
 };
 
-/* A sanitizer in the program intercepts strstr, but the process has a memmem of heddle's own. */
+/* A sanitizer in the program intercepts strstr, and POSIX has no memmem. */
 static bool contains(const char *text, const char *part)
 {
-    return memmem(text, strlen(text), part, strlen(part)) != NULL;
+    while (*text && !hd_starts_with(text, part))
+        text++;
+    return *text != '\0';
 }
 
 static bool starts_with_any(const char *text, const char *const *prefixes)
