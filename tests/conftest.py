@@ -117,5 +117,7 @@ def pytest_runtest_makereport():
 
 def pytest_sessionfinish(session, exitstatus):
     outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and "deselected" in outcomes and session.config.option.markexpr:
+        session.exitstatus = 0  # CTest asks each file for every mix of the marks that it has
     if exitstatus == 0 and "skipped" in outcomes and "passed" not in outcomes:
         session.exitstatus = CTEST_SKIPPED

@@ -105,6 +105,7 @@ def test_ranks_that_are_late_by_turns_to_messages_are_found_too(mpi):
     assert "communication" not in [finding["kind"] for finding in report(RECORDING)["findings"]]
 
 
+@pytest.mark.long
 def test_a_long_series_of_short_steps_is_blamed_from_a_bounded_sample():
     """At this rate the late rank takes more samples than its log of work can hold."""
     job = run(OPEN_MPI, 2, "allreduce", 1, 300, 0.001, 0.004, options=["--rate", "4000"])

@@ -55,6 +55,7 @@ def test_a_full_disk_is_an_error(name):
     assert "No space left" in result.stderr
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["pprof", "firefox", "html"])
 def test_a_path_100000_deep(name):
     recording = Known().process(0, [Spell(["even", "odd"] * 50000, 1)]).write()

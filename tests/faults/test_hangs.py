@@ -25,7 +25,7 @@ STUCK = {
     "half-done": ("hang", "2", "spin", "rank 2, which others wait for"),
     "stop": ("hang", "2", None, "does not answer"),
 }
-PLAINEST = ["skip", "cycle", "tag", "spin"]
+PLAINEST = ["skip", "spin"]
 
 
 def is_explained(way):

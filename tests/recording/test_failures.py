@@ -32,6 +32,7 @@ def only_in_parts():
     return [word for path in Path("copy").rglob("*") if ".parts" in str(path) for word in ("-P", path.resolve())]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("call", ["openat", "read", "getdents64"])
 @pytest.mark.parametrize("error, lasting", [("ESTALE", ""), ("EIO", "+"), ("EMFILE", "")])
 def test_a_merge_removes_nothing_that_it_could_not_read(call, error, lasting):

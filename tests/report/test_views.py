@@ -211,6 +211,7 @@ def test_folded_merges_equal_names_and_keeps_inlined_frames():
     assert output == "main;f;tiny 2000000\n"
 
 
+@pytest.mark.long
 def test_a_path_100000_deep():
     path = ["main"] + ["even@a.c:1", "odd@a.c:2"] * 50000
     recording = Known().process(0, [Spell(path, 1)]).write(findings=[finding("crash", "0", "Overflow.", path)])

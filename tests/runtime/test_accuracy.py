@@ -59,6 +59,7 @@ def test_system_calls_are_not_charged_to_the_work_after_them():
     assert_shares_match(build(SPLIT), "system_calls", points=5)
 
 
+@pytest.mark.long
 @pytest.mark.timed
 def test_page_faults_are_not_charged_to_system_calls():
     assert_shares_match(build(SPLIT), "page_faults", points=7)
@@ -66,10 +67,12 @@ def test_page_faults_are_not_charged_to_system_calls():
 
 @pytest.mark.timed
 def test_an_old_kernel_shows_where_reads_spend_their_time():
-    assert_shares_match(build(SPLIT), "system_calls", wrapper=OLD_KERNEL)
+    """Whole ticks are claimed, so at the default rate chance alone moves the share by a point or two."""
+    assert_shares_match(build(SPLIT), "system_calls", env={"HEDDLE_RATE": "4000"}, wrapper=OLD_KERNEL)
     assert seconds_under(folded("job.heddle"), "in_kernel", "read") > 0.4
 
 
+@pytest.mark.long
 def test_an_old_kernel_gives_its_other_time_to_no_code():
     run_timed(build(SPLIT), "page_faults", wrapper=OLD_KERNEL)
     paths = folded("job.heddle", "--metric", "cpu")
@@ -106,6 +109,7 @@ def test_parallel_work_counts_in_full():
     assert seconds_under(paths, "worker", "small") == pytest.approx(0.4, abs=0.024)
 
 
+@pytest.mark.long
 def test_the_default_rate_falls_without_losing_time():
     recording = record(build(SPLIT), "steady", 3)
     assert 1100 < report(recording)["samples"]["total"] < 1700

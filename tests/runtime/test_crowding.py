@@ -42,6 +42,7 @@ def test_a_team_on_one_processor_keeps_its_time_axis():
     assert seconds_under(folded("job.heddle"), "[not sampled]") < 0.08 * 2 * truth.total()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("clock", ["perf", "timer"])
 def test_waiting_for_a_rival_process_is_no_sleep(clock):
     truth, periods = run("naps", options=LONG_RUN, env={"HEDDLE_CLOCK": clock})

@@ -111,6 +111,7 @@ def await_threads(process):
     wait_until(blocked)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("flags", ["-O2", "-O0"])
 def test_200_snapshots_disturb_no_call_and_lose_no_signal(flags):
     with job(build(THREADS, flags), ranks=1) as process:

@@ -69,6 +69,7 @@ def test_two_steps_deadlock_at_once():
     assert [kind for _, kind in kinds(data)] == ["deadlock"]
 
 
+@pytest.mark.long
 @pytest.mark.timed
 def test_a_step_before_a_deadlock_keeps_its_advice():
     data = report(record_script(launch(MPICH, 2, "uneven"), launch(MPICH, 2, "deadlock"), options=["--hang-after", "1s"], status=124))

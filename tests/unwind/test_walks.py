@@ -191,6 +191,7 @@ def test_thousands_of_loads_take_no_more_memory():
     assert int(loader("cycles", "open", plugins())[1][0][0]) < 512
 
 
+@pytest.mark.long
 @each_filter
 def test_sampling_threads_that_load_throw_and_unload(seccomp):
     complete, samples = map(int, loader("churn", seccomp, plugins())[1][0][0].split())
