@@ -66,17 +66,8 @@ static int print(const hd_arguments *arguments, const hd_job_stacks *stacks, con
 
 static bool keep_only(hd_ranks *ranks, const hd_rank_set *only, GError **error)
 {
-    GArray *kept = hd_rank_processes_new();
-    for (guint i = 0; i < ranks->processes->len; i++) {
-        hd_rank_process *process = HD_RANK_PROCESS(ranks->processes, i);
-        if (hd_rank_set_contains(only, process->rank)) {
-            g_array_append_vals(kept, process, 1);
-            *process = (hd_rank_process){0};
-        }
-    }
-    g_array_unref(ranks->processes);
-    ranks->processes = kept;
-    return kept->len > 0 ||
+    hd_ranks_keep(ranks, only);
+    return ranks->processes->len > 0 ||
            hd_fail(error, "none of the ranks in --ranks was found.\nThe job has ranks 0 to %d.",
                    ranks->size - 1);
 }

@@ -80,9 +80,7 @@ static int die_of(int number)
 {
     hd_forbid_core_dump();
     signal(number, SIG_DFL);
-    sigset_t fatal;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, number);
+    sigset_t fatal = hd_signal_set(number);
     sigprocmask(SIG_UNBLOCK, &fatal, NULL);
     kill(getpid(), number);
     return 128 + number;

@@ -3,12 +3,12 @@
 #include "core/base/attributes.h"
 #include "host/attach/find/search.h"
 #include "host/debug/answers.h"
+#include "host/util/exit_status.h"
 #include "host/util/installation.h"
 
 #include <glib-unix.h>
 
 #define STRAGGLER_PATIENCE_US (10 * G_TIME_SPAN_SECOND)
-#define STATUS_WRONG_CALL 2
 
 static gboolean note_interrupt(void *data)
 {
@@ -119,11 +119,8 @@ bool hd_debug_target_join(hd_debug_target *target, pid_t pid, GError **error)
         return false;
     for (guint i = 0; i < target->ranks->problems->len; i++)
         hd_say("%s", (const char *)g_ptr_array_index(target->ranks->problems, i));
-    GArray *processes = target->ranks->processes;
-    for (guint i = processes->len; i > 0; i--) {
-        if (!is_chosen(target, HD_RANK_PROCESS(processes, i - 1)->rank))
-            g_array_remove_index(processes, i - 1);
-    }
+    hd_ranks_keep(target->ranks, target->options.chosen);
+    const GArray *processes = target->ranks->processes;
     hd_ranks_announce(target->ranks);
     g_autoptr(GArray) hosts = hd_ranks_by_host(target->ranks);
     for (guint i = 0; i < hosts->len && processes->len <= HD_MOST_DEBUGGED_RANKS; i++)
@@ -164,7 +161,7 @@ const hd_rank_process *hd_debug_target_next(hd_debug_target *target)
     }
     if (error) {
         hd_say("%s", error->message);
-        target->end_status = STATUS_WRONG_CALL;
+        target->end_status = HD_STATUS_WRONG_CALL;
     }
     return NULL;
 }

@@ -53,14 +53,6 @@ static void release_pipes(void)
     close(nothing);
 }
 
-static sigset_t set_of(int signal)
-{
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, signal);
-    return set;
-}
-
 /* A shell sees only heddle, so heddle stops when a signal that it was sent has stopped the child.
  * It runs on when the child alone is stopped, since nobody would wake it again. */
 typedef struct {
@@ -75,7 +67,7 @@ static bool is_stop_signal(int signal)
 
 static void stop_with_child(suspension *stop)
 {
-    sigset_t pending, asked = set_of(stop->asked);
+    sigset_t pending, asked = hd_signal_set(stop->asked);
     sigpending(&pending);
     if (sigismember(&pending, SIGCONT))
         return;
@@ -145,7 +137,7 @@ static void obey_the_terminal(void)
 {
     static const int keys[] = {SIGINT, SIGTSTP, SIGTTIN, SIGTTOU};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        sigset_t key = set_of(keys[i]);
+        sigset_t key = hd_signal_set(keys[i]);
         hd_await_signal(&key, 0, NULL); /* It was meant for the job. */
         sigprocmask(SIG_UNBLOCK, &key, NULL);
     }

@@ -17,9 +17,7 @@ static void answer_questions(int socket, G_GNUC_UNUSED void *context)
     dup2(socket, STDIN_FILENO);
     hd_close_from(STDOUT_FILENO);
     for (int signal; read(STDIN_FILENO, &signal, sizeof signal) == sizeof signal;) {
-        sigset_t asked;
-        sigemptyset(&asked);
-        sigaddset(&asked, signal);
+        sigset_t asked = hd_signal_set(signal);
         bool saw = hd_await_signal(&asked, PATIENCE_NS, NULL) == signal;
         send(STDIN_FILENO, &saw, sizeof saw, MSG_NOSIGNAL);
     }
@@ -41,9 +39,7 @@ bool hd_witness_saw(const hd_witness *witness, int signal)
     if (hd_signal_queues(signal))
         return true;
     /* If heddle was sent it both by name and with the group, the job's one copy stands for both. */
-    sigset_t same;
-    sigemptyset(&same);
-    sigaddset(&same, signal);
+    sigset_t same = hd_signal_set(signal);
     hd_await_signal(&same, 0, NULL);
     return true;
 }

@@ -23,6 +23,14 @@ typedef struct {
 } hd_system_ways;
 extern const hd_system_ways hd_system;
 
+static inline sigset_t hd_signal_set(int signal)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal);
+    return set;
+}
+
 /* Takes one of these blocked signals; negative if none comes within `patience_ns`, which is under
  * a second. `info` may be NULL. */
 int hd_await_signal(const sigset_t *signals, long patience_ns, siginfo_t *info);

@@ -40,6 +40,19 @@ void hd_ranks_free(hd_ranks *ranks)
     g_free(ranks);
 }
 
+void hd_ranks_keep(hd_ranks *ranks, const hd_rank_set *wanted)
+{
+    guint kept = 0;
+    for (guint i = 0; i < ranks->processes->len; i++) {
+        hd_rank_process process = *HD_RANK_PROCESS(ranks->processes, i);
+        if (wanted && !hd_rank_set_contains(wanted, process.rank))
+            continue;
+        *HD_RANK_PROCESS(ranks->processes, i) = *HD_RANK_PROCESS(ranks->processes, kept);
+        *HD_RANK_PROCESS(ranks->processes, kept++) = process;
+    }
+    g_array_set_size(ranks->processes, kept);
+}
+
 static void clear_host(void *host)
 {
     g_ptr_array_unref(((hd_host_ranks *)host)->processes);

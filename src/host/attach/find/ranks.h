@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/attach/remote/remote_shell.h"
+#include "host/model/rank_set.h"
 
 #include <jansson.h>
 
@@ -28,6 +29,9 @@ typedef struct {
 hd_ranks *hd_ranks_new(void);
 void hd_ranks_free(hd_ranks *ranks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_ranks, hd_ranks_free)
+
+/* Forgets the processes of the other ranks. A NULL set keeps all. */
+void hd_ranks_keep(hd_ranks *ranks, const hd_rank_set *wanted);
 
 /* An empty array that owns its hd_rank_process, and the way to add to it. */
 GArray *hd_rank_processes_new(void);

@@ -171,7 +171,7 @@ static bool find(search *self, pid_t pid, const hd_find_options *options, GError
     if (!ranks->starter || options->method <= HD_FIND_BY_PROC)
         ranks->size = hd_find_local_ranks(self->tree, pid, ranks->processes);
     bool all_here = ranks->size > 0 && ranks->processes->len == (guint)ranks->size;
-    if (ranks->starter && !all_here && !options->this_host_only)
+    if (ranks->starter && !all_here)
         ask_starter(self, options->method);
 
     ranks->launched = ranks->processes->len > 0;
@@ -188,8 +188,6 @@ static bool find(search *self, pid_t pid, const hd_find_options *options, GError
 
 hd_ranks *hd_ranks_find(pid_t pid, const hd_find_options *options, GError **error)
 {
-    static const hd_find_options defaults;
-    options = options ? options : &defaults;
     pid_t process = (pid_t)hd_process_number(pid, "Tgid");
     if (process <= 0) {
         hd_fail(error,

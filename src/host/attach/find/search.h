@@ -17,12 +17,11 @@ typedef struct {
     hd_find_method method;
     const char *remote_shell; /* a command that takes a host and a shell's line, as ssh does */
     uint64_t timeout_ns;      /* for another host to answer */
-    bool this_host_only;      /* ask no launcher and no other host */
 } hd_find_options;
 
 /* `pid` is a launcher, something that runs one (a script, `heddle run`), or a single process.
  * A job that is still starting gives the ranks that exist so far. Several jobs below `pid`, as
- * after MPI_Comm_spawn, are numbered one after another. `options` may be NULL. */
+ * after MPI_Comm_spawn, are numbered one after another. */
 hd_ranks *hd_ranks_find(pid_t pid, const hd_find_options *options, GError **error);
 
 /* Sets MPIR_being_debugged in the starter and in this host's ranks until hd_ranks_free, or until
