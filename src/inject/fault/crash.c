@@ -185,7 +185,8 @@ static void record(const fault *found, bool is_final)
     hd_os_unhush(mask);
 }
 
-static void before_death(int signal, const siginfo_t *info, const void *context)
+/* `heddle debug` knows a held thread by the start of this name (HD_FREEZING_FUNCTIONS). */
+static void hd_crash_before_death(int signal, const siginfo_t *info, const void *context)
 {
     if (!hd_process_owns_segment())
         return;
@@ -220,14 +221,14 @@ static void after_handler(const siginfo_t *info, const void *context, bool still
     /* abort goes on to kill the process through calls that no wrapper sees. */
     if (info->si_signo == SIGABRT && hd_process_owns_segment() &&
         stack_passes(&registers, settings.abort_code)) {
-        before_death(SIGABRT, info, context);
+        hd_crash_before_death(SIGABRT, info, context);
         hd_checkpointer_end(HD_ENDING_SIGNAL, SIGABRT);
     } else if (still_handled) {
         offered.crash.kind = HD_CRASH_NONE;
     }
 }
 
-const hd_signal_observer hd_crash_observer = {before_handler, after_handler, before_death};
+const hd_signal_observer hd_crash_observer = {before_handler, after_handler, hd_crash_before_death};
 
 static void record_call(hd_crash crash)
 {
