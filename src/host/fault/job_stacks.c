@@ -93,8 +93,9 @@ static void add_threads(hd_job_stacks *stacks, const hd_paths *paths,
 static void add_process(hd_job_stacks *stacks, const hd_paths *paths,
                         const hd_process_snapshot *snapshot)
 {
-    uint32_t looks = 0;
-    for (const hd_process_snapshot *look = snapshot; look; look = look->earlier, looks++)
+    uint32_t looks = 1;
+    stacks->stopped_ns = MAX(stacks->stopped_ns, snapshot->stopped_ns);
+    for (const hd_process_snapshot *look = snapshot->earlier; look; look = look->earlier, looks++)
         stacks->stopped_ns = MAX(stacks->stopped_ns, look->stopped_ns);
     stacks->looks = MAX(stacks->looks, looks);
     if (snapshot->problem)
