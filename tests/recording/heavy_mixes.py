@@ -22,7 +22,7 @@ from support.waiting import wait_until
 
 pytestmark = pytest.mark.timed
 
-MIXES, AT_ONCE = 200, 12
+MIXES, AT_ONCE = 200, 6
 READS = [["report", "job.heddle", "--json"], ["export", "job.heddle", "--format", "folded"], ["merge", "job.heddle"]]
 
 

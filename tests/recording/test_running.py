@@ -10,13 +10,12 @@ from pathlib import Path
 import pytest
 
 from recording.journal import assert_has_all_time, await_age, journal_of, journal_program, marked, send
-from support.harness import HEDDLE, build, each_mpi, execute, heddle, need, record, report
+from support.harness import HEDDLE, IS_SANITIZED, build, each_mpi, execute, heddle, need, record, report
 from support.other_host import as_rank, in_shell, line, on_host, without_locks
 from support.waiting import wait_until
 
 pytestmark = pytest.mark.usefixtures("live")
 RUN = [HEDDLE, "run", "-q", "-o", "job.heddle"]
-IS_SANITIZED = b"libasan" in HEDDLE.read_bytes() if HEDDLE.exists() else False
 
 
 @pytest.fixture
