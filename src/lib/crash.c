@@ -44,9 +44,7 @@ static hd_string_builder line_about_process(void)
     char host[64];
     hd_os_host_name(host, sizeof host);
     hd_string_builder line = hd_string_builder_start(line_text, sizeof line_text);
-    hd_append(&line, "heddle: process ");
-    hd_append_decimal(&line, (uint64_t)hd_os_pid());
-    hd_append(&line, " on ");
+    hd_append_format(&line, "heddle: process %d on ", hd_os_pid());
     hd_append_harmless(&line, host);
     return line;
 }
@@ -59,10 +57,8 @@ static void print_cause(const siginfo_t *info, const void *context)
         hd_append(&line, faults[i].signal == info->si_signo ? faults[i].words : "");
     hd_signal_facts facts = hd_signal_facts_of(info, context);
     if (facts.signal == HD_SIGSEGV &&
-        (facts.code == HD_SEGV_MAPERR || facts.code == HD_SEGV_ACCERR)) {
-        hd_append(&line, " at 0x");
-        hd_append_hex(&line, facts.address);
-    }
+        (facts.code == HD_SEGV_MAPERR || facts.code == HD_SEGV_ACCERR))
+        hd_append_format(&line, " at 0x%" PRIxPTR, facts.address);
     hd_print_line(STDERR_FILENO, &line);
 }
 
@@ -96,8 +92,8 @@ static bool print_lines(const uintptr_t *addresses, size_t count)
         const hd_module *module = hd_loaded_at(addresses[i]).module;
         if (module)
             hd_loaded_build_id(module, build_ids[i]);
-        hd_string_builder offset = hd_string_builder_start(offsets[i], sizeof offsets[i]);
-        hd_append_hex(&offset, addresses[i] - (module ? module->bias : 0));
+        hd_format_into(offsets[i], sizeof offsets[i], "%" PRIxPTR,
+                       addresses[i] - (module ? module->bias : 0));
         *word++ = module ? module->path : "";
         *word++ = build_ids[i];
         *word++ = offsets[i];
@@ -120,11 +116,8 @@ static void print_stack(const void *context)
 static void freeze(void)
 {
     hd_string_builder line = line_about_process();
-    hd_append(&line, " is frozen. Attach with `");
-    hd_append(&line, hd_platform_debugger[0]);
-    hd_append(&line, " -p ");
-    hd_append_decimal(&line, (uint64_t)hd_os_pid());
-    hd_append(&line, "`, or kill it.");
+    hd_append_format(&line, " is frozen. Attach with `%s -p %d`, or kill it.",
+                     hd_platform_debugger[0], hd_os_pid());
     hd_print_line(STDERR_FILENO, &line);
     while (!hd_os_has_tracer())
         hd_os_sleep(POLL_NS);
@@ -140,8 +133,7 @@ static void debug(void)
     for (; command[count]; count++)
         words[count] = command[count];
     static char pid[24];
-    hd_string_builder builder = hd_string_builder_start(pid, sizeof pid);
-    hd_append_decimal(&builder, (uint64_t)hd_os_pid());
+    hd_format_into(pid, sizeof pid, "%d", hd_os_pid());
     words[count] = pid;
     words[count + 1] = NULL;
     if (run(words) != -1)

@@ -56,8 +56,7 @@ bool hd_loaded_private_file(const char *name, char *path, size_t capacity)
     hd_string_builder builder = hd_string_builder_start(path, capacity);
     hd_append(&builder, own->path);
     builder.length = (size_t)(hd_file_name(path) - path);
-    hd_append(&builder, "heddle/");
-    hd_append(&builder, name);
+    hd_append_format(&builder, "heddle/%s", name);
     return !builder.cut;
 }
 

@@ -36,24 +36,20 @@ void hd_print_frame(int descriptor, size_t number, const heddle_location *locati
 {
     char text[HD_LINE_MAX];
     hd_string_builder line = hd_string_builder_start(text, sizeof text);
-    hd_append(&line, "  #");
-    hd_append_decimal(&line, number);
-    hd_append(&line, number < 10 ? "  " : " ");
+    hd_append_format(&line, "  #%zu %s", number, number < 10 ? " " : "");
     if (location->function)
         hd_append_harmless(&line, location->function);
     if (location->function && location->file) {
         hd_append(&line, " at ");
         hd_append_harmless(&line, hd_file_name(location->file));
-        hd_append(&line, ":");
-        hd_append_decimal(&line, location->line);
+        hd_append_format(&line, ":%u", location->line);
     }
     hd_append(&line, location->function ? "  (" : "");
     if (location->inlined) {
         hd_append(&line, "inlined");
     } else {
         hd_append_harmless(&line, location->module ? hd_file_name(location->module) : "");
-        hd_append(&line, location->module ? "+0x" : "0x");
-        hd_append_hex(&line, location->offset);
+        hd_append_format(&line, "%s0x%" PRIxPTR, location->module ? "+" : "", location->offset);
     }
     hd_append(&line, location->function ? ")" : "");
     hd_print_line(descriptor, &line);

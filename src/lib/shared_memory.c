@@ -19,24 +19,14 @@
 #define NAME_BYTES_MAX 200
 #define PATH_BYTES 512
 
-static hd_string_builder start_path(char path[PATH_BYTES], const char *kind)
-{
-    hd_string_builder builder = hd_string_builder_start(path, PATH_BYTES);
-    hd_append(&builder, hd_shared_memory_folder);
-    hd_append(&builder, kind);
-    hd_append_decimal(&builder, hd_os_user());
-    hd_append(&builder, "-");
-    return builder;
-}
-
 static int path_of(const char *name, char path[PATH_BYTES])
 {
     if (!name || !*name || strchr(name, '/'))
         return EINVAL;
     if (strlen(name) > NAME_BYTES_MAX)
         return ENAMETOOLONG;
-    hd_string_builder builder = start_path(path, "/libheddle-");
-    hd_append(&builder, name);
+    hd_format_into(path, PATH_BYTES, "%s/libheddle-%u-%s", hd_shared_memory_folder, hd_os_user(),
+                   name);
     return 0;
 }
 
@@ -75,10 +65,8 @@ HD_EXPORT int heddle_shared_create(const char *name, size_t size, heddle_shared 
         return EEXIST;
     if (!may_fit(size))
         return ENOSPC;
-    hd_string_builder builder = start_path(draft, "/libheddle.draft-");
-    hd_append_decimal(&builder, (uint64_t)hd_os_tid());
-    hd_append(&builder, "-");
-    hd_append_decimal(&builder, hd_os_now_ns());
+    hd_format_into(draft, sizeof draft, "%s/libheddle.draft-%u-%d-%" PRIu64,
+                   hd_shared_memory_folder, hd_os_user(), hd_os_tid(), hd_os_now_ns());
     int file = hd_file_open(draft, HD_FILE_NEW);
     if (file < 0)
         return -file;

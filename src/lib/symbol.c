@@ -30,11 +30,8 @@ static const char *notice_for(const char *path, const char *problem)
     char *text = hd_arena_allocate(capacity);
     if (!text)
         return problem;
-    hd_string_builder builder = hd_string_builder_start(text, capacity);
-    const char *parts[] = {"cannot name the code in ", path, ": ", problem,
-                           ". Put the build that ran there."};
-    for (size_t i = 0; i < HD_COUNT(parts); i++)
-        hd_append(&builder, parts[i]);
+    hd_format_into(text, capacity, "cannot name the code in %s: %s. Put the build that ran there.",
+                   path, problem);
     return text;
 }
 

@@ -25,6 +25,9 @@ UNIT_TEST(a_format_that_does_not_fit_is_cut)
     hd_append_format(&text, "rank %d of %s", 1234, "many");
     assert_string_equal(buffer, "rank 12");
     assert_true(text.cut);
+    assert_true(hd_format_into(buffer, sizeof buffer, "rank %d", 12));
+    assert_false(hd_format_into(buffer, sizeof buffer, "rank %d", 345));
+    assert_string_equal(buffer, "rank 34");
 }
 
 int main(void)

@@ -33,11 +33,6 @@ void hd_append_decimal(hd_string_builder *builder, uint64_t number)
     spell_number(builder, number, 10);
 }
 
-void hd_append_hex(hd_string_builder *builder, uint64_t number)
-{
-    spell_number(builder, number, 16);
-}
-
 void hd_append_format_list(hd_string_builder *builder, const char *format, va_list values)
 {
     for (const char *at = format; *at; at++) {
@@ -47,10 +42,11 @@ void hd_append_format_list(hd_string_builder *builder, const char *format, va_li
             const char *text = va_arg(values, const char *);
             hd_append(builder, text ? text : "(null)");
         } else {
-            size_t modifiers = strspn(at, "lz");
-            at += modifiers;
-            int64_t number = modifiers ? va_arg(values, int64_t) : va_arg(values, int);
-            uint64_t bits = modifiers ? (uint64_t)number : (uint32_t)number;
+            bool is_wide = false;
+            for (; *at == 'l' || *at == 'z'; at++)
+                is_wide = true;
+            int64_t number = is_wide ? va_arg(values, int64_t) : va_arg(values, int);
+            uint64_t bits = is_wide ? (uint64_t)number : (uint32_t)number;
             bool is_negative = *at == 'd' && number < 0;
             hd_append(builder, is_negative ? "-" : "");
             spell_number(builder, is_negative ? -(uint64_t)number : bits, *at == 'x' ? 16 : 10);
@@ -64,6 +60,16 @@ void hd_append_format(hd_string_builder *builder, const char *format, ...)
     va_start(values, format);
     hd_append_format_list(builder, format, values);
     va_end(values);
+}
+
+bool hd_format_into(char *buffer, size_t capacity, const char *format, ...)
+{
+    hd_string_builder builder = hd_string_builder_start(buffer, capacity);
+    va_list values;
+    va_start(values, format);
+    hd_append_format_list(&builder, format, values);
+    va_end(values);
+    return !builder.cut;
 }
 
 bool hd_starts_with(const char *text, const char *prefix)

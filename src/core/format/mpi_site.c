@@ -17,11 +17,7 @@ bool hd_site_adapter_name(hd_mpi_symbol_lookup *lookup, void *context, char name
 
     size_t word = strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
     text[word < FIRST_WORD_MAX ? word : FIRST_WORD_MAX] = '\0';
-    hd_string_builder builder = hd_string_builder_start(name, HD_SITE_NAME_SIZE);
-    hd_append(&builder, *text ? text : "mpi");
-    hd_append(&builder, "-");
-    hd_append_hex(&builder, hash);
-    hd_append(&builder, ".so");
+    hd_format_into(name, HD_SITE_NAME_SIZE, "%s-%" PRIx64 ".so", *text ? text : "mpi", hash);
     return has_text;
 }
 
@@ -32,10 +28,8 @@ bool hd_site_adapter_in(const char *folders, const char *name, char *path, size_
         if (length == 0 || length >= capacity)
             continue;
         memcpy(path, folders, length);
-        hd_string_builder rest = hd_string_builder_start(path + length, capacity - length);
-        hd_append(&rest, "/");
-        hd_append(&rest, name);
-        int file = rest.cut ? -ENAMETOOLONG : hd_file_open(path, HD_FILE_READ);
+        bool fits = hd_format_into(path + length, capacity - length, "/%s", name);
+        int file = fits ? hd_file_open(path, HD_FILE_READ) : -ENAMETOOLONG;
         if (file >= 0)
             hd_file_close(file);
         if (file >= 0 || file == -ELOOP) /* a link */

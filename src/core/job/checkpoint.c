@@ -17,16 +17,12 @@ static int open_slot_in(int folder, const hd_segment_header *segment, hd_checkpo
                         char *path)
 {
     hd_string_builder builder = hd_string_builder_start(path, PATH_MAX);
-    hd_append(&builder, HD_PREFIX_CHECKPOINTS);
-    hd_append(&builder, hd_file_name(segment->host));
+    hd_append_format(&builder, HD_PREFIX_CHECKPOINTS "%s", hd_file_name(segment->host));
     int made = hd_folder_make_in(folder, path);
     if (made < 0 && made != -EEXIST)
         return made;
-    hd_append(&builder, "/");
-    hd_append_decimal(&builder, (uint64_t)segment->pid);
-    hd_append(&builder, "-");
-    hd_append_hex(&builder, segment->start_monotonic_ns);
-    hd_append(&builder, (char[]){'.', (char)slot, '\0'});
+    hd_append_format(&builder, "/%d-%" PRIx64 ".%s", segment->pid, segment->start_monotonic_ns,
+                     (char[]){(char)slot, '\0'});
     return hd_file_open_in(folder, path, HD_FILE_REWRITE);
 }
 

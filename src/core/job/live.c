@@ -14,6 +14,7 @@
 #include <limits.h>
 #include <string.h>
 
+#define NAME_PREFIX "heddle-%u-" /* with the user's id */
 #define CREATING_TRIES 8
 #define KEPT_NS (HD_SECOND * 3600 * 24 * HD_LIVE_KEPT_DAYS)
 #define SCHEMA_VERSION_OFFSET 40 /* in the header of an SQLite file; big-endian */
@@ -31,24 +32,12 @@ const char *hd_live_folder(const char *chosen)
     return chosen && *chosen ? chosen : hd_shared_memory_folder;
 }
 
-static void spell_prefix(hd_string_builder *path, const char *folder)
-{
-    hd_append(path, folder);
-    hd_append(path, "/heddle-");
-    hd_append_decimal(path, hd_os_user());
-    hd_append(path, "-");
-}
-
 bool hd_live_path(const char *chosen, const hd_segment_header *identity, char *path,
                   size_t capacity)
 {
-    hd_string_builder builder = hd_string_builder_start(path, capacity);
-    spell_prefix(&builder, hd_live_folder(chosen));
-    hd_append_decimal(&builder, (uint64_t)identity->pid);
-    hd_append(&builder, "-");
-    hd_append_hex(&builder, identity->start_monotonic_ns);
-    hd_append(&builder, ".live");
-    return !builder.cut;
+    return hd_format_into(path, capacity, "%s/" NAME_PREFIX "%d-%" PRIx64 ".live",
+                          hd_live_folder(chosen), hd_os_user(), identity->pid,
+                          identity->start_monotonic_ns);
 }
 
 /* Until the file is locked, a sweep may take it for a dead process's, and remove it. */
@@ -174,12 +163,11 @@ static void visit_name(const char *name, void *context)
 {
     search *state = context;
     char path[PATH_MAX];
-    hd_string_builder builder = hd_string_builder_start(path, sizeof path);
-    spell_prefix(&builder, state->folder);
-    const char *prefix = hd_file_name(path), *suffix = strrchr(name, '.');
-    if (strncmp(name, prefix, strlen(prefix)) != 0 || !suffix || strcmp(suffix, ".live") != 0)
+    hd_format_into(path, sizeof path, NAME_PREFIX, hd_os_user());
+    const char *suffix = strrchr(name, '.');
+    if (!hd_starts_with(name, path) || !suffix || strcmp(suffix, ".live") != 0)
         return;
-    hd_append(&builder, name + strlen(prefix));
+    hd_format_into(path, sizeof path, "%s/%s", state->folder, name);
     int file = hd_file_open(path, HD_FILE_READ);
     if (file < 0) {
         state->error = means_absence(file) ? state->error : file;

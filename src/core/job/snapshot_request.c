@@ -18,12 +18,8 @@
 static char *map_path(const char *folder, const char *name)
 {
     char *path = hd_os_map(PATH_MAX);
-    if (!path)
-        return NULL;
-    hd_string_builder builder = hd_string_builder_start(path, PATH_MAX);
-    hd_append(&builder, folder);
-    hd_append(&builder, "/");
-    hd_append(&builder, name);
+    if (path)
+        hd_format_into(path, PATH_MAX, "%s/%s", folder, name);
     return path;
 }
 
@@ -76,16 +72,9 @@ void hd_note_remove(const char *folder, const char *name)
 
 void hd_note_name(const char *within, const hd_segment_header *process, char *name)
 {
-    hd_string_builder builder = hd_string_builder_start(name, HD_NOTE_NAME_BYTES);
-    hd_append(&builder, within);
-    hd_append(&builder, "/on-");
-    hd_append(&builder, hd_file_name(process->host));
-    hd_append(&builder, "/@");
-    hd_append_decimal(&builder, (uint64_t)process->pid);
-    hd_append(&builder, "-");
-    hd_append_hex(&builder, process->start_monotonic_ns);
-    hd_append(&builder, ".");
-    hd_append_hex(&builder, hd_launch_tag_of(process));
+    hd_format_into(name, HD_NOTE_NAME_BYTES, "%s/on-%s/@%d-%" PRIx64 ".%x", within,
+                   hd_file_name(process->host), process->pid, process->start_monotonic_ns,
+                   hd_launch_tag_of(process));
 }
 
 typedef struct {
@@ -98,10 +87,7 @@ static void visit_in_host_folder(const char *name, void *context)
 {
     const note_walk *walk = context;
     char path[HD_NOTE_NAME_BYTES];
-    hd_string_builder builder = hd_string_builder_start(path, sizeof path);
-    hd_append(&builder, walk->host_folder);
-    hd_append(&builder, "/");
-    hd_append(&builder, name);
+    hd_format_into(path, sizeof path, "%s/%s", walk->host_folder, name);
     if (name[0] == '@')
         walk->visit(path, walk->context);
 }

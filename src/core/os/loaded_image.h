@@ -27,7 +27,14 @@ typedef struct {
 } hd_loaded_image;
 
 /* Is it still loaded? Safe at any time. */
-bool hd_loaded_image_present(const hd_loaded_image *image);
+static inline bool hd_loaded_image_present(const hd_loaded_image *image)
+{
+    for (unsigned i = 0; i < image->mark_count && !image->permanent; i++) {
+        if (!hd_peek_equals(image->marks[i].address, image->marks[i].value))
+            return false;
+    }
+    return true;
+}
 
 /* The rest read the image directly: the caller sees to it that it stays loaded. */
 

@@ -26,6 +26,9 @@ bool hd_peek_equals(uintptr_t address, uint32_t value);
 /* False unless all of it could be read. */
 bool hd_peek_copy(void *copy, uintptr_t address, size_t size);
 
+/* False unless the text could be read, and fits with its zero. */
+bool hd_peek_text(char *copy, size_t capacity, uintptr_t text);
+
 /* Is hd_peek_copy safe even while another thread unmaps the memory? Under a system call filter it
  * is not: it then checks first and reads afterwards. */
 bool hd_peek_copy_is_atomic(void);

@@ -1,7 +1,6 @@
 /* Signal-safe. */
 #include "inject/fault/crash.h"
 
-#include "core/job/live.h"
 #include "core/os/clock.h"
 #include "core/os/exiting.h"
 #include "core/os/signal_facts.h"
@@ -106,7 +105,7 @@ static void call_others(void)
     hd_note_read(header->parts, HD_FILE_REQUEST, &call, sizeof call);
     if (header->ranks < 2 || call.reason == HD_REQUEST_END)
         return;
-    hd_live_sweep(settings.live_folder); /* a neighbour may have been killed */
+    hd_process_sweep(); /* a neighbour may have been killed */
     call = hd_snapshot_request_make(header->parts, HD_REQUEST_DEATH, hd_launch_tag_of(header));
     hd_snapshot_answer(call);
     /* The wait is heddle's, and no part of the program's profile. */
@@ -278,7 +277,7 @@ static void answer(hd_snapshot_request call)
     }
     if (call.reason == HD_REQUEST_DEATH) {
         heard_death_ns = hd_os_now_ns();
-        hd_live_sweep(settings.live_folder);
+        hd_process_sweep();
     }
     hd_snapshot_answer(call);
     if (call.reason == HD_REQUEST_END) {

@@ -12,7 +12,6 @@ typedef struct {
         HD_HOLD_FOR_REPORT,
         HD_HOLD_FOR_DEBUGGER
     } hold;
-    const char *live_folder;
     hd_address_range abort_code;
     const char *const *abort_message;    /* glibc's __abort_msg */
     const void *(*exception_type)(void); /* __cxa_current_exception_type */

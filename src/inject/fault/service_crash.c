@@ -1,5 +1,4 @@
 /* Claims the signals that kill, and looks up beforehand what a dying process cannot. */
-#include "core/job/live.h"
 #include "inject/fault/crash.h"
 #include "inject/fault/crash_support.h"
 #include "inject/fault/snapshot.h"
@@ -7,8 +6,6 @@
 #include "inject/interpose/startup.h"
 #include "inject/runtime/service.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,16 +18,15 @@ static void claim_signals(void)
         if (hd_signal_is_fault(signal))
             hd_signal_claim(signal, HD_CLAIM_FAULT, NULL);
     }
-    static const int enders[] = {SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE, SIGALRM};
+    /* These are claimed so that a snapshot and the last checkpoint are written before they kill. */
+    static const int enders[] = {SIGHUP,  SIGINT,  SIGTERM, SIGXCPU, SIGQUIT,
+                                 SIGUSR1, SIGUSR2, SIGPIPE, SIGALRM};
     for (size_t i = 0; i < HD_COUNT(enders); i++)
         hd_signal_claim(enders[i], HD_CLAIM_DEFAULT, NULL);
 }
 
 static void look_up(void)
 {
-    static char live_folder[PATH_MAX];
-    snprintf(live_folder, sizeof live_folder, "%s", hd_live_folder(getenv(HD_VARIABLE_LIVE)));
-    settings.live_folder = live_folder;
     const char *on_error = hd_option(HD_OPTION_ON_ERROR);
     settings.hold = on_error && strcmp(on_error, "bt") != 0 ? HD_HOLD_FOR_DEBUGGER
                     : getenv(HD_VARIABLE_HOLD)              ? HD_HOLD_FOR_REPORT

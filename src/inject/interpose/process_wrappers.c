@@ -4,6 +4,7 @@
 
 #include "core/os/task.h"
 #include "core/unwind/modules.h"
+#include "inject/interpose/signal_masks.h"
 #include "inject/interpose/startup.h"
 #include "inject/interpose/system.h"
 #include "inject/runtime/checkpointer.h"
@@ -59,12 +60,12 @@ HD_EXPORT void HD_WRAPPER(_exit)(int status)
 void hd_before_exec(void)
 {
     hd_checkpointer_end(HD_ENDING_EXEC, 0);
-    hd_system_before_exec();
+    hd_signals_make_mask_true();
 }
 
 int hd_after_failed_exec(int result)
 {
-    hd_system_after_failed_exec();
+    hd_signals_resume_pretending();
     hd_checkpointer_go_on();
     return result;
 }

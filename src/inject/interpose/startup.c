@@ -7,7 +7,6 @@
 #include "core/os/clock.h"
 #include "core/os/task.h"
 #include "core/unwind/modules.h"
-#include "inject/interpose/signals.h"
 #include "inject/interpose/system.h"
 #include "inject/interpose/thread_life.h"
 #include "inject/runtime/checkpointer.h"
@@ -33,12 +32,6 @@ const char *hd_option(hd_option_id id)
 static uint64_t number_in(const char *text, unsigned base, uint64_t otherwise)
 {
     return text ? hd_read_number(&text, base) : otherwise;
-}
-
-static void copy_text(char *buffer, size_t capacity, const char *text)
-{
-    hd_string_builder builder = hd_string_builder_start(buffer, capacity);
-    hd_append(&builder, text ? text : "");
 }
 
 static const char *program_name(void)
@@ -76,8 +69,8 @@ static void describe_process(void)
     identity.ranks = placement.ranks;
     describe_launch(&placement);
     hd_os_host_name(identity.host, sizeof identity.host);
-    copy_text(identity.program, sizeof identity.program, program_name());
-    copy_text(identity.parts, sizeof identity.parts, getenv(HD_VARIABLE_PARTS));
+    hd_format_into(identity.program, sizeof identity.program, "%s", program_name());
+    hd_format_into(identity.parts, sizeof identity.parts, "%s", getenv(HD_VARIABLE_PARTS));
 }
 
 static void start_measuring(hd_stack_bounds stack, bool forked)
@@ -92,7 +85,7 @@ static void start_measuring(hd_stack_bounds stack, bool forked)
         hd_process_disown();
         return;
     }
-    hd_checkpointer_start(live_folder, checkpoint_interval_ns);
+    hd_checkpointer_start(checkpoint_interval_ns);
     HD_SERVICES_CALL(process_start, forked);
     if (hd_adopt_first_thread(stack))
         hd_monitor_start();
@@ -113,16 +106,10 @@ static void start(void)
         is_launcher_or_shell(program_name()))
         return;
     describe_process();
-    copy_text(live_folder, sizeof live_folder, getenv(HD_VARIABLE_LIVE));
+    hd_format_into(live_folder, sizeof live_folder, "%s", hd_live_folder(getenv(HD_VARIABLE_LIVE)));
     checkpoint_interval_ns = number_in(hd_option(HD_OPTION_CHECKPOINT), 10, 30 * HD_SECOND);
-    if (pthread_atfork(NULL, NULL, forget_parent) != 0)
-        return;
-
-    /* Claimed only so that the last checkpoint is written before they kill. */
-    static const int enders[] = {SIGHUP, SIGINT, SIGTERM, SIGXCPU};
-    for (size_t i = 0; i < HD_COUNT(enders); i++)
-        hd_signal_claim(enders[i], HD_CLAIM_DEFAULT, NULL);
-    start_measuring(hd_main_stack_bounds(), false);
+    if (pthread_atfork(NULL, NULL, forget_parent) == 0)
+        start_measuring(hd_main_stack_bounds(), false);
 }
 
 __attribute__((constructor)) void hd_start_once(void)

@@ -25,7 +25,3 @@ void hd_system_begin_thread(hd_thread *self);
 
 /* Calls `libc_fork` so that it takes no lock that it would not take bare. */
 pid_t hd_system_fork(pid_t (*libc_fork)(void));
-
-/* Signal-safe. */
-void hd_system_before_exec(void);
-void hd_system_after_failed_exec(void);

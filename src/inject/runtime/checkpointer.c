@@ -3,7 +3,6 @@
 
 #include "core/base/hash.h"
 #include "core/job/checkpoint.h"
-#include "core/job/live.h"
 #include "core/os/clock.h"
 #include "core/os/signal_facts.h"
 #include "core/os/task.h"
@@ -23,7 +22,6 @@ typedef enum {
 } stage;
 
 static struct {
-    const char *live_folder;
     uint64_t interval_ns, checkpoint_due_ns, chores_due_ns;
     _Atomic uint32_t checkpoints;
     _Atomic stage stage;
@@ -39,9 +37,8 @@ static uint64_t jittered_interval_ns(uint64_t elapsed_ns)
     return longest_ns - draw % (longest_ns / 3 + 1);
 }
 
-void hd_checkpointer_start(const char *live_folder, uint64_t checkpoint_interval_ns)
+void hd_checkpointer_start(uint64_t checkpoint_interval_ns)
 {
-    checkpointer.live_folder = live_folder;
     checkpointer.interval_ns = checkpoint_interval_ns;
     checkpointer.checkpoints = 0;
     /* A rank may be on a host with no heddle. If it is killed early, only a checkpoint tells the
@@ -83,7 +80,7 @@ void hd_checkpointer_tick(uint64_t elapsed_ns)
         header->resident_bytes = hd_os_resident_bytes();
         /* On a host where no `heddle` command runs, nobody else clears up after killed jobs. */
         if (checkpointer.chores_due_ns > 0 && checkpointer.chores_due_ns < 2 * CHORES_INTERVAL_NS)
-            hd_live_sweep(checkpointer.live_folder);
+            hd_process_sweep();
         checkpointer.chores_due_ns = elapsed_ns + CHORES_INTERVAL_NS;
     }
     if (elapsed_ns >= checkpointer.checkpoint_due_ns) {

@@ -6,8 +6,7 @@
 
 #include <stdbool.h>
 
-/* `live_folder` must outlast the process's use of it. */
-void hd_checkpointer_start(const char *live_folder, uint64_t checkpoint_interval_ns);
+void hd_checkpointer_start(uint64_t checkpoint_interval_ns);
 
 /* On the monitor. */
 void hd_checkpointer_tick(uint64_t elapsed_ns);

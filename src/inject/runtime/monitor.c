@@ -32,7 +32,7 @@ static struct {
 
 HD_DEFINE_NEXT(pthread_join)
 
-/* Drawn at random, so that a program that sleeps to a heartbeat is seen in every phase of it. */
+/* Drawn at random, so that a program that sleeps in a rhythm is seen in every phase of that. */
 static uint64_t next_interval_ns(uint64_t elapsed_ns)
 {
     uint64_t share_ns = elapsed_ns / (monitor.keen_looks_left > 0 ? KEEN_DIVISOR : CALM_DIVISOR);

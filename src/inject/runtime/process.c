@@ -23,6 +23,7 @@
 typedef struct {
     hd_segment segment;
     int pid;
+    const char *live_folder;
     char live_path[PATH_MAX];
     hd_table modules, notices;
     hd_tree tree;
@@ -191,6 +192,7 @@ bool hd_process_open(const hd_segment_header *identity, const char *live_folder)
         return false;
     process = fresh;
     process->pid = identity->pid;
+    process->live_folder = live_folder;
     hd_segment *segment = &process->segment;
     int live_error = map_live_file(identity, live_folder);
     if (live_error) {
@@ -226,6 +228,11 @@ void hd_process_disown(void)
     kept = HD_MIN(kept, process->segment.capacity);
     hd_os_unmap(memory + kept, process->segment.capacity - kept);
     hd_file_replace_mapping(memory, kept);
+}
+
+void hd_process_sweep(void)
+{
+    hd_live_sweep(process->live_folder);
 }
 
 void hd_process_unlink(void)

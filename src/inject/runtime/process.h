@@ -48,9 +48,13 @@ void hd_process_notice(const char *const *parts);
 /* Words for the errors that heddle's own files can meet. */
 const char *hd_error_words(int negative_error);
 
+/* Saves the segments that dead processes have left beside this one; see hd_live_sweep. */
+void hd_process_sweep(void);
+
 /* For the runtime itself; not signal-safe. */
 
-/* Makes a new segment for this process. `identity` is the start of its header. */
+/* Makes a new segment for this process. `identity` is the start of its header, and `live_folder`
+ * must last. */
 bool hd_process_open(const hd_segment_header *identity, const char *live_folder);
 
 /* In the child of a fork: lets go of the parent's segment. Stale pointers into it stay harmless. */

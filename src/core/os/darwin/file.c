@@ -114,8 +114,8 @@ int hd_file_map_new(int file, size_t *size, void **memory)
     size_t allowed = HD_MIN(*size, hd_os_limit(RLIMIT_FSIZE));
     /* A mapping does not keep the file's lock here. A port does, until an exec or the end of the
      * process, and the program can neither see it nor pass it to a child. */
-    mach_port_t checkpointer;
-    if (ftruncate(file, (off_t)allowed) != 0 || fileport_makeport(file, &checkpointer) != 0)
+    mach_port_t lock_holder;
+    if (ftruncate(file, (off_t)allowed) != 0 || fileport_makeport(file, &lock_holder) != 0)
         return -errno;
     void *mapped = mmap(NULL, allowed, PROT_NONE, MAP_SHARED, file, 0);
     if (mapped == MAP_FAILED)

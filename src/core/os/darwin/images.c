@@ -2,7 +2,6 @@
  * with a checked read and believed only if it leads to a Mach-O header. */
 #include "core/os/images.h"
 
-#include "core/base/attributes.h"
 #include "core/os/darwin/macho_image.h"
 #include "core/os/tracer.h"
 
@@ -10,7 +9,6 @@
 #include <limits.h>
 #include <mach/mach.h>
 #include <stdatomic.h>
-#include <string.h>
 
 /* As in <mach-o/dyld_images.h>, which not every toolchain has. It only ever grows at the end. */
 typedef struct {
@@ -46,18 +44,6 @@ bool hd_loaded_images_changed(void)
     return list && list->timestamp != listed_timestamp;
 }
 
-static bool copy_path(uintptr_t text)
-{
-    for (size_t done = 0, size; done < sizeof path; done += size) {
-        size = HD_MIN(sizeof path - done, HD_PEEK_PAGE - (text + done) % HD_PEEK_PAGE);
-        if (!hd_peek_copy(path + done, text + done, size))
-            return false;
-        if (memchr(path + done, 0, size))
-            return true;
-    }
-    return false;
-}
-
 static void offer(uintptr_t header, const char *name, bool permanent,
                   void (*add)(const hd_loaded_image *, const char *))
 {
@@ -87,8 +73,8 @@ void hd_loaded_images_list(bool (*known)(uintptr_t key),
         image_entry entry;
         if (!hd_peek_copy(&entry, entries + i * sizeof entry, sizeof entry))
             return;
-        if (!known(entry.header) && copy_path(entry.path) && list->entries == entries &&
-            list->timestamp == timestamp)
+        if (!known(entry.header) && hd_peek_text(path, sizeof path, entry.path) &&
+            list->entries == entries && list->timestamp == timestamp)
             offer(entry.header, path, false, add);
     }
     if (entries && list->entries == entries)

@@ -53,15 +53,6 @@ bool hd_macho_describe(hd_loaded_image *image, uintptr_t address)
     return true;
 }
 
-bool hd_loaded_image_present(const hd_loaded_image *image)
-{
-    for (size_t i = 0; !image->permanent && i < image->mark_count; i++) {
-        if (!hd_peek_equals(image->marks[i].address, image->marks[i].value))
-            return false;
-    }
-    return true;
-}
-
 hd_macho hd_macho_of(const hd_loaded_image *image)
 {
     hd_macho macho;

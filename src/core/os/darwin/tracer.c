@@ -24,6 +24,6 @@ void hd_os_own_executable(char *path, unsigned capacity)
 {
     HD_KEEP_ERRNO;
     char found[PROC_PIDPATHINFO_SIZE];
-    hd_string_builder builder = hd_string_builder_start(path, capacity);
-    hd_append(&builder, proc_pidpath(getpid(), found, sizeof found) > 0 ? found : "");
+    hd_format_into(path, capacity, "%s",
+                   proc_pidpath(getpid(), found, sizeof found) > 0 ? found : "");
 }

@@ -26,15 +26,6 @@ void hd_elf_mark(hd_loaded_image *image, uintptr_t address)
     image->marks[image->mark_count++].value = value;
 }
 
-bool hd_loaded_image_present(const hd_loaded_image *image)
-{
-    for (unsigned i = 0; i < image->mark_count && !image->permanent; i++) {
-        if (!hd_peek_equals(image->marks[i].address, image->marks[i].value))
-            return false;
-    }
-    return true;
-}
-
 static void find_build_id(hd_loaded_image *image, const Elf64_Phdr *segment)
 {
     uintptr_t address = image->bias + segment->p_vaddr;

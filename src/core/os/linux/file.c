@@ -48,9 +48,7 @@ int hd_folder_make_in(int folder, const char *name)
 static bool owns_my_files(int folder, uid_t owner)
 {
     char name[32];
-    hd_string_builder builder = hd_string_builder_start(name, sizeof name);
-    hd_append(&builder, ".probe-");
-    hd_append_hex(&builder, hd_os_now_ns());
+    hd_format_into(name, sizeof name, ".probe-%" PRIx64, hd_os_now_ns());
     int file = hd_file_open_in(folder, name, HD_FILE_NEW);
     if (file < 0)
         return false;

@@ -3,6 +3,7 @@
 #include "core/os/images.h"
 
 #include "core/base/attributes.h"
+#include "core/base/string_builder.h"
 #include "core/os/linux/elf_image.h"
 #include "core/os/linux/syscall.h"
 
@@ -78,18 +79,6 @@ bool hd_loaded_images_changed(void)
     return false;
 }
 
-static bool copy_text(char *copy, size_t capacity, uintptr_t text)
-{
-    for (size_t done = 0, size; done < capacity; done += size) {
-        size = HD_MIN(HD_MIN(capacity - done, 256), HD_PEEK_PAGE - (text + done) % HD_PEEK_PAGE);
-        if (!hd_peek_copy(copy + done, text + done, size))
-            return false;
-        if (memchr(copy + done, 0, size))
-            return true;
-    }
-    return false;
-}
-
 static bool path_from_link(const char *link)
 {
     long size = HD_SYSCALL(readlinkat, AT_FDCWD, link, path, sizeof path - 1);
@@ -102,35 +91,27 @@ static bool path_from_link(const char *link)
     return true;
 }
 
-static char *append_hex(char *text, uintptr_t value)
-{
-    for (int shift = (63 - __builtin_clzll(value | 1)) & ~3; shift >= 0; shift -= 4)
-        *text++ = "0123456789abcdef"[value >> shift & 15];
-    return text;
-}
-
 /* Right whatever the working folder has become. Needs Linux 4.3, or privileges. */
 static bool path_from_mapping(const hd_loaded_image *image)
 {
     hd_address_range mapping = hd_elf_first_mapping(image, program.page_size);
-    char link[64] = "/proc/self/map_files/";
-    char *end = append_hex(link + strlen(link), mapping.start);
-    *end++ = '-';
-    append_hex(end, mapping.end);
+    char link[64];
+    hd_format_into(link, sizeof link, "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR, mapping.start,
+                   mapping.end);
     return path_from_link(link);
 }
 
 static bool path_from_name(const hd_loaded_image *image, uintptr_t name)
 {
-    if (!copy_text(path, sizeof path, name))
+    if (!hd_peek_text(path, sizeof path, name))
         return false;
     if (path[0] == '/' || path_from_mapping(image))
         return true;
     long size = HD_SYSCALL(getcwd, path, sizeof path);
     if (size <= 0)
-        return copy_text(path, sizeof path, name);
+        return hd_peek_text(path, sizeof path, name);
     path[size - 1] = '/';
-    return copy_text(path + size, sizeof path - size, name);
+    return hd_peek_text(path + size, sizeof path - size, name);
 }
 
 static bool describe_program(hd_loaded_image *image)
@@ -180,7 +161,7 @@ static bool describe_library(hd_loaded_image *image, const struct link_map *entr
         return true;
     }
     uintptr_t name = (uintptr_t)entry->l_name;
-    if (image->build_id_size == 0 && copy_text(path, sizeof path, name)) {
+    if (image->build_id_size == 0 && hd_peek_text(path, sizeof path, name)) {
         /* For want of a build id, the end of the name tells it from its successor. */
         size_t words = strlen(path) / 4;
         for (size_t word = words; word > 0 && words - word < HD_IMAGE_MARKS_MAX; word--)

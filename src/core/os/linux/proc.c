@@ -4,21 +4,10 @@
 
 #include <string.h>
 
-hd_string_builder hd_proc_path(char path[HD_PROC_PATH_BYTES], const char *kind, int id,
-                               const char *name)
-{
-    hd_string_builder builder = hd_string_builder_start(path, HD_PROC_PATH_BYTES);
-    hd_append(&builder, kind);
-    hd_append_decimal(&builder, (uint64_t)id);
-    hd_append(&builder, "/");
-    hd_append(&builder, name);
-    return builder;
-}
-
 int hd_proc_read(const char *kind, int id, const char *name, char *text, size_t capacity)
 {
     char path[HD_PROC_PATH_BYTES];
-    hd_proc_path(path, kind, id, name);
+    hd_format_into(path, sizeof path, "%s%d/%s", kind, id, name);
     return hd_file_read_text(path, text, capacity);
 }
 

@@ -7,11 +7,7 @@
 #define HD_PROC_PROCESS "/proc/"
 #define HD_PROC_THREAD "/proc/self/task/"
 
-/* Spells the path of the file `name` of `id`, which is of one of the two kinds above. */
-hd_string_builder hd_proc_path(char path[HD_PROC_PATH_BYTES], const char *kind, int id,
-                               const char *name);
-
-/* Returns what hd_file_read_text does. */
+/* Reads the file `name` of `id`, which is of one of those two kinds, as hd_file_read_text does. */
 int hd_proc_read(const char *kind, int id, const char *name, char *text, size_t capacity);
 
 /* The fields of the file "stat", as proc(5) numbers them. */

@@ -27,12 +27,6 @@ bool hd_os_process_ids_are_own(void)
            (int)hd_read_number(&next, 10) == hd_os_pid();
 }
 
-static void copy_name(char *name, size_t capacity, const char *text)
-{
-    hd_string_builder builder = hd_string_builder_start(name, capacity);
-    hd_append(&builder, text);
-}
-
 /* 1 for a process that lives, else as read_about. */
 static int read_process(int pid, hd_other_process *process)
 {
@@ -51,7 +45,7 @@ static int read_process(int pid, hd_other_process *process)
                                   .parent = (int)hd_stat_number(text, HD_STAT_PARENT),
                                   .birth = hd_stat_number(text, HD_STAT_START)};
     *name_end = '\0';
-    copy_name(process->name, sizeof process->name, name + 1);
+    hd_format_into(process->name, sizeof process->name, "%s", name + 1);
     return 1;
 }
 
@@ -61,7 +55,7 @@ bool hd_os_find_process(int pid, hd_other_process *process)
         return false;
     char text[1024];
     if (read_about(pid, "cmdline", text, sizeof text) > 0)
-        copy_name(process->program, sizeof process->program, hd_file_name(text));
+        hd_format_into(process->program, sizeof process->program, "%s", hd_file_name(text));
     return true;
 }
 

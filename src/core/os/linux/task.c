@@ -45,8 +45,7 @@ void hd_os_host_name(char *name, size_t capacity)
 {
     struct utsname system = {0};
     HD_SYSCALL(uname, &system);
-    hd_string_builder builder = hd_string_builder_start(name, capacity);
-    hd_append(&builder, system.nodename);
+    hd_format_into(name, capacity, "%s", system.nodename);
 }
 
 void hd_os_name_thread(const char *name)

@@ -127,7 +127,8 @@ typedef struct {
 static void read_about_thread(inquiry *asked, const char *what, int file, line_visitor *visit)
 {
     char path[HD_PROC_PATH_BYTES];
-    hd_string_builder builder = hd_proc_path(path, HD_PROC_THREAD, asked->tid, what);
+    hd_string_builder builder = hd_string_builder_start(path, sizeof path);
+    hd_append_format(&builder, HD_PROC_THREAD "%d/%s", asked->tid, what);
     if (file >= 0)
         hd_append_decimal(&builder, (uint64_t)file);
     each_line(path, visit, asked);

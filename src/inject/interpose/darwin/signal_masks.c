@@ -5,6 +5,14 @@ void hd_signals_stop_pretending(void)
 {
 }
 
+void hd_signals_make_mask_true(void)
+{
+}
+
+void hd_signals_resume_pretending(void)
+{
+}
+
 sigset_t hd_signals_union(const sigset_t *one, const sigset_t *other)
 {
     return *one | *other;

@@ -1,4 +1,3 @@
-/* The empty functions here serve Linux's tick signal. */
 #include "inject/interpose/system.h"
 
 #include "core/unwind/modules.h"
@@ -54,12 +53,4 @@ void hd_system_begin_thread(UNUSED hd_thread *self)
 pid_t hd_system_fork(pid_t (*libc_fork)(void))
 {
     return libc_fork();
-}
-
-void hd_system_before_exec(void)
-{
-}
-
-void hd_system_after_failed_exec(void)
-{
 }

@@ -52,6 +52,12 @@ void hd_signals_admit_ticks(bool blocked)
         mask_tick(SIG_BLOCK);
 }
 
+void hd_signals_resume_pretending(void)
+{
+    if (tick_seems_blocked)
+        hd_signals_admit_ticks(true);
+}
+
 HD_EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
     bool seemed_blocked = tick_seems_blocked;

@@ -63,14 +63,3 @@ void hd_system_begin_thread(hd_thread *self)
     hd_signals_admit_ticks(self->tick_seems_blocked);
     pthread_setspecific(end_key, self);
 }
-
-void hd_system_before_exec(void)
-{
-    hd_signals_make_mask_true();
-}
-
-void hd_system_after_failed_exec(void)
-{
-    if (hd_signals_tick_seems_blocked())
-        hd_signals_admit_ticks(true);
-}

@@ -21,8 +21,7 @@ static char log_path[PATH_MAX];
 __attribute__((constructor(101))) static void find_log(void)
 {
     const char *path = getenv(HD_VARIABLE_INTERNAL_LOG);
-    hd_string_builder builder = hd_string_builder_start(log_path, sizeof log_path);
-    hd_append(&builder, path ? path : "");
+    hd_format_into(log_path, sizeof log_path, "%s", path ? path : "");
 }
 
 HD_WRAP(bool, hd_os_leave_descriptors, void)
@@ -37,17 +36,9 @@ static void write_line(long file, const char *what, const char *text, int64_t nu
 {
     char buffer[LINE_BYTES];
     hd_string_builder line = hd_string_builder_start(buffer, sizeof buffer);
-    const uint64_t numbers[] = {hd_os_now_ns() / HD_MICROSECOND, (uint64_t)hd_os_pid(),
-                                (uint64_t)hd_os_tid()};
-    for (size_t i = 0; i < HD_COUNT(numbers); i++) {
-        hd_append_decimal(&line, numbers[i]);
-        hd_append(&line, " ");
-    }
-    hd_append(&line, what);
-    hd_append(&line, " ");
-    hd_append(&line, text);
-    hd_append(&line, number < 0 ? " -" : " ");
-    hd_append_decimal(&line, number < 0 ? -(uint64_t)number : (uint64_t)number);
+    hd_append_format(&line, "%" PRIu64 " %d %d %s %s %" PRId64,
+                     (uint64_t)(hd_os_now_ns() / HD_MICROSECOND), hd_os_pid(), hd_os_tid(), what,
+                     text, number);
     for (char *end = buffer; (end = strchr(end, '\n'));)
         *end = ' ';
     buffer[line.length] = '\n';
