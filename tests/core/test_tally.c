@@ -195,11 +195,16 @@ UNIT_TEST(a_segment_of_format_1_has_its_metrics_by_their_slots)
     hd_table leaked;
     hd_table_init(&leaked, &world->segment, HD_KIND('A', 'M', 'T', '6'), HD_OWNER_PROCESS, 16, 1);
     hd_table_reach(&leaked, 0);
-    g_autoptr(hd_segment_image) image = hd_segment_image_copy(world->segment.header);
-    const hd_metric *read[HD_METRIC_SLOTS];
-    hd_segment_image_metrics(image, read);
-    for (int slot = 0; slot < HD_METRIC_SLOTS; slot++)
-        assert_string_equal(read[slot] ? read[slot]->name : "", slot == 6 ? "leaked" : "");
+    /* Only the version tells: a later segment whose descriptors are lost has no such metric. */
+    for (uint32_t version = 1; version <= HD_SEGMENT_VERSION; version++) {
+        world->segment.header->version = version;
+        g_autoptr(hd_segment_image) image = hd_segment_image_copy(world->segment.header);
+        const hd_metric *read[HD_METRIC_SLOTS];
+        hd_segment_image_metrics(image, read);
+        for (int slot = 0; slot < HD_METRIC_SLOTS; slot++)
+            assert_string_equal(read[slot] ? read[slot]->name : "",
+                                slot == 6 && version == 1 ? "leaked" : "");
+    }
 }
 
 #define IN_WORLD(test) cmocka_unit_test_setup_teardown(test, make_world, free_world)

@@ -10,7 +10,8 @@
 #include <stdint.h>
 
 #define HD_SEGMENT_MAGIC "HEDDLESG"
-#define HD_SEGMENT_VERSION 1
+/* Raise the version when a record changes its meaning. Every version has the same header. */
+#define HD_SEGMENT_VERSION 2
 #define HD_BLOCK_ALIGNMENT 64
 #define HD_SEGMENT_FIRST_BYTES (16 << 10) /* backed at once: the header and the first tables */
 #define HD_SEGMENT_BYTES (512 << 20)      /* address space only: pages are backed as tables grow */

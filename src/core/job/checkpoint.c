@@ -87,9 +87,10 @@ int hd_checkpoint_write_to(const char *folder, const hd_segment_header *segment,
 bool hd_segment_header_is_valid(const hd_segment_header *header)
 {
     return memcmp(header->magic, HD_SEGMENT_MAGIC, sizeof header->magic) == 0 &&
-           header->version == HD_SEGMENT_VERSION && header->header_size == sizeof *header &&
-           header->used >= sizeof *header && IS_TERMINATED(header->host) &&
-           IS_TERMINATED(header->program) && IS_TERMINATED(header->parts);
+           header->version > 0 && header->version <= HD_SEGMENT_VERSION &&
+           header->header_size == sizeof *header && header->used >= sizeof *header &&
+           IS_TERMINATED(header->host) && IS_TERMINATED(header->program) &&
+           IS_TERMINATED(header->parts);
 }
 
 bool hd_checkpoint_header_is_whole(const hd_segment_header *header)

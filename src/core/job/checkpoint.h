@@ -24,7 +24,7 @@ static inline int hd_checkpoint_write(const hd_segment_header *segment, hd_check
     return hd_checkpoint_write_to(segment->parts, segment, slot);
 }
 
-/* Is this the start of a segment of this version, with its texts terminated? */
+/* Is this the start of a segment of this version or an earlier one, with its texts terminated? */
 bool hd_segment_header_is_valid(const hd_segment_header *header);
 
 /* Is it also unchanged? The rest of the checkpoint need not be. */

@@ -113,7 +113,7 @@ static bool visit_segment(search *state, int file, uint64_t file_size, bool is_a
         return false;
     hd_live_segment segment = {.size = header->used, .is_alive = is_alive};
     bool is_valid = hd_segment_header_is_valid(header) && segment.size <= file_size;
-    /* A header that is written but not valid may be one of another version of heddle. */
+    /* A header that is written but not valid may be that of a later heddle. */
     bool may_go = !is_valid && !is_alive && is_old(header);
     hd_os_unmap((void *)header, sizeof *header);
     segment.header = is_valid ? map(state, file, segment.size) : NULL;

@@ -139,9 +139,10 @@ void hd_segment_image_metrics(hd_segment_image *image, const hd_metric *metrics[
     for (uint32_t slot = 0; slot < HD_METRIC_SLOTS; slot++) {
         metrics[slot] =
             slot < described.count && records[slot].is_written ? &records[slot].metric : NULL;
-        if (!described.count && hd_segment_image_table(image, HD_KIND_VALUES(slot),
-                                                       HD_OWNER_PROCESS, sizeof(hd_exact_record))
-                                    .count)
+        if (hd_segment_is_of_format_1(image->header) &&
+            hd_segment_image_table(image, HD_KIND_VALUES(slot), HD_OWNER_PROCESS,
+                                   sizeof(hd_exact_record))
+                .count)
             metrics[slot] = hd_quantity_of_format_1(slot);
     }
 }
