@@ -81,11 +81,6 @@ static const hd_costs *costs_of(const team *workers, guint thread)
     return g_array_index(workers->threads, hd_thread_profile, thread).costs;
 }
 
-static hd_id function_of(const hd_paths *paths, hd_id path)
-{
-    return hd_paths_site(paths, hd_paths_path(paths, path)->site)->function;
-}
-
 static void note_entry(team *workers, hd_id path)
 {
     const hd_paths *paths = workers->roles->paths;
@@ -94,7 +89,7 @@ static void note_entry(team *workers, hd_id path)
         return;
     while (hd_path_is(workers->roles, hd_paths_path(paths, path)->parent, HD_ROLE_PROGRAM))
         path = hd_paths_path(paths, path)->parent;
-    hd_id_map_add(workers->entries, function_of(paths, path), 0, 1);
+    hd_id_map_add(workers->entries, hd_path_site(paths, path)->function, 0, 1);
 }
 
 /* For the first thread: is it outside all code that its team shares? */
@@ -103,7 +98,8 @@ static bool is_alone(const team *workers, hd_id physical)
     const hd_paths *paths = workers->roles->paths;
     if (hd_path_is(workers->roles, physical, HD_ROLE_IN_RUNTIME))
         return false;
-    while (physical && !hd_id_map_find(workers->entries, function_of(paths, physical), 0))
+    while (physical &&
+           !hd_id_map_find(workers->entries, hd_path_site(paths, physical)->function, 0))
         physical = hd_paths_path(paths, physical)->parent;
     return !physical;
 }

@@ -43,8 +43,7 @@ bool hd_process_is_helper(const hd_merged_process *merged, const char *subject)
 bool hd_path_is_all_systems(const hd_paths *paths, hd_id path)
 {
     for (; path; path = hd_paths_path(paths, path)->parent) {
-        const hd_site *site = hd_paths_site(paths, hd_paths_path(paths, path)->site);
-        const char *module = hd_paths_function(paths, site->function)->module;
+        const char *module = hd_path_function(paths, path)->module;
         if (*module == '/' && hd_classify_module(module) == HD_CLASS_USER)
             return false;
     }

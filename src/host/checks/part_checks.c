@@ -6,7 +6,6 @@
 #include "host/checks/helper_programs.h"
 #include "host/checks/lasting_arrays.h"
 #include "host/checks/suppressions.h"
-#include "host/fault/whereabouts.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -50,13 +49,12 @@ static void free_fault(gpointer data)
 static void *begin(hd_merge *merge)
 {
     gathering *state = g_new(gathering, 1);
-    *state =
-        (gathering){.faults = g_ptr_array_new_with_free_func(free_fault),
-                    .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                    .by_event = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                    .lasting_by_site = g_hash_table_new(NULL, NULL),
-                    .subject = merge->run ? hd_job_subject(merge->job, merge->run->command) : NULL,
-                    .helpers = g_ptr_array_new()};
+    *state = (gathering){.faults = g_ptr_array_new_with_free_func(free_fault),
+                         .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                         .by_event = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                         .lasting_by_site = g_hash_table_new(NULL, NULL),
+                         .subject = hd_job_subject(merge->job, merge->run->command),
+                         .helpers = g_ptr_array_new()};
     return state;
 }
 
@@ -168,32 +166,31 @@ static char *message_with_amounts(const fault *entry)
                : g_strdup(message);
 }
 
-static hd_finding *entry_at(const hd_paths *paths, const place *at, hd_finding_kind kind,
-                            const char *message)
+static void add_related(const hd_merge *merge, hd_finding *finding, const place *at,
+                        const char *message)
 {
-    return hd_finding_new(kind, at->ranks, message,
-                          at->path ? hd_snapshot_stack(paths, at->path) : NULL);
+    g_ptr_array_add(finding->related,
+                    hd_merge_finding_at(merge, at->path, HD_FINDING_RELATED, at->ranks, message));
 }
 
-static hd_finding *finding_of(const hd_paths *paths, const fault *entry)
+static hd_finding *finding_of(const hd_merge *merge, const fault *entry)
 {
     g_autofree char *message = message_with_amounts(entry);
     hd_finding *finding =
-        entry_at(paths, entry->places, hd_finding_kind_of_fault(entry->kind), message);
+        hd_merge_finding_at(merge, entry->places->path, hd_finding_kind_of_fault(entry->kind),
+                            entry->places->ranks, message);
     finding->check_rule = g_strdup(entry->rule);
-    finding->path = entry->places[0].path;
+
     finding->count = entry->count;
     finding->bytes = entry->bytes;
     /* A rank knows only the line of the other call, and that call's own rank has its whole stack.
      */
     for (const fault *side = entry->next_side; side != entry; side = side->next_side)
-        g_ptr_array_add(finding->related, entry_at(paths, side->places, HD_FINDING_RELATED,
-                                                   entry->places[1].message));
+        add_related(merge, finding, side->places, entry->places[1].message);
     for (size_t i = 1;
          entry->next_side == entry && i < G_N_ELEMENTS(entry->places) && entry->places[i].message;
          i++)
-        g_ptr_array_add(finding->related, entry_at(paths, &entry->places[i], HD_FINDING_RELATED,
-                                                   entry->places[i].message));
+        add_related(merge, finding, &entry->places[i], entry->places[i].message);
     return finding;
 }
 
@@ -245,7 +242,7 @@ static void end(void *own, hd_merge *merge)
     for (guint i = 0; i < faults->len; i++) {
         const fault *culprit = culprit_among_sides(faults->pdata[i]);
         if (culprit)
-            g_ptr_array_add(merge->job->findings, finding_of(merge->job->paths, culprit));
+            g_ptr_array_add(merge->job->findings, finding_of(merge, culprit));
     }
     hd_check_summary summary = {state->ran & ~merge->blind_checks, drop_suppressed(merge)};
     if (summary.ran || faults->len)

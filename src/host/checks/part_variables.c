@@ -2,40 +2,23 @@
 #include "core/format/checks.h"
 #include "core/format/mpi_checks.h"
 #include "host/checks/check_findings.h"
-#include "host/fault/whereabouts.h"
 #include "host/symbols/elf/data_objects.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
 
 typedef struct {
-    const char *rule;
-    char *message;
-    hd_id path;
-    hd_rank_set *ranks;
-} misfit;
-
-typedef struct {
     GHashTable *variables; /* by file and place, as ranks mostly have the same */
-    GPtrArray *misfits;
-    GHashTable *misfit_by_key;
+    GPtrArray *findings;
+    GHashTable *by_key; /* the findings, by rule and path */
 } judging;
-
-static void free_misfit(gpointer data)
-{
-    misfit *entry = data;
-    g_free(entry->message);
-    g_array_unref(entry->ranks);
-    g_free(entry);
-}
 
 static void *begin(G_GNUC_UNUSED hd_merge *merge)
 {
     judging *state = g_new(judging, 1);
     *state = (judging){
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
-        g_ptr_array_new_with_free_func(free_misfit),
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+        hd_findings_new(), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return state;
 }
 
@@ -111,34 +94,25 @@ static void add(void *own, hd_merge *merge, hd_merged_process *merged)
         const char *rule = is_too_small(variable, record) ? "buffer-size" : "buffer-type";
         hd_id path = hd_merge_fault_path(merge, record->path);
         g_autofree char *key = g_strdup_printf("%s %u", rule, path);
-        misfit *entry = g_hash_table_lookup(state->misfit_by_key, key);
-        if (!entry) {
-            entry = g_new(misfit, 1);
-            *entry =
-                (misfit){rule, explain(variable, merged->image, record), path, hd_rank_set_new()};
-            g_ptr_array_add(state->misfits, entry);
-            g_hash_table_insert(state->misfit_by_key, g_steal_pointer(&key), entry);
+        hd_finding *finding = g_hash_table_lookup(state->by_key, key);
+        if (!finding) {
+            g_autofree char *message = explain(variable, merged->image, record);
+            finding = hd_merge_finding_at(merge, path, HD_FINDING_MPI_MISMATCH, NULL, message);
+            finding->check_rule = g_strdup(rule);
+            finding->cure = g_strdup("Give the call a count and a datatype that fit the variable.");
+            finding->count = 1;
+            g_ptr_array_add(state->findings, finding);
+            g_hash_table_insert(state->by_key, g_steal_pointer(&key), finding);
         }
-        hd_rank_set_add(entry->ranks, merged->process->rank);
+        hd_rank_set_add(finding->ranks, merged->process->rank);
     }
 }
 
 static void end(void *own, hd_merge *merge)
 {
     g_autofree judging *state = own;
-    for (guint i = 0; i < state->misfits->len; i++) {
-        const misfit *entry = g_ptr_array_index(state->misfits, i);
-        hd_finding *finding =
-            hd_finding_new(HD_FINDING_MPI_MISMATCH, entry->ranks, entry->message,
-                           entry->path ? hd_snapshot_stack(merge->job->paths, entry->path) : NULL);
-        finding->check_rule = g_strdup(entry->rule);
-        finding->cure = g_strdup("Give the call a count and a datatype that fit the variable.");
-        finding->count = 1;
-        finding->path = entry->path;
-        g_ptr_array_add(merge->job->findings, finding);
-    }
-    g_hash_table_unref(state->misfit_by_key);
-    g_ptr_array_unref(state->misfits);
+    g_ptr_array_extend_and_steal(merge->job->findings, state->findings);
+    g_hash_table_unref(state->by_key);
     g_hash_table_unref(state->variables);
 }
 

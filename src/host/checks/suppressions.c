@@ -124,7 +124,7 @@ static bool fits_file(const char *pattern, const char *path)
 
 static bool fits_frame(const char *pattern, const hd_paths *paths, hd_id path)
 {
-    const hd_site *site = hd_paths_site(paths, hd_paths_path(paths, path)->site);
+    const hd_site *site = hd_path_site(paths, path);
     const hd_function *function = hd_paths_function(paths, site->function);
     const char *file = hd_paths_file(paths, site->file);
     g_autofree char *place = file ? g_strdup_printf("%s:%u", file, site->line) : NULL;

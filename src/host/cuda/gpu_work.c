@@ -39,7 +39,7 @@ static hd_id *find_own_sites(const hd_paths *paths)
 static hd_gpu_row *row_for(const gathering *state, hd_id path, bool is_work)
 {
     const hd_paths *paths = state->paths;
-    hd_id function = is_work ? hd_paths_site(paths, hd_paths_path(paths, path)->site)->function : 0;
+    hd_id function = is_work ? hd_path_site(paths, path)->function : 0;
     hd_id caller =
         is_work ? hd_paths_path(paths, hd_paths_path(paths, path)->parent)->parent : path;
     hd_id site = state->own_site[path] ? state->own_site[path] : hd_paths_path(paths, caller)->site;

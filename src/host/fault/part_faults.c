@@ -76,9 +76,10 @@ static void collect(void *snapshots, hd_merge *merge, const hd_merged_process *m
                     hd_buffer *note)
 {
     g_autoptr(hd_segment_image) excerpt =
-        hd_segment_image_copy((const hd_segment_header *)note->next);
-    hd_naming_use(merge->naming, excerpt);
-    read_snapshot(snapshots, merge, merged, excerpt);
+        merged->image ? NULL : hd_segment_image_copy((const hd_segment_header *)note->next);
+    if (excerpt)
+        hd_naming_use(merge->naming, excerpt);
+    read_snapshot(snapshots, merge, merged, excerpt ? excerpt : merged->image);
 }
 
 static void discard(void *snapshots)

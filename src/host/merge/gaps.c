@@ -64,23 +64,17 @@ void hd_gaps_add(hd_gaps *gaps, const hd_process *process, const hd_index_entry 
 
 static hd_rank_set *absent_ranks(const hd_rank_set *present, int32_t ranks)
 {
-    hd_rank_set *absent = hd_rank_set_new();
-    int32_t next = 0;
-    for (guint i = 0; i <= present->len; i++) {
-        hd_rank_range range = i < present->len ? g_array_index(present, hd_rank_range, i)
-                                               : (hd_rank_range){ranks, ranks};
-        if (range.first > next)
-            hd_rank_set_add_range(absent, (hd_rank_range){next, range.first - 1});
-        next = range.last + 1;
-    }
-    return absent;
+    g_autoptr(hd_rank_set) all = hd_rank_set_new();
+    if (present->len)
+        hd_rank_set_add_range(all, (hd_rank_range){0, ranks - 1});
+    return hd_rank_set_without(all, present);
 }
 
 static void notice_ranks(hd_job *job, const hd_rank_set *ranks, const char *text)
 {
-    g_autofree char *list = hd_rank_set_format(ranks);
+    g_autofree char *label = hd_rank_set_label(ranks);
     if (ranks->len > 0)
-        hd_job_notice(job, "rank%s %s: %s", hd_rank_set_size(ranks) > 1 ? "s" : "", list, text);
+        hd_job_notice(job, "%s: %s", label, text);
 }
 
 /* While a job may be running, data that is missing may be yet to come, or half written. */
@@ -129,8 +123,7 @@ void hd_gaps_finish(hd_gaps *gaps, hd_job *job, bool explained)
     gaps->coverage->lacks_data |=
         gaps->stale->len || gaps->damaged->len || gaps->checkpoints->unreadable;
     gaps->coverage->awaits_more |= gaps->hosts_with_more->len > 0;
-    g_autoptr(hd_rank_set) absent =
-        absent_ranks(gaps->present, gaps->present->len ? job->ranks : 0);
+    g_autoptr(hd_rank_set) absent = absent_ranks(gaps->present, job->ranks);
     if (gaps->present->len == 0 && !explained)
         hd_job_notice(
             job, "no process left any data: the job was killed early on other hosts, or its "

@@ -27,16 +27,19 @@ static void foresee(hd_merge *merge, const hd_merged_process *merged)
     }
 }
 
-static void add_costs(hd_merge *merge, hd_segment_image *image, uint32_t number, hd_costs *costs)
+/* Returns whether any time went to paths that the tree had no room for. */
+static bool add_costs(hd_merge *merge, hd_segment_image *image, uint32_t number, hd_costs *costs)
 {
     hd_records totals = totals_of(image, number);
     guint used = 0;
+    bool has_other_paths = false;
     hd_costs_resize(costs, totals.count);
     for (uint32_t i = 0; i < totals.count; i++) {
         const hd_total_record *total = (const hd_total_record *)totals.records + i;
         if (!hd_total_is_charged(total))
             continue;
         used = i + 1;
+        has_other_paths |= (total->path & HD_NODE_OTHER) != 0;
         hd_cost *cost = hd_cost_at(costs, i);
         cost->path = hd_naming_path(merge->naming, total->path);
         cost->physical = hd_naming_path(merge->naming, total->physical);
@@ -45,6 +48,7 @@ static void add_costs(hd_merge *merge, hd_segment_image *image, uint32_t number,
         cost->cpu_ns = MIN(cost->cpu_ns, cost->time_ns);
     }
     hd_costs_resize(costs, used);
+    return has_other_paths;
 }
 
 static void add_bins(hd_segment_image *image, uint32_t number, hd_thread_profile *thread)
@@ -63,10 +67,11 @@ static void add_bins(hd_segment_image *image, uint32_t number, hd_thread_profile
     g_array_set_size(thread->bins, used);
 }
 
-static void add_thread(hd_merge *merge, hd_merged_process *merged, const hd_thread_record *record)
+static hd_thread_profile *add_thread(hd_merge *merge, hd_merged_process *merged,
+                                     const hd_thread_record *record)
 {
     hd_process *process = merged->process;
-    uint32_t number = merged->threads->len;
+
     hd_thread_profile *thread = hd_thread_profiles_add(merged->threads, merge->job->costs->width);
     thread->flags = record->flags;
     if (process->start_ns + record->origin_ns < HD_ORIGIN_NS_LIMIT &&
@@ -74,8 +79,6 @@ static void add_thread(hd_merge *merge, hd_merged_process *merged, const hd_thre
         thread->origin_ns = process->start_ns + record->origin_ns;
         thread->bin_ns = record->bin_ns;
     }
-    add_costs(merge, merged->image, number, thread->costs);
-    add_bins(merged->image, number, thread);
 
     if (!(record->flags & HD_THREAD_MPI_HELPER))
         process->threads += (uint32_t)record->started;
@@ -83,23 +86,10 @@ static void add_thread(hd_merge *merge, hd_merged_process *merged, const hd_thre
     process->samples.complete += MIN(record->complete, record->samples);
     process->samples.lost += record->lost;
     process->own_ns += record->own_ns;
+    return thread;
 }
 
-static bool has_other_paths(hd_segment_image *image)
-{
-    uint32_t threads = hd_segment_image_threads(image).count;
-    for (uint32_t number = 0; number < threads; number++) {
-        hd_records totals = totals_of(image, number);
-        for (uint32_t i = 0; i < totals.count; i++) {
-            const hd_total_record *total = (const hd_total_record *)totals.records + i;
-            if (total->path & HD_NODE_OTHER && hd_total_is_charged(total))
-                return true;
-        }
-    }
-    return false;
-}
-
-static void note_notices(GByteArray *note, hd_segment_image *image)
+static void note_notices(GByteArray *note, hd_segment_image *image, bool has_other_paths)
 {
     hd_records notices =
         hd_segment_image_table(image, HD_KIND_NOTICE, HD_OWNER_PROCESS, sizeof(hd_text_id));
@@ -121,7 +111,7 @@ static void note_notices(GByteArray *note, hd_segment_image *image)
         hd_buffer_put_text(
             note, "shared memory ran out during the run, so some time shows as [other].\n"
                   "Make room in /dev/shm, or set HEDDLE_LIVE_DIR to another node-local folder.");
-    else if (has_other_paths(image))
+    else if (has_other_paths)
         hd_buffer_put_text(
             note, "a process had more call paths than heddle keeps, so the time of the later ones "
                   "shows as [other], below their nearest known caller.\n"
@@ -131,9 +121,14 @@ static void note_notices(GByteArray *note, hd_segment_image *image)
 static void add(G_GNUC_UNUSED void *state, hd_merge *merge, hd_merged_process *merged)
 {
     hd_records threads = hd_segment_image_threads(merged->image);
-    for (uint32_t number = 0; number < threads.count; number++)
-        add_thread(merge, merged, (const hd_thread_record *)threads.records + number);
-    note_notices(merged->note, merged->image);
+    bool has_other_paths = false;
+    for (uint32_t number = 0; number < threads.count; number++) {
+        hd_thread_profile *thread =
+            add_thread(merge, merged, (const hd_thread_record *)threads.records + number);
+        has_other_paths |= add_costs(merge, merged->image, number, thread->costs);
+        add_bins(merged->image, number, thread);
+    }
+    note_notices(merged->note, merged->image, has_other_paths);
 }
 
 static void collect(G_GNUC_UNUSED void *state, hd_merge *merge,

@@ -49,7 +49,7 @@ hd_parts *hd_parts_begin(hd_merge *merge)
     *parts = (hd_parts){.merge = merge, .note = g_byte_array_new()};
     for (size_t i = 0; i < PART_COUNT; i++) {
         const hd_part *part = registry[i];
-        g_assert(part->sharing || part->awaits || !(part->survey || part->add));
+        g_assert(part->sharing || (!part->survey && (part->awaits || !part->add)));
         parts->all[i] = (running){part, part->sharing ? *part->sharing : (hd_sharing){0}, NULL};
     }
     begin_all(parts);
@@ -71,10 +71,15 @@ void hd_parts_finish(hd_merge *merge)
     }
 }
 
+static bool awaits(const hd_part *part, const hd_segment_image *image)
+{
+    return part->awaits && image && hd_segment_image_has_any(image, part->awaits);
+}
+
 bool hd_parts_need_leader_for(const hd_segment_image *image)
 {
     for (size_t i = 0; i < PART_COUNT; i++) {
-        if (registry[i]->awaits && hd_segment_image_has_any(image, registry[i]->awaits))
+        if (awaits(registry[i], image))
             return true;
     }
     return false;
@@ -90,36 +95,28 @@ void hd_parts_foresee(hd_parts *parts, const hd_merged_process *process)
     hd_path_table_set_asking(hd_naming_path_table(parts->merge->naming), false);
 }
 
-void hd_parts_survey(hd_parts *parts, hd_merged_process *process, bool shared)
+void hd_parts_survey(hd_parts *parts, hd_merged_process *process)
 {
     for (running *at = parts->all; at < parts->all + PART_COUNT; at++) {
-        if (at->part->survey && (at->part->sharing != NULL) == shared)
+        if (at->part->survey)
             at->part->survey(at->state, parts->merge, process);
     }
 }
 
-bool hd_parts_have_unshared_survey(const hd_parts *parts)
-{
-    for (size_t i = 0; i < PART_COUNT; i++) {
-        if (parts->all[i].part->survey && !parts->all[i].part->sharing)
-            return true;
-    }
-    return false;
-}
-
-static void collect(hd_parts *parts, const running *at, const hd_merged_process *process,
-                    hd_buffer note)
+/* The leader's share of a part's work on one process. */
+static void collect(hd_parts *parts, const running *at, hd_merged_process *process, hd_buffer note)
 {
     if (at->sharing.collect && hd_buffer_size(&note))
         at->sharing.collect(at->state, parts->merge, process, &note);
+    if (awaits(at->part, process->image))
+        at->part->add(at->state, parts->merge, process);
 }
 
-void hd_parts_add(hd_parts *parts, hd_merged_process *process, bool with_unshared,
-                  GByteArray *notes)
+void hd_parts_add(hd_parts *parts, hd_merged_process *process, GByteArray *notes)
 {
     for (running *at = parts->all; at < parts->all + PART_COUNT; at++) {
         process->note = g_byte_array_set_size(parts->note, 0);
-        if (at->part->add && (at->part->sharing || with_unshared))
+        if (at->part->add && at->part->sharing)
             at->part->add(at->state, parts->merge, process);
         if (parts->merge->writer)
             collect(parts, at, process, hd_buffer_open(parts->note));
@@ -128,11 +125,10 @@ void hd_parts_add(hd_parts *parts, hd_merged_process *process, bool with_unshare
     }
 }
 
-void hd_parts_collect(hd_parts *parts, const hd_merged_process *process, hd_buffer *notes)
+void hd_parts_collect(hd_parts *parts, hd_merged_process *process, hd_buffer *notes)
 {
-    for (running *at = parts->all; at < parts->all + PART_COUNT; at++) {
+    for (running *at = parts->all; at < parts->all + PART_COUNT; at++)
         collect(parts, at, process, hd_buffer_take_block(notes));
-    }
 }
 
 static void hand_over(void *context, GByteArray *sums)

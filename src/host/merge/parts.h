@@ -16,14 +16,12 @@ bool hd_parts_need_leader_for(const hd_segment_image *image);
 
 void hd_parts_foresee(hd_parts *parts, const hd_merged_process *process);
 
-/* Runs the shared parts, or else the others. */
-void hd_parts_survey(hd_parts *parts, hd_merged_process *process, bool shared);
-bool hd_parts_have_unshared_survey(const hd_parts *parts);
+void hd_parts_survey(hd_parts *parts, hd_merged_process *process);
 
 /* The leader collects each note at once. A helper appends them to `notes`, for hd_parts_collect. */
-void hd_parts_add(hd_parts *parts, hd_merged_process *process, bool with_unshared,
-                  GByteArray *notes);
-void hd_parts_collect(hd_parts *parts, const hd_merged_process *process, hd_buffer *notes);
+void hd_parts_add(hd_parts *parts, hd_merged_process *process, GByteArray *notes);
+/* `process` has its image only if hd_parts_need_leader_for that image. */
+void hd_parts_collect(hd_parts *parts, hd_merged_process *process, hd_buffer *notes);
 
 /* Called by all members after each pass. */
 void hd_parts_pool(hd_parts *parts, hd_workers *workers, hd_pass pass);

@@ -21,7 +21,7 @@ typedef struct {
 
     hd_parts *parts;
     hd_costs *exact; /* the sums of the exact metrics; the job has those of the sampled ones */
-    bool needs_unshared, has_prefetched;
+    bool has_prefetched;
     hd_process process; /* a helper's process in hand */
 } member;
 
@@ -88,12 +88,12 @@ static hd_merged_process take_up(member *self, uint32_t index, hd_segment_image 
         .first_rank = entry->first_rank};
 }
 
-static void survey(member *self, uint32_t index, hd_segment_image *kept, bool shared)
+static void survey(member *self, uint32_t index, hd_segment_image *kept)
 {
     g_autoptr(hd_segment_image) image = kept ? kept : read_image(self, index, NULL);
     hd_merged_process merged = take_up(self, index, image);
     if (image)
-        hd_parts_survey(self->parts, &merged, shared);
+        hd_parts_survey(self->parts, &merged);
 }
 
 static void agree_on_paths(hd_path_table *path_table, hd_workers *workers)
@@ -122,30 +122,18 @@ static void survey_batch(member *self, hd_batch batch)
             hd_prefetch_symbols(self->merge->naming, image);
             self->has_prefetched = true;
         }
-        if (image) {
-            self->needs_unshared |= hd_parts_need_leader_for(image);
+        if (image)
             hd_parts_foresee(self->parts, &merged);
-        }
         if (hd_path_table_has_questions(path_table))
             g_ptr_array_add(waiting,
                             waiting->len < self->plan->batch_size ? g_steal_pointer(&image) : NULL);
         else if (image)
-            hd_parts_survey(self->parts, &merged, true);
+            hd_parts_survey(self->parts, &merged);
     }
     if (self->workers->size > 1)
         agree_on_paths(path_table, self->workers);
     for (guint i = 0; i < waiting->len; i++)
-        survey(self, batch.end - waiting->len + i, g_ptr_array_index(waiting, i), true);
-}
-
-static void agree_on_unshared(member *self)
-{
-    g_autoptr(GByteArray) votes = g_byte_array_new();
-    if (self->needs_unshared)
-        hd_buffer_put_number(votes, 1);
-    hd_workers_gather(self->workers, votes);
-    g_autoptr(GByteArray) all = hd_workers_broadcast(self->workers, votes);
-    self->needs_unshared = all->len > 0;
+        survey(self, batch.end - waiting->len + i, g_ptr_array_index(waiting, i));
 }
 
 static void hand_over_metrics(void *metrics, GByteArray *bytes)
@@ -235,9 +223,10 @@ static void add(member *self, uint32_t index, GByteArray *results)
     if (!leads(self)) {
         hd_buffer_put_number(results, index);
         hd_buffer_put_number(results, source);
+        hd_buffer_put_number(results, hd_parts_need_leader_for(image));
     }
     if (image)
-        hd_parts_add(self->parts, &merged, self->needs_unshared, results);
+        hd_parts_add(self->parts, &merged, results);
     sum_costs(self, &merged);
     g_autoptr(GByteArray) packed = hd_threads_pack(threads);
     g_autoptr(GByteArray) packed_exact =
@@ -253,8 +242,11 @@ static void add(member *self, uint32_t index, GByteArray *results)
 
 static void collect_result(member *self, hd_buffer *results)
 {
-    hd_merged_process merged = take_up(self, (uint32_t)hd_buffer_take_number(results), NULL);
+    uint32_t index = (uint32_t)hd_buffer_take_number(results);
     uint32_t source = (uint32_t)hd_buffer_take_number(results);
+    g_autoptr(hd_segment_image) image =
+        hd_buffer_take_number(results) ? read_image(self, index, NULL) : NULL;
+    hd_merged_process merged = take_up(self, index, image);
     if (source != NO_SOURCE)
         hd_parts_collect(self->parts, &merged, results);
     hd_process counted = *HD_BUFFER_TAKE(results, hd_process);
@@ -275,15 +267,6 @@ static void add_batch(member *self, hd_batch batch)
     hd_workers_gather(self->workers, results);
     for (hd_buffer left = hd_buffer_open(results); leads(self) && hd_buffer_size(&left);)
         collect_result(self, &left);
-}
-
-static void add_alone(member *self)
-{
-    uint32_t count = self->plan->entries->len;
-    for (uint32_t index = 0; hd_parts_have_unshared_survey(self->parts) && index < count; index++)
-        survey(self, index, NULL, false);
-    for (uint32_t index = 0; index < count; index++)
-        add(self, index, NULL);
 }
 
 static void hand_over_costs(void *sums, GByteArray *bytes)
@@ -318,11 +301,10 @@ static void run_passes(member *self)
     hd_parts_pool(self->parts, self->workers, HD_PASS_SURVEY);
     self->merge->shared_paths = self->merge->job->paths->paths->len;
     agree_on_metrics(self, known_metrics);
-    agree_on_unshared(self);
+
     gather_failures(self);
-    if (self->needs_unshared && leads(self))
-        add_alone(self);
-    for (uint32_t turn = 0; !self->needs_unshared && turn < self->plan->turns; turn++)
+
+    for (uint32_t turn = 0; turn < self->plan->turns; turn++)
         add_batch(self, batches[turn]);
     gather_failures(self);
     hd_parts_pool(self->parts, self->workers, HD_PASS_ADD);

@@ -26,6 +26,7 @@ typedef struct hd_finding {
     hd_rank_set *ranks;
     char *message; /* It is for people alone. Its first line is a headline. */
     hd_named_stack *stack;
+    uint32_t path; /* in the merge: the job's path for `stack`, of a check's fault */
     /* NULL unless these ranks were seen to wait, and empty if it is not known for whom. */
     hd_rank_set *waits_for;
     hd_thread_wait thread_wait;
@@ -37,9 +38,9 @@ typedef struct hd_finding {
     double saving_seconds; /* the most that following a piece of advice could save; else 0 */
     char *check_rule;      /* which fault of its kind; NULL unless a check found it */
     uint64_t count, bytes; /* of a check's fault, summed over its repeats and ranks */
-    uint32_t path;         /* in the merge: the job's path for `stack`, of a check's fault */
-    uint32_t step;         /* whose ranks these are; 0 unless the job has several */
-    GPtrArray *related;    /* hd_finding: the other stacks that explain it */
+
+    uint32_t step;      /* whose ranks these are; 0 unless the job has several */
+    GPtrArray *related; /* hd_finding: the other stacks that explain it */
     /* In a deadlock or hang: the wait of the one thread that `stack` was taken from, or NULL. */
     struct hd_finding *culprit;
 } hd_finding;

@@ -104,7 +104,7 @@ hd_named_stack *hd_paths_borrow_stack(const hd_paths *paths, hd_id path)
 {
     hd_named_stack *stack = g_array_sized_new(FALSE, FALSE, sizeof(hd_named_frame), USUAL_DEPTH);
     for (; path; path = hd_paths_path(paths, path)->parent) {
-        const hd_site *site = hd_paths_site(paths, hd_paths_path(paths, path)->site);
+        const hd_site *site = hd_path_site(paths, path);
         const hd_function *function = hd_paths_function(paths, site->function);
         hd_named_frame frame = {function->kind, function->marker, (char *)function->name,
                                 (char *)hd_paths_file(paths, site->file), site->line};

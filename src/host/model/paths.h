@@ -82,9 +82,13 @@ static inline const hd_path *hd_paths_path(const hd_paths *paths, hd_id path)
     return &g_array_index(paths->paths, hd_path, path);
 }
 
+static inline const hd_site *hd_path_site(const hd_paths *paths, hd_id path)
+{
+    return hd_paths_site(paths, hd_paths_path(paths, path)->site);
+}
+
 /* The function that a path ends in. */
 static inline const hd_function *hd_path_function(const hd_paths *paths, hd_id path)
 {
-    return hd_paths_function(paths,
-                             hd_paths_site(paths, hd_paths_path(paths, path)->site)->function);
+    return hd_paths_function(paths, hd_path_site(paths, path)->function);
 }

@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-static const hd_site *last_site(const hd_paths *paths, hd_id path)
-{
-    return hd_paths_site(paths, hd_paths_path(paths, path)->site);
-}
-
 static const char *last_name(const hd_paths *paths, hd_id path)
 {
     return hd_path_function(paths, path)->name;
@@ -21,7 +16,7 @@ static bool is_stub(const char *name)
 static bool is_glue(const hd_paths *paths, hd_id path, const char *called)
 {
     const char *name = last_name(paths, path);
-    const char *file = hd_paths_file(paths, last_site(paths, path)->file);
+    const char *file = hd_paths_file(paths, hd_path_site(paths, path)->file);
     size_t length = strlen(called);
     return is_stub(name) || g_str_has_prefix(name, "__cudaLaunchKernel") ||
            (file && g_str_has_suffix(file, "/cuda_runtime.h")) ||

@@ -212,11 +212,9 @@ hd_id hd_naming_path(hd_naming *naming, hd_node_id node)
 hd_id hd_naming_mpi_site(hd_naming *naming, hd_frame frame)
 {
     const hd_paths *paths = naming->job_paths;
-    hd_id id = hd_naming_extend(naming, 0, frame);
-    const hd_path *path = hd_paths_path(paths, id);
-    while (path->parent &&
-           g_str_has_prefix(
-               hd_paths_function(paths, hd_paths_site(paths, path->site)->function)->name, "MPI::"))
-        path = hd_paths_path(paths, path->parent);
-    return path->site;
+    hd_id path = hd_naming_extend(naming, 0, frame);
+    while (hd_paths_path(paths, path)->parent &&
+           g_str_has_prefix(hd_path_function(paths, path)->name, "MPI::"))
+        path = hd_paths_path(paths, path)->parent;
+    return hd_paths_path(paths, path)->site;
 }

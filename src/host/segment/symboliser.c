@@ -99,11 +99,6 @@ static const hd_id *chain_of(hd_symboliser *symboliser, const hd_frame_key *fram
     return &g_array_index(symboliser->chains, hd_id, start);
 }
 
-static const hd_site *last_site(const hd_paths *paths, hd_id path)
-{
-    return hd_paths_site(paths, hd_paths_path(paths, path)->site);
-}
-
 static bool holds_function(const hd_paths *paths, const hd_id *chain, hd_id function)
 {
     while (*chain && hd_paths_site(paths, *chain)->function != function)
@@ -118,8 +113,8 @@ static hd_id extend_by_region(hd_symboliser *symboliser, hd_id parent,
     hd_paths *paths = symboliser->job->paths;
     const hd_id *around = chain_of(symboliser, frame_key);
     g_autoptr(GArray) inside = g_array_new(FALSE, FALSE, sizeof(hd_id));
-    for (; last_site(paths, parent)->inlined &&
-           !holds_function(paths, around, last_site(paths, parent)->function);
+    for (; hd_path_site(paths, parent)->inlined &&
+           !holds_function(paths, around, hd_path_site(paths, parent)->function);
          parent = hd_paths_path(paths, parent)->parent)
         g_array_prepend_vals(inside, &hd_paths_path(paths, parent)->site, 1);
 
@@ -136,7 +131,7 @@ static bool continues_call(const hd_symboliser *symboliser, hd_id parent, hd_id 
     const hd_paths *paths = symboliser->job->paths;
     return hd_id_map_find(symboliser->split_sites, site, 0) &&
            !hd_id_map_find(symboliser->split_sites, hd_paths_path(paths, parent)->site, 0) &&
-           last_site(paths, parent)->function == hd_paths_site(paths, site)->function;
+           hd_path_site(paths, parent)->function == hd_paths_site(paths, site)->function;
 }
 
 hd_id hd_symboliser_extend(hd_symboliser *symboliser, hd_id parent, const hd_frame_key *frame_key)
