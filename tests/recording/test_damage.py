@@ -83,7 +83,7 @@ def test_upkeep_with_sqlite_changes_nothing(original, upkeep):
 
 
 @pytest.mark.parametrize("change", ["UPDATE costs SET time_ns = time_ns + 1", "DELETE FROM source", "DROP TABLE checks",
-                                    "UPDATE monitor_times SET cpu_ns = 1", "DROP TABLE checksums", "PRAGMA user_version = 0"])
+                                    "UPDATE processes SET monitor_ns = 1", "DROP TABLE checksums", "PRAGMA user_version = 0"])
 def test_changed_rows(original, change):
     shutil.copy(original, COPY)
     expected = outputs()

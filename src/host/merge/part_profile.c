@@ -128,6 +128,9 @@ static void add(G_GNUC_UNUSED void *state, hd_merge *merge, hd_merged_process *m
         has_other_paths |= add_costs(merge, merged->image, number, thread->costs);
         add_bins(merged->image, number, thread);
     }
+    hd_records monitor = hd_segment_image_table(merged->image, HD_KIND_MONITOR_TIME,
+                                                HD_OWNER_PROCESS, sizeof(uint64_t));
+    merged->process->monitor_ns = monitor.count ? *(const uint64_t *)monitor.records : 0;
     note_notices(merged->note, merged->image, has_other_paths);
 }
 

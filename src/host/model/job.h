@@ -28,8 +28,9 @@ typedef struct {
     hd_sample_counts samples;
     uint64_t state_ns[HD_STATE_COUNT];
     uint64_t cpu_ns;
-    uint64_t own_ns; /* spent in heddle's handler */
-    uint32_t step;   /* from 1; 0 outside the ranks */
+    uint64_t own_ns;     /* spent in heddle's handler */
+    uint64_t monitor_ns; /* the processor time of heddle's own thread */
+    uint32_t step;       /* from 1; 0 outside the ranks */
     hd_load load;
 } hd_process;
 

@@ -40,12 +40,13 @@ static const struct {
                   " complete INT, lost INT, work_ns INT, overhead_ns INT, waiting_ns INT,"
                   " mpi_ns INT, blocked_ns INT, cpu_ns INT, own_ns INT, step INT,"
                   " workers INT, runtime_ns INT, useful_ns INT, most_useful_ns INT,"
-                  " workers_own_ns INT, busiest_own_ns INT, runnable_ns INT, preempted_ns INT)"},
+                  " workers_own_ns INT, busiest_own_ns INT, runnable_ns INT, preempted_ns INT,"
+                  " monitor_ns INT)"},
     {"profiles", "(process INTEGER PRIMARY KEY, threads BLOB)"},
     {"exact_profiles", "(process INTEGER PRIMARY KEY, threads BLOB)"},
     {"losses", "(step INT, kind INT, total_ns REAL, certain_ns REAL, places BLOB,"
                " PRIMARY KEY(step, kind))"},
-    {"monitor_times", "(rank INT, cpu_ns INT, step INT)"},
+
     {"gpu_losses", "(rank INT, dropped INT, untimed INT, unplaced INT, step INT)"},
 
     /* Its one row has what the job itself showed. Rules add advice when it is read. */

@@ -80,7 +80,7 @@ static void write_process(hd_writer *writer, uint32_t id, const hd_process *proc
                  HD_INT(process->own_ns), HD_INT(process->step), HD_INT(load->workers),
                  HD_INT(load->runtime_ns), HD_INT(load->useful_ns), HD_INT(load->most_useful_ns),
                  HD_INT(load->own_ns), HD_INT(load->busiest_own_ns), HD_INT(load->runnable_ns),
-                 HD_INT(load->preempted_ns));
+                 HD_INT(load->preempted_ns), HD_INT(process->monitor_ns));
 }
 
 void hd_writer_add_job(hd_writer *writer, const hd_run *run, const hd_job *job)

@@ -2,7 +2,6 @@
 #include "host/report/findings.h"
 #include "host/report/report.h"
 #include "host/report/text/names.h"
-#include "host/store/monitor_times.h"
 
 #define MOST_NOTICES 3
 
@@ -18,6 +17,7 @@ static hd_process sum_of_processes(const hd_report *report)
         sum.samples.lost += process->samples.lost;
         sum.cpu_ns += process->cpu_ns;
         sum.own_ns += process->own_ns;
+        sum.monitor_ns += process->monitor_ns;
     }
     return sum;
 }
@@ -25,8 +25,8 @@ static hd_process sum_of_processes(const hd_report *report)
 static void print_samples(const hd_report *report, const hd_text *text)
 {
     hd_process sum = sum_of_processes(report);
-    uint64_t monitor_ns = hd_monitor_time_read(report->recording, report->filter.ranks);
-    if (!sum.samples.total && !monitor_ns)
+
+    if (!sum.samples.total && !sum.monitor_ns)
         return;
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "%s%s", hd_count_of(sum.samples.total, "sample").text,
@@ -41,8 +41,8 @@ static void print_samples(const hd_report *report, const hd_text *text)
     if (sum.cpu_ns > sum.own_ns)
         g_string_append_printf(line, " (%s)",
                                hd_percent((double)sum.own_ns, (double)sum.cpu_ns).text);
-    if (monitor_ns)
-        g_string_append_printf(line, ", its thread %s", hd_nanoseconds(monitor_ns).text);
+    if (sum.monitor_ns)
+        g_string_append_printf(line, ", its thread %s", hd_nanoseconds(sum.monitor_ns).text);
     hd_text_line(text, HD_STYLE_FAINT, "%s", line->str);
 }
 
@@ -82,9 +82,7 @@ static bool add_quality(const hd_report *report, json_t *root, G_GNUC_UNUSED GEr
                                   (json_int_t)sum.samples.complete, "lost",
                                   (json_int_t)sum.samples.lost));
     json_object_set_new(root, "handler_seconds", hd_json_seconds(sum.own_ns));
-    json_object_set_new(
-        root, "monitor_seconds",
-        hd_json_seconds(hd_monitor_time_read(report->recording, report->filter.ranks)));
+    json_object_set_new(root, "monitor_seconds", hd_json_seconds(sum.monitor_ns));
     json_t *notices = json_array();
     for (guint i = 0; i < report->job->notices->len; i++)
         json_array_append_new(notices, hd_json_text(g_ptr_array_index(report->job->notices, i)));

@@ -25,9 +25,9 @@ static const conversion conversions[] = {
     {"spreads", "spreads", "*, 1", false},
     {"bands", "bands", "*, 1", false},
 
-    {"processes", "processes", "*, rank >= 0, 0, 0, 0, 0, 0, 0, 0, 0", true},
+    {"processes", "processes", "*, rank >= 0, 0, 0, 0, 0, 0, 0, 0, 0, 0", true},
     {"exact_profiles", NULL, NULL, false},
-    {"monitor_times", "monitor_times", "*, 1", false},
+
     {"gpu_losses", "gpu_losses", "*, 1", false},
 
     /* Format 1 kept no losses, but has the advice that it drew from them among its findings. */
@@ -66,6 +66,18 @@ static bool add_loads(sqlite3 *database)
            sqlite3_exec(database, copy, NULL, NULL, NULL) == SQLITE_OK;
 }
 
+/* Format 1 kept the monitor's time by rank, so the rank's first process gets all of it. */
+static bool add_monitor_times(sqlite3 *database)
+{
+    return !hd_database_has_table(database, "monitor_times") ||
+           sqlite3_exec(database,
+                        "UPDATE temp.processes SET monitor_ns = ns FROM"
+                        " (SELECT rank, min(id) AS first FROM main.processes GROUP BY rank) JOIN"
+                        " (SELECT rank, sum(cpu_ns) AS ns FROM main.monitor_times GROUP BY rank)"
+                        " USING(rank) WHERE id = first",
+                        NULL, NULL, NULL) == SQLITE_OK;
+}
+
 bool hd_migrate_from_1(sqlite3 *database)
 {
     g_autoptr(sqlite3_stmt) version = hd_find_row(database, "PRAGMA user_version", 0, 0);
@@ -75,6 +87,7 @@ bool hd_migrate_from_1(sqlite3 *database)
     bool ok = sqlite3_exec(database, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL) == SQLITE_OK;
     for (size_t i = 0; ok && i < G_N_ELEMENTS(conversions); i++)
         ok = convert(database, &conversions[i]);
-    return ok && add_loads(database) && hd_migrate_functions(database) &&
-           hd_migrate_quantities(database) && hd_migrate_findings_from_1(database);
+    return ok && add_loads(database) && add_monitor_times(database) &&
+           hd_migrate_functions(database) && hd_migrate_quantities(database) &&
+           hd_migrate_findings_from_1(database);
 }
