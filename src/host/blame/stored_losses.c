@@ -55,22 +55,18 @@ void hd_losses_write(hd_writer *writer, uint32_t step, const hd_losses *losses)
     }
 }
 
-static bool read_total(sqlite3_stmt *row, void *losses)
-{
-    if (hd_column_count(row, 0) >= HD_LOSS_KINDS)
-        return false;
-    hd_loss *loss = &((hd_losses *)losses)->kinds[hd_column_count(row, 0)];
-    loss->total_ns = sqlite3_column_double(row, 1);
-    loss->certain_ns = sqlite3_column_double(row, 2);
-    return true;
-}
-
 bool hd_losses_read_totals(hd_recording *step, hd_losses *losses, GError **error)
 {
-    return hd_each_row_of_steps(step,
-                                "SELECT kind, total_ns, certain_ns FROM losses WHERE" HD_IN_STEPS,
-                                read_total, losses) ||
-           hd_database_damaged(step->path, error);
+    g_auto(hd_rows) rows =
+        hd_rows_of_steps(step, "SELECT kind, total_ns, certain_ns FROM losses WHERE" HD_IN_STEPS);
+    for (sqlite3_stmt *row; (row = hd_rows_next(&rows));) {
+        uint64_t kind = hd_column_count(row, 0);
+        if (kind >= HD_LOSS_KINDS)
+            return hd_database_damaged(step->path, error);
+        losses->kinds[kind].total_ns = sqlite3_column_double(row, 1);
+        losses->kinds[kind].certain_ns = sqlite3_column_double(row, 2);
+    }
+    return !rows.failed || hd_database_damaged(step->path, error);
 }
 
 bool hd_loss_read_places(hd_recording *step, hd_loss_kind kind, hd_loss *loss, GError **error)
@@ -80,7 +76,6 @@ bool hd_loss_read_places(hd_recording *step, hd_loss_kind kind, hd_loss *loss, G
                     hd_recording_only_step(step), kind);
     if (!row)
         return hd_database_damaged(step->path, error);
-    const void *blob = sqlite3_column_blob(row, 0);
-    g_auto(hd_unpacker) numbers = hd_unpack_start(blob, (size_t)sqlite3_column_bytes(row, 0));
+    g_auto(hd_unpacker) numbers = hd_column_numbers(row, 0);
     return unpack_places(&numbers, step->job, loss) || hd_database_damaged(step->path, error);
 }

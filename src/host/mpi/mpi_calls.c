@@ -37,10 +37,8 @@ static GByteArray *pack_rows(const hd_mpi_row *rows, guint count)
         const hd_mpi_tally *tally = &row->total;
         const uint64_t fields[] = {tally->function, tally->site,    tally->calls,
                                    tally->bytes,    tally->time_ns, tally->sampled_calls};
-        for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-            hd_pack_number(numbers, fields[i]);
-        for (int bin = 0; bin < HD_MPI_SIZE_BINS; bin++)
-            hd_pack_number(numbers, tally->sizes[bin]);
+        hd_pack_numbers(numbers, fields, G_N_ELEMENTS(fields));
+        hd_pack_numbers(numbers, tally->sizes, HD_MPI_SIZE_BINS);
     }
     return hd_pack_finish(numbers);
 }
@@ -70,80 +68,55 @@ void hd_mpi_write_totals(hd_writer *writer, uint32_t step, const hd_mpi_profile 
     }
 }
 
-static bool load_names(sqlite3_stmt *row, void *context)
-{
-    hd_mpi_names *names = context;
-    char **fields[] = {&names->implementation, &names->version, &names->abi};
-    for (int i = 0; i < (int)G_N_ELEMENTS(fields); i++) {
-        g_autofree char *before = *fields[i];
-        *fields[i] = before ? g_strconcat(before, "/", hd_column_text(row, i), NULL)
-                            : g_strdup(hd_column_text(row, i));
-    }
-    return true;
-}
-
 bool hd_mpi_read_names(hd_recording *recording, hd_mpi_names *names)
 {
-    return hd_each_row_of_steps(recording,
-                                "SELECT DISTINCT implementation, version, abi"
-                                " FROM mpi_library WHERE" HD_IN_STEPS,
-                                load_names, names) &&
-           names->implementation;
+    char **fields[] = {&names->implementation, &names->version, &names->abi};
+    g_auto(hd_rows) rows = hd_rows_of_steps(
+        recording,
+        "SELECT DISTINCT implementation, version, abi FROM mpi_library WHERE" HD_IN_STEPS);
+    for (sqlite3_stmt *row; (row = hd_rows_next(&rows));) {
+        for (int i = 0; i < (int)G_N_ELEMENTS(fields); i++) {
+            g_autofree char *before = *fields[i];
+            *fields[i] = before ? g_strconcat(before, "/", hd_column_text(row, i), NULL)
+                                : g_strdup(hd_column_text(row, i));
+        }
+    }
+    return !rows.failed && names->implementation;
 }
 
-typedef struct {
-    const hd_job *job;
-    const hd_rank_set *wanted;
-    hd_mpi_profile *profile;
-} loading;
-
-/* The blob is the row's second column. */
-static bool unpack_rows(sqlite3_stmt *row, const loading *load, const hd_rank_set *ranks)
+/* The row has a list of ranks, or one rank, and then the tallies. */
+static bool add_row(sqlite3_stmt *row, const hd_job *job, hd_mpi_profile *profile)
 {
-    const void *blob = sqlite3_column_blob(row, 1);
-    g_auto(hd_unpacker) numbers = hd_unpack_start(blob, (size_t)sqlite3_column_bytes(row, 1));
+    g_autoptr(hd_rank_set) ranks = hd_rank_set_parse("ranks", hd_column_text(row, 0), NULL);
+    if (!ranks)
+        return false;
+    g_auto(hd_unpacker) numbers = hd_column_numbers(row, 1);
     while (!numbers.failed && numbers.position < numbers.size) {
         hd_mpi_tally tally;
         tally.function = hd_unpack_below(&numbers, HEDDLE_MPI_FUNCTIONS);
-        tally.site = hd_unpack_below(&numbers, load->job->paths->sites->len);
+        tally.site = hd_unpack_below(&numbers, job->paths->sites->len);
         uint64_t *fields[] = {&tally.calls, &tally.bytes, &tally.time_ns, &tally.sampled_calls};
         for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
             *fields[i] = hd_unpack_number(&numbers);
         for (int bin = 0; bin < HD_MPI_SIZE_BINS; bin++)
             tally.sizes[bin] = hd_unpack_number(&numbers);
-        hd_rank_set_add_all(hd_mpi_profile_add(load->profile, &tally)->ranks, ranks);
+        hd_rank_set_add_all(hd_mpi_profile_add(profile, &tally)->ranks, ranks);
     }
     return !numbers.failed;
-}
-
-static bool load_total(sqlite3_stmt *row, void *load)
-{
-    g_autoptr(hd_rank_set) ranks = hd_rank_set_parse("ranks", hd_column_text(row, 0), NULL);
-    return ranks && unpack_rows(row, load, ranks);
-}
-
-static bool load_rank(sqlite3_stmt *row, void *context)
-{
-    const loading *load = context;
-    int32_t rank = sqlite3_column_int(row, 0);
-    if (!hd_rank_set_contains(load->wanted, rank))
-        return true;
-    g_autoptr(hd_rank_set) ranks = hd_rank_set_new();
-    hd_rank_set_add(ranks, rank);
-    return unpack_rows(row, load, ranks);
 }
 
 hd_mpi_profile *hd_mpi_read_profile(hd_recording *recording, const hd_rank_set *ranks,
                                     GError **error)
 {
     g_autoptr(hd_mpi_profile) profile = hd_mpi_profile_new();
-    loading load = {recording->job, ranks, profile};
-    if (!(ranks ? hd_each_row_of_steps(recording,
-                                       "SELECT rank, tallies FROM mpi_ranks WHERE" HD_IN_STEPS,
-                                       load_rank, &load)
-                : hd_each_row_of_steps(recording,
-                                       "SELECT ranks, tally FROM mpi_calls WHERE" HD_IN_STEPS,
-                                       load_total, &load))) {
+    g_auto(hd_rows) rows =
+        hd_rows_of_steps(recording, ranks ? "SELECT rank, tallies FROM mpi_ranks WHERE" HD_IN_STEPS
+                                          : "SELECT ranks, tally FROM mpi_calls WHERE" HD_IN_STEPS);
+    for (sqlite3_stmt *row; (row = hd_rows_next(&rows));) {
+        if (!ranks || hd_rank_set_contains(ranks, sqlite3_column_int(row, 0)))
+            rows.failed = !add_row(row, recording->job, profile);
+    }
+    if (rows.failed) {
         hd_database_damaged(recording->path, error);
         return NULL;
     }

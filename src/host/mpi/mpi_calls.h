@@ -13,8 +13,7 @@ void hd_mpi_names_clear(hd_mpi_names *names);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hd_mpi_names, hd_mpi_names_clear)
 hd_mpi_names hd_mpi_names_of(const heddle_mpi_identity *mpi);
 
-/* Once for each step that used MPI. It creates the tables of this file, mpi_matrix.h and mpi_log.h.
- */
+/* Once for each step that used MPI. */
 void hd_mpi_write_start(hd_writer *writer, uint32_t step, const heddle_mpi_identity *mpi);
 /* A profile that has rows is packed, on any thread, and then written. */
 GByteArray *hd_mpi_pack_rank(const hd_mpi_profile *profile);

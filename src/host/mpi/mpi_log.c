@@ -16,66 +16,49 @@ void hd_mpi_write_gap(hd_writer *writer, const hd_mpi_gap *gap)
                  HD_INT(gap->step));
 }
 
-static bool note_row(sqlite3_stmt *row, void *found)
-{
-    (void)row;
-    return *(bool *)found = true;
-}
-
 bool hd_mpi_has_log(hd_recording *recording)
 {
-    bool found = false;
-    hd_each_row_of_steps(recording, "SELECT 1 FROM mpi_events WHERE" HD_IN_STEPS "LIMIT 1",
-                         note_row, &found);
-    return found;
+    g_auto(hd_rows) rows =
+        hd_rows_of_steps(recording, "SELECT 1 FROM mpi_events WHERE" HD_IN_STEPS);
+    return hd_rows_next(&rows) != NULL;
 }
 
-typedef struct {
-    const hd_job *job;
-    const hd_mpi_log_visitor *visitor;
-} reading;
-
-static bool read_event(sqlite3_stmt *row, void *context)
+static bool read_events(hd_recording *recording, const hd_mpi_log_visitor *visitor)
 {
-    const reading *read = context;
-    hd_mpi_event event = {.rank = sqlite3_column_int(row, 0),
-                          .thread = (uint32_t)hd_column_count(row, 1),
-                          .number = hd_column_count(row, 2),
-                          .start_ns = hd_column_count(row, 3),
-                          .duration_ns = sqlite3_column_int64(row, 4),
-                          .function = hd_column_text(row, 5),
-                          .site = (hd_id)hd_column_count(row, 6),
-                          .arguments = hd_column_text(row, 7),
-                          .step = (uint32_t)hd_column_count(row, 8)};
-    if (event.site >= read->job->paths->sites->len)
-        return false;
-    read->visitor->event(&event, read->visitor->context);
-    return true;
-}
-
-static bool read_gap(sqlite3_stmt *row, void *context)
-{
-    const reading *read = context;
-    hd_mpi_gap gap = {sqlite3_column_int(row, 0), hd_column_count(row, 1), hd_column_count(row, 2),
-                      (uint32_t)hd_column_count(row, 3)};
-    read->visitor->gap(&gap, read->visitor->context);
-    return true;
-}
-
-bool hd_mpi_read_log(hd_recording *recording, const hd_mpi_log_visitor *visitor, GError **error)
-{
-    reading read = {recording->job, visitor};
-    g_autofree char *events = g_strdup_printf(
+    g_autofree char *query = g_strdup_printf(
         "SELECT rank, thread, number, start_ns + %s AS start, duration_ns, function, site,"
         " arguments, step FROM mpi_events WHERE" HD_IN_STEPS "ORDER BY start, step, rank, number",
         recording->job->steps->len ? "(SELECT start_ns FROM steps WHERE step = mpi_events.step)"
                                    : "0");
-    return !hd_mpi_has_log(recording) ||
-           (hd_each_row_of_steps(recording, events, read_event, &read) &&
-            hd_each_row_of_steps(
-                recording,
-                "SELECT rank, after, count, step FROM mpi_dropped WHERE" HD_IN_STEPS
-                "ORDER BY step, rank, after",
-                read_gap, &read)) ||
-           hd_database_damaged(recording->path, error);
+    g_auto(hd_rows) rows = hd_rows_of_steps(recording, query);
+    for (sqlite3_stmt *row; (row = hd_rows_next(&rows));) {
+        hd_mpi_event event = {.rank = sqlite3_column_int(row, 0),
+                              .thread = (uint32_t)hd_column_count(row, 1),
+                              .number = hd_column_count(row, 2),
+                              .start_ns = hd_column_count(row, 3),
+                              .duration_ns = sqlite3_column_int64(row, 4),
+                              .function = hd_column_text(row, 5),
+                              .site = (hd_id)hd_column_count(row, 6),
+                              .arguments = hd_column_text(row, 7),
+                              .step = (uint32_t)hd_column_count(row, 8)};
+        if (event.site >= recording->job->paths->sites->len)
+            return false;
+        visitor->event(&event, visitor->context);
+    }
+    return !rows.failed;
+}
+
+bool hd_mpi_read_log(hd_recording *recording, const hd_mpi_log_visitor *visitor, GError **error)
+{
+    if (!read_events(recording, visitor))
+        return hd_database_damaged(recording->path, error);
+    g_auto(hd_rows) rows = hd_rows_of_steps(
+        recording, "SELECT rank, after, count, step FROM mpi_dropped WHERE" HD_IN_STEPS
+                   "ORDER BY step, rank, after");
+    for (sqlite3_stmt *row; (row = hd_rows_next(&rows));) {
+        hd_mpi_gap gap = {sqlite3_column_int(row, 0), hd_column_count(row, 1),
+                          hd_column_count(row, 2), (uint32_t)hd_column_count(row, 3)};
+        visitor->gap(&gap, visitor->context);
+    }
+    return !rows.failed || hd_database_damaged(recording->path, error);
 }

@@ -14,31 +14,21 @@ void hd_mpi_index_traffic(hd_writer *writer)
                       "CREATE INDEX IF NOT EXISTS mpi_traffic_by_step ON mpi_traffic(step)");
 }
 
-typedef struct {
-    int32_t ranks;
-    hd_mpi_traffic_visitor *visit;
-    void *context;
-} reading;
-
-static bool read_pair(sqlite3_stmt *row, void *context)
-{
-    const reading *read = context;
-    hd_mpi_traffic traffic = {sqlite3_column_int(row, 0), sqlite3_column_int(row, 1),
-                              hd_column_count(row, 2), hd_column_count(row, 3)};
-    if (traffic.source >= 0 && traffic.source < read->ranks && traffic.dest >= 0 &&
-        traffic.dest < read->ranks)
-        read->visit(&traffic, read->context);
-    return true;
-}
-
 bool hd_mpi_read_matrix(hd_recording *recording, hd_mpi_traffic_visitor *visit, void *context,
                         GError **error)
 {
     if (recording->job->steps->len)
         return true;
-    return hd_each_row_of_steps(recording,
-                                "SELECT source, dest, sum(messages), sum(bytes) FROM mpi_traffic"
-                                " WHERE" HD_IN_STEPS "GROUP BY source, dest ORDER BY source, dest",
-                                read_pair, &(reading){recording->job->ranks, visit, context}) ||
-           hd_database_damaged(recording->path, error);
+    int32_t ranks = recording->job->ranks;
+    g_auto(hd_rows) rows = hd_rows_of_steps(
+        recording, "SELECT source, dest, sum(messages), sum(bytes) FROM mpi_traffic"
+                   " WHERE" HD_IN_STEPS "GROUP BY source, dest ORDER BY source, dest");
+    for (sqlite3_stmt *row; (row = hd_rows_next(&rows));) {
+        hd_mpi_traffic traffic = {sqlite3_column_int(row, 0), sqlite3_column_int(row, 1),
+                                  hd_column_count(row, 2), hd_column_count(row, 3)};
+        if (traffic.source >= 0 && traffic.source < ranks && traffic.dest >= 0 &&
+            traffic.dest < ranks)
+            visit(&traffic, context);
+    }
+    return !rows.failed || hd_database_damaged(recording->path, error);
 }

@@ -40,8 +40,7 @@ bool hd_overview_read_band(hd_recording *recording, uint32_t band, uint64_t *sta
                     band, hd_recording_only_step(recording));
     if (!row)
         return false;
-    const void *blob = sqlite3_column_blob(row, 0);
-    g_auto(hd_unpacker) numbers = hd_unpack_start(blob, (size_t)sqlite3_column_bytes(row, 0));
+    g_auto(hd_unpacker) numbers = hd_column_numbers(row, 0);
     for (size_t i = 0; i < HD_OVERVIEW_ROW_SIZE; i++)
         state_ns[i] = hd_unpack_number(&numbers);
     return !numbers.failed;

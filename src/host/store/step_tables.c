@@ -18,22 +18,15 @@ void hd_steps_write(hd_writer *writer, const hd_job *job)
     }
 }
 
-static bool load_argument(sqlite3_stmt *row, void *command)
-{
-    g_strv_builder_add(command, hd_column_text(row, 0));
-    return true;
-}
-
 static bool load_step(sqlite3_stmt *row, void *context)
 {
     hd_job *job = context;
     uint32_t number = job->steps->len + 1;
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    if (!hd_each_row_between(sqlite3_db_handle(row),
-                             "SELECT text FROM step_arguments WHERE step = ?1 ORDER BY position",
-                             number, number, load_argument, words))
+    g_auto(GStrv) command =
+        hd_find_texts(sqlite3_db_handle(row),
+                      "SELECT text FROM step_arguments WHERE step = ? ORDER BY position", number);
+    if (!command)
         return false;
-    g_auto(GStrv) command = g_strv_builder_end(words);
     hd_job_step *step = hd_job_steps_add(job->steps, command);
     step->start_ns = hd_column_count(row, 1);
     step->wall_ns = hd_column_count(row, 2);

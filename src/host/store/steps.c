@@ -16,12 +16,11 @@ hd_recording *hd_recording_of_step(hd_recording *whole, uint32_t number)
     return recording;
 }
 
-bool hd_each_row_of_steps(hd_recording *recording, const char *query, hd_row_visitor *visit,
-                          void *context)
+hd_rows hd_rows_of_steps(hd_recording *recording, const char *query)
 {
     uint32_t only = hd_recording_only_step(recording);
-    return hd_each_row_between(recording->database, query, only ? only : 1,
-                               only ? only : recording->job->steps->len, visit, context);
+    return hd_rows_query(recording->database, query, only ? only : 1,
+                         only ? only : recording->job->steps->len);
 }
 
 uint32_t hd_recording_only_step(const hd_recording *recording)

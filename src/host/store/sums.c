@@ -15,22 +15,15 @@ void hd_sums_write(hd_writer *writer, uint32_t step, const hd_costs *sums)
     }
 }
 
-typedef struct {
-    const hd_job *job;
-    hd_metric_kind kind;
-    hd_costs *sums;
-} reading;
-
-static bool read_amount(sqlite3_stmt *row, void *context)
+static bool add_amount(sqlite3_stmt *row, const hd_job *job, hd_metric_kind kind, hd_costs *sums)
 {
-    const reading *into = context;
     uint64_t metric = hd_column_count(row, 0), path = hd_column_count(row, 1),
              physical = hd_column_count(row, 2) ^ path, state = hd_column_count(row, 3);
-    if (metric < HD_BASIC_METRICS || metric >= into->job->metrics->len ||
-        MAX(path, physical) >= into->job->paths->paths->len || state >= HD_STATE_COUNT)
+    if (metric < HD_BASIC_METRICS || metric >= job->metrics->len ||
+        MAX(path, physical) >= job->paths->paths->len || state >= HD_STATE_COUNT)
         return false;
-    if (hd_metric_at(into->job->metrics, metric)->kind == into->kind)
-        hd_cost_values(hd_costs_sum_for(into->sums, path, physical, state))[metric] +=
+    if (hd_metric_at(job->metrics, metric)->kind == kind)
+        hd_cost_values(hd_costs_sum_for(sums, path, physical, state))[metric] +=
             hd_column_count(row, 4);
     return true;
 }
@@ -44,10 +37,12 @@ hd_costs *hd_sums_read(hd_recording *recording, hd_metric_kind kind, GError **er
     g_autoptr(hd_costs) sums = hd_costs_new(width);
     if (kind == HD_METRIC_SAMPLED)
         hd_costs_add_all(sums, job->costs);
-    if (!hd_each_row_of_steps(
-            recording,
-            "SELECT metric, path, physical_xor, state, amount FROM amounts WHERE" HD_IN_STEPS,
-            read_amount, &(reading){job, kind, sums})) {
+    g_auto(hd_rows) rows = hd_rows_of_steps(
+        recording,
+        "SELECT metric, path, physical_xor, state, amount FROM amounts WHERE" HD_IN_STEPS);
+    for (sqlite3_stmt *row; (row = hd_rows_next(&rows));)
+        rows.failed = !add_amount(row, job, kind, sums);
+    if (rows.failed) {
         hd_database_damaged(recording->path, error);
         return NULL;
     }

@@ -34,8 +34,7 @@ static bool describe_if_used(sqlite3 *database, const hd_metric *metric)
 /* A process had a blob for each quantity, with pairs of a path and an amount. */
 static bool add_blob(sqlite3_stmt *row, void *costs)
 {
-    const void *blob = sqlite3_column_blob(row, 1);
-    g_auto(hd_unpacker) numbers = hd_unpack_start(blob, (size_t)sqlite3_column_bytes(row, 1));
+    g_auto(hd_unpacker) numbers = hd_column_numbers(row, 1);
     for (uint32_t left = hd_unpack_count(&numbers, 2); left > 0; left--) {
         hd_id path = (hd_id)hd_unpack_below(&numbers, G_MAXUINT32);
         hd_cost *cost = hd_costs_append(costs, &(hd_cost){.path = path, .physical = path});
