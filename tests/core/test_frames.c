@@ -45,7 +45,8 @@ static void check_top(const hd_named_stack *stack, expectation expected)
 static hd_marker check(hd_frame frame, expectation expected)
 {
     g_autoptr(hd_job) job = hd_job_new();
-    g_autoptr(hd_naming) naming = hd_naming_new(job);
+    g_autoptr(hd_symbols) symbols = hd_symbols_new();
+    g_autoptr(hd_naming) naming = hd_naming_new(job, symbols);
     g_autoptr(hd_segment_image) image = hd_segment_image_copy(segment.header);
     hd_naming_use(naming, image);
     hd_id path = hd_naming_extend(naming, 0, frame);

@@ -178,7 +178,8 @@ GPtrArray *hd_process_snapshots_gather(const char *folder, uint64_t run_id, hd_l
                                        hd_job *job)
 {
     g_autoptr(hd_checkpoint_index) checkpoints = hd_checkpoint_index_gather(folder, run_id);
-    g_autoptr(hd_naming) naming = hd_naming_new(job);
+    g_autoptr(hd_symbols) symbols = hd_symbols_new();
+    g_autoptr(hd_naming) naming = hd_naming_new(job, symbols);
     GPtrArray *snapshots = hd_process_snapshots_new();
     bool has_ranks = false;
     for (guint i = 0; i < checkpoints->entries->len; i++) {

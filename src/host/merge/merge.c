@@ -6,7 +6,6 @@
 #include "host/merge/launches.h"
 #include "host/merge/parts.h"
 #include "host/merge/passes.h"
-#include "host/merge/step_results.h"
 #include "host/model/job_step.h"
 #include "host/util/progress.h"
 #include "host/util/reading.h"
@@ -36,7 +35,7 @@ static hd_job_frame list_processes(hd_job *job, const hd_run *run,
 static void help(hd_workers *workers)
 {
     g_autoptr(hd_job) job = hd_job_new();
-    g_autoptr(hd_naming) naming = hd_naming_new_helper(job);
+    g_autoptr(hd_naming) naming = hd_naming_new(job, NULL);
     for (;;) {
         g_autoptr(GByteArray) orders = hd_workers_broadcast(workers, NULL);
         if (orders->len == 0)
@@ -91,6 +90,25 @@ static hd_checkpoint_index checkpoints_of_step(const hd_checkpoint_index *whole,
     return checkpoints;
 }
 
+/* Moves the figures, findings and notices out of `merged`, which hd_job_of_step made. */
+static void take_step_results(hd_job *job, uint32_t number, hd_job *merged)
+{
+    hd_job_step *step = hd_job_step_at(job, number);
+    for (guint i = 0; i < merged->processes->len; i++) {
+        hd_process *process = &g_array_index(job->processes, hd_process, step->first_process + i);
+        *process = g_array_index(merged->processes, hd_process, i);
+        process->start_ns += step->start_ns;
+        process->end_ns += step->start_ns;
+    }
+    hd_costs_add_all(job->costs, merged->costs);
+    for (guint i = 0; i < merged->findings->len; i++)
+        ((hd_finding *)merged->findings->pdata[i])->step = number;
+    g_ptr_array_extend_and_steal(job->findings, merged->findings);
+    merged->findings = hd_findings_new();
+    for (guint i = 0; i < merged->notices->len; i++)
+        g_ptr_array_add(step->notices, g_strdup(merged->notices->pdata[i]));
+}
+
 static void lead_step(hd_merge *whole, hd_workers *workers, const hd_checkpoint_index *all,
                       uint32_t number, hd_coverage *coverage)
 {
@@ -112,7 +130,7 @@ static void lead_step(hd_merge *whole, hd_workers *workers, const hd_checkpoint_
     lead(&merge, workers, &checkpoints, frame, &gaps);
     hd_gaps_finish(&gaps, job, false);
     whole->failure = merge.failure;
-    hd_take_step_results(whole->job, number, job);
+    take_step_results(whole->job, number, job);
     g_ptr_array_unref(checkpoints.entries);
 }
 
@@ -201,17 +219,16 @@ bool hd_merge_write(const hd_run *run, const char *folder, const hd_checkpoint_i
     if (!hd_list_steps(job, checkpoints->entries, folder, &failure))
         return fail_to_read(failure, error);
 
-    g_autoptr(hd_naming) naming = hd_naming_new(job);
+    g_autoptr(hd_symbols) symbols = hd_symbols_new();
+    g_autoptr(hd_naming) naming = hd_naming_new(job, symbols);
     hd_merge merge = {
         run, folder, job, naming, .writer = writer, .step = 1, .state = checkpoints->state};
     hd_gaps gaps = hd_gaps_start(checkpoints, collapse_epoch_ns(&merge), coverage);
     hd_progress_begin("merging", (uint64_t)checkpoints->entries->len * PASSES);
     lead_job(&merge, checkpoints, frame, &gaps);
     hd_gaps_finish(&gaps, job, notice || job->steps->len);
-    coverage->unnamed_modules =
-        hd_symbols_count_problems(hd_path_table_symbols(hd_naming_path_table(naming)));
-    merge.met_passing_failure |=
-        hd_symbols_met_passing_failure(hd_path_table_symbols(hd_naming_path_table(naming)));
+    coverage->unnamed_modules = hd_symbols_count_problems(symbols);
+    merge.met_passing_failure |= hd_symbols_met_passing_failure(symbols);
     if (merge.met_passing_failure && checkpoints->state == HD_JOB_OVER) {
         coverage->awaits_more = true;
         hd_job_notice(job, "a binary or source file could not be read just now, so the recording's "

@@ -2,9 +2,9 @@
  * A file part_<name>.c, here or in the folder of its feature, defines `const hd_part
  * hd_part_<name>`.
  *
- * A part without `sharing` needs no thought of threads or MPI. Its `survey` and `add` are called
- * only in a run that has a table that such a part `awaits`, and such a run's last pass is made by
- * the leader alone. Its `begin` and `end` are always called.
+ * A part without `sharing` needs no thought of threads or MPI, and has no `survey`. The leader
+ * calls its `add` for each process that has a table that the part `awaits`, and reads that
+ * checkpoint again if a helper merged it. Its `begin` and `end` are always called.
  *
  * Each step of a job is merged as a job of its own, from `begin` to `end`. */
 #pragma once
@@ -41,7 +41,8 @@ typedef struct {
     hd_segment_image *image;
     /* hd_thread_profile by thread number, each cost at the index of its hd_total_record; unused
      * ones have path 0. The profile part, the first, fills it and later ones may edit it. It is
-     * stored, and added to the job's costs, after the last. NULL during the survey. */
+     * stored, and added to the job's costs, after the last. NULL during the survey, and not for a
+     * part without `sharing`. */
     GArray *threads;
     hd_costs *exact;    /* the sums of its exact metrics, likewise */
     int32_t first_rank; /* of its world. Add it to the ranks that the image's tables name. */
@@ -56,9 +57,11 @@ typedef enum {
 /* Lets each worker run a part, with a state of its own, over some of the processes. The
  * result must not depend on who got which. Any hook may be NULL. */
 typedef struct {
-    /* Names all that `survey` and `add` will, which can add no path. The ids mean nothing yet. */
+    /* Asks for every path that `survey` and `add` will use, since those two cannot add a path. The
+     * ids that it gets are not yet valid. */
     void (*foresee)(hd_merge *merge, const hd_merged_process *process);
-    /* On the leader, for each process in order, if its note is not empty. It has no image. */
+    /* On the leader, for each process in order, if its note is not empty. The process may lack its
+     * image; if not, the naming must stay set to that image. */
     void (*collect)(void *state, hd_merge *merge, const hd_merged_process *process,
                     hd_buffer *note);
     /* After each pass the members' sums go up to the leader. Those of the survey then come down
@@ -72,7 +75,7 @@ typedef struct {
 typedef struct {
     void *(*begin)(hd_merge *merge); /* returns the part's state */
     /* A pass over all processes before the first `add`, for a part that must see every rank before
-     * it can judge one. Without `sharing` it costs one more reading of each checkpoint. */
+     * it can judge one. */
     void (*survey)(void *state, hd_merge *merge, hd_merged_process *process);
     void (*add)(void *state, hd_merge *merge, hd_merged_process *process);
     void (*end)(void *state, hd_merge *merge); /* frees the state */

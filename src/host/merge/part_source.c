@@ -1,14 +1,49 @@
 /* The source lines around every site, so that the recording can be read anywhere. */
 #include "host/merge/part.h"
-#include "host/merge/source_file.h"
 #include "host/query/own_lines.h"
 #include "host/store/recording.h"
 #include "host/util/reading.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #define LINE_BYTES_MAX 500
 #define CLOCK_SLACK_SECONDS 2
+#define FILE_BYTES_MAX (64 << 20)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* gcc, clang and the preprocessor end a line at a lone CR. gfortran's own reader skips it. */
+static bool skips_carriage_returns(const char *path)
+{
+    return g_regex_match_simple("\\.(f|for|ftn|f77|f90|f95|f03|f08)$", path, 0, 0);
+}
+
+static size_t unify_line_ends(char *text, size_t size, bool skips_returns)
+{
+    size_t kept = 0;
+    for (size_t i = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0; i < size;
+         i++) {
+        if (text[i] != '\r')
+            text[kept++] = text[i];
+        else if (!skips_returns && text[i + 1] != '\n')
+            text[kept++] = '\n';
+    }
+    text[kept] = '\0';
+    return kept;
+}
+
+/* NULL for what is no plain file of a source's size, such as a pipe that would never end. Lines end
+ * with LF alone, and are counted as the compiler counts them. `error` is set only if reading fails.
+ */
+static char *read_source(const char *path, size_t *size, struct stat *status, GError **error)
+{
+    bool is_source =
+        stat(path, status) == 0 && S_ISREG(status->st_mode) && status->st_size <= FILE_BYTES_MAX;
+    char *text = is_source ? hd_read_file(path, size, error) : NULL;
+    if (text)
+        *size = unify_line_ends(text, *size, skips_carriage_returns(path));
+    return text;
+}
 
 static int by_file_and_line(const void *a, const void *b)
 {
@@ -45,7 +80,7 @@ static void add_file(hd_merge *merge, const hd_site *sites, const hd_site *sites
     struct stat source, module;
     size_t size;
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = hd_source_file_read(path, &size, &source, &error);
+    g_autofree char *text = read_source(path, &size, &source, &error);
     merge->met_passing_failure |= hd_failure_may_pass(error);
     if (!text)
         return;

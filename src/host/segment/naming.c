@@ -10,8 +10,8 @@
 
 struct hd_naming {
     const hd_paths *job_paths;
+    hd_symbols *symbols;
     hd_path_table *path_table;
-
     hd_segment_image *image;
     hd_records nodes, modules;
     GArray *module_keys; /* by module id: a hash of its file, or 0 until needed */
@@ -19,25 +19,16 @@ struct hd_naming {
     GArray *unnamed;     /* scratch: the nodes between one that is asked for and one with a path */
 };
 
-static hd_naming *naming_with(hd_job *job, bool leads)
+hd_naming *hd_naming_new(hd_job *job, hd_symbols *symbols)
 {
     hd_naming *naming = g_new(hd_naming, 1);
     *naming = (hd_naming){.job_paths = job->paths,
-                          .path_table = hd_path_table_new(job, leads),
+                          .symbols = symbols,
+                          .path_table = hd_path_table_new(job, symbols),
                           .module_keys = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
                           .paths = g_array_new(FALSE, TRUE, sizeof(hd_id)),
                           .unnamed = g_array_new(FALSE, FALSE, sizeof(hd_node_id))};
     return naming;
-}
-
-hd_naming *hd_naming_new(hd_job *job)
-{
-    return naming_with(job, true);
-}
-
-hd_naming *hd_naming_new_helper(hd_job *job)
-{
-    return naming_with(job, false);
 }
 
 hd_path_table *hd_naming_path_table(hd_naming *naming)
@@ -79,9 +70,8 @@ hd_symbol_file *hd_naming_file(hd_naming *naming, hd_frame frame)
     const hd_module_record *module = module_of(naming, frame);
     if (!module)
         return NULL;
-    return hd_symbols_file(hd_path_table_symbols(naming->path_table),
-                           hd_segment_image_text(naming->image, module->path), module->build_id,
-                           MIN(module->build_id_size, HD_BUILD_ID_MAX));
+    return hd_symbols_file(naming->symbols, hd_segment_image_text(naming->image, module->path),
+                           module->build_id, MIN(module->build_id_size, HD_BUILD_ID_MAX));
 }
 
 static uint64_t key_of_text(uint64_t seed, const char *text)

@@ -7,10 +7,9 @@
 
 typedef struct hd_naming hd_naming;
 
-/* Adds paths to `job`, and a notice for each module that cannot be read. */
-hd_naming *hd_naming_new(hd_job *job);
-/* For a worker other than the leader, which reads no debug data. */
-hd_naming *hd_naming_new_helper(hd_job *job);
+/* Adds paths to `job`, and a notice for each module that cannot be read. `symbols` stay the
+ * caller's. A worker other than the leader reads no debug data, and gives NULL. */
+hd_naming *hd_naming_new(hd_job *job, hd_symbols *symbols);
 hd_path_table *hd_naming_path_table(hd_naming *naming);
 void hd_naming_free(hd_naming *naming);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_naming, hd_naming_free)

@@ -26,12 +26,12 @@ struct hd_path_table {
     hd_id_map *tokens; /* like `steps` */
 };
 
-hd_path_table *hd_path_table_new(hd_job *job, bool leads)
+hd_path_table *hd_path_table_new(hd_job *job, hd_symbols *symbols)
 {
     hd_path_table *path_table = g_new(hd_path_table, 1);
     *path_table = (hd_path_table){.paths = job->paths,
                                   .steps = hd_id_map_new(),
-                                  .symboliser = leads ? hd_symboliser_new(job) : NULL,
+                                  .symboliser = symbols ? hd_symboliser_new(job, symbols) : NULL,
                                   .untold_steps = g_array_new(FALSE, FALSE, sizeof(step)),
                                   .told = {1, 1, 1, 1},
                                   .questions = g_byte_array_new(),
@@ -47,11 +47,6 @@ void hd_path_table_free(hd_path_table *path_table)
     g_byte_array_unref(path_table->questions);
     hd_id_map_free(path_table->tokens);
     g_free(path_table);
-}
-
-hd_symbols *hd_path_table_symbols(hd_path_table *path_table)
-{
-    return hd_symboliser_symbols(path_table->symboliser);
 }
 
 hd_id hd_path_table_find(const hd_path_table *path_table, hd_id parent, uint64_t key)

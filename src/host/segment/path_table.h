@@ -7,12 +7,10 @@
 
 typedef struct hd_path_table hd_path_table;
 
-/* Adds paths to `job`; a leader also adds a notice for each module that cannot be read. */
-hd_path_table *hd_path_table_new(hd_job *job, bool leads);
+/* Adds paths to `job`. Only a leader has `symbols`, and adds a notice for each module that cannot
+ * be read. */
+hd_path_table *hd_path_table_new(hd_job *job, hd_symbols *symbols);
 void hd_path_table_free(hd_path_table *path_table);
-
-/* Only a leader may ask. */
-hd_symbols *hd_path_table_symbols(hd_path_table *path_table);
 
 /* The path below `parent` for the frame key with the hash `key`, or 0 if it has yet to be added. */
 hd_id hd_path_table_find(const hd_path_table *path_table, hd_id parent, uint64_t key);

@@ -13,12 +13,12 @@ struct hd_symboliser {
     hd_id_map *split_sites;  /* the sites in second parts of split functions, to 1 */
 };
 
-hd_symboliser *hd_symboliser_new(hd_job *job)
+hd_symboliser *hd_symboliser_new(hd_job *job, hd_symbols *symbols)
 {
     hd_symboliser *symboliser = g_new(hd_symboliser, 1);
     *symboliser =
         (hd_symboliser){.job = job,
-                        .symbols = hd_symbols_new(),
+                        .symbols = symbols,
                         .locations = g_array_new(FALSE, FALSE, sizeof(hd_location)),
                         .split_sites = hd_id_map_new(),
                         .chain_starts = hd_id_map_new(),
@@ -28,17 +28,12 @@ hd_symboliser *hd_symboliser_new(hd_job *job)
 
 void hd_symboliser_free(hd_symboliser *symboliser)
 {
-    hd_symbols_free(symboliser->symbols);
+
     g_array_unref(symboliser->locations);
     hd_id_map_free(symboliser->chain_starts);
     hd_id_map_free(symboliser->split_sites);
     g_array_unref(symboliser->chains);
     g_free(symboliser);
-}
-
-hd_symbols *hd_symboliser_symbols(hd_symboliser *symboliser)
-{
-    return symboliser->symbols;
 }
 
 static const char *name_of(const hd_frame_key *frame_key)

@@ -17,10 +17,8 @@ typedef struct {
 
 typedef struct hd_symboliser hd_symboliser;
 
-hd_symboliser *hd_symboliser_new(hd_job *job);
+hd_symboliser *hd_symboliser_new(hd_job *job, hd_symbols *symbols);
 void hd_symboliser_free(hd_symboliser *symboliser);
-
-hd_symbols *hd_symboliser_symbols(hd_symboliser *symboliser);
 
 /* The path that continues `parent`, which may be 0, with the frame and the calls inlined at it. */
 hd_id hd_symboliser_extend(hd_symboliser *symboliser, hd_id parent, const hd_frame_key *frame_key);
