@@ -73,6 +73,13 @@ def test_real_checkpoints(options, ending):
         assert report(MERGED, "--view", "log")["log"]["events"]
 
 
+def test_faults_of_checks_in_the_ranks_that_helpers_merge():
+    keep_unmerged(*MPICH.launcher(2), MPICH.build("mpicheck/programs/twins.c"), "wrong", options=["--check", "mpi"])
+    assert merged_on_threads(1) == merged_on_threads(2)
+    of_rank_1 = {finding["rule"] for finding in report(MERGED)["findings"] if finding["ranks"] in ("1", "0-1")}
+    assert {"needs-buffering", "buffer-size"} <= of_rank_1
+
+
 def test_heddle_links_no_mpi():
     assert "mpi" not in execute("ldd", HEDDLE).stdout
 

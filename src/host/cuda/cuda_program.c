@@ -30,35 +30,29 @@ typedef struct {
     uint64_t flags;
 } entry_header;
 
-typedef struct {
-    const char *bytes;
-    size_t size;
-} span;
-
-static bool read_header(span rest, void *header, size_t size)
+/* The header stays in `rest`. */
+static bool peek_header(hd_cursor rest, void *header, size_t size)
 {
-    return rest.size >= size && memcpy(header, rest.bytes, size);
+    return hd_cursor_left(&rest) >= size && memcpy(header, rest.at, size);
 }
 
 /* Moves past a header and its contents. False if they do not fit. */
-static bool take(span *rest, uint64_t header_size, uint64_t size, span *contents)
+static bool take(hd_cursor *rest, uint64_t header_size, uint64_t size, hd_cursor *contents)
 {
-    if (header_size == 0 || header_size > rest->size || size > rest->size - header_size)
-        return false;
-    *contents = (span){rest->bytes + header_size, size};
-    *rest = (span){contents->bytes + size, rest->size - header_size - size};
-    return true;
+    hd_cursor_take(rest, header_size);
+    *contents = hd_cursor_take(rest, size);
+    return header_size > 0 && !rest->failed;
 }
 
-static const char *find_text(span within, const char *text)
+static const char *find_text(hd_cursor within, const char *text)
 {
-    return memmem(within.bytes, within.size, text, strlen(text));
+    return memmem(within.at, hd_cursor_left(&within), text, strlen(text));
 }
 
 /* nvcc adds one without kernels as it links, for its own default architecture. */
-static bool is_empty_cubin(span contents)
+static bool is_empty_cubin(hd_cursor contents)
 {
-    return contents.size > SELFMAG && memcmp(contents.bytes, ELFMAG, SELFMAG) == 0 &&
+    return hd_cursor_left(&contents) > SELFMAG && memcmp(contents.at, ELFMAG, SELFMAG) == 0 &&
            !find_text(contents, ".text.");
 }
 
@@ -68,11 +62,11 @@ static int cuda_of_ptx(int major, int minor)
     return major < 7 ? 0 : (major + 4) * 1000 + (minor + (major == 8 && minor > 5)) * 10;
 }
 
-static void read_unit(hd_cuda_program *program, span rest, guint unit)
+static void read_unit(hd_cuda_program *program, hd_cursor rest, guint unit)
 {
     entry_header entry;
-    span contents;
-    while (read_header(rest, &entry, sizeof entry) &&
+    hd_cursor contents;
+    while (peek_header(rest, &entry, sizeof entry) &&
            take(&rest, entry.header_size, entry.size, &contents)) {
         bool is_ptx = entry.kind == ENTRY_PTX;
         if (entry.capability > CAPABILITY_MAX ||
@@ -92,40 +86,32 @@ static void read_unit(hd_cuda_program *program, span rest, guint unit)
     }
 }
 
-static int toolkit_major(span section)
+static int toolkit_major(hd_cursor section)
 {
     static const char label[] = "Cuda compilation tools, release ";
     const char *found = find_text(section, label);
     if (!found)
         return 0;
     found += strlen(label);
-    g_autofree char *number = g_strndup(found, MIN(section.bytes + section.size - found, 3));
+    g_autofree char *number = g_strndup(found, MIN((const char *)section.end - found, 3));
     return atoi(number);
-}
-
-static span section_of(Elf *elf, const char *name)
-{
-    GElf_Shdr header;
-    Elf_Scn *section = hd_elf_section(elf, name, &header);
-    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-    return data && data->d_buf ? (span){data->d_buf, data->d_size} : (span){"", 0};
 }
 
 /* It has the words of each error, even in a stripped program that has no kernel. */
 static bool has_static_runtime(Elf *elf)
 {
-    span constants = section_of(elf, ".rodata");
-    return find_text(constants, "invalid device symbol") &&
-           find_text(constants, "cudaErrorStubLibrary");
+    return hd_elf_section_has_text(elf, ".rodata", "invalid device symbol") &&
+           hd_elf_section_has_text(elf, ".rodata", "cudaErrorStubLibrary");
 }
 
 static void read_kernels(hd_cuda_program *program, Elf *elf)
 {
-    span rest = section_of(elf, ".nv_fatbin"), contents;
+    GElf_Shdr header;
+    hd_cursor rest = hd_elf_contents(elf, ".nv_fatbin", &header), contents;
     program->runtime_major = toolkit_major(rest);
     container_header container;
     for (guint unit = 0;
-         read_header(rest, &container, sizeof container) && container.magic == CONTAINER_MAGIC &&
+         peek_header(rest, &container, sizeof container) && container.magic == CONTAINER_MAGIC &&
          take(&rest, container.header_size, container.size, &contents);
          unit++)
         read_unit(program, contents, unit);

@@ -19,13 +19,6 @@ typedef struct {
     bool sees_allocatable, fills_allocatable, fills_pointer;
 } allocation;
 
-static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) &&
-           dwarf_peel_type(type, type) == 0;
-}
-
 static bool has_allocatable_type(Dwarf_Die *parent, int nesting)
 {
     Dwarf_Die die;
@@ -41,7 +34,7 @@ static bool has_allocatable_type(Dwarf_Die *parent, int nesting)
 static bool may_hold_allocatable(Dwarf_Die *entity, int depth)
 {
     Dwarf_Die type, member;
-    if (!type_of(entity, &type))
+    if (!hd_die_type(entity, &type))
         return false;
     if (depth > COMPONENT_DEPTH_MAX || dwarf_hasattr(&type, DW_AT_allocated) ||
         dwarf_tag(&type) == DW_TAG_pointer_type)
@@ -78,13 +71,10 @@ static bool stores_result(int machine, const uint8_t *code, Dwarf_Word base, int
 
 static const uint8_t *code_at(Elf *elf, Dwarf_Addr address, size_t size)
 {
-    GElf_Shdr header;
-    Elf_Scn *section = hd_elf_section(elf, ".text", &header);
-    const Elf_Data *text = section ? elf_rawdata(section, NULL) : NULL;
-    return text && text->d_buf && address >= header.sh_addr &&
-                   address - header.sh_addr + size <= text->d_size
-               ? (const uint8_t *)text->d_buf + (address - header.sh_addr)
-               : NULL;
+    GElf_Shdr header = {0};
+    hd_cursor text = hd_elf_contents(elf, ".text", &header);
+    hd_cursor_take(&text, address - header.sh_addr);
+    return hd_cursor_left(&text) >= size ? text.at : NULL;
 }
 
 static int64_t find_slot(const allocation *made, const char *module, GError **error)
@@ -144,7 +134,7 @@ static void survey_variables(allocation *made, Dwarf_Die *scope, bool is_running
     Dwarf_Die die, type;
     for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die)) {
         if ((dwarf_tag(&die) != DW_TAG_variable && dwarf_tag(&die) != DW_TAG_formal_parameter) ||
-            !type_of(&die, &type))
+            !hd_die_type(&die, &type))
             continue;
         bool is_allocatable = dwarf_hasattr(&type, DW_AT_allocated);
         made->sees_allocatable |=
@@ -199,15 +189,7 @@ bool hd_call_may_fill_allocatable(Dwarf_Die *unit, const char *module, Dwarf_Add
 
 bool hd_file_has_fortran(const char *path, GError **error)
 {
-    static const char *const tables[] = {".dynstr", ".strtab"};
-    static const char prefix[] = "_gfortran_";
     g_autoptr(Elf) elf = hd_elf_open(path, error);
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        GElf_Shdr header;
-        Elf_Scn *section = hd_elf_section(elf, tables[i], &header);
-        const Elf_Data *names = section ? elf_getdata(section, NULL) : NULL;
-        if (names && names->d_buf && memmem(names->d_buf, names->d_size, prefix, strlen(prefix)))
-            return true;
-    }
-    return false;
+    return hd_elf_section_has_text(elf, ".dynstr", "_gfortran_") ||
+           hd_elf_section_has_text(elf, ".strtab", "_gfortran_");
 }

@@ -62,27 +62,21 @@ static bool find_start(const search *s, Dwarf_Die *variable, scope within, int64
     return s->place.frame_bytes ? op->atom == DW_OP_fbreg && within.has_base : is_static;
 }
 
-static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) &&
-           dwarf_peel_type(type, type) == 0;
-}
-
 static void consider(const search *s, Dwarf_Die *die, scope within)
 {
     Dwarf_Die type;
     Dwarf_Word bytes;
     int64_t start;
-    if (!find_start(s, die, within, &start) || start > s->place.offset || !type_of(die, &type) ||
-        dwarf_aggregate_size(&type, &bytes) || (uint64_t)s->place.offset - (uint64_t)start >= bytes)
+    if (!find_start(s, die, within, &start) || start > s->place.offset ||
+        !hd_die_type(die, &type) || dwarf_aggregate_size(&type, &bytes) ||
+        (uint64_t)s->place.offset - (uint64_t)start >= bytes)
         return;
     hd_data_object variable = {.name = dwarf_diename(die),
                                .bytes = bytes,
                                .bytes_before = (uint64_t)s->place.offset - (uint64_t)start,
                                .in_scope = within.in_scope || !s->place.frame_bytes};
     for (int i = 0; i < NESTING_MAX && dwarf_tag(&type) == DW_TAG_array_type; i++)
-        if (!type_of(&type, &type))
+        if (!hd_die_type(&type, &type))
             return;
     if (dwarf_tag(&type) == DW_TAG_base_type && dwarf_diename(&type)) {
         variable.element = dwarf_diename(&type);

@@ -34,6 +34,13 @@ Dwarf_Word hd_die_number(Dwarf_Die *die, unsigned attribute)
     return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &value) == 0 ? value : 0;
 }
 
+bool hd_die_type(Dwarf_Die *die, Dwarf_Die *type)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) &&
+           dwarf_peel_type(type, type) == 0;
+}
+
 static int language_of(Dwarf_Die *die)
 {
     Dwarf_Die origin = hd_die_origin(die), unit;
@@ -92,7 +99,7 @@ static bool is_lambda(Dwarf_Die *type)
     return false;
 }
 
-static uint64_t position_of(Dwarf_Die *die)
+uint64_t hd_die_position(Dwarf_Die *die)
 {
     return hd_die_number(die, DW_AT_decl_line) << 32 | hd_die_number(die, DW_AT_decl_column);
 }
@@ -106,7 +113,7 @@ static int count_lambdas_before(Dwarf_Die *scope, uint64_t position, int depth)
         if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < MAX_STEPS)
             count += count_lambdas_before(&child, position, depth + 1);
         else
-            count += is_lambda(&child) && position_of(&child) < position;
+            count += is_lambda(&child) && hd_die_position(&child) < position;
     }
     return count;
 }
@@ -121,10 +128,10 @@ static char *own_name(Dwarf_Die *die, Dwarf_Die *scope)
     if (!is_lambda(die))
         return g_strdup("{unnamed type}");
     return g_strdup_printf("{lambda#%d}",
-                           1 + (scope ? count_lambdas_before(scope, position_of(die), 0) : 0));
+                           1 + (scope ? count_lambdas_before(scope, hd_die_position(die), 0) : 0));
 }
 
-static const char *linkage_name(Dwarf_Die *die)
+const char *hd_die_linkage_name(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
     const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
@@ -148,7 +155,7 @@ static char *outlined_name(const char *name, Dwarf_Die *scope, int depth)
 static char *scoped_name(Dwarf_Die *die, int depth)
 {
     bool is_function = dwarf_tag(die) == DW_TAG_subprogram || depth == 0;
-    const char *symbol = is_function ? linkage_name(die) : NULL;
+    const char *symbol = is_function ? hd_die_linkage_name(die) : NULL;
     if (symbol && g_str_has_prefix(symbol, "_Z"))
         return hd_source_name(symbol, false);
     const char *plain = dwarf_diename(die);

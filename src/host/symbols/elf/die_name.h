@@ -12,5 +12,12 @@ char *hd_die_name(Dwarf_Die *function);
 
 bool hd_die_is_fortran(Dwarf_Die *die);
 
+/* The symbol that the entry names, or NULL. */
+const char *hd_die_linkage_name(Dwarf_Die *die);
+/* The line and column of its declaration, as one number that rises through the source. */
+uint64_t hd_die_position(Dwarf_Die *die);
+/* Its type, without qualifiers and typedefs. False if it has none. */
+bool hd_die_type(Dwarf_Die *die, Dwarf_Die *type);
+
 /* The value of an attribute, or 0. */
 Dwarf_Word hd_die_number(Dwarf_Die *die, unsigned attribute);

@@ -79,6 +79,20 @@ Elf_Scn *hd_elf_section(Elf *elf, const char *name, GElf_Shdr *header)
     return NULL;
 }
 
+hd_cursor hd_elf_contents(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    Elf_Scn *section = hd_elf_section(elf, name, header);
+    const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+    return data && data->d_buf ? hd_cursor_over(data->d_buf, data->d_size) : hd_cursor_over("", 0);
+}
+
+bool hd_elf_section_has_text(Elf *elf, const char *name, const char *text)
+{
+    GElf_Shdr header;
+    hd_cursor contents = hd_elf_contents(elf, name, &header);
+    return memmem(contents.at, hd_cursor_left(&contents), text, strlen(text)) != NULL;
+}
+
 hd_elf_symbols hd_elf_symbols_of(Elf *elf, Elf_Scn *section)
 {
     GElf_Shdr header;

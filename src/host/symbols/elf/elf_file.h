@@ -1,6 +1,7 @@
 /* Opening ELF files that may be anything, and finding things in them. Close with elf_end. */
 #pragma once
 
+#include "core/base/cursor.h"
 #include "host/symbols/build_id.h"
 #include "host/util/error.h"
 
@@ -21,6 +22,11 @@ char *hd_elf_build_id(Elf *elf);
 
 /* The section of that name, if the file holds its contents. `elf` may be NULL. */
 Elf_Scn *hd_elf_section(Elf *elf, const char *name, GElf_Shdr *header);
+
+/* Its bytes, as they lie in the file. Without such a section there are none, and `header` means
+ * nothing. */
+hd_cursor hd_elf_contents(Elf *elf, const char *name, GElf_Shdr *header);
+bool hd_elf_section_has_text(Elf *elf, const char *name, const char *text);
 
 typedef struct {
     Elf *elf;

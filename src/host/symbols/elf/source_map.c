@@ -156,18 +156,13 @@ static uint64_t hash_of_declaring_file(source_unit *unit, Dwarf_Die *function)
  * in a header is the same function in every file that includes it. */
 static uint64_t identity_of(source_unit *unit, Dwarf_Die *function)
 {
-    Dwarf_Attribute attribute;
-    const char *symbol =
-        dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-    if (!symbol)
-        symbol =
-            dwarf_formstring(dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute));
+    const char *symbol = hd_die_linkage_name(function);
     uint64_t identity = symbol ? hd_symbol_identity(symbol) : 0;
     if (dwarf_hasattr_integrate(function, DW_AT_external))
         return identity;
-    uint64_t place =
-        hd_die_number(function, DW_AT_decl_line) << 32 | hd_die_number(function, DW_AT_decl_column);
-    return hd_hash_pair(hash_of_declaring_file(unit, function), identity + place);
+
+    return hd_hash_pair(hash_of_declaring_file(unit, function),
+                        identity + hd_die_position(function));
 }
 
 static void set_line(hd_source_map *map, source_unit *unit, const char *file, uint64_t line,

@@ -51,15 +51,13 @@ static void add_x86_stubs(hd_ranges *stubs, Elf *elf, const char *section_name,
                           const hd_ranges *slots)
 {
     GElf_Shdr header;
-    Elf_Scn *section = hd_elf_section(elf, section_name, &header);
-    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-    if (!data || !data->d_buf)
+    hd_cursor code = hd_elf_contents(elf, section_name, &header);
+    if (!hd_cursor_left(&code))
         return;
     size_t size = header.sh_entsize == SLOT_SIZE ? SLOT_SIZE : USUAL_STUB_SIZE;
-    for (size_t offset = 0; offset + size <= data->d_size; offset += size) {
+    for (size_t offset = 0; offset + size <= hd_cursor_left(&code); offset += size) {
         uint64_t address = header.sh_addr + offset;
-        const hd_range *slot =
-            hd_ranges_find(slots, slot_of((const uint8_t *)data->d_buf + offset, size, address));
+        const hd_range *slot = hd_ranges_find(slots, slot_of(code.at + offset, size, address));
         if (slot)
             hd_ranges_add(stubs, address, address + size, slot->value);
     }
@@ -69,11 +67,10 @@ static void add_x86_stubs(hd_ranges *stubs, Elf *elf, const char *section_name,
 static void add_aarch64_stubs(hd_ranges *stubs, Elf *elf, const hd_ranges *slots)
 {
     GElf_Shdr header;
-    Elf_Scn *section = hd_elf_section(elf, ".plt", &header);
-    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-    for (size_t offset = 0, size; data && data->d_buf && offset < data->d_size; offset += size) {
+    hd_cursor code = hd_elf_contents(elf, ".plt", &header);
+    for (size_t offset = 0, size; offset < hd_cursor_left(&code); offset += size) {
         uint32_t words[HD_A64_STUB_WORDS] = {0};
-        memcpy(words, (const char *)data->d_buf + offset, MIN(sizeof words, data->d_size - offset));
+        memcpy(words, code.at + offset, MIN(sizeof words, hd_cursor_left(&code) - offset));
         uint64_t address = header.sh_addr + offset;
         uint64_t slot_address = hd_a64_stub_slot(words, address);
         const hd_range *slot = slot_address ? hd_ranges_find(slots, slot_address) : NULL;

@@ -98,20 +98,11 @@ static void read_dwarf(elf_module *file)
     file->sources = hd_source_map_new(file->dwarf, file->functions, file->common.texts);
 }
 
-static bool links_fortran_runtime(Elf *elf)
-{
-    GElf_Shdr header;
-    Elf_Scn *section = hd_elf_section(elf, ".dynstr", &header);
-    Elf_Data *names = section ? elf_rawdata(section, NULL) : NULL;
-    return names && names->d_buf &&
-           memmem(names->d_buf, names->d_size, "libgfortran", strlen("libgfortran"));
-}
-
 static void read_tables(elf_module *file)
 {
     seek_debug_file(file);
     file->functions = hd_read_functions(file->elf, file->debug);
-    file->uses_fortran = links_fortran_runtime(file->elf);
+    file->uses_fortran = hd_elf_section_has_text(file->elf, ".dynstr", "libgfortran");
     read_dwarf(file);
 }
 
