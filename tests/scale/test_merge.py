@@ -74,7 +74,8 @@ def test_real_checkpoints(options, ending):
 
 
 def test_faults_of_checks_in_the_ranks_that_helpers_merge():
-    keep_unmerged(*MPICH.launcher(2), MPICH.build("mpicheck/programs/twins.c"), "wrong", options=["--check", "mpi"])
+    program = MPICH.build("mpicheck/programs/twins.c", "-fno-optimize-sibling-calls")
+    keep_unmerged(*MPICH.launcher(2), program, "wrong", options=["--check", "mpi"])
     assert merged_on_threads(1) == merged_on_threads(2)
     of_rank_1 = {finding["rule"] for finding in report(MERGED)["findings"] if finding["ranks"] in ("1", "0-1")}
     assert {"needs-buffering", "buffer-size"} <= of_rank_1
