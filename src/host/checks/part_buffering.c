@@ -75,7 +75,6 @@ static void on_circle(const hd_circle_step *steps, size_t count, void *context)
 static void end(void *state, hd_merge *merge)
 {
     g_autoptr(hd_replay) replay = state;
-
     g_autoptr(GHashTable) by_path = g_hash_table_new(NULL, NULL);
     hd_replay_run(replay, on_circle, &(circles){merge, by_path});
 }

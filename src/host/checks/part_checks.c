@@ -180,7 +180,6 @@ static hd_finding *finding_of(const hd_merge *merge, const fault *entry)
         hd_merge_finding_at(merge, entry->places->path, hd_finding_kind_of_fault(entry->kind),
                             entry->places->ranks, message);
     finding->check_rule = g_strdup(entry->rule);
-
     finding->count = entry->count;
     finding->bytes = entry->bytes;
     /* A rank knows only the line of the other call, and that call's own rank has its whole stack.

@@ -41,8 +41,8 @@ typedef struct {
     hd_segment_image *image;
     /* hd_thread_profile by thread number, each cost at the index of its hd_total_record; unused
      * ones have path 0. The profile part, the first, fills it and later ones may edit it. It is
-     * stored, and added to the job's costs, after the last. NULL during the survey, and not for a
-     * part without `sharing`. */
+     * stored, and added to the job's costs, after the last. NULL during the survey. A part without
+     * `sharing` must not use it. */
     GArray *threads;
     hd_costs *exact;    /* the sums of its exact metrics, likewise */
     int32_t first_rank; /* of its world. Add it to the ranks that the image's tables name. */
@@ -61,7 +61,7 @@ typedef struct {
      * ids that it gets are not yet valid. */
     void (*foresee)(hd_merge *merge, const hd_merged_process *process);
     /* On the leader, for each process in order, if its note is not empty. The process may lack its
-     * image; if not, the naming must stay set to that image. */
+     * image. Where it has one, the hook must leave the naming set to that image. */
     void (*collect)(void *state, hd_merge *merge, const hd_merged_process *process,
                     hd_buffer *note);
     /* After each pass the members' sums go up to the leader. Those of the survey then come down

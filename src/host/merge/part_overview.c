@@ -78,7 +78,7 @@ static void add_costs(overview *state, const hd_costs *costs)
         const hd_cost *cost = hd_cost_at(costs, i);
         if (cost->path < state->merge->shared_paths)
             state->values[state->tree->node_of_path[cost->path]] += cost->time_ns;
-        else /* a part without sharing has added it */
+        else /* No part foresaw this path, so the tree lacks it. */
             g_clear_pointer(&state->tree, hd_call_tree_free);
     }
 }

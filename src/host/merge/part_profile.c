@@ -71,7 +71,6 @@ static hd_thread_profile *add_thread(hd_merge *merge, hd_merged_process *merged,
                                      const hd_thread_record *record)
 {
     hd_process *process = merged->process;
-
     hd_thread_profile *thread = hd_thread_profiles_add(merged->threads, merge->job->costs->width);
     thread->flags = record->flags;
     if (process->start_ns + record->origin_ns < HD_ORIGIN_NS_LIMIT &&

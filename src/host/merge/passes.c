@@ -301,9 +301,7 @@ static void run_passes(member *self)
     hd_parts_pool(self->parts, self->workers, HD_PASS_SURVEY);
     self->merge->shared_paths = self->merge->job->paths->paths->len;
     agree_on_metrics(self, known_metrics);
-
     gather_failures(self);
-
     for (uint32_t turn = 0; turn < self->plan->turns; turn++)
         add_batch(self, batches[turn]);
     gather_failures(self);

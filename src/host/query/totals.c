@@ -53,7 +53,6 @@ GArray *hd_totals(const hd_call_tree *tree)
         total->key = node.key;
         total->self += node.self;
         total->self_running += node.running;
-
         if (outermost[id]) {
             total->total += hd_call_tree_node(tree, id)->total;
             total->running += hd_call_tree_node(tree, id)->running;

@@ -10,7 +10,6 @@ typedef struct {
     uint64_t total;        /* recursion counts once */
     uint64_t self_running; /* the part of `self` that was on a processor */
     uint64_t running;      /* likewise of `total` */
-
 } hd_total;
 
 /* An hd_total for each key of the tree, by falling cost of its own. */

@@ -28,7 +28,6 @@ hd_symboliser *hd_symboliser_new(hd_job *job, hd_symbols *symbols)
 
 void hd_symboliser_free(hd_symboliser *symboliser)
 {
-
     g_array_unref(symboliser->locations);
     hd_id_map_free(symboliser->chain_starts);
     hd_id_map_free(symboliser->split_sites);

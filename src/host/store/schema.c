@@ -46,7 +46,6 @@ static const struct {
     {"exact_profiles", "(process INTEGER PRIMARY KEY, threads BLOB)"},
     {"losses", "(step INT, kind INT, total_ns REAL, certain_ns REAL, places BLOB,"
                " PRIMARY KEY(step, kind))"},
-
     {"gpu_losses", "(rank INT, dropped INT, untimed INT, unplaced INT, step INT)"},
 
     /* Its one row has what the job itself showed. Rules add advice when it is read. */

@@ -25,7 +25,6 @@ static hd_process sum_of_processes(const hd_report *report)
 static void print_samples(const hd_report *report, const hd_text *text)
 {
     hd_process sum = sum_of_processes(report);
-
     if (!sum.samples.total && !sum.monitor_ns)
         return;
     g_autoptr(GString) line = g_string_new(NULL);

@@ -160,7 +160,6 @@ static uint64_t identity_of(source_unit *unit, Dwarf_Die *function)
     uint64_t identity = symbol ? hd_symbol_identity(symbol) : 0;
     if (dwarf_hasattr_integrate(function, DW_AT_external))
         return identity;
-
     return hd_hash_pair(hash_of_declaring_file(unit, function),
                         identity + hd_die_position(function));
 }
