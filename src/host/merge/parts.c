@@ -108,7 +108,7 @@ static void collect(hd_parts *parts, const running *at, hd_merged_process *proce
 {
     if (at->sharing.collect && hd_buffer_size(&note))
         at->sharing.collect(at->state, parts->merge, process, &note);
-    if (awaits(at->part, process->image))
+    if (at->part->add && awaits(at->part, process->image))
         at->part->add(at->state, parts->merge, process);
 }
 
