@@ -1,4 +1,4 @@
-#include "inject/check/heap/mappings.h"
+#include "inject/check/heap/leaks/mappings.h"
 
 #include "core/base/attributes.h"
 #include "core/base/string_builder.h"

@@ -1,10 +1,10 @@
-#include "inject/check/heap/roots.h"
+#include "inject/check/heap/leaks/roots.h"
 
 #include "core/os/clock.h"
 #include "core/os/task.h"
 #include "inject/check/heap/allocator.h"
-#include "inject/check/heap/frozen.h"
-#include "inject/check/heap/mappings.h"
+#include "inject/check/heap/leaks/frozen.h"
+#include "inject/check/heap/leaks/mappings.h"
 #include "inject/interpose/linux/loader.h"
 #include "inject/sample/path.h"
 #include "inject/threads/activity.h"

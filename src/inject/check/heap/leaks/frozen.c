@@ -1,4 +1,4 @@
-#include "inject/check/heap/frozen.h"
+#include "inject/check/heap/leaks/frozen.h"
 
 static void each_region(void (*visit)(hd_region *region, uintptr_t start))
 {
