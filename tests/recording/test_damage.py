@@ -46,6 +46,7 @@ def is_refused(expected):
     return False
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("upkeep", ["", UPKEEP[0], UPKEEP[2]], ids=["untouched", "vacuumed", "indexed"])
 def test_flipped_bits(original, upkeep):
     shutil.copy(original, COPY)
