@@ -37,10 +37,10 @@ char *hd_option_choices(const hd_command_option *option)
 {
     GString *words = g_string_new(NULL);
     if (strcmp(option->name, "view") == 0) {
-        for (const hd_view *const *view = hd_views(); *view; view++)
+        for (const hd_view *const *view = hd_views; *view; view++)
             g_string_append_printf(words, "%s ", (*view)->name);
     } else if (strcmp(option->name, "format") == 0) {
-        for (const hd_format *const *format = hd_formats(); *format; format++)
+        for (const hd_format *const *format = hd_formats; *format; format++)
             g_string_append_printf(words, "%s ", (*format)->name);
     } else if (strcmp(option->name, "metric") == 0) {
         for (const hd_metric *const *metric = hd_known_metrics; *metric; metric++)

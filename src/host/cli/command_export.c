@@ -9,16 +9,15 @@
 
 static const hd_format *parse_format(const char *name, GError **error)
 {
-    const hd_format *const *formats = hd_formats();
     g_autoptr(GString) names = g_string_new(NULL);
-    for (const hd_format *const *format = formats; *format; format++)
-        g_string_append_printf(names, "%s%s", format == formats ? "" : "|", (*format)->name);
+    for (const hd_format *const *format = hd_formats; *format; format++)
+        g_string_append_printf(names, "%s%s", format == hd_formats ? "" : "|", (*format)->name);
     int position = 0;
     if (!name) {
         hd_fail(error, "`heddle export` needs a format.\nAdd --format %s.", names->str);
         return NULL;
     }
-    return hd_parse_choice("--format", name, names->str, &position, error) ? formats[position]
+    return hd_parse_choice("--format", name, names->str, &position, error) ? hd_formats[position]
                                                                            : NULL;
 }
 

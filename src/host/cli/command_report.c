@@ -8,12 +8,12 @@
 
 static const hd_view *parse_view(const char *name, GError **error)
 {
-    const hd_view *const *views = hd_views();
     g_autoptr(GString) names = g_string_new(NULL);
-    for (const hd_view *const *view = views; *view; view++)
-        g_string_append_printf(names, "%s%s", view == views ? "" : "|", (*view)->name);
+    for (const hd_view *const *view = hd_views; *view; view++)
+        g_string_append_printf(names, "%s%s", view == hd_views ? "" : "|", (*view)->name);
     int position;
-    return hd_parse_choice("--view", name, names->str, &position, error) ? views[position] : NULL;
+    return hd_parse_choice("--view", name, names->str, &position, error) ? hd_views[position]
+                                                                         : NULL;
 }
 
 static bool has_function(const hd_report *report)

@@ -28,6 +28,8 @@ static bool move_period(hd_filter *filter, const hd_job_step *step)
 
 bool hd_each_step(const hd_report *report, hd_step_visitor *visit, void *context, GError **error)
 {
+    if (report->job->steps->len == 0)
+        return visit(report->recording, &report->filter, context, error);
     for (uint32_t number = 1; number <= report->job->steps->len; number++) {
         const hd_job_step *step = hd_job_step_at(report->job, number);
         hd_filter filter = report->filter;

@@ -5,7 +5,8 @@
 #include "host/report/report.h"
 
 /* Calls `visit` with the recording of each step that has some of the filter's ranks and period,
- * and with the filter as it applies there. Stops at the first failure. */
+ * and with the filter as it applies there. A job of one step is always visited. Stops at the first
+ * failure. */
 typedef bool hd_step_visitor(hd_recording *step, const hd_filter *filter, void *context,
                              GError **error);
 bool hd_each_step(const hd_report *report, hd_step_visitor *visit, void *context, GError **error);

@@ -154,17 +154,11 @@ json_t *hd_json_stack(const hd_named_stack *stack)
     return frames;
 }
 
-static json_t *json_ranks(const hd_rank_set *ranks)
-{
-    g_autofree char *list = ranks ? hd_rank_set_format(ranks) : NULL;
-    return hd_json_text(list);
-}
-
 static json_t *json_entry(const hd_finding *entry)
 {
-    json_t *object = json_pack("{so so so so}", "ranks", json_ranks(entry->ranks), "message",
+    json_t *object = json_pack("{so so so so}", "ranks", hd_json_rank_set(entry->ranks), "message",
                                hd_json_text(entry->message), "stack", hd_json_stack(entry->stack),
-                               "waits_for", json_ranks(entry->waits_for));
+                               "waits_for", hd_json_rank_set(entry->waits_for));
     if (entry->thread_wait.exists) {
         json_object_set_new(object, "thread", json_integer(entry->thread_wait.waiter));
         json_object_set_new(object, "waits_for_thread", json_integer(entry->thread_wait.awaited));

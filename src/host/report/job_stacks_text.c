@@ -129,9 +129,8 @@ static json_t *json_problems(const hd_job_stacks *stacks)
     json_t *list = json_array();
     for (guint i = 0; i < stacks->problems->len; i++) {
         const hd_stacks_problem *problem = g_ptr_array_index(stacks->problems, i);
-        g_autofree char *ranks = hd_rank_set_format(problem->ranks);
-        json_array_append_new(
-            list, json_pack("{ssso}", "ranks", ranks, "message", hd_json_text(problem->message)));
+        json_array_append_new(list, json_pack("{soso}", "ranks", hd_json_rank_set(problem->ranks),
+                                              "message", hd_json_text(problem->message)));
     }
     return list;
 }

@@ -10,6 +10,20 @@ json_t *hd_json_text(const char *text)
     return json_string(valid);
 }
 
+json_t *hd_json_texts(char *const *texts)
+{
+    json_t *list = json_array();
+    for (; *texts; texts++)
+        json_array_append_new(list, hd_json_text(*texts));
+    return list;
+}
+
+json_t *hd_json_rank_set(const hd_rank_set *ranks)
+{
+    g_autofree char *list = ranks ? hd_rank_set_format(ranks) : NULL;
+    return hd_json_text(list);
+}
+
 json_t *hd_json_seconds(uint64_t nanoseconds)
 {
     return json_real((double)nanoseconds / 1e9);

@@ -12,28 +12,13 @@
 #undef HD_ENTRY
 
 #define HD_ENTRY(name) &(name),
-static const hd_view *const views[] = {
+const hd_view *const hd_views[] = {
 #include "registry/view.inc"
     NULL};
-static const hd_section *const sections[] = {
+const hd_section *const hd_sections[] = {
 #include "registry/section.inc"
     NULL};
-static const hd_format *const formats[] = {
+const hd_format *const hd_formats[] = {
 #include "registry/format.inc"
     NULL};
 // NOLINTEND(readability-duplicate-include)
-
-const hd_view *const *hd_views(void)
-{
-    return views;
-}
-
-const hd_section *const *hd_sections(void)
-{
-    return sections;
-}
-
-const hd_format *const *hd_formats(void)
-{
-    return formats;
-}

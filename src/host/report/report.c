@@ -127,7 +127,7 @@ void hd_report_footing(const hd_report *report, const hd_text *text)
 json_t *hd_report_json(const hd_report *report, const hd_view *view, GError **error)
 {
     g_autoptr(json_t) root = json_pack("{si sn sn}", "format", JSON_FORMAT, "mpi", "efficiency");
-    for (const hd_section *const *section = hd_sections(); *section; section++) {
+    for (const hd_section *const *section = hd_sections; *section; section++) {
         if ((*section)->json && !(*section)->json(report, root, error))
             return NULL;
     }

@@ -78,9 +78,9 @@ typedef struct {
 } hd_format;
 
 /* In order, and ending with NULL. */
-const hd_view *const *hd_views(void);
-const hd_section *const *hd_sections(void);
-const hd_format *const *hd_formats(void);
+extern const hd_view *const hd_views[];
+extern const hd_section *const hd_sections[];
+extern const hd_format *const hd_formats[];
 
 /* The top-level object: all sections, then the view's data unless `view` is NULL. */
 json_t *hd_report_json(const hd_report *report, const hd_view *view, GError **error);

@@ -135,15 +135,12 @@ json_t *hd_json_efficiency(const hd_load *load)
 
 static json_t *step_json(uint32_t number, const hd_job_step *step)
 {
-    json_t *command = json_array();
-    for (char **word = step->command; *word; word++)
-        json_array_append_new(command, hd_json_text(*word));
-    return json_pack("{sI so si so so so sn}", "step", (json_int_t)number, "command", command,
-                     "ranks", step->ranks, "start_seconds", hd_json_seconds(step->start_ns),
-                     "wall_seconds", hd_json_seconds(step->wall_ns), "exit",
-                     step->exit_status == HD_EXIT_UNKNOWN ? json_null()
-                                                          : json_integer(step->exit_status),
-                     "efficiency");
+    return json_pack(
+        "{sI so si so so so sn}", "step", (json_int_t)number, "command",
+        hd_json_texts(step->command), "ranks", step->ranks, "start_seconds",
+        hd_json_seconds(step->start_ns), "wall_seconds", hd_json_seconds(step->wall_ns), "exit",
+        step->exit_status == HD_EXIT_UNKNOWN ? json_null() : json_integer(step->exit_status),
+        "efficiency");
 }
 
 json_t *hd_json_steps(const hd_report *report, GError **error)

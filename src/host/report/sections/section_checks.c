@@ -35,12 +35,9 @@ static bool add_checks(const hd_report *report, json_t *root, G_GNUC_UNUSED GErr
 {
     hd_check_summary summary = hd_check_summary_read(report->recording);
     g_auto(GStrv) names = names_of(summary.ran);
-    json_t *list = json_array();
-    for (char **name = names; *name; name++)
-        json_array_append_new(list, json_string(*name));
-    json_object_set_new(
-        root, "checks",
-        json_pack("{so sI}", "ran", list, "suppressed", (json_int_t)summary.suppressed));
+    json_object_set_new(root, "checks",
+                        json_pack("{so sI}", "ran", hd_json_texts(names), "suppressed",
+                                  (json_int_t)summary.suppressed));
     return true;
 }
 

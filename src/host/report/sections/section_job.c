@@ -44,8 +44,7 @@ static bool print_job(const hd_report *report, const hd_text *text, G_GNUC_UNUSE
 static json_t *filter_json(const hd_report *report)
 {
     const hd_filter *filter = &report->filter;
-    g_autofree char *ranks = filter->ranks ? hd_rank_set_format(filter->ranks) : NULL;
-    return json_pack("{so ss sb so so}", "ranks", hd_json_text(ranks), "metric",
+    return json_pack("{so ss sb so so}", "ranks", hd_json_rank_set(filter->ranks), "metric",
                      report->metric->name, "physical", filter->physical, "from_seconds",
                      hd_json_seconds(filter->from_ns), "to_seconds",
                      filter->to_ns ? hd_json_seconds(filter->to_ns) : json_null());
@@ -54,14 +53,12 @@ static json_t *filter_json(const hd_report *report)
 static bool add_job(const hd_report *report, json_t *root, G_GNUC_UNUSED GError **error)
 {
     const hd_job *job = report->job;
-    json_t *command = json_array();
-    for (char **word = job->command; *word; word++)
-        json_array_append_new(command, hd_json_text(*word));
     json_t *status =
         job->exit_status == HD_EXIT_UNKNOWN ? json_null() : json_integer(job->exit_status);
-    json_object_update_new(root, json_pack("{so so si so so}", "command", command, "wall_seconds",
-                                           hd_json_seconds(job->wall_ns), "ranks", job->ranks,
-                                           "exit", status, "filter", filter_json(report)));
+    json_object_update_new(root,
+                           json_pack("{so so si so so}", "command", hd_json_texts(job->command),
+                                     "wall_seconds", hd_json_seconds(job->wall_ns), "ranks",
+                                     job->ranks, "exit", status, "filter", filter_json(report)));
     if (report->recording->step)
         json_object_set_new(json_object_get(root, "filter"), "step",
                             json_integer(report->recording->step));

@@ -30,12 +30,12 @@ static json_t *sizes_json(const hd_mpi_tally *tally)
 static json_t *row_json(const hd_paths *paths, const hd_mpi_row *row)
 {
     const hd_mpi_tally *total = &row->total;
-    g_autofree char *ranks = hd_rank_set_format(row->ranks);
-    return json_pack(
-        "{ss so ss sI sI so sI so}", "function", hd_mpi_descriptions[total->function].name, "site",
-        hd_json_site(paths, total->site), "ranks", ranks, "count", (json_int_t)total->calls,
-        "bytes", (json_int_t)total->bytes, "seconds", hd_json_seconds(total->time_ns), "sampled",
-        (json_int_t)total->sampled_calls, "sizes", sizes_json(total));
+    return json_pack("{ss so so sI sI so sI so}", "function",
+                     hd_mpi_descriptions[total->function].name, "site",
+                     hd_json_site(paths, total->site), "ranks", hd_json_rank_set(row->ranks),
+                     "count", (json_int_t)total->calls, "bytes", (json_int_t)total->bytes,
+                     "seconds", hd_json_seconds(total->time_ns), "sampled",
+                     (json_int_t)total->sampled_calls, "sizes", sizes_json(total));
 }
 
 static bool add_json(const hd_report *report, json_t *root, GError **error)

@@ -178,9 +178,7 @@ static bool print_text(const hd_report *report, const hd_text *text, GError **er
     print_sites(report, text, sites);
     print_sizes(text, functions);
     hd_text shown = *text;
-    return report->job->steps->len
-               ? hd_each_step(report, print_matrix, &shown, error)
-               : print_matrix(report->recording, &report->filter, &shown, error);
+    return hd_each_step(report, print_matrix, &shown, error);
 }
 
 static bool add_matrix(hd_recording *recording, const hd_filter *filter, void *pairs,
@@ -197,8 +195,7 @@ static bool add_json(const hd_report *report, json_t *root, GError **error)
         return true;
     json_t *pairs = json_array();
     json_object_set_new(mpi, "matrix", pairs);
-    return report->job->steps->len ? hd_each_step(report, add_matrix, pairs, error)
-                                   : add_matrix(report->recording, &report->filter, pairs, error);
+    return hd_each_step(report, add_matrix, pairs, error);
 }
 
 const hd_view hd_view_mpi = {.name = "mpi", .text = print_text, .json = add_json};

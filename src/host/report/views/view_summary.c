@@ -25,7 +25,7 @@ static bool print_section(const hd_section *section, const hd_report *report, co
 static bool print_sections(const hd_report *report, const hd_text *text, GError **error)
 {
     bool first = true;
-    for (const hd_section *const *section = hd_sections(); *section; section++) {
+    for (const hd_section *const *section = hd_sections; *section; section++) {
         if ((*section)->text && !print_section(*section, report, text, &first, error))
             return false;
     }
