@@ -59,10 +59,20 @@ UNIT_TEST(a_set_of_ranks_equals_a_bit_mask)
     }
 }
 
+UNIT_TEST(percentages)
+{
+    double share;
+    assert_true(hd_parse_percent("--x", " +2.5 % ", &share, NULL) && share == 0.025);
+    assert_true(hd_parse_percent("--x", "0", &share, NULL) && share == 0);
+    static const char *const bad[] = {"", "%", "-1", "5%%", "5 6", "1.2.3", "1e3", "5s"};
+    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
+        assert_false(hd_parse_percent("--x", bad[i], &share, NULL));
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(durations), cmocka_unit_test(rates),
-                                       cmocka_unit_test(lists_of_ranks),
-                                       cmocka_unit_test(a_set_of_ranks_equals_a_bit_mask)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(durations), cmocka_unit_test(rates), cmocka_unit_test(percentages),
+        cmocka_unit_test(lists_of_ranks), cmocka_unit_test(a_set_of_ranks_equals_a_bit_mask)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -41,7 +41,7 @@ def check_hosts(launcher, program):
     with job(*launcher, program, ranks=4) as process:
         assert processes_of(program, process.pid) == []
         assert settled(process, HANG_OF_4)["problems"] == []
-        assert "'remote'" in Path("calls").read_text()
+        assert "heddle remote '" in Path("calls").read_text()
         assert finish(process) == "sum 103\n"
 
 

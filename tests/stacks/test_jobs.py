@@ -115,7 +115,7 @@ def test_other_hosts_are_reached_through_the_launchers_remote_shell(mpi):
     with job(*on_two_hosts(mpi, 4), mpi.build(HANG), ranks=4) as process:
         assert processes_of(mpi.build(HANG), process.pid) == []
         assert settled(process, HANG_OF_4)["problems"] == []
-        assert re.search(rf"^{SECOND} .*heddle' 'remote'", Path("calls").read_text(), re.M)
+        assert re.search(rf"^{SECOND} .*heddle remote '", Path("calls").read_text(), re.M)
 
         for trouble, cause in ("silent", "no answer within 2 s"), ("refusing", "Connection refused"):
             Path(f"{trouble}.{SECOND}").touch()

@@ -52,11 +52,12 @@ static int run_diff(const hd_arguments *arguments)
 
     g_auto(hd_opened_report) old = {0};
     g_auto(hd_opened_report) new = {0};
-    int status = hd_open_report(arguments, arguments->operands[0], &old);
-    const char *new_step = hd_argument(arguments, "new-step");
+    const char *step = hd_argument(arguments, "step"),
+               *new_step = hd_argument(arguments, "new-step");
+    int status = hd_open_report(arguments, arguments->operands[0], step, &old);
     if (status == HD_STATUS_OK)
-        status = hd_open_report_of_step(arguments, arguments->operands[1],
-                                        new_step ? new_step : hd_argument(arguments, "step"), &new);
+        status =
+            hd_open_report(arguments, arguments->operands[1], new_step ? new_step : step, &new);
     if (status == HD_STATUS_OK)
         status = show(arguments, old.report, new.report, (hd_scaling)scaling);
     if (status == HD_STATUS_OK && limit)

@@ -125,13 +125,8 @@ static bool choose_step(hd_opened_report *opened, guint64 number, GError **error
     return true;
 }
 
-int hd_open_report(const hd_arguments *arguments, const char *path, hd_opened_report *opened)
-{
-    return hd_open_report_of_step(arguments, path, hd_argument(arguments, "step"), opened);
-}
-
-int hd_open_report_of_step(const hd_arguments *arguments, const char *path, const char *step,
-                           hd_opened_report *opened)
+int hd_open_report(const hd_arguments *arguments, const char *path, const char *step,
+                   hd_opened_report *opened)
 {
     g_autoptr(GError) error = NULL;
     hd_filter filter = {0};
@@ -159,18 +154,4 @@ void hd_opened_report_clear(hd_opened_report *opened)
     g_clear_pointer(&opened->report, hd_report_free);
     g_clear_pointer(&opened->step, hd_recording_close);
     g_clear_pointer(&opened->recording, hd_recording_close);
-}
-
-bool hd_parse_percent(const char *what, const char *text, double *share, GError **error)
-{
-    const char *start = text + strspn(text, " +");
-    g_autofree char *digits = g_strndup(start, strspn(start, "0123456789."));
-    g_autofree char *unit = g_strstrip(g_strdup(start + strlen(digits)));
-    char *end;
-    double percent = g_ascii_strtod(digits, &end);
-    if (end == digits || *end || (*unit && strcmp(unit, "%") != 0))
-        return hd_fail(error, "%s '%s' is not a percentage.\nWrite it like 5 or 2.5%%.", what,
-                       text);
-    *share = percent / 100;
-    return true;
 }

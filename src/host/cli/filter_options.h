@@ -27,13 +27,7 @@ typedef struct {
 void hd_opened_report_clear(hd_opened_report *opened);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hd_opened_report, hd_opened_report_clear)
 
-/* Opens `path` through the filters among the arguments. Returns 0, or says why not and returns the
- * command's status. */
-int hd_open_report(const hd_arguments *arguments, const char *path, hd_opened_report *opened);
-
-/* The same, with `step` as the value of --step. */
-int hd_open_report_of_step(const hd_arguments *arguments, const char *path, const char *step,
-                           hd_opened_report *opened);
-
-/* "5", "2.5%": a part of 1. */
-bool hd_parse_percent(const char *what, const char *text, double *share, GError **error);
+/* Opens `path` through the filters among the arguments, with `step` as the value of --step. Returns
+ * 0, or says why not and returns the command's status. */
+int hd_open_report(const hd_arguments *arguments, const char *path, const char *step,
+                   hd_opened_report *opened);

@@ -2,6 +2,7 @@
 
 #include "core/base/string_builder.h"
 #include "host/debug/panes.h"
+#include "host/util/values.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -94,12 +95,8 @@ static GStrv window_words(const opening *self, const char *title, char **debugge
         return g_strv_builder_end(words);
     }
     /* ddd gives this text to a shell. */
-    g_autoptr(GString) line = g_string_new(NULL);
-    for (char **word = debugger; *word; word++) {
-        g_autofree char *quoted = g_shell_quote(*word);
-        g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
-    }
-    g_strv_builder_add_many(words, "ddd", "--gdb", "--debugger", line->str, "-title", title, "-xrm",
+    g_autofree char *line = hd_shell_words(debugger);
+    g_strv_builder_add_many(words, "ddd", "--gdb", "--debugger", line, "-title", title, "-xrm",
                             "Ddd*startupTips: off", "-xrm", "Ddd*splashScreen: off", NULL);
     return g_strv_builder_end(words);
 }

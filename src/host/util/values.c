@@ -95,6 +95,19 @@ bool hd_parse_rate(const char *what, const char *text, uint32_t *hertz, GError *
     return true;
 }
 
+bool hd_parse_percent(const char *what, const char *text, double *share, GError **error)
+{
+    static const unit units[] = {{"%", 1}, {NULL, 0}};
+    g_autofree char *lower = normalised(text);
+    const char *next = lower + strspn(lower, " +");
+    double percent;
+    if (!read_quantity(&next, units, 1, &percent) || *next)
+        return hd_fail(error, "%s '%s' is not a percentage.\nWrite it like 5 or 2.5%%.", what,
+                       text);
+    *share = percent / 100;
+    return true;
+}
+
 bool hd_parse_integer(const char *what, const char *text, int64_t minimum, int64_t maximum,
                       int64_t *value, GError **error)
 {
@@ -125,4 +138,23 @@ bool hd_parse_flag(const char *what, const char *text, bool *value, GError **err
         return false;
     *value = position % 2 == 1;
     return true;
+}
+
+static bool needs_quotes(const char *word)
+{
+    for (const char *at = word; *at; at++) {
+        if (!g_ascii_isalnum(*at) && !strchr("%+,-./:=@_", *at) && !(*at & 0x80))
+            return true;
+    }
+    return !*word;
+}
+
+char *hd_shell_words(char *const *words)
+{
+    GString *line = g_string_new(NULL);
+    for (char *const *word = words; *word; word++) {
+        g_autofree char *quoted = needs_quotes(*word) ? g_shell_quote(*word) : g_strdup(*word);
+        g_string_append_printf(line, "%s%s", word == words ? "" : " ", quoted);
+    }
+    return g_string_free(line, FALSE);
 }

@@ -21,3 +21,9 @@ bool hd_parse_choice(const char *what, const char *text, const char *choices, in
 
 /* "1", "yes", "true", "on" and their opposites; empty is false. */
 bool hd_parse_flag(const char *what, const char *text, bool *value, GError **error);
+
+/* "5", "2.5%": a part of 1. */
+bool hd_parse_percent(const char *what, const char *text, double *share, GError **error);
+
+/* Words joined by spaces, each quoted if a shell would need that. To be freed. */
+char *hd_shell_words(char *const *words);

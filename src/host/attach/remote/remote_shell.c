@@ -1,5 +1,7 @@
 #include "host/attach/remote/remote_shell.h"
 
+#include "host/util/values.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -121,16 +123,6 @@ bool hd_remote_shell_choose(hd_remote_shell *shell, pid_t starter, const char *w
     return true;
 }
 
-static char *shell_line(const char *const *command)
-{
-    GString *line = g_string_new("");
-    for (; *command; command++) {
-        g_autofree char *quoted = g_shell_quote(*command);
-        g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
-    }
-    return g_string_free(line, FALSE);
-}
-
 GStrv hd_remote_command(const hd_remote_shell *shell, const char *host, const char *const *command)
 {
     if (!host)
@@ -142,7 +134,7 @@ GStrv hd_remote_command(const hd_remote_shell *shell, const char *host, const ch
         g_strv_builder_add(words, node);
         g_strv_builder_addv(words, (const char **)command);
     } else {
-        g_autofree char *line = shell_line(command);
+        g_autofree char *line = hd_shell_words((char *const *)command);
         g_strv_builder_add_many(words, host, line, NULL);
     }
     return g_strv_builder_end(words);

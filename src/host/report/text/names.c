@@ -184,25 +184,6 @@ char *hd_site_place(const hd_paths *paths, hd_id id)
     return hd_module_label(function->kind == HD_FRAME_UNNAMED ? "" : function->module);
 }
 
-static bool needs_quotes(const char *word)
-{
-    for (const char *at = word; *at; at++) {
-        if (!g_ascii_isalnum(*at) && !strchr("%+,-./:=@_", *at) && !(*at & 0x80))
-            return true;
-    }
-    return !*word;
-}
-
-char *hd_shell_words(char *const *words)
-{
-    GString *line = g_string_new(NULL);
-    for (char *const *word = words; *word; word++) {
-        g_autofree char *quoted = needs_quotes(*word) ? g_shell_quote(*word) : g_strdup(*word);
-        g_string_append_printf(line, "%s%s", word == words ? "" : " ", quoted);
-    }
-    return g_string_free(line, FALSE);
-}
-
 const char *hd_state_label(hd_state state)
 {
     return (const char *[HD_STATE_COUNT]){"working", "scheduling", "idle", "in MPI",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/model/job.h"
+#include "host/util/values.h"
 
 /* Between the functions of a call path that is written on one line. */
 #define HD_PATH_SEPARATOR " > "
@@ -21,9 +22,6 @@ char *hd_module_label(const char *module);
 
 /* The site's place, or its module when it has no file. */
 char *hd_site_place(const hd_paths *paths, hd_id site);
-
-/* Words joined by spaces, each quoted if a shell would need that. */
-char *hd_shell_words(char *const *words);
 
 /* "working", "in MPI" and so on; and the same as a JSON key. Neither is to be freed. */
 const char *hd_state_label(hd_state state);
