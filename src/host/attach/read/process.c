@@ -1,14 +1,13 @@
 #include "host/attach/read/process.h"
 
+#include "core/os/linux/proc.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-/* In /proc/PID/stat, counting from the state. */
-#define EXIT_CODE_FIELD 49
 
 char *hd_process_file(pid_t pid, const char *name)
 {
@@ -25,18 +24,10 @@ int64_t hd_process_number(pid_t pid, const char *field)
     return line ? g_ascii_strtoll(line + strlen(label), NULL, 10) : -1;
 }
 
-/* The fields of "stat" from the state on, or "". They follow the name, which may hold anything. */
-static char *stat_fields(pid_t pid)
-{
-    g_autofree char *text = hd_process_file(pid, "stat");
-    const char *name_end = text ? g_strrstr(text, ") ") : NULL;
-    return g_strdup(name_end ? name_end + strlen(") ") : "");
-}
-
 char hd_process_state(pid_t pid)
 {
-    g_autofree char *fields = stat_fields(pid);
-    return fields[0];
+    g_autofree char *stat = hd_process_file(pid, "stat");
+    return *hd_stat_text(stat ? stat : "", HD_STAT_STATE);
 }
 
 char *hd_process_program(pid_t pid)
@@ -64,22 +55,14 @@ GArray *hd_process_threads(pid_t pid)
     return threads;
 }
 
-static int ending_signal(pid_t pid)
-{
-    g_autofree char *text = stat_fields(pid);
-    g_auto(GStrv) fields = g_strsplit(text, " ", -1);
-    int status = g_strv_length(fields) > EXIT_CODE_FIELD
-                     ? (int)strtol(fields[EXIT_CODE_FIELD], NULL, 10)
-                     : 0;
-    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-}
-
 bool hd_process_is_dead(pid_t pid, int *signal)
 {
     *signal = 0;
-    if (hd_process_state(pid) != 'Z')
+    g_autofree char *stat = hd_process_file(pid, "stat");
+    if (!stat || *hd_stat_text(stat, HD_STAT_STATE) != 'Z')
         return kill(pid, 0) != 0 && errno == ESRCH;
-    *signal = ending_signal(pid);
+    int status = (int)hd_stat_number(stat, HD_STAT_WAIT_STATUS);
+    *signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     /* Without a signal, the main thread may have ended alone. Traced threads stay listed. */
     g_autoptr(GArray) others = hd_process_threads(pid);
     for (guint i = 0; !*signal && i < others->len; i++) {
