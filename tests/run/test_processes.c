@@ -56,11 +56,24 @@ UNIT_TEST(a_failed_look_is_not_taken_for_an_absence)
     assert_int_equal(found[1], -1);
 }
 
+/* As where /proc is mounted with hidepid, and the parent is sshd. */
+UNIT_TEST(a_process_is_listed_though_its_parent_is_hidden)
+{
+    g_autoptr(hd_pid_tree) tree = hd_pid_tree_read();
+    g_hash_table_remove_all(tree);
+    g_autoptr(GArray) children = hd_pid_tree_children(tree, 40);
+    g_array_append_vals(children, &(pid_t){41}, 1);
+    g_autoptr(GArray) all = hd_pid_tree_all(tree);
+    assert_int_equal(all->len, 1);
+    assert_int_equal(g_array_index(all, pid_t, 0), 41);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_process_is_found_until_it_ends),
         cmocka_unit_test(a_failed_look_is_not_taken_for_an_absence),
+        cmocka_unit_test(a_process_is_listed_though_its_parent_is_hidden),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

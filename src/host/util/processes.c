@@ -52,7 +52,14 @@ GArray *hd_pid_tree_below(hd_pid_tree *tree, pid_t root)
     return found;
 }
 
+/* Not by way of the root: where /proc hides other users' processes, the tree has gaps. */
 GArray *hd_pid_tree_all(hd_pid_tree *tree)
 {
-    return g_array_remove_index(hd_pid_tree_below(tree, 0), 0);
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    g_autoptr(GList) families = g_hash_table_get_values(tree);
+    for (const GList *each = families; each; each = each->next) {
+        const GArray *children = each->data;
+        g_array_append_vals(all, children->data, children->len);
+    }
+    return all;
 }
