@@ -18,8 +18,8 @@ HOST = ["host/util", "host/model", "host/symbols", "host/store", "host/query",
         "host/segment", "host/merge",
         "host/attach/read", "host/attach/remote", "host/attach/find", "host/attach",
         "host/mpi", "host/blame", "host/fault", "host/cuda", "host/checks", "host/advice",
-        "host/report/text", "host/report", "host/debug/gdb", "host/debug",
-        "host/run", "host/run/mpi", "host/run/hang", "host/info", "host/cli"]
+        "host/report/text", "host/report", "host/run", "host/run/mpi", "host/run/hang",
+        "host/debug/gdb", "host/debug", "host/info", "host/cli"]
 LIBRARY = ["lib"]
 SYSTEMS = ["linux", "darwin"]
 PLATFORM = re.compile(r"/(linux|darwin|x86_64|aarch64)(?=/)")

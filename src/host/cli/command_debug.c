@@ -106,12 +106,12 @@ static bool start_job(const hd_arguments *arguments, const settings *chosen,
     bool stdin_is_free = chosen->batch || chosen->wait || chosen->front_end >= HD_FRONT_XTERM ||
                          (chosen->front_end >= 0 && g_getenv("TMUX"));
     hd_job_plan plan = {.command = arguments->operands,
-                        .environment = g_get_environ(),
+                        .chosen = chosen->options.chosen,
+                        .program = hd_argument(arguments, "program"),
                         .input = !input && stdin_is_free ? STDIN_FILENO : file,
+                        .labels = !hd_argument(arguments, "no-labels"),
                         .random_addresses = hd_argument(arguments, "aslr")};
-    bool started = hd_debug_target_start(target, &plan, hd_argument(arguments, "program"),
-                                         !hd_argument(arguments, "no-labels"), error);
-    g_strfreev(plan.environment);
+    bool started = hd_debug_target_start(target, &plan, error);
     if (input)
         close(file);
     return started;

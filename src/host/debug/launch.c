@@ -3,7 +3,8 @@
 #include "core/base/string_builder.h"
 #include "core/format/hold.h"
 #include "core/format/options.h"
-#include "host/util/installation.h"
+#include "host/attach/find/local_ranks.h"
+#include "host/run/environment.h"
 
 #include <errno.h>
 #include <glib-unix.h>
@@ -70,42 +71,6 @@ static void take_input(void *owner)
         g_string_truncate(job->output[i], 0);
 }
 
-hd_held_job *hd_held_job_new(GError **error)
-{
-    g_autofree char *made = g_dir_make_tmp("heddle-debug-XXXXXX", error);
-    if (!made)
-        return NULL;
-    hd_held_job *job = g_new0(hd_held_job, 1);
-    job->folder = g_canonicalize_filename(made, NULL);
-    job->notes = g_build_filename(job->folder, "notes", NULL);
-    job->feed = -1;
-    job->output[0] = g_string_new(NULL);
-    job->output[1] = g_string_new(NULL);
-    job->held = hd_ranks_new();
-    /* Open for writing too, so that it does not end after each note. */
-    int notes = mkfifo(job->notes, 0600) == 0 ? open(job->notes, O_RDWR | O_CLOEXEC) : -1;
-    if (notes >= 0) {
-        job->note_pipe = hd_inlet_new(notes, take_input, job);
-        return job;
-    }
-    hd_fail(error, "cannot make the pipe %s: %s.\nSet TMPDIR to a local folder.", job->notes,
-            g_strerror(errno));
-    hd_held_job_free(job);
-    return NULL;
-}
-
-static void set(hd_job_plan *plan, const char *name, const char *value)
-{
-    plan->environment = value ? g_environ_setenv(plan->environment, name, value, TRUE)
-                              : g_environ_unsetenv(plan->environment, name);
-}
-
-static void put_first(hd_job_plan *plan, const char *name, const char *item)
-{
-    g_autofree char *list = g_strjoin(":", item, g_environ_getenv(plan->environment, name), NULL);
-    set(plan, name, list);
-}
-
 static bool names_launcher(char **command)
 {
     while (*command && !hd_program_is_launcher(hd_file_name(*command)))
@@ -113,38 +78,39 @@ static bool names_launcher(char **command)
     return *command;
 }
 
-bool hd_held_job_prepare(const hd_held_job *job, hd_job_plan *plan, const hd_rank_set *chosen,
-                         const char *program, bool labels, GError **error)
+static GStrv holding_environment(const hd_job_plan *plan, const char *notes)
 {
-    g_autofree char *library = hd_own_library(HD_HOLD_LIBRARY);
-    if (access(library, R_OK) != 0 || strpbrk(library, ":;"))
-        return hd_fail(error,
-                       "cannot preload heddle's library %s.\nKeep the installed bin and lib "
-                       "folders side by side, in a path without ':' or ';'.",
-                       library);
-    /* The loader splits LD_PRELOAD at spaces, but not its search path. */
-    g_autofree char *folder = strchr(library, ' ') ? g_path_get_dirname(library) : NULL;
-    if (folder)
-        put_first(plan, "LD_LIBRARY_PATH", folder);
-    put_first(plan, "LD_PRELOAD", folder ? HD_HOLD_LIBRARY : library);
-    put_first(plan, "ASAN_OPTIONS", "verify_asan_link_order=0");
-    g_autofree char *ranks = chosen ? hd_rank_set_format(chosen) : g_strdup("0-");
-    set(plan, HD_HOLD_RANKS, ranks);
-    set(plan, HD_HOLD_NOTES, job->notes);
-    set(plan, HD_HOLD_PROGRAM, program ? hd_file_name(program) : NULL);
-    set(plan, HD_HOLD_ALONE, names_launcher(plan->command) ? NULL : "1");
-    set(plan, HD_HOLD_LABELS, labels ? "1" : NULL);
+    GStrv environment = g_get_environ();
+    hd_preload(&environment, HD_HOLD_LIBRARY);
+    g_autofree char *ranks = plan->chosen ? hd_rank_set_format(plan->chosen) : g_strdup("0-");
+    hd_environment_set(&environment, HD_HOLD_RANKS, ranks);
+    hd_environment_set(&environment, HD_HOLD_NOTES, notes);
+    hd_environment_set(&environment, HD_HOLD_PROGRAM,
+                       plan->program ? hd_file_name(plan->program) : NULL);
+    hd_environment_set(&environment, HD_HOLD_ALONE, names_launcher(plan->command) ? NULL : "1");
+    hd_environment_set(&environment, HD_HOLD_LABELS, plan->labels ? "1" : NULL);
     /* The sign for a launcher to carry heddle's variables to other hosts. */
-    plan->environment = g_environ_setenv(plan->environment, HD_VARIABLE_RUN_ID, "0", FALSE);
+    return g_environ_setenv(environment, HD_VARIABLE_RUN_ID, "0", FALSE);
+}
+
+static bool open_notes(hd_held_job *job, GError **error)
+{
+    /* Open for writing too, so that the pipe does not end after each note. */
+    int notes = mkfifo(job->notes, 0600) == 0 ? open(job->notes, O_RDWR | O_CLOEXEC) : -1;
+    if (notes < 0)
+        return hd_fail(error, "cannot make the pipe %s: %s.\nSet TMPDIR to a local folder.",
+                       job->notes, g_strerror(errno));
+    job->note_pipe = hd_inlet_new(notes, take_input, job);
     return true;
 }
 
-bool hd_held_job_start(hd_held_job *job, const hd_job_plan *plan, GError **error)
+static bool start_launcher(hd_held_job *job, const hd_job_plan *plan, GError **error)
 {
     int input = plan->input < 0               ? HD_STREAM_PIPE
                 : plan->input == STDIN_FILENO ? HD_STREAM_OWN
                                               : plan->input;
-    hd_subprocess_plan launcher = {.environment = plan->environment,
+    g_auto(GStrv) environment = holding_environment(plan, job->notes);
+    hd_subprocess_plan launcher = {.environment = environment,
                                    .streams = {input, HD_STREAM_PIPE, HD_STREAM_PIPE},
                                    .fixed_addresses = !plan->random_addresses,
                                    HD_IN_BACKGROUND};
@@ -160,6 +126,24 @@ bool hd_held_job_start(hd_held_job *job, const hd_job_plan *plan, GError **error
     return true;
 }
 
+hd_held_job *hd_held_job_start(const hd_job_plan *plan, GError **error)
+{
+    g_autofree char *made = hd_preload_check(HD_HOLD_LIBRARY, error)
+                                ? g_dir_make_tmp("heddle-debug-XXXXXX", error)
+                                : NULL;
+    if (!made)
+        return NULL;
+    hd_held_job *job = g_new(hd_held_job, 1);
+    *job = (hd_held_job){.folder = g_canonicalize_filename(made, NULL),
+                         .held = hd_ranks_new(),
+                         .feed = -1,
+                         .output = {g_string_new(NULL), g_string_new(NULL)}};
+    job->notes = g_build_filename(job->folder, "notes", NULL);
+    if (!open_notes(job, error) || !start_launcher(job, plan, error))
+        g_clear_pointer(&job, hd_held_job_free);
+    return job;
+}
+
 bool hd_held_job_find_remote_shell(hd_held_job *job, const char *wanted, GError **error)
 {
     if (job->held->shell.words)
@@ -167,8 +151,7 @@ bool hd_held_job_find_remote_shell(hd_held_job *job, const char *wanted, GError 
     g_autoptr(hd_pid_tree) tree = hd_pid_tree_read();
     g_autoptr(GArray) family = hd_pid_tree_below(tree, job->launcher->pid);
     for (guint i = 0; i < family->len && !job->held->starter; i++) {
-        g_autofree char *program = hd_process_program(g_array_index(family, pid_t, i));
-        if (hd_program_is_launcher(program))
+        if (hd_process_is_launcher(g_array_index(family, pid_t, i)))
             job->held->starter = g_array_index(family, pid_t, i);
     }
     g_autoptr(hd_variables) variables = hd_variables_new();
@@ -222,13 +205,11 @@ static bool kill_children(void)
 
 void hd_held_job_end(hd_held_job *job)
 {
-    int64_t deadline = g_get_monotonic_time() + LAUNCHER_GRACE_US;
     job->muted = true;
     /* The whole group, since the launcher may be below a script. */
     if (job->launcher->status < 0)
         kill(-job->launcher->pid, SIGTERM);
-    while (job->launcher->status < 0 && g_get_monotonic_time() < deadline)
-        hd_handle_events(20);
+    hd_helper_await(job->launcher, LAUNCHER_GRACE_US);
     for (int round = 0; round < KILL_ROUNDS && kill_children(); round++) {
         g_usleep(10 * G_TIME_SPAN_MILLISECOND);
         hd_handle_events(0);

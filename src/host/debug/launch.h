@@ -7,9 +7,10 @@
 
 typedef struct {
     char **command;
-    char **environment; /* it must have passed through hd_held_job_prepare */
-    int input;          /* the job's stdin; -1 for a pipe that hd_held_job_feed fills */
-    bool random_addresses;
+    const hd_rank_set *chosen; /* NULL for all */
+    const char *program;       /* the file to hold, where a wrapper hides it; else NULL */
+    int input;                 /* the job's stdin; -1 for a pipe that hd_held_job_feed fills */
+    bool labels, random_addresses;
 } hd_job_plan;
 
 typedef struct {
@@ -24,12 +25,7 @@ typedef struct {
     bool muted;         /* further output is dropped */
 } hd_held_job;
 
-hd_held_job *hd_held_job_new(GError **error);
-
-/* Adds what holds the ranks. `chosen` is NULL for all; `program` is a file name, or NULL. */
-bool hd_held_job_prepare(const hd_held_job *job, hd_job_plan *plan, const hd_rank_set *chosen,
-                         const char *program, bool labels, GError **error);
-bool hd_held_job_start(hd_held_job *job, const hd_job_plan *plan, GError **error);
+hd_held_job *hd_held_job_start(const hd_job_plan *plan, GError **error);
 
 /* Learns from the running launcher how to reach other hosts, unless `wanted` says it. */
 bool hd_held_job_find_remote_shell(hd_held_job *job, const char *wanted, GError **error);

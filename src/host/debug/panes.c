@@ -1,7 +1,8 @@
 #include "host/debug/panes.h"
 
+#include "host/util/scratch.h"
+
 #include <fcntl.h>
-#include <glib/gstdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,7 +10,7 @@
 #define RESIZE_DELAY_US (300 * G_TIME_SPAN_MILLISECOND) /* tmux holds a resize back for 250 ms */
 
 typedef struct {
-    char *folder, *socket, *log; /* all NULL in the user's own tmux */
+    const char *socket, *log; /* both NULL in the user's own tmux */
     char *window;
     GPtrArray *ids; /* of the panes, in the order of their making */
     const GPtrArray *commands;
@@ -130,8 +131,7 @@ static bool attach_and_watch(panes *self, hd_debug_target *target, GError **erro
     if (shown) {
         target->sinks[0] = target->sinks[1] = log;
         watch(self, target, client);
-        for (int waits = 0; client->status < 0 && waits < 60; waits++)
-            hd_handle_events(50);
+        hd_helper_await(client, 3 * G_TIME_SPAN_SECOND);
         target->sinks[0] = STDOUT_FILENO;
         target->sinks[1] = STDERR_FILENO;
         print_file(log);
@@ -145,13 +145,13 @@ bool hd_show_panes(hd_debug_target *target, const GPtrArray *titles, const GPtrA
                    GError **error)
 {
     g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
-    panes self = {.ids = ids, .commands = commands};
-    if (!g_getenv("TMUX")) {
-        if (!(self.folder = g_dir_make_tmp("heddle-panes-XXXXXX", error)))
-            return false;
-        self.socket = g_build_filename(self.folder, "tmux", NULL);
-        self.log = g_build_filename(self.folder, "output", NULL);
-    }
+    bool is_own_tmux = !g_getenv("TMUX");
+    g_autoptr(hd_scratch) scratch = is_own_tmux ? hd_scratch_new(error) : NULL;
+    if (is_own_tmux && !scratch)
+        return false;
+    g_autofree char *socket = scratch ? g_build_filename(scratch->path, "tmux", NULL) : NULL;
+    g_autofree char *log = scratch ? g_build_filename(scratch->path, "output", NULL) : NULL;
+    panes self = {socket, log, .ids = ids, .commands = commands};
     bool shown = true;
     for (guint i = 0; shown && i < commands->len; i++)
         shown = add_pane(&self, titles->pdata[i], (char **)WORDS("tail", "-f", "/dev/null"), error);
@@ -163,11 +163,6 @@ bool hd_show_panes(hd_debug_target *target, const GPtrArray *titles, const GPtrA
         watch(&self, target, NULL);
     if (!shown && self.window)
         g_free(tmux(&self, WORDS("kill-window", "-t", self.window), NULL, NULL));
-    char *paths[] = {self.socket, self.log, self.folder};
-    for (size_t i = 0; self.folder && i < G_N_ELEMENTS(paths); i++) {
-        g_remove(paths[i]);
-        g_free(paths[i]);
-    }
     g_free(self.window);
     return shown;
 }

@@ -41,8 +41,7 @@ static void free_announcer(void *data)
 {
     hd_helper *announcer = data;
     close(announcer->pipes[0]);
-    for (int waits = 0; announcer->status < 0 && waits < 100; waits++)
-        hd_handle_events(50);
+    hd_helper_await(announcer, 5 * G_TIME_SPAN_SECOND);
     hd_helper_free(announcer);
 }
 
@@ -77,14 +76,11 @@ void hd_debug_target_free(hd_debug_target *target)
     g_free(target);
 }
 
-bool hd_debug_target_start(hd_debug_target *target, hd_job_plan *plan, const char *program,
-                           bool labels, GError **error)
+bool hd_debug_target_start(hd_debug_target *target, const hd_job_plan *plan, GError **error)
 {
-    if (!(target->job = hd_held_job_new(error)))
-        return false;
-    target->ranks = target->job->held;
-    return hd_held_job_prepare(target->job, plan, target->options.chosen, program, labels, error) &&
-           hd_held_job_start(target->job, plan, error);
+    target->job = hd_held_job_start(plan, error);
+    target->ranks = target->job ? target->job->held : NULL;
+    return target->job;
 }
 
 static void announce_on(hd_debug_target *target, const hd_host_ranks *host)

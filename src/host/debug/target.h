@@ -34,8 +34,7 @@ hd_debug_target *hd_debug_target_new(const hd_debug_options *options);
 void hd_debug_target_free(hd_debug_target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_debug_target, hd_debug_target_free)
 
-bool hd_debug_target_start(hd_debug_target *target, hd_job_plan *plan, const char *program,
-                           bool labels, GError **error);
+bool hd_debug_target_start(hd_debug_target *target, const hd_job_plan *plan, GError **error);
 bool hd_debug_target_join(hd_debug_target *target, pid_t pid, GError **error);
 
 /* The next process of a chosen rank that is ready for a debugger, or NULL. It stays valid until

@@ -11,7 +11,7 @@
 typedef struct {
     char *options[HD_OPTION_COUNT]; /* canonical, or NULL; a `check` may replace one */
     char **command;                 /* what is executed; the recording keeps what was typed */
-    char **environment;             /* the job's; edit it with g_environ_setenv */
+    char **environment;             /* the job's; see environment.h */
     bool is_rank;                   /* a launcher started this heddle, as one of several */
     uint64_t job_id;                /* equal in all ranks of one launch */
     hd_placement placement;         /* only if it is a rank */

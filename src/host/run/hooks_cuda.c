@@ -1,6 +1,7 @@
 /* Asks the CUDA driver and NVTX to load heddle's bridge, should the job ever start them. */
 #include "built_with.h"
 #include "core/format/cuda.h"
+#include "host/run/environment.h"
 #include "host/run/hooks.h"
 #include "host/util/installation.h"
 
@@ -10,7 +11,7 @@ static void offer_bridge(hd_launch *launch, const char *variable)
     const char *old = g_environ_getenv(launch->environment, variable);
     g_autofree char *bridge = hd_own_library(HD_CUDA_BRIDGE_NAME);
     if (HD_WITH_CUDA && (!old || !*old || g_str_has_suffix(old, HD_CUDA_BRIDGE_NAME)))
-        launch->environment = g_environ_setenv(launch->environment, variable, bridge, TRUE);
+        hd_environment_set(&launch->environment, variable, bridge);
 }
 
 static bool prepare(hd_launch *launch, G_GNUC_UNUSED GError **error)
@@ -18,8 +19,7 @@ static bool prepare(hd_launch *launch, G_GNUC_UNUSED GError **error)
     offer_bridge(launch, HD_VARIABLE_CUDA_TOOL);
     offer_bridge(launch, HD_VARIABLE_NVTX_TOOL);
     if (launch->options[HD_OPTION_CUDA_SYNC])
-        launch->environment =
-            g_environ_setenv(launch->environment, HD_VARIABLE_CUDA_BLOCKING, "1", TRUE);
+        hd_environment_set(&launch->environment, HD_VARIABLE_CUDA_BLOCKING, "1");
     return true;
 }
 

@@ -1,11 +1,7 @@
 /* Puts the allocator's names ahead of everything else, for the checks that need them. */
 #include "core/format/checks.h"
+#include "host/run/environment.h"
 #include "host/run/hooks.h"
-#include "host/util/installation.h"
-
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
 
 #define LIBRARY_NAME "libheddle-heap.so"
 
@@ -16,21 +12,12 @@ static bool is_wanted(const hd_launch *launch)
 
 static bool check(hd_launch *launch, GError **error)
 {
-    g_autofree char *library = hd_own_library(LIBRARY_NAME);
-    return !is_wanted(launch) || access(library, R_OK) == 0 ||
-           hd_fail(error,
-                   "cannot read heddle's library %s: %s.\n"
-                   "Keep the installed bin and lib folders side by side.",
-                   library, g_strerror(errno));
+    return !is_wanted(launch) || hd_preload_check(LIBRARY_NAME, error);
 }
 
 static bool prepare(hd_launch *launch, G_GNUC_UNUSED GError **error)
 {
-    g_autofree char *library = hd_own_library(LIBRARY_NAME);
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
-    /* A folder with a space is on the search path already. */
-    if (is_wanted(launch))
-        g_strv_builder_add(kept, strchr(library, ' ') ? LIBRARY_NAME : library);
     /* An outer run may have left its own copy. */
     g_auto(GStrv) old = g_strsplit(g_environ_getenv(launch->environment, "LD_PRELOAD"), ":", -1);
     for (char **item = old; *item; item++) {
@@ -39,7 +26,9 @@ static bool prepare(hd_launch *launch, G_GNUC_UNUSED GError **error)
     }
     g_auto(GStrv) items = g_strv_builder_end(kept);
     g_autofree char *preload = g_strjoinv(":", items);
-    launch->environment = g_environ_setenv(launch->environment, "LD_PRELOAD", preload, TRUE);
+    hd_environment_set(&launch->environment, "LD_PRELOAD", preload);
+    if (is_wanted(launch))
+        hd_preload(&launch->environment, LIBRARY_NAME);
     return true;
 }
 

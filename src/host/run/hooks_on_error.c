@@ -6,6 +6,7 @@
 #include "host/fault/deaths.h"
 #include "host/fault/read_snapshots.h"
 #include "host/report/findings.h"
+#include "host/run/environment.h"
 #include "host/run/hooks.h"
 #include "host/run/system.h"
 #include "host/util/installation.h"
@@ -54,10 +55,8 @@ static bool make_in(const char *folder, const char *name, bool is_folder, GError
 
 static bool prepare(hd_launch *launch, G_GNUC_UNUSED GError **error)
 {
-    if (launch->is_rank && !launch->options[HD_OPTION_QUIET])
-        launch->environment = g_environ_setenv(launch->environment, HD_VARIABLE_HOLD, "1", TRUE);
-    else
-        launch->environment = g_environ_unsetenv(launch->environment, HD_VARIABLE_HOLD);
+    bool holds = launch->is_rank && !launch->options[HD_OPTION_QUIET];
+    hd_environment_set(&launch->environment, HD_VARIABLE_HOLD, holds ? "1" : NULL);
     return true;
 }
 

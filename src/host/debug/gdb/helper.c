@@ -32,6 +32,13 @@ void hd_helper_signal(const hd_helper *process, int signal)
         kill(process->pid, signal);
 }
 
+void hd_helper_await(const hd_helper *process, int64_t patience_us)
+{
+    int64_t deadline = g_get_monotonic_time() + patience_us;
+    while (process->status < 0 && g_get_monotonic_time() < deadline)
+        hd_handle_events(20);
+}
+
 void hd_helper_free(hd_helper *process)
 {
     if (process && process->status < 0) {

@@ -18,6 +18,9 @@ hd_helper *hd_helper_start(char **command, const hd_subprocess_plan *plan, GErro
 /* Does nothing once it has ended. */
 void hd_helper_signal(const hd_helper *process, int signal);
 
+/* Handles events until the helper has ended, or the time is over. */
+void hd_helper_await(const hd_helper *process, int64_t patience_us);
+
 /* Kills it if it still runs. */
 void hd_helper_free(hd_helper *process);
 

@@ -10,12 +10,12 @@
 #include "host/run/hang/heartbeats.h"
 #include "host/run/hang/teardown.h"
 #include "host/run/hooks.h"
+#include "host/util/exit_status.h"
 
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
-#define STATUS_HUNG 124
 #define SHORTEST_LIMIT_NS (200 * HD_MILLISECOND)
 #define ANSWER_PATIENCE_NS (1500 * HD_MILLISECOND)
 /* Work inside MPI gets this many times the limit, and this long at least. */
@@ -125,9 +125,9 @@ static void end_job(hd_launch *launch, const hd_finding *finding, hd_launch_tag 
     /* The launcher may kill this heddle before any has printed the summary. */
     if (!is_kept || (launch->is_rank && !launch->options[HD_OPTION_QUIET]))
         hd_print_finding_briefly(&text, finding);
-    launch->status = STATUS_HUNG;
+    launch->status = HD_STATUS_HUNG;
     if (launch->is_rank)
-        hd_folder_write_outcome(launch->folder, (hd_outcome){.exit_status = STATUS_HUNG});
+        hd_folder_write_outcome(launch->folder, (hd_outcome){.exit_status = HD_STATUS_HUNG});
     hang.has_ended_job = true;
     end_processes(launch);
 }
@@ -197,7 +197,7 @@ static void finish(hd_launch *launch)
     hd_snapshot_request call;
     if (hang.limit_ns && hd_note_read(launch->folder, HD_FILE_REQUEST, &call, sizeof call) &&
         call.reason == HD_REQUEST_END)
-        launch->status = STATUS_HUNG;
+        launch->status = HD_STATUS_HUNG;
 }
 
 const hd_run_hooks hd_hooks_hang = {

@@ -1,4 +1,5 @@
 /* Checks the tools named with --tool, and hands the job their builds. */
+#include "host/run/environment.h"
 #include "host/run/hooks.h"
 #include "host/run/mpi/mpi_probe.h"
 #include "host/run/mpi/mpi_tools.h"
@@ -42,14 +43,14 @@ static bool check_programs(char *const *command, char *const *names, const char 
 static bool check(hd_launch *launch, GError **error)
 {
     const char *option = launch->options[HD_OPTION_TOOL];
-    launch->environment = g_environ_unsetenv(launch->environment, HD_VARIABLE_MPI_PLAN);
+    hd_environment_set(&launch->environment, HD_VARIABLE_MPI_PLAN, NULL);
     if (!option)
         return true;
     g_auto(GStrv) names = g_strsplit(option, HD_LIST_SEPARATOR, -1);
     g_autofree char *plan = hd_mpi_tools_plan(names, error);
     if (!plan || (names_an_mpi(plan) && !check_programs(launch->command, names, plan, error)))
         return false;
-    launch->environment = g_environ_setenv(launch->environment, HD_VARIABLE_MPI_PLAN, plan, TRUE);
+    hd_environment_set(&launch->environment, HD_VARIABLE_MPI_PLAN, plan);
     return true;
 }
 
