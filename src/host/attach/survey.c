@@ -15,42 +15,37 @@ typedef struct {
     uint64_t timeout_ns;
 } remote_work;
 
-/* Empty snapshots of those of `processes` that run on this host. */
-static GPtrArray *local_snapshots(const GArray *processes)
+/* An empty snapshot for each process. */
+static GPtrArray *snapshots_of(const GPtrArray *processes)
 {
     GPtrArray *snapshots = hd_process_snapshots_new();
     for (guint i = 0; i < processes->len; i++) {
         const hd_rank_process *process = HD_RANK_PROCESS(processes, i);
-        if (!process->host)
-            hd_process_snapshots_add(snapshots, process->rank, process->pid);
+        hd_process_snapshots_add(snapshots, process->rank, process->pid);
     }
     return snapshots;
 }
 
 json_t *hd_answer_queues(const json_t *rows)
 {
-    g_autoptr(GArray) processes = hd_ranks_from_json(rows);
-    g_autoptr(GPtrArray) snapshots = local_snapshots(processes);
+    g_autoptr(GPtrArray) processes = hd_ranks_from_json(rows);
+    g_autoptr(GPtrArray) snapshots = snapshots_of(processes);
     g_autoptr(hd_paths) paths = hd_paths_new();
     hd_read_queues(snapshots);
     return hd_snapshots_to_json(paths, snapshots);
 }
 
 /* Another heddle on this host reads the queues, since the MPI's library may crash or hang. */
-static void add_queues(const GArray *processes, hd_paths *paths, uint64_t timeout_ns,
+static void add_queues(const GPtrArray *processes, hd_paths *paths, uint64_t timeout_ns,
                        const GPtrArray *snapshots)
 {
     g_autoptr(hd_variables) variables = hd_variables_new();
     if (!hd_has_queue_library(variables, ((hd_process_snapshot *)snapshots->pdata[0])->pid))
         return;
-    g_autoptr(GPtrArray) read = local_snapshots(processes);
-    json_t *rows = json_array();
-    for (guint i = 0; i < read->len; i++) {
-        const hd_process_snapshot *snapshot = read->pdata[i];
-        json_array_append_new(rows, json_pack("[ii]", snapshot->rank, snapshot->pid));
-    }
+    g_autoptr(GPtrArray) read = snapshots_of(processes);
     g_autoptr(GPtrArray) questions = hd_questions_new();
-    hd_question *question = hd_ask_host(questions, NULL, NULL, json_pack("{so}", "queues", rows));
+    hd_question *question =
+        hd_ask_host(questions, NULL, NULL, json_pack("{so}", "queues", hd_json_ranks(processes)));
     hd_questions_ask(questions, timeout_ns);
     hd_snapshots_from_json(question->answer, paths, read);
     for (guint i = 0; i < read->len; i++) {
@@ -63,10 +58,10 @@ static void add_queues(const GArray *processes, hd_paths *paths, uint64_t timeou
     }
 }
 
-static GPtrArray *survey_this_host(const GArray *processes, const hd_survey_options *options,
+static GPtrArray *survey_this_host(const GPtrArray *processes, const hd_survey_options *options,
                                    uint64_t timeout_ns, hd_paths *paths)
 {
-    GPtrArray *snapshots = local_snapshots(processes);
+    GPtrArray *snapshots = snapshots_of(processes);
     if (snapshots->len == 0)
         return snapshots;
     g_autoptr(hd_symbols) symbols = hd_symbols_new();
@@ -102,7 +97,7 @@ json_t *hd_answer_survey(const json_t *request)
         return NULL;
     hd_survey_options options = {MAX(rounds, 1), interval_ns, with_helpers};
     g_autoptr(hd_ranks) ranks = hd_ranks_new();
-    g_array_unref(ranks->processes);
+    g_ptr_array_unref(ranks->processes);
     ranks->processes = hd_ranks_from_json(rows);
     hd_ranks_announce(ranks);
     g_autoptr(hd_paths) paths = hd_paths_new();
@@ -121,11 +116,7 @@ static void *ask_hosts(void *data)
 static void add_answer(GPtrArray *snapshots, hd_paths *paths, const hd_host_ranks *host,
                        const hd_question *question)
 {
-    GPtrArray *added = hd_process_snapshots_new();
-    for (guint i = 0; i < host->processes->len; i++) {
-        const hd_rank_process *process = g_ptr_array_index(host->processes, i);
-        hd_process_snapshots_add(added, process->rank, process->pid);
-    }
+    GPtrArray *added = snapshots_of(host->processes);
     for (guint i = hd_snapshots_from_json(question->answer, paths, added); i < added->len; i++)
         ((hd_process_snapshot *)added->pdata[i])->problem = hd_host_problem(host->host, question);
     g_ptr_array_extend_and_steal(snapshots, added);
@@ -149,7 +140,12 @@ GPtrArray *hd_survey_take(hd_ranks *ranks, const hd_survey_options *options, hd_
     remote_work work = {questions, TIMEOUTS_FOR_A_SURVEY * ranks->timeout_ns +
                                        options->snapshots * options->interval_ns};
     GThread *asker = g_thread_new("hosts", ask_hosts, &work);
-    GPtrArray *snapshots = survey_this_host(ranks->processes, options, ranks->timeout_ns, paths);
+    g_autoptr(GPtrArray) here = g_ptr_array_new();
+    for (guint i = 0; i < ranks->processes->len; i++) {
+        if (!HD_RANK_PROCESS(ranks->processes, i)->host)
+            g_ptr_array_add(here, HD_RANK_PROCESS(ranks->processes, i));
+    }
+    GPtrArray *snapshots = survey_this_host(here, options, ranks->timeout_ns, paths);
     g_thread_join(asker);
 
     for (guint i = 0; i < hosts->len; i++)

@@ -77,9 +77,8 @@ static void add_missing(hd_job_stacks *stacks, const hd_ranks *ranks, const hd_r
 {
     for (guint i = 0; i < ranks->problems->len; i++)
         hd_job_stacks_add_problem(stacks, g_ptr_array_index(ranks->problems, i));
-    g_autoptr(hd_rank_set) all = hd_rank_set_new(), not_missing = hd_rank_set_new();
-    hd_rank_set_add_range(all, (hd_rank_range){0, ranks->size - 1});
-    hd_rank_set_add_range(not_missing, (hd_rank_range){ranks->size, INT32_MAX});
+    g_autoptr(hd_rank_set) all = hd_rank_set_of(0, ranks->size - 1);
+    g_autoptr(hd_rank_set) not_missing = hd_rank_set_of(ranks->size, INT32_MAX);
     for (guint i = 0; i < ranks->processes->len; i++)
         hd_rank_set_add(not_missing, HD_RANK_PROCESS(ranks->processes, i)->rank);
     g_autoptr(hd_rank_set) missing = hd_rank_set_without(only ? only : all, not_missing);

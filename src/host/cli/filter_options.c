@@ -86,9 +86,7 @@ static bool fit_to_job(hd_filter *filter, const char *metric, hd_recording *reco
                                 : g_strdup(recording->path);
     if (metric && !choose_metric(metric, recording, name, filter, error))
         return false;
-    int32_t last = filter->ranks
-                       ? g_array_index(filter->ranks, hd_rank_range, filter->ranks->len - 1).last
-                       : -1;
+    int32_t last = hd_rank_set_last(filter->ranks);
     if (last >= job->ranks)
         return hd_fail(error, "%s has no rank %d: %s had %s.\nChoose ranks from 0 to %d.", name,
                        last,

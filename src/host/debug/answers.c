@@ -112,8 +112,7 @@ static void add_row(GArray *rows, guint first, int32_t rank, char *text)
         g_free(text);
         return;
     }
-    row fresh = {hd_rank_set_new(), text};
-    hd_rank_set_add(fresh.ranks, rank);
+    row fresh = {hd_rank_set_of(rank, rank), text};
     g_array_append_val(rows, fresh);
 }
 

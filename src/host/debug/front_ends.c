@@ -13,7 +13,7 @@ typedef struct {
     hd_debug_target *target;
     hd_front_end front_end;
     char **script;
-    GArray *processes;
+    GPtrArray *processes;
 } opening;
 
 static bool uses_panes(hd_front_end front_end)
@@ -147,17 +147,12 @@ static void take_process(const hd_rank_process *process, void *context)
                           process->host);
 }
 
-static int by_rank(const void *a, const void *b)
-{
-    return ((const hd_rank_process *)a)->rank - ((const hd_rank_process *)b)->rank;
-}
-
 static bool open_debuggers(const opening *self, GError **error)
 {
     if (self->processes->len > MOST_WINDOWS)
         return hd_fail(error, "--with opens at most %d debuggers.\nChoose some with --ranks.",
                        MOST_WINDOWS);
-    g_array_sort(self->processes, by_rank);
+    hd_rank_processes_sort(self->processes);
     g_autoptr(GPtrArray) titles = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     for (guint i = 0; i < self->processes->len; i++) {
@@ -171,7 +166,7 @@ static bool open_debuggers(const opening *self, GError **error)
 
 int hd_debug_with(hd_debug_target *target, hd_front_end front_end, char **script)
 {
-    g_autoptr(GArray) processes = hd_rank_processes_new();
+    g_autoptr(GPtrArray) processes = hd_rank_processes_new();
     opening self = {target, front_end, script, processes};
     g_autoptr(GError) error = NULL;
     if (!hd_debug_target_gather(target, take_process, &self) || !open_debuggers(&self, &error))

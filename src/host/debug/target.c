@@ -103,11 +103,6 @@ static void announce_on(hd_debug_target *target, const hd_host_ranks *host)
         g_ptr_array_add(target->announcers, announcer);
 }
 
-static bool is_chosen(const hd_debug_target *target, int32_t rank)
-{
-    return !target->options.chosen || hd_rank_set_contains(target->options.chosen, rank);
-}
-
 bool hd_debug_target_join(hd_debug_target *target, pid_t pid, GError **error)
 {
     hd_find_options options = {.remote_shell = target->options.remote_shell};
@@ -116,7 +111,7 @@ bool hd_debug_target_join(hd_debug_target *target, pid_t pid, GError **error)
     for (guint i = 0; i < target->ranks->problems->len; i++)
         hd_say("%s", (const char *)g_ptr_array_index(target->ranks->problems, i));
     hd_ranks_keep(target->ranks, target->options.chosen);
-    const GArray *processes = target->ranks->processes;
+    const GPtrArray *processes = target->ranks->processes;
     hd_ranks_announce(target->ranks);
     g_autoptr(GArray) hosts = hd_ranks_by_host(target->ranks);
     for (guint i = 0; i < hosts->len && processes->len <= HD_MOST_DEBUGGED_RANKS; i++)
@@ -128,7 +123,7 @@ static bool check_choice(const hd_debug_target *target, GError **error)
 {
     const hd_rank_set *chosen = target->options.chosen;
     int32_t size = target->ranks->size;
-    int32_t last = chosen ? g_array_index(chosen, hd_rank_range, chosen->len - 1).last : 0;
+    int32_t last = hd_rank_set_last(chosen);
     if (size > 0 && last >= size)
         return hd_fail(error, "the job has no rank %d.\nIts last rank is %d.", last, size - 1);
     uint64_t count = target->job ? (uint64_t)size : target->ranks->processes->len;
@@ -165,14 +160,8 @@ const hd_rank_process *hd_debug_target_next(hd_debug_target *target)
 static hd_rank_set *missing_ranks(const hd_debug_target *target)
 {
     const hd_rank_set *chosen = target->options.chosen;
-    int32_t last = chosen ? g_array_index(chosen, hd_rank_range, chosen->len - 1).last
-                          : MAX(target->ranks->size, 1) - 1;
-    hd_rank_set *missing = hd_rank_set_new();
-    for (int32_t rank = 0; rank <= last; rank++) {
-        if (is_chosen(target, rank) && !hd_rank_set_contains(target->found, rank))
-            hd_rank_set_add(missing, rank);
-    }
-    return missing;
+    g_autoptr(hd_rank_set) all = hd_rank_set_of(0, MAX(target->ranks->size, 1) - 1);
+    return hd_rank_set_without(chosen ? chosen : all, target->found);
 }
 
 static void tell_missing(const hd_rank_set *missing, const char *how)

@@ -100,8 +100,7 @@ static hd_finding *explain_hang(const hd_stall *stall, const hd_waiters *all, co
         return NULL;
     const hd_process_snapshot *snapshot = worst->snapshot;
     const hd_waiter *culprit = hd_waiter_of_rank(all, snapshot->rank);
-    g_autoptr(hd_rank_set) ranks = hd_rank_set_new();
-    hd_rank_set_add(ranks, snapshot->rank);
+    g_autoptr(hd_rank_set) ranks = hd_rank_set_of(snapshot->rank, snapshot->rank);
     g_autofree char *name =
         snapshot->ranks > 1 ? hd_rank_set_label(ranks) : g_strdup(snapshot->program);
     g_autofree char *activity = activity_of(culprit, snapshot);

@@ -130,8 +130,7 @@ static void add_members(awaited_ranks *lookup, hd_finding *entry, int32_t rank,
             hd_rank_set_add(entry->waits_for, (int32_t)first - 1);
         return;
     }
-    g_autoptr(hd_rank_set) self = hd_rank_set_new();
-    hd_rank_set_add(self, rank);
+    g_autoptr(hd_rank_set) self = hd_rank_set_of(rank, rank);
     g_autoptr(hd_rank_set) members = call ? hd_comm_book_late(lookup->all->comms, comm, number)
                                           : ranks_before_finalize(lookup->all);
     if (is_collective && !members->len && lookup->rival_searches++ < MOST_RIVAL_SEARCHES)

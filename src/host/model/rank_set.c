@@ -9,6 +9,11 @@ hd_rank_set *hd_rank_set_new(void)
     return g_array_new(FALSE, FALSE, sizeof(hd_rank_range));
 }
 
+hd_rank_set *hd_rank_set_of(int32_t first, int32_t last)
+{
+    return g_array_append_vals(hd_rank_set_new(), &(hd_rank_range){first, last}, first <= last);
+}
+
 static guint first_range_reaching(const hd_rank_set *set, int64_t rank)
 {
     if (set->len == 0 || RANGE(set, set->len - 1).last < rank)
@@ -77,6 +82,11 @@ uint64_t hd_rank_set_size(const hd_rank_set *set)
     for (guint i = 0; i < set->len; i++)
         size += (uint64_t)((int64_t)RANGE(set, i).last - RANGE(set, i).first) + 1;
     return size;
+}
+
+int32_t hd_rank_set_last(const hd_rank_set *set)
+{
+    return set && set->len ? RANGE(set, set->len - 1).last : -1;
 }
 
 char *hd_rank_set_format(const hd_rank_set *set)

@@ -14,6 +14,7 @@ typedef GArray hd_rank_set;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_rank_set, g_array_unref)
 
 hd_rank_set *hd_rank_set_new(void);
+hd_rank_set *hd_rank_set_of(int32_t first, int32_t last);
 
 /* Constant time when ranks come in ascending order. */
 void hd_rank_set_add(hd_rank_set *set, int32_t rank);
@@ -25,6 +26,9 @@ hd_rank_set *hd_rank_set_without(const hd_rank_set *set, const hd_rank_set *othe
 
 bool hd_rank_set_contains(const hd_rank_set *set, int32_t rank);
 uint64_t hd_rank_set_size(const hd_rank_set *set);
+
+/* -1 for NULL or an empty set. */
+int32_t hd_rank_set_last(const hd_rank_set *set);
 
 char *hd_rank_set_format(const hd_rank_set *set);
 

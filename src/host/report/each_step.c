@@ -3,17 +3,6 @@
 #include "host/report/text/names.h"
 #include "host/store/steps.h"
 
-static hd_rank_set *ranks_below(const hd_rank_set *ranks, int32_t end)
-{
-    hd_rank_set *kept = hd_rank_set_new();
-    for (guint i = 0; i < ranks->len; i++) {
-        hd_rank_range range = g_array_index(ranks, hd_rank_range, i);
-        if (range.first < end)
-            hd_rank_set_add_range(kept, (hd_rank_range){range.first, MIN(range.last, end - 1)});
-    }
-    return kept;
-}
-
 /* False if the period misses the step. */
 static bool move_period(hd_filter *filter, const hd_job_step *step)
 {
@@ -33,7 +22,9 @@ bool hd_each_step(const hd_report *report, hd_step_visitor *visit, void *context
     for (uint32_t number = 1; number <= report->job->steps->len; number++) {
         const hd_job_step *step = hd_job_step_at(report->job, number);
         hd_filter filter = report->filter;
-        g_autoptr(hd_rank_set) ranks = filter.ranks ? ranks_below(filter.ranks, step->ranks) : NULL;
+        g_autoptr(hd_rank_set) beyond = hd_rank_set_of(step->ranks, INT32_MAX);
+        g_autoptr(hd_rank_set) ranks =
+            filter.ranks ? hd_rank_set_without(filter.ranks, beyond) : NULL;
         filter.ranks = ranks;
         if ((ranks && ranks->len == 0) || !move_period(&filter, step))
             continue;

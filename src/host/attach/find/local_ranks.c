@@ -8,7 +8,7 @@ typedef struct {
     uint64_t name;
     pid_t launcher;
     int32_t size;
-    GArray *processes;
+    GPtrArray *processes;
 } world;
 
 typedef struct {
@@ -92,7 +92,7 @@ static void find_worlds(hd_pid_tree *tree, pid_t root, GArray *worlds)
     }
 }
 
-int32_t hd_find_local_ranks(hd_pid_tree *tree, pid_t root, GArray *processes)
+int32_t hd_find_local_ranks(hd_pid_tree *tree, pid_t root, GPtrArray *processes)
 {
     g_autoptr(GArray) worlds = g_array_new(FALSE, FALSE, sizeof(world));
     find_worlds(tree, root, worlds);
@@ -109,12 +109,12 @@ int32_t hd_find_local_ranks(hd_pid_tree *tree, pid_t root, GArray *processes)
                                   process->pid, NULL);
             end = MAX(end, start + process->rank + 1);
         }
-        g_array_unref(each->processes);
+        g_ptr_array_unref(each->processes);
     }
     return sizes_known ? (int32_t)MIN(end, INT32_MAX) : 0;
 }
 
-void hd_find_plain_programs(hd_pid_tree *tree, pid_t root, GArray *processes)
+void hd_find_plain_programs(hd_pid_tree *tree, pid_t root, GPtrArray *processes)
 {
     g_autoptr(GArray) visits = g_array_new(FALSE, FALSE, sizeof(pid_t));
     g_array_append_val(visits, root);

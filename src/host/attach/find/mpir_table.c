@@ -38,7 +38,7 @@ void hd_mpir_await_breakpoint(hd_variables *variables, pid_t starter)
         g_usleep(POLL_INTERVAL);
 }
 
-bool hd_mpir_read_table(hd_variables *variables, pid_t starter, GArray *processes)
+bool hd_mpir_read_table(hd_variables *variables, pid_t starter, GPtrArray *processes)
 {
     g_autoptr(hd_target) target = hd_target_open(starter, NULL);
     uint64_t table;

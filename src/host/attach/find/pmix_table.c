@@ -2,7 +2,7 @@
 #include "host/attach/remote/questions.h"
 #include "host/util/installation.h"
 
-bool hd_pmix_read_table(pid_t starter, uint64_t timeout_ns, GArray *processes, GError **error)
+bool hd_pmix_read_table(pid_t starter, uint64_t timeout_ns, GPtrArray *processes, GError **error)
 {
     g_autofree char *helper = hd_own_library("heddle-pmix");
     if (!g_file_test(helper, G_FILE_TEST_IS_EXECUTABLE))

@@ -6,7 +6,7 @@
 #include "host/attach/read/variables.h"
 
 /* By the MPIR process acquisition interface. */
-bool hd_mpir_read_table(hd_variables *variables, pid_t starter, GArray *processes);
+bool hd_mpir_read_table(hd_variables *variables, pid_t starter, GPtrArray *processes);
 
 /* Whether the process has that interface at all. */
 bool hd_mpir_is_starter(hd_variables *variables, pid_t pid);
@@ -15,4 +15,4 @@ bool hd_mpir_is_starter(hd_variables *variables, pid_t pid);
 void hd_mpir_await_breakpoint(hd_variables *variables, pid_t starter);
 
 /* As a PMIx tool. Fails with the reason. */
-bool hd_pmix_read_table(pid_t starter, uint64_t timeout_ns, GArray *processes, GError **error);
+bool hd_pmix_read_table(pid_t starter, uint64_t timeout_ns, GPtrArray *processes, GError **error);

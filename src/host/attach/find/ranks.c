@@ -2,23 +2,33 @@
 
 #include "host/attach/find/announcement.h"
 
-static void clear_process(void *data)
+static void free_process(void *data)
 {
     hd_rank_process *process = data;
     g_free(process->host);
     g_free(process->problem);
+    g_free(process);
 }
 
-GArray *hd_rank_processes_new(void)
+GPtrArray *hd_rank_processes_new(void)
 {
-    GArray *processes = g_array_new(FALSE, FALSE, sizeof(hd_rank_process));
-    g_array_set_clear_func(processes, clear_process);
-    return processes;
+    return g_ptr_array_new_with_free_func(free_process);
 }
 
-void hd_rank_processes_add(GArray *processes, int32_t rank, pid_t pid, const char *host)
+void hd_rank_processes_add(GPtrArray *processes, int32_t rank, pid_t pid, const char *host)
 {
-    g_array_append_vals(processes, &(hd_rank_process){rank, pid, g_strdup(host), NULL}, 1);
+    hd_rank_process added = {rank, pid, g_strdup(host), NULL};
+    g_ptr_array_add(processes, g_memdup2(&added, sizeof added));
+}
+
+static int by_rank(const void *a, const void *b)
+{
+    return (*(hd_rank_process *const *)a)->rank - (*(hd_rank_process *const *)b)->rank;
+}
+
+void hd_rank_processes_sort(GPtrArray *processes)
+{
+    g_ptr_array_sort(processes, by_rank);
 }
 
 hd_ranks *hd_ranks_new(void)
@@ -34,7 +44,7 @@ hd_ranks *hd_ranks_new(void)
 void hd_ranks_free(hd_ranks *ranks)
 {
     g_ptr_array_unref(ranks->announcements);
-    g_array_unref(ranks->processes);
+    g_ptr_array_unref(ranks->processes);
     g_ptr_array_unref(ranks->problems);
     g_strfreev(ranks->shell.words);
     g_free(ranks);
@@ -42,15 +52,10 @@ void hd_ranks_free(hd_ranks *ranks)
 
 void hd_ranks_keep(hd_ranks *ranks, const hd_rank_set *wanted)
 {
-    guint kept = 0;
-    for (guint i = 0; i < ranks->processes->len; i++) {
-        hd_rank_process process = *HD_RANK_PROCESS(ranks->processes, i);
-        if (wanted && !hd_rank_set_contains(wanted, process.rank))
-            continue;
-        *HD_RANK_PROCESS(ranks->processes, i) = *HD_RANK_PROCESS(ranks->processes, kept);
-        *HD_RANK_PROCESS(ranks->processes, kept++) = process;
+    for (guint i = ranks->processes->len; wanted && i-- > 0;) {
+        if (!hd_rank_set_contains(wanted, HD_RANK_PROCESS(ranks->processes, i)->rank))
+            g_ptr_array_remove_index(ranks->processes, i);
     }
-    g_array_set_size(ranks->processes, kept);
 }
 
 static void clear_host(void *host)
@@ -88,9 +93,9 @@ json_t *hd_json_ranks(const GPtrArray *processes)
     return rows;
 }
 
-GArray *hd_ranks_from_json(const json_t *rows)
+GPtrArray *hd_ranks_from_json(const json_t *rows)
 {
-    GArray *processes = hd_rank_processes_new();
+    GPtrArray *processes = hd_rank_processes_new();
     for (size_t i = 0; i < json_array_size(rows); i++) {
         int rank, pid;
         if (json_unpack(json_array_get(rows, i), "[ii]", &rank, &pid) == 0 && rank >= 0 && pid > 0)

@@ -14,11 +14,11 @@ typedef struct {
 } hd_rank_process;
 
 typedef struct {
-    GArray *processes;   /* hd_rank_process; after a search never empty, and by ascending rank */
-    int32_t size;        /* the job's ranks, found or not */
-    bool launched;       /* false when no launcher numbered the processes */
-    pid_t starter;       /* the launcher, or 0 */
-    GPtrArray *problems; /* char *: why ranks may be missing, each with its cure */
+    GPtrArray *processes; /* hd_rank_process; after a search never empty, and by ascending rank */
+    int32_t size;         /* the job's ranks, found or not */
+    bool launched;        /* false when no launcher numbered the processes */
+    pid_t starter;        /* the launcher, or 0 */
+    GPtrArray *problems;  /* char *: why ranks may be missing, each with its cure */
 
     hd_remote_shell shell;
     uint64_t timeout_ns;
@@ -34,10 +34,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_ranks, hd_ranks_free)
 void hd_ranks_keep(hd_ranks *ranks, const hd_rank_set *wanted);
 
 /* An empty array that owns its hd_rank_process, and the way to add to it. */
-GArray *hd_rank_processes_new(void);
-void hd_rank_processes_add(GArray *processes, int32_t rank, pid_t pid, const char *host);
-
-#define HD_RANK_PROCESS(processes, i) (&g_array_index(processes, hd_rank_process, i))
+GPtrArray *hd_rank_processes_new(void);
+void hd_rank_processes_add(GPtrArray *processes, int32_t rank, pid_t pid, const char *host);
+/* Processes of one rank keep their order. */
+void hd_rank_processes_sort(GPtrArray *processes);
+#define HD_RANK_PROCESS(processes, i) ((hd_rank_process *)g_ptr_array_index(processes, i))
 
 typedef struct {
     const char *host;
@@ -49,4 +50,4 @@ GArray *hd_ranks_by_host(const hd_ranks *ranks);
 
 /* [[rank, pid]] */
 json_t *hd_json_ranks(const GPtrArray *processes);
-GArray *hd_ranks_from_json(const json_t *rows);
+GPtrArray *hd_ranks_from_json(const json_t *rows);

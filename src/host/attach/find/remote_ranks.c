@@ -19,7 +19,7 @@ void hd_confirm_remote_ranks(hd_ranks *ranks)
     for (guint i = 0; i < hosts->len; i++) {
         const hd_host_ranks *host = &g_array_index(hosts, hd_host_ranks, i);
         const hd_question *question = g_ptr_array_index(questions, i);
-        g_autoptr(GArray) confirmed = hd_ranks_from_json(question->answer);
+        g_autoptr(GPtrArray) confirmed = hd_ranks_from_json(question->answer);
         for (guint k = 0; k < host->processes->len; k++) {
             hd_rank_process *process = g_ptr_array_index(host->processes, k);
             if (!question->answer)
@@ -33,14 +33,11 @@ void hd_confirm_remote_ranks(hd_ranks *ranks)
 json_t *hd_answer_confirm(const json_t *rows)
 {
     g_autoptr(hd_pid_tree) tree = hd_pid_tree_read();
-    g_autoptr(GArray) processes = hd_ranks_from_json(rows);
-    json_t *answer = json_array();
-    for (guint i = 0; i < processes->len; i++) {
-        const hd_rank_process *process = HD_RANK_PROCESS(processes, i);
-        json_array_append_new(
-            answer, json_pack("[ii]", process->rank, hd_program_of_rank(tree, process->pid)));
-    }
-    return answer;
+    g_autoptr(GPtrArray) processes = hd_ranks_from_json(rows);
+    for (guint i = 0; i < processes->len; i++)
+        HD_RANK_PROCESS(processes, i)->pid =
+            hd_program_of_rank(tree, HD_RANK_PROCESS(processes, i)->pid);
+    return hd_json_ranks(processes);
 }
 
 /* A remote shell takes one host, just before the command. srun takes a list, or the whole job. */
@@ -87,7 +84,7 @@ void hd_find_ranks_of_proxies(hd_ranks *ranks, hd_pid_tree *tree)
         const hd_question *question = g_ptr_array_index(questions, i);
         if (!question->answer)
             g_ptr_array_add(ranks->problems, hd_host_problem(host, question));
-        g_autoptr(GArray) found = hd_ranks_from_json(json_object_get(question->answer, "ranks"));
+        g_autoptr(GPtrArray) found = hd_ranks_from_json(json_object_get(question->answer, "ranks"));
         for (guint k = 0; k < found->len; k++)
             hd_rank_processes_add(ranks->processes, HD_RANK_PROCESS(found, k)->rank,
                                   HD_RANK_PROCESS(found, k)->pid, host);
@@ -111,17 +108,12 @@ json_t *hd_answer_proxy(const json_t *proxy)
 {
     g_autoptr(hd_pid_tree) tree = hd_pid_tree_read();
     g_autoptr(GArray) all = hd_pid_tree_all(tree);
-    g_autoptr(GArray) processes = hd_rank_processes_new();
+    g_autoptr(GPtrArray) processes = hd_rank_processes_new();
     int32_t size = 0;
     for (guint i = 0; i < all->len; i++) {
         pid_t pid = g_array_index(all, pid_t, i);
         int32_t said = is_proxy(pid, proxy) ? hd_find_local_ranks(tree, pid, processes) : 0;
         size = MAX(size, said);
     }
-    json_t *rows = json_array();
-    for (guint i = 0; i < processes->len; i++) {
-        const hd_rank_process *process = HD_RANK_PROCESS(processes, i);
-        json_array_append_new(rows, json_pack("[ii]", process->rank, process->pid));
-    }
-    return json_pack("{siso}", "size", size, "ranks", rows);
+    return json_pack("{siso}", "size", size, "ranks", hd_json_ranks(processes));
 }

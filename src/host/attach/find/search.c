@@ -73,7 +73,7 @@ static bool is_this_host(const char *host)
 }
 
 /* A rank that was found below the launcher is here, whatever the table calls its host. */
-static void use_table(search *self, const GArray *table)
+static void use_table(search *self, const GPtrArray *table)
 {
     hd_ranks *ranks = self->ranks;
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
@@ -93,7 +93,7 @@ static void use_table(search *self, const GArray *table)
     hd_confirm_remote_ranks(ranks);
 }
 
-static bool read_mpir_table(search *self, GArray *table)
+static bool read_mpir_table(search *self, GPtrArray *table)
 {
     pid_t starter = self->ranks->starter;
     if (hd_mpir_read_table(self->variables, starter, table))
@@ -113,7 +113,7 @@ static void ask_starter(search *self, hd_find_method method)
 {
     hd_ranks *ranks = self->ranks;
     bool any = method == HD_FIND_BY_ANY;
-    g_autoptr(GArray) table = hd_rank_processes_new();
+    g_autoptr(GPtrArray) table = hd_rank_processes_new();
     bool has_table = (any || method == HD_FIND_BY_MPIR) && read_mpir_table(self, table);
     if (!has_table && (method == HD_FIND_BY_PMIX || (any && serves_pmix_tools(self))))
         hd_pmix_read_table(ranks->starter, ranks->timeout_ns, table, &self->table_error);
@@ -126,19 +126,14 @@ static void ask_starter(search *self, hd_find_method method)
         hd_fail(&self->table_error, "it has no MPIR table");
 }
 
-static int by_rank(const void *a, const void *b)
-{
-    return ((const hd_rank_process *)a)->rank - ((const hd_rank_process *)b)->rank;
-}
-
 /* Of two entries for one rank, the one found first stays. */
 static void put_in_order(hd_ranks *ranks)
 {
-    GArray *processes = ranks->processes;
-    g_array_sort(processes, by_rank);
+    GPtrArray *processes = ranks->processes;
+    hd_rank_processes_sort(processes);
     for (guint i = processes->len - 1; i > 0; i--) {
         if (HD_RANK_PROCESS(processes, i)->rank == HD_RANK_PROCESS(processes, i - 1)->rank)
-            g_array_remove_index(processes, i);
+            g_ptr_array_remove_index(processes, i);
     }
     ranks->size = MAX(ranks->size, HD_RANK_PROCESS(processes, processes->len - 1)->rank + 1);
 }
