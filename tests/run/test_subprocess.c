@@ -85,6 +85,23 @@ UNIT_TEST(the_time_limit_holds_where_the_alarm_was_ignored)
     assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM);
 }
 
+static void echo_a_byte(int channel, G_GNUC_UNUSED void *context)
+{
+    char byte;
+    if (read(channel, &byte, 1) == 1)
+        _exit(write(channel, &byte, 1) < 0);
+}
+
+UNIT_TEST(a_guardian_is_out_of_reach_from_its_start)
+{
+    hd_forked guardian = hd_subprocess_guard(echo_a_byte, NULL);
+    assert_int_equal(getpgid(guardian.pid), guardian.pid);
+    kill(guardian.pid, SIGTERM);
+    assert_int_equal(write(guardian.channel, "x", 1), 1);
+    assert_int_equal(read(guardian.channel, &(char){0}, 1), 1);
+    hd_forked_end(guardian);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -93,6 +110,7 @@ int main(void)
         cmocka_unit_test(a_missing_program_is_an_error),
         cmocka_unit_test(only_work_that_returns_changes_its_data),
         cmocka_unit_test(the_time_limit_holds_where_the_alarm_was_ignored),
+        cmocka_unit_test(a_guardian_is_out_of_reach_from_its_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,13 +32,14 @@ static void become_job(int report, void *context)
  * closes descriptors, and resets signals that the job must find ignored, as under nohup. */
 static int spawn(job_start *start)
 {
-    int report, cause = 0;
-    pid_t child = start->launch->child = hd_subprocess_fork(become_job, start, &report);
-    if (child < 0)
+    hd_forked job = hd_subprocess_fork(become_job, start);
+    start->launch->child = job.pid;
+    if (job.pid < 0)
         return errno;
-    if (read(report, &cause, sizeof cause) > 0)
-        hd_subprocess_wait(child);
-    close(report);
+    int cause = 0;
+    if (read(job.channel, &cause, sizeof cause) > 0)
+        hd_subprocess_wait(job.pid);
+    close(job.channel);
     return cause;
 }
 
@@ -77,7 +78,7 @@ static void stop_with_child(suspension *stop)
     stop->asked = 0;
 }
 
-static void relay(pid_t child, const siginfo_t *info, const hd_witness *witness, suspension *stop)
+static void relay(pid_t child, const siginfo_t *info, hd_forked witness, suspension *stop)
 {
     int signal = info->si_signo;
     /* One of heddle's own writes has failed. */
@@ -98,7 +99,7 @@ static void relay(pid_t child, const siginfo_t *info, const hd_witness *witness,
 }
 
 /* Returns the child's wait status. */
-static int wait_for_child(hd_launch *launch, const sigset_t *awaited, const hd_witness *witness)
+static int wait_for_child(hd_launch *launch, const sigset_t *awaited, hd_forked witness)
 {
     suspension stop = {0};
     for (;;) {
@@ -153,17 +154,17 @@ bool hd_child_run(hd_launch *launch, GError **error)
     sigprocmask(SIG_BLOCK, &awaited, &start.mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &start.on_child);
 
-    hd_witness witness = hd_witness_start();
+    hd_forked witness = hd_witness_start();
     int cause = spawn(&start);
     if (cause) {
-        hd_witness_stop(&witness);
+        hd_forked_end(witness);
         return fail_to_start(launch, cause, error);
     }
     /* From here on, nothing that happens to heddle's own output may change the exit status. */
     signal(SIGPIPE, SIG_IGN);
     release_pipes();
-    int status = wait_for_child(launch, &awaited, &witness);
-    hd_witness_stop(&witness);
+    int status = wait_for_child(launch, &awaited, witness);
+    hd_forked_end(witness);
     launch->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (launch->status < 0)
         launch->status = launch->fatal_signal ? 128 + launch->fatal_signal : WEXITSTATUS(status);

@@ -2,7 +2,6 @@
 
 #include "core/os/task.h"
 #include "host/run/system.h"
-#include "host/util/subprocess.h"
 
 #include <signal.h>
 #include <sys/socket.h>
@@ -23,18 +22,16 @@ static void answer_questions(int socket, G_GNUC_UNUSED void *context)
     }
 }
 
-hd_witness hd_witness_start(void)
+hd_forked hd_witness_start(void)
 {
-    hd_witness witness;
-    witness.pid = hd_subprocess_fork(answer_questions, NULL, &witness.socket);
-    return witness;
+    return hd_subprocess_fork(answer_questions, NULL);
 }
 
-bool hd_witness_saw(const hd_witness *witness, int signal)
+bool hd_witness_saw(hd_forked witness, int signal)
 {
     bool saw = false;
-    if (send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) < 0 ||
-        read(witness->socket, &saw, sizeof saw) <= 0 || !saw)
+    if (send(witness.channel, &signal, sizeof signal, MSG_NOSIGNAL) < 0 ||
+        read(witness.channel, &saw, sizeof saw) <= 0 || !saw)
         return false;
     if (hd_signal_queues(signal))
         return true;
@@ -42,10 +39,4 @@ bool hd_witness_saw(const hd_witness *witness, int signal)
     sigset_t same = hd_signal_set(signal);
     hd_await_signal(&same, 0, NULL);
     return true;
-}
-
-void hd_witness_stop(const hd_witness *witness)
-{
-    close(witness->socket);
-    hd_subprocess_kill(witness->pid);
 }

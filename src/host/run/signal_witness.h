@@ -3,18 +3,10 @@
  * say which it was, so an idle process in the same group bears witness. */
 #pragma once
 
-#include <stdbool.h>
-#include <sys/types.h>
+#include "host/util/subprocess.h"
 
-typedef struct {
-    pid_t pid; /* not positive if it could not be started */
-    int socket;
-} hd_witness;
-
-/* The signals in question must be blocked. */
-hd_witness hd_witness_start(void);
+/* The signals in question must be blocked. End the witness with hd_forked_end. */
+hd_forked hd_witness_start(void);
 
 /* Did the witness get this signal too? Each delivery counts once. */
-bool hd_witness_saw(const hd_witness *witness, int signal);
-
-void hd_witness_stop(const hd_witness *witness);
+bool hd_witness_saw(hd_forked witness, int signal);

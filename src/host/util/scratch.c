@@ -1,7 +1,5 @@
 #include "host/util/scratch.h"
 
-#include "host/util/subprocess.h"
-
 #include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
@@ -22,12 +20,11 @@ void hd_remove_tree(const char *path)
 /* A signal handler could not do this, since heddle's other threads would go on writing. */
 static void guard(int lifeline, void *path)
 {
-    setpgid(0, 0);
     if (read(lifeline, &(char){0}, 1) == 0)
         hd_remove_tree(path);
 }
 
-/* Signals wait until the guardian is there, which keeps them blocked. */
+/* Signals wait until the guardian is there. */
 hd_scratch *hd_scratch_new(GError **error)
 {
     sigset_t all, before;
@@ -35,7 +32,7 @@ hd_scratch *hd_scratch_new(GError **error)
     pthread_sigmask(SIG_BLOCK, &all, &before);
     hd_scratch made = {.path = g_dir_make_tmp("heddle-XXXXXX", error)};
     if (made.path)
-        made.guardian = hd_subprocess_fork(guard, made.path, &made.lifeline);
+        made.guardian = hd_subprocess_guard(guard, made.path);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return made.path ? g_memdup2(&made, sizeof made) : NULL;
 }
@@ -43,8 +40,7 @@ hd_scratch *hd_scratch_new(GError **error)
 void hd_scratch_free(hd_scratch *scratch)
 {
     hd_remove_tree(scratch->path);
-    hd_subprocess_kill(scratch->guardian);
-    close(scratch->lifeline);
+    hd_forked_end(scratch->guardian);
     g_free(scratch->path);
     g_free(scratch);
 }

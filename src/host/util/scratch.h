@@ -1,14 +1,11 @@
 /* A private folder in TMPDIR that is removed however heddle ends, be it by Ctrl-C or by SIGKILL. */
 #pragma once
 
-#include "host/util/error.h"
-
-#include <sys/types.h>
+#include "host/util/subprocess.h"
 
 typedef struct {
     char *path;
-    pid_t guardian; /* removes the folder if heddle dies */
-    int lifeline;
+    hd_forked guardian; /* removes the folder if heddle dies */
 } hd_scratch;
 
 hd_scratch *hd_scratch_new(GError **error);

@@ -56,19 +56,16 @@ bool hd_subprocess_run(char **command, char **out, char **err, int *status, GErr
                         error);
 }
 
-pid_t hd_subprocess_fork(void (*work)(int channel, void *context), void *context, int *channel)
+hd_forked hd_subprocess_fork(void (*work)(int channel, void *context), void *context)
 {
     int ends[2];
-    *channel = -1;
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
-        return -1;
+        return (hd_forked){-1, -1};
     fcntl(ends[0], F_SETFD, FD_CLOEXEC);
     fcntl(ends[1], F_SETFD, FD_CLOEXEC);
     pid_t pid = fork();
     int cause = errno;
-    if (pid > 0)
-        *channel = ends[0];
-    else
+    if (pid <= 0)
         close(ends[0]);
     if (pid == 0) {
         work(ends[1], context);
@@ -76,7 +73,26 @@ pid_t hd_subprocess_fork(void (*work)(int channel, void *context), void *context
     }
     close(ends[1]);
     errno = cause;
-    return pid;
+    return (hd_forked){pid, pid > 0 ? ends[0] : -1};
+}
+
+hd_forked hd_subprocess_guard(void (*work)(int channel, void *context), void *context)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    hd_forked guardian = hd_subprocess_fork(work, context);
+    /* The copy might not run before the group is killed, so heddle moves the copy itself. */
+    if (guardian.pid > 0)
+        setpgid(guardian.pid, 0);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return guardian;
+}
+
+void hd_forked_end(hd_forked forked)
+{
+    hd_subprocess_kill(forked.pid);
+    close(forked.channel);
 }
 
 /* The answer is in shared memory, since a process that the foreign code starts could keep a pipe

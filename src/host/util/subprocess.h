@@ -34,10 +34,22 @@ bool hd_subprocess_start(char **command, const hd_subprocess_plan *plan, hd_subp
  * `status`, which may be NULL, is as waitpid gives it. */
 bool hd_subprocess_run(char **command, char **out, char **err, int *status, GError **error);
 
+/* A copy of heddle, and heddle's end of a socket to the copy. Both are -1 if there is none. */
+typedef struct {
+    pid_t pid;
+    int channel;
+} hd_forked;
+
 /* Calls `work` in a copy of heddle, which inherits every descriptor and signal setting, and ends
- * when `work` returns. The two share a socket that closes on exec; `channel` gets heddle's end.
- * On failure the result and `channel` are -1, and errno says why. */
-pid_t hd_subprocess_fork(void (*work)(int channel, void *context), void *context, int *channel);
+ * when `work` returns. The socket closes on exec. On failure errno says why. */
+hd_forked hd_subprocess_fork(void (*work)(int channel, void *context), void *context);
+
+/* The same for a guardian, which clears up once its socket shows that heddle has died. It blocks
+ * all signals, and has a group of its own so that it survives a kill of heddle's. */
+hd_forked hd_subprocess_guard(void (*work)(int channel, void *context), void *context);
+
+/* Kills the copy, and closes the socket. */
+void hd_forked_end(hd_forked forked);
 
 /* Calls `work` in a copy of heddle, because it runs foreign code that may crash or hang. True if it
  * returned within the time limit: only then are its changes to the `size` bytes at `data` kept.

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <unistd.h>
 
 #define OPEN_MPI_INITIALISED 2
@@ -18,8 +17,7 @@ typedef struct {
 
 struct hd_announcement {
     GArray *flags;
-    pid_t guardian;
-    int lifeline; /* the guardian acts when this closes */
+    hd_forked guardian;
 };
 
 /* An Open MPI process that finds the flag set during MPI_Init waits for ever for a debugger to
@@ -72,9 +70,6 @@ static void close_all_but(const GArray *flags, int lifeline)
 
 static void guard(int lifeline, void *flags)
 {
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
     close_all_but(flags, lifeline);
     char byte;
     while (read(lifeline, &byte, 1) < 0 && errno == EINTR)
@@ -82,21 +77,15 @@ static void guard(int lifeline, void *flags)
     write_flags(flags, 0);
 }
 
-static bool start_guardian(hd_announcement *announcement)
-{
-    announcement->guardian =
-        hd_subprocess_fork(guard, announcement->flags, &announcement->lifeline);
-    /* In a group of its own it survives a kill of heddle's. */
-    return announcement->guardian > 0 && setpgid(announcement->guardian, 0) == 0;
-}
-
 hd_announcement *hd_announce(hd_variables *variables, const pid_t *pids, size_t count)
 {
     g_autoptr(hd_announcement) announcement = g_new(hd_announcement, 1);
-    *announcement = (hd_announcement){g_array_new(FALSE, FALSE, sizeof(flag)), -1, -1};
+    *announcement = (hd_announcement){g_array_new(FALSE, FALSE, sizeof(flag)), {-1, -1}};
     for (size_t i = 0; i < count; i++)
         add_flag(announcement->flags, variables, pids[i]);
-    if (announcement->flags->len == 0 || !start_guardian(announcement))
+    if (announcement->flags->len > 0)
+        announcement->guardian = hd_subprocess_guard(guard, announcement->flags);
+    if (announcement->guardian.pid < 0)
         return NULL;
     write_flags(announcement->flags, 1);
     return g_steal_pointer(&announcement);
@@ -107,9 +96,7 @@ void hd_announcement_free(hd_announcement *announcement)
     if (!announcement)
         return;
     write_flags(announcement->flags, 0);
-    hd_subprocess_kill(announcement->guardian);
-    if (announcement->lifeline >= 0)
-        close(announcement->lifeline);
+    hd_forked_end(announcement->guardian);
     for (guint i = 0; i < announcement->flags->len; i++)
         close(g_array_index(announcement->flags, flag, i).memory);
     g_array_unref(announcement->flags);
