@@ -27,7 +27,7 @@ static bool check_launch(hd_launch *launch, int *status, GError **error)
     g_autofree char *program = hd_program_find(launch->command[0], status, error);
     if (!program || !hd_program_check(program, error))
         return false;
-    for (const hd_run_hooks *const *hooks = hd_all_run_hooks(); *hooks; hooks++) {
+    for (const hd_run_hooks *const *hooks = hd_all_run_hooks; *hooks; hooks++) {
         if ((*hooks)->check && !(*hooks)->check(launch, error))
             return false;
     }
@@ -36,7 +36,7 @@ static bool check_launch(hd_launch *launch, int *status, GError **error)
 
 static bool prepare_launch(hd_launch *launch, GError **error)
 {
-    for (const hd_run_hooks *const *hooks = hd_all_run_hooks(); *hooks; hooks++) {
+    for (const hd_run_hooks *const *hooks = hd_all_run_hooks; *hooks; hooks++) {
         if ((*hooks)->prepare && !(*hooks)->prepare(launch, error))
             return false;
     }

@@ -4,11 +4,7 @@
 #include "registry/hooks.inc"
 #undef HD_ENTRY
 
-const hd_run_hooks *const *hd_all_run_hooks(void)
-{
-    static const hd_run_hooks *const all[] = {
 #define HD_ENTRY(name) &(name),
+const hd_run_hooks *const hd_all_run_hooks[] = {
 #include "registry/hooks.inc" // NOLINT(readability-duplicate-include)
-        NULL};
-    return all;
-}
+    NULL};

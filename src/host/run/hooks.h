@@ -48,4 +48,4 @@ typedef struct {
 } hd_run_hooks;
 
 /* Those of all features, in order, then NULL. */
-const hd_run_hooks *const *hd_all_run_hooks(void);
+extern const hd_run_hooks *const hd_all_run_hooks[];

@@ -115,7 +115,7 @@ static int wait_for_child(hd_launch *launch, const sigset_t *awaited, hd_forked 
         int signal = hd_await_signal(awaited, HD_WATCH_INTERVAL_MS * 1000000L, &info);
         if (signal > 0 && signal != SIGCHLD)
             relay(launch->child, &info, witness, &stop);
-        for (const hd_run_hooks *const *hooks = hd_all_run_hooks(); signal < 0 && *hooks; hooks++) {
+        for (const hd_run_hooks *const *hooks = hd_all_run_hooks; signal < 0 && *hooks; hooks++) {
             if ((*hooks)->watch)
                 (*hooks)->watch(launch);
         }

@@ -140,7 +140,7 @@ static bool is_last_rank(const hd_launch *launch, GError **error)
 bool hd_run_conclude(hd_launch *launch, uint64_t wall_ns, GError **error)
 {
     if (hd_output_recover(launch, error)) {
-        for (const hd_run_hooks *const *hooks = hd_all_run_hooks(); *hooks; hooks++) {
+        for (const hd_run_hooks *const *hooks = hd_all_run_hooks; *hooks; hooks++) {
             if ((*hooks)->finish)
                 (*hooks)->finish(launch);
         }

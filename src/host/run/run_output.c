@@ -160,7 +160,7 @@ void hd_output_abandon(const hd_launch *launch)
 
 bool hd_output_furnish(const hd_launch *launch, GError **error)
 {
-    for (const hd_run_hooks *const *hooks = hd_all_run_hooks(); *hooks; hooks++) {
+    for (const hd_run_hooks *const *hooks = hd_all_run_hooks; *hooks; hooks++) {
         if ((*hooks)->furnish && !(*hooks)->furnish(launch, error))
             return false;
     }
