@@ -61,7 +61,7 @@ static void add_other(hd_whereabouts *places, const hd_process_snapshot *other, 
                            &(hd_thread_snapshot){.path = other->crash_path, .fresh = true},
                            "failed later", true);
     else if (!had_ended && other->threads->len)
-        hd_whereabouts_add_snapshot(places, other, NULL);
+        hd_whereabouts_add_snapshot(places, other);
     else if (other->exit_record.mpi_phase == HD_MPI_FINALIZING)
         hd_whereabouts_add(places, other->rank, NULL, "finished", false);
 }
@@ -206,7 +206,7 @@ static hd_finding *explain_interruption(const hd_deaths *deaths, const GPtrArray
         if (snapshot->ending == HD_ENDING_SIGNAL &&
             (!first || snapshot->end_epoch_ns < first->end_epoch_ns))
             first = snapshot;
-        hd_whereabouts_add_snapshot(places, snapshot, NULL);
+        hd_whereabouts_add_snapshot(places, snapshot);
     }
     g_autofree char *signal = first ? hd_signal_name(first->ending_signal) : NULL;
     hd_finding *finding = hd_finding_new(HD_FINDING_INTERRUPTED, NULL, NULL, NULL);

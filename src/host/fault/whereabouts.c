@@ -87,14 +87,12 @@ hd_finding *hd_whereabouts_add(hd_whereabouts *places, int32_t rank,
     return hd_stack_groups_add(places->groups[!foremost], rank, stack, note ? note : made);
 }
 
-void hd_whereabouts_add_snapshot(hd_whereabouts *places, const hd_process_snapshot *snapshot,
-                                 const hd_thread_snapshot *except)
+void hd_whereabouts_add_snapshot(hd_whereabouts *places, const hd_process_snapshot *snapshot)
 {
     const hd_thread_snapshot *leader = hd_snapshot_leader(snapshot);
     for (guint i = 0; i < snapshot->threads->len; i++) {
         const hd_thread_snapshot *thread = hd_snapshot_thread_at(snapshot, i);
-        if (thread != except)
-            hd_whereabouts_add(places, snapshot->rank, thread, NULL, thread == leader);
+        hd_whereabouts_add(places, snapshot->rank, thread, NULL, thread == leader);
     }
 }
 

@@ -20,9 +20,8 @@ hd_whereabouts *hd_whereabouts_new(const hd_paths *paths);
 hd_finding *hd_whereabouts_add(hd_whereabouts *places, int32_t rank,
                                const hd_thread_snapshot *thread, const char *note, bool foremost);
 
-/* Adds every thread of the snapshot but `except`, which may be NULL. */
-void hd_whereabouts_add_snapshot(hd_whereabouts *places, const hd_process_snapshot *snapshot,
-                                 const hd_thread_snapshot *except);
+/* Adds every thread of the snapshot. */
+void hd_whereabouts_add_snapshot(hd_whereabouts *places, const hd_process_snapshot *snapshot);
 
 /* Appends the merged stacks to the finding's related entries, and frees `places`. */
 void hd_whereabouts_finish(hd_whereabouts *places, hd_finding *finding);

@@ -138,7 +138,7 @@ static json_t *json_problems(const hd_job_stacks *stacks)
 json_t *hd_json_job_stacks(const hd_job_stacks *stacks)
 {
     json_t *value = json_pack("{sisi}", "ranks", stacks->size, "snapshots", (int)stacks->looks);
-    json_object_set_new(value, "groups", hd_json_stack_groups(stacks->groups, "motion"));
+    json_object_set_new(value, "groups", hd_json_stack_groups(stacks->groups));
     json_object_set_new(value, "findings", hd_json_findings(stacks->findings));
     json_object_set_new(value, "messages", json_messages(stacks));
     json_object_set_new(value, "problems", json_problems(stacks));

@@ -80,15 +80,14 @@ void hd_print_stack_groups(const hd_text *text, hd_stack_groups *groups)
     }
 }
 
-json_t *hd_json_stack_groups(hd_stack_groups *groups, const char *note_key)
+json_t *hd_json_stack_groups(hd_stack_groups *groups)
 {
     const GPtrArray *sorted = hd_stack_groups_sorted(groups);
     json_t *list = json_array();
     for (guint i = 0; i < sorted->len; i++) {
         const hd_finding *group = g_ptr_array_index(sorted, i);
-        g_autofree char *ranks = hd_rank_set_format(group->ranks);
-        json_array_append_new(list, json_pack("{sssIsoso}", "ranks", ranks, "threads",
-                                              (json_int_t)group->count, note_key,
+        json_array_append_new(list, json_pack("{sosIsoso}", "ranks", hd_json_rank_set(group->ranks),
+                                              "threads", (json_int_t)group->count, "motion",
                                               hd_json_text(*group->message ? group->message : NULL),
                                               "stack", hd_json_stack(group->stack)));
     }

@@ -13,5 +13,5 @@ void hd_print_stack_groups_briefly(const hd_text *text, hd_stack_groups *groups,
 /* Each group's ranks, and its stack without the C library's start-up frames. */
 void hd_print_stack_groups(const hd_text *text, hd_stack_groups *groups);
 
-/* [{"ranks", "threads", "stack"}], with each note under `note_key`. */
-json_t *hd_json_stack_groups(hd_stack_groups *groups, const char *note_key);
+/* [{"ranks", "threads", "motion", "stack"}], where the motion is the group's note. */
+json_t *hd_json_stack_groups(hd_stack_groups *groups);
