@@ -3,7 +3,7 @@
 import pytest
 
 from heap.findings import faults
-from support.harness import build, heddle, report
+from support.harness import HEDDLE, build, heddle, report
 
 SOURCE = "heap/programs/bypass.c"
 
@@ -27,3 +27,10 @@ def test_a_deeply_bound_library_turns_the_checks_off():
                          ids=["plug-in", "dlsym"])
 def test_other_libraries_stay_checked(arguments):
     assert trade(*arguments)["checks"]["ran"] == ["mem", "meminit"]
+
+
+@pytest.mark.parametrize("separator", [":", " "])
+def test_a_nested_run_drops_only_the_outer_runs_allocator(separator):
+    inner = f'LD_PRELOAD="libm.so.6{separator}$LD_PRELOAD" "$0" run -q -o inner.heddle --check none printenv LD_PRELOAD'
+    shown = heddle("run", "-q", "-o", "job.heddle", "--check", "mem", "sh", "-c", inner, HEDDLE).stdout
+    assert f"libm.so.6{separator}" in shown and "libheddle-heap" not in shown

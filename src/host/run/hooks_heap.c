@@ -17,15 +17,11 @@ static bool check(hd_launch *launch, GError **error)
 
 static bool prepare(hd_launch *launch, G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
-    /* An outer run may have left its own copy. */
-    g_auto(GStrv) old = g_strsplit(g_environ_getenv(launch->environment, "LD_PRELOAD"), ":", -1);
-    for (char **item = old; *item; item++) {
-        if (!g_str_has_suffix(*item, LIBRARY_NAME))
-            g_strv_builder_add(kept, *item);
-    }
-    g_auto(GStrv) items = g_strv_builder_end(kept);
-    g_autofree char *preload = g_strjoinv(":", items);
+    /* An outer run may have left its own copy. The loader splits the list at spaces too. */
+    g_autoptr(GRegex) own =
+        g_regex_new("[^: ]*\\Q" LIBRARY_NAME "\\E(:| |$)", G_REGEX_RAW, 0, NULL);
+    g_autofree char *preload = g_regex_replace_literal(
+        own, g_environ_getenv(launch->environment, "LD_PRELOAD"), -1, 0, "", 0, NULL);
     hd_environment_set(&launch->environment, "LD_PRELOAD", preload);
     if (is_wanted(launch))
         hd_preload(&launch->environment, LIBRARY_NAME);
