@@ -85,7 +85,8 @@ def test_a_heddle_for_each_rank():
     assert is_explained("skip") and report(RECORDING)["exit"] == 124
 
 
-def test_across_hosts():
+def test_across_hosts_that_take_longer_to_start_than_the_limit():
+    Path("slow").touch()
     run(*on_far_hosts(MPICH), job(MPICH), "skip", options=WATCH, status=124)
     assert ranks_at(is_explained("skip"), "allreduce") == {0, 1, 3}
 

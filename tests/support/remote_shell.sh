@@ -1,6 +1,6 @@
 #!/bin/sh
 # Stands in for ssh. The command runs on this machine, but with a bare environment and not below
-# the caller. Calls are logged beside this script, where a file can also make a host fail.
+# the caller. Calls are logged beside this script, where a file can also make hosts slow or fail.
 here=$(dirname "$0")
 while [ "${1#-}" != "$1" ]; do shift; done
 host=$1
@@ -8,6 +8,7 @@ shift
 echo "$host $*" >> "$here/calls"
 [ -e "$here/silent.$host" ] && exec sleep 60
 [ -e "$here/refusing.$host" ] && { echo "$host: Connection refused" >&2; exit 255; }
+[ -e "$here/slow" ] && set -- "sleep 1; $*"
 echo "Welcome to $host" >&2
 # Two daemons of Open MPI that share a temporary folder overwrite each other's files, and crash.
 mkdir -p "$here/tmp.$host"

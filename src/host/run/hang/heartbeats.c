@@ -30,7 +30,7 @@ typedef struct {
 } launch;
 
 struct hd_heartbeats {
-    char *folder, *answers;
+    char *folder, *answers, *launch_notes;
     GHashTable *processes; /* by file name */
     GHashTable *launches;  /* by tag */
     uint64_t limit_ns, round, now_ns;
@@ -49,6 +49,7 @@ hd_heartbeats *hd_heartbeats_new(const char *folder, uint64_t limit_ns)
     *heartbeats =
         (hd_heartbeats){.folder = g_build_filename(folder, HD_FOLDER_HEARTBEATS, NULL),
                         .answers = g_build_filename(folder, HD_FOLDER_ANSWERS, NULL),
+                        .launch_notes = g_build_filename(folder, HD_FOLDER_LAUNCHES, NULL),
                         .processes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                         .launches = g_hash_table_new_full(NULL, NULL, NULL, free_launch),
                         .limit_ns = limit_ns};
@@ -59,6 +60,7 @@ void hd_heartbeats_free(hd_heartbeats *heartbeats)
 {
     g_free(heartbeats->folder);
     g_free(heartbeats->answers);
+    g_free(heartbeats->launch_notes);
     g_hash_table_unref(heartbeats->launches);
     g_hash_table_unref(heartbeats->processes);
     g_free(heartbeats);
@@ -169,6 +171,14 @@ static bool may_wait_for_others(const hd_heartbeats *heartbeats, launch *one, jo
             heartbeats->now_ns - one->served_ns < heartbeats->limit_ns);
 }
 
+/* A launcher leaves its note as it loads, and its helpers belong to no launch. */
+static bool is_launching(const hd_heartbeats *heartbeats)
+{
+    g_autoptr(GDir) notes =
+        heartbeats->has_had_launch ? NULL : g_dir_open(heartbeats->launch_notes, 0, NULL);
+    return notes && g_dir_read_name(notes);
+}
+
 static hd_pulse take_pulse(const hd_heartbeats *heartbeats, launch *one, job_state job)
 {
     bool is_suspect = waiting_flags(one->flags) || one->flags & HD_HEARTBEAT_MARKS;
@@ -195,6 +205,7 @@ static hd_pulse take_pulse(const hd_heartbeats *heartbeats, launch *one, job_sta
                       .stalled_ns = stalled_ns,
                       .busy_ns = heartbeats->now_ns - one->busy_since_ns,
                       .is_suspect = !may_wait_for_others(heartbeats, one, job) && is_suspect,
+                      .is_launching = is_launching(heartbeats),
                       .computes = one->computing_lead > 0,
                       .is_due = stalled_ns >=
                                 heartbeats->limit_ns + one->judged_at_ns + one->judged_at_ns / 4};

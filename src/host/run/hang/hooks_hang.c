@@ -74,8 +74,10 @@ static hd_finding *judge(const hd_launch *launch, hd_pulse pulse)
     hd_figure duration = hd_nanoseconds(pulse.stalled_ns);
     bool is_overdue =
         pulse.stalled_ns / OVERDUE_FACTOR > hang.limit_ns && pulse.stalled_ns > OVERDUE_NS;
+    /* A launcher's start may simply be slow, like MPI's. */
+    bool is_suspect = pulse.is_suspect && (!pulse.is_launching || is_overdue);
     hd_finding *finding = hd_explain_stall(
-        &(hd_stall){job->paths, snapshots, token, duration.text, pulse.is_suspect, is_overdue});
+        &(hd_stall){job->paths, snapshots, token, duration.text, is_suspect, is_overdue});
     /* Progress since then undoes the verdict, and so does a crash. */
     hd_snapshot_request call = {0};
     g_usleep(finding ? MIN(hd_heartbeat_interval_ns(hang.limit_ns), HD_SECOND) / HD_MICROSECOND
