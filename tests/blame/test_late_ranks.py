@@ -176,5 +176,5 @@ def test_efficiency_follows_the_filters_and_refuses_a_damaged_table():
 
     with sqlite3.connect(RECORDING) as database:
         database.execute("DELETE FROM checksums")
-        database.execute("UPDATE loads SET process = 999999 WHERE process = 0")
+        database.execute("UPDATE processes SET rank = 999999 WHERE id = 0")
     assert "damaged" in heddle("report", RECORDING, status=1).stderr

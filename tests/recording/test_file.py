@@ -59,7 +59,7 @@ def test_what_is_no_recording(command, content, cause):
 @pytest.mark.parametrize("statement, cause", [
     ("PRAGMA application_id = 0", "not a heddle recording"), ("PRAGMA user_version = 99", "newer heddle"),
     ("UPDATE paths SET parent = id WHERE id = 3", "damaged"), ("UPDATE costs SET path = 1000000", "damaged"),
-    ("UPDATE processes SET rank = 7", "damaged"),
+    ("UPDATE processes SET rank = 7", "damaged"), ("UPDATE loads SET process = 999999 WHERE process = 0", "damaged"),
     ("DROP TABLE notices; CREATE VIEW notices AS SELECT 'x' AS text", "damaged")])
 def test_an_edited_recording(statement, cause):
     assert cause in heddle("report", edited(statement), status=1).stderr

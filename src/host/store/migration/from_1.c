@@ -61,8 +61,11 @@ static bool add_loads(sqlite3 *database)
         " busiest_own_ns, runnable_ns, preempted_ns) = (SELECT workers, runtime_ns, useful_ns,"
         " most_useful_ns, own_ns, busiest_own_ns, runnable_ns, preempted_ns FROM main.loads"
         " WHERE process = id)";
-    return !hd_database_has_table(database, "loads") ||
-           sqlite3_exec(database, copy, NULL, NULL, NULL) == SQLITE_OK;
+    if (!hd_database_has_table(database, "loads"))
+        return true;
+    g_autoptr(sqlite3_stmt) stray = hd_find_row(
+        database, "SELECT 1 FROM main.loads WHERE process NOT IN (SELECT id FROM processes)", 0, 0);
+    return !stray && sqlite3_exec(database, copy, NULL, NULL, NULL) == SQLITE_OK;
 }
 
 /* Format 1 kept the monitor's time by rank, so the rank's first process gets all of it. */
