@@ -32,9 +32,9 @@ def driver(source):
                  f"-I{ROOT}/src/core/os/aarch64", "-rdynamic", "-Wl,-z,now", ASSEMBLY, core)
 
 
-def step(snapshot, *flags, source="unwind/programs/subject.c", cc=GCC):
+def step(scenario, *flags, source="unwind/programs/subject.c", cc=GCC):
     subject = cross(source, "-shared", "-fPIC", *flags, cc=cc)
-    return counts_of(*qemu(), driver("platforms/programs/aarch64/stepper.c"), snapshot, subject)
+    return counts_of(*qemu(), driver("platforms/programs/aarch64/stepper.c"), scenario, subject)
 
 
 @pytest.mark.parametrize("cc", [GCC, "clang"])
@@ -53,9 +53,9 @@ def test_every_instruction_of_a_frame_with_scalable_vectors():
                       source="platforms/programs/aarch64/scalable.c"), 20)
 
 
-@pytest.mark.parametrize("snapshot, least_steps", [("by-hand", 30), ("loading", 5000)])
-def test_every_instruction_of_other_code(snapshot, least_steps):
-    assert_exact(step(snapshot, "-O2"), least_steps)
+@pytest.mark.parametrize("scenario, least_steps", [("by-hand", 30), ("loading", 5000)])
+def test_every_instruction_of_other_code(scenario, least_steps):
+    assert_exact(step(scenario, "-O2"), least_steps)
 
 
 def test_code_without_unwind_data_is_followed_but_incomplete():
@@ -63,7 +63,7 @@ def test_code_without_unwind_data_is_followed_but_incomplete():
     assert counts["wrong"] == 0 and counts["incomplete"] >= 10
 
 
-@pytest.mark.parametrize("snapshot, pattern", [
+@pytest.mark.parametrize("scenario, pattern", [
     ("deep", r"(1 \d+ \d+\n){4}0 131072 0\n1 \d 0"),
     ("innermost", r"cut descend descend look"),
     ("missing_cfi", r"rooted _start .* main missing_cfi no_cfi_frame_pointer look"),
@@ -74,8 +74,8 @@ def test_code_without_unwind_data_is_followed_but_incomplete():
     ("null_call", r"rooted _start .* null_call cfa_in_register \? \S+ on_signal look\n\d+"),
     ("nonsense", r"\d{5,}"),
     ("reuse", r"\d{4} \d{5}")])
-def test_unusual_stacks(snapshot, pattern):
-    assert re.fullmatch(pattern, execute(*qemu(), driver("unwind/programs/stacks.c"), snapshot).stdout.strip())
+def test_unusual_stacks(scenario, pattern):
+    assert re.fullmatch(pattern, execute(*qemu(), driver("unwind/programs/stacks.c"), scenario).stdout.strip())
 
 
 def run(tree, *command, status=0):

@@ -72,7 +72,10 @@ def test_users_text_stays_text(screen):
     screen.after("q", shows="status 0")
 
 
-def test_needs_a_terminal_that_it_knows():
+def test_needs_a_terminal_that_it_knows(tmp_path):
     assert "needs a terminal" in heddle("report", solver(), "-i", status=2).stderr
     assert "only filters" in heddle("report", "solver.heddle", "-i", "--json", status=2).stderr
-    assert "Set TERM" in on_terminal("report", "solver.heddle", "-i", TERM="unheard-of", status=1)
+    # ncurses loses a block of its own when newterm fails.
+    (tmp_path / "leaks").write_text("leak:new_prescr\n")
+    assert "Set TERM" in on_terminal("report", "solver.heddle", "-i", TERM="unheard-of", status=1,
+                                     LSAN_OPTIONS=f"suppressions={tmp_path}/leaks")

@@ -24,9 +24,9 @@ def driver(name, *flags, **options):
                  *flags, str(CORE), **options)
 
 
-def step(snapshot, *flags, cc="gcc"):
+def step(scenario, *flags, cc="gcc"):
     subject = build("unwind/programs/subject.c", "-shared", "-fPIC", *flags, cc=cc)
-    return counts_of(driver("stepper", str(ASSEMBLY), "-ldw"), snapshot, subject, env={"DEBUGINFOD_URLS": ""})
+    return counts_of(driver("stepper", str(ASSEMBLY), "-ldw"), scenario, subject, env={"DEBUGINFOD_URLS": ""})
 
 
 def assert_like_libdw(counts):
@@ -78,8 +78,8 @@ def test_instruction_lengths_agree_with_objdump(library):
     assert execute(driver("lengths"), input="\n".join(instructions)).stdout == ""
 
 
-def stacks(snapshot):
-    return execute(driver("stacks", str(ASSEMBLY)), snapshot).stdout.splitlines()
+def stacks(scenario):
+    return execute(driver("stacks", str(ASSEMBLY)), scenario).stdout.splitlines()
 
 
 def test_deep_recursion_up_to_the_limit_and_past_it():
@@ -95,21 +95,21 @@ def test_innermost_frames():
     assert stacks("innermost") == ["cut descend descend look"]
 
 
-@pytest.mark.parametrize("snapshot, pattern", [
+@pytest.mark.parametrize("scenario, pattern", [
     ("missing_cfi", r"rooted _start .* main missing_cfi no_cfi_frame_pointer look"),
     ("generated", r"rooted _start .* main generated \? look"),
     ("guard_page", r"cut no_cfi_bad_frame_pointer look"),
     ("coroutine", r"(cut|complete) \S+ in_coroutine descend descend look")])
-def test_stacks_without_a_proven_root(snapshot, pattern):
-    lines = stacks(snapshot)
+def test_stacks_without_a_proven_root(scenario, pattern):
+    lines = stacks(scenario)
     assert lines and all(re.fullmatch(pattern, line) for line in lines), lines
 
 
-@pytest.mark.parametrize("snapshot, pattern", [
+@pytest.mark.parametrize("scenario, pattern", [
     ("in_handler", r"complete _start .* in_handler cfa_by_expression raiser .* on_signal look"),
     ("null_call", r"rooted _start .* null_call cfa_in_register \? \S+ on_signal look")])
-def test_from_a_signal_stack_with_little_room(snapshot, pattern):
-    walk, stack_bytes = stacks(snapshot)
+def test_from_a_signal_stack_with_little_room(scenario, pattern):
+    walk, stack_bytes = stacks(scenario)
     assert re.fullmatch(pattern, walk)
     assert int(stack_bytes) < 2048
 
@@ -147,18 +147,18 @@ def plugins(*flags):
                   cc="g++", name=f"plugin{size}.so") for size in (200, 600)]
 
 
-def loader(snapshot, seccomp, libraries, *flags, through=()):
+def loader(scenario, seccomp, libraries, *flags, through=()):
     program = driver("loader", "-Wl,--no-as-needed", "-lstdc++", *flags)
-    output = execute(*through, program, snapshot, seccomp, *libraries, timeout=300).stdout
+    output = execute(*through, program, scenario, seccomp, *libraries, timeout=300).stdout
     return program, [line.split("\t") for line in output.splitlines()]
 
 
 @each_filter
-@pytest.mark.parametrize("snapshot", ["bracketed", "unbracketed"])
+@pytest.mark.parametrize("scenario", ["bracketed", "unbracketed"])
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
-def test_library_loaded_where_another_was(snapshot, seccomp, build_id):
+def test_library_loaded_where_another_was(scenario, seccomp, build_id):
     libraries = plugins(f"-Wl,--build-id={build_id}")
-    _, (first, second, third, fourth) = loader(snapshot, seccomp, libraries)
+    _, (first, second, third, fourth) = loader(scenario, seccomp, libraries)
     assert first[1] == second[1], "the test needs both at one address"
     assert first[0] != second[0] and (first, second) == (third, fourth)
     assert [first[2], second[2]] == list(map(str, libraries))

@@ -37,7 +37,8 @@ static uint64_t key_of(const hd_fault *fault)
     return key | 1;
 }
 
-static hd_fault_record *new_record(const hd_fault *fault, const char *format, va_list values)
+__attribute__((format(printf, 2, 0))) static hd_fault_record *
+new_record(const hd_fault *fault, const char *format, va_list values)
 {
     if (!hd_process_owns_segment())
         return NULL;
@@ -70,7 +71,8 @@ static hd_fault_record *new_record(const hd_fault *fault, const char *format, va
 
 /* Two threads that meet a fault at once may each make a record. The merge joins them.
  * NULL for an event that is counted already. */
-static hd_fault_record *record_for(const hd_fault *fault, const char *format, va_list values)
+__attribute__((format(printf, 2, 0))) static hd_fault_record *
+record_for(const hd_fault *fault, const char *format, va_list values)
 {
     uint64_t key = key_of(fault);
     for (uint32_t tried = 0, place = key / 2 % SLOTS; tried < SLOTS;

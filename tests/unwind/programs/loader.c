@@ -1,4 +1,4 @@
-/* loader SCENE open|filtered LIBRARY_A LIBRARY_B: loads and unloads two builds of plugin.cpp. */
+/* loader SCENARIO open|filtered LIBRARY_A LIBRARY_B: loads and unloads two builds of plugin.cpp. */
 #include "walking.h"
 
 #include <linux/filter.h>
@@ -182,13 +182,13 @@ void churn(void)
 
 int main(int argc, char **argv)
 {
-    void (*scene)(void);
-    CHECK(argc == 5 && hd_modules_start() && (*(void **)&scene = dlsym(RTLD_DEFAULT, argv[1])));
+    void (*scenario)(void);
+    CHECK(argc == 5 && hd_modules_start() && (*(void **)&scenario = dlsym(RTLD_DEFAULT, argv[1])));
     if (strcmp(argv[2], "filtered") == 0)
         forbid_process_vm_readv();
     libraries = argv + 3;
     walker = hd_walker_create();
     stack = own_stack();
-    scene();
+    scenario();
     return 0;
 }

@@ -1,4 +1,4 @@
-/* stacks SCENE: builds an unusual stack, walks it, and prints each walk as a line. */
+/* stacks SCENARIO: builds an unusual stack, walks it, and prints each walk as a line. */
 #include "assembly.h"
 #include "walking.h"
 
@@ -239,10 +239,10 @@ void reuse(void)
 
 int main(int argc, char **argv)
 {
-    void (*scene)(void);
-    CHECK(argc == 2 && hd_modules_start() && (*(void **)&scene = dlsym(RTLD_DEFAULT, argv[1])));
+    void (*scenario)(void);
+    CHECK(argc == 2 && hd_modules_start() && (*(void **)&scenario = dlsym(RTLD_DEFAULT, argv[1])));
     walker = hd_walker_create();
     stack = own_stack();
-    scene();
+    scenario();
     return 0;
 }

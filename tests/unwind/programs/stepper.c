@@ -1,5 +1,6 @@
-/* stepper SCENE LIBRARY: runs code under the trap flag and walks at every instruction. Each walk is
- * compared with the calls that were seen to happen, and in some snapshots with libdw's unwinder. */
+/* stepper SCENARIO LIBRARY: runs code under the trap flag and walks at every instruction. Each walk
+ * is compared with the calls that were seen to happen, and in some snapshots with libdw's unwinder.
+ */
 #include "assembly.h"
 #include "walking.h"
 
@@ -160,10 +161,10 @@ static void toggle_stepping(int number, siginfo_t *info, void *context)
     registers[REG_RIP] += 2;
 }
 
-static HD_NOINLINE void step_through(void (*scene)(void))
+static HD_NOINLINE void step_through(void (*scenario)(void))
 {
     __asm__ volatile("ud2; nop" ::: "memory");
-    scene();
+    scenario();
     __asm__ volatile("ud2" ::: "memory");
 }
 
@@ -217,30 +218,30 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
         bool asks_libdw;
-    } scenes[] = {{"compiled", compiled, true}, {"without-libdw", compiled, false},
-                  {"by-hand", by_hand, true},   {"epilogue", epilogue, false},
-                  {"kernel", kernel, false},    {"loading", loading, false},
-                  {"cloning", cloning, false}};
+    } scenarios[] = {{"compiled", compiled, true}, {"without-libdw", compiled, false},
+                     {"by-hand", by_hand, true},   {"epilogue", epilogue, false},
+                     {"kernel", kernel, false},    {"loading", loading, false},
+                     {"cloning", cloning, false}};
     CHECK(argc == 3 && hd_modules_start());
-    size_t scene = 0;
-    while (strcmp(scenes[scene].name, argv[1]) != 0)
-        CHECK(++scene < HD_COUNT(scenes));
+    size_t scenario = 0;
+    while (strcmp(scenarios[scenario].name, argv[1]) != 0)
+        CHECK(++scenario < HD_COUNT(scenarios));
     library_path = argv[2];
     parent = getpid();
     stack = own_stack();
     walker = hd_walker_create();
     handler_walker = hd_walker_create();
     blocked_walker = hd_walker_create();
-    if (scenes[scene].run != loading)
+    if (scenarios[scenario].run != loading)
         CHECK((*(void **)&subject = dlsym(dlopen(library_path, RTLD_LAZY), "subject")));
-    if (scenes[scene].asks_libdw)
+    if (scenarios[scenario].asks_libdw)
         start_libdw();
     handle(SIGTRAP, on_step);
     handle(SIGILL, toggle_stepping);
     /* Where stale words lie depends on the alignment, so make that the same in each run. */
-    void *padding = alloca((uintptr_t)&scene % 4096);
+    void *padding = alloca((uintptr_t)&scenario % 4096);
     __asm__ volatile("" ::"r"(padding) : "memory");
-    step_through(scenes[scene].run);
+    step_through(scenarios[scenario].run);
     printf("steps %ld wrong %ld incomplete %ld like_libdw %ld blocked_wrong %ld "
            "blocked_incomplete %ld\n",
            counts.steps, counts.wrong, counts.incomplete, counts.like_libdw, counts.blocked_wrong,

@@ -1,9 +1,9 @@
 /* C's allocation functions. Each asks the program's allocator for the same, plus a guard. */
+#include "inject/check/heap/allocation.h"
 #include "inject/check/heap/allocator.h"
 #include "inject/check/heap/callers.h"
 #include "inject/check/heap/entry.h"
 #include "inject/check/heap/freed.h"
-#include "inject/check/heap/allocation.h"
 #include "inject/check/heap/patterns.h"
 #include "inject/check/heap/sites.h"
 

@@ -2,10 +2,10 @@
  * which tells their blocks apart. Where the program replaces any, all are passed on, since the
  * standard ones are defined to call the replacements. */
 #include "core/base/classifier.h"
+#include "inject/check/heap/allocation.h"
 #include "inject/check/heap/allocator.h"
 #include "inject/check/heap/callers.h"
 #include "inject/check/heap/entry.h"
-#include "inject/check/heap/allocation.h"
 #include "inject/check/heap/patterns.h"
 #include "inject/threads/registry.h"
 

@@ -1,4 +1,4 @@
-/* stepper SCENE LIBRARY: walks at every instruction, and compares each walk with the calls that
+/* stepper SCENARIO LIBRARY: walks at every instruction, and compares each walk with the calls that
  * were seen to happen. The processor has no trap flag, so a breakpoint is moved along the code. */
 #include "unwind/programs/assembly.h"
 #include "unwind/programs/walking.h"
@@ -144,20 +144,21 @@ static void on_step(int number, siginfo_t *info, void *context)
 }
 
 /* On a page of their own, since an emulator translates a page anew after each breakpoint. */
-#define SCENE __attribute__((section(".text.unlikely.scenes"), aligned(4096), noinline)) static void
+#define SCENARIO \
+    __attribute__((section(".text.unlikely.scenarios"), aligned(4096), noinline)) static void
 
-SCENE nothing(void)
+SCENARIO nothing(void)
 {
     KEEP_FRAME();
 }
 
-SCENE compiled(void)
+SCENARIO compiled(void)
 {
     subject();
     KEEP_FRAME();
 }
 
-SCENE by_hand(void)
+SCENARIO by_hand(void)
 {
     cfa_in_register(nothing);
     cfa_by_expression(nothing);
@@ -165,13 +166,13 @@ SCENE by_hand(void)
     KEEP_FRAME();
 }
 
-SCENE kernel(void)
+SCENARIO kernel(void)
 {
     no_cfi_kernel(nothing);
     KEEP_FRAME();
 }
 
-SCENE loading(void)
+SCENARIO loading(void)
 {
     CHECK(dlopen(library_path, RTLD_LAZY));
 }
@@ -181,24 +182,24 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*volatile run)(void);
-    } scenes[] = {
+    } scenarios[] = {
         {"compiled", compiled}, {"by-hand", by_hand}, {"kernel", kernel}, {"loading", loading}};
     CHECK(argc == 3 && hd_modules_start());
-    size_t scene = 0;
-    while (strcmp(scenes[scene].name, argv[1]) != 0)
-        CHECK(++scene < HD_COUNT(scenes));
+    size_t scenario = 0;
+    while (strcmp(scenarios[scenario].name, argv[1]) != 0)
+        CHECK(++scenario < HD_COUNT(scenarios));
     library_path = argv[2];
     stack = own_stack();
     walker = hd_walker_create();
     handler_walker = hd_walker_create();
     blocked_walker = hd_walker_create();
-    if (scenes[scene].run == compiled)
+    if (scenarios[scenario].run == compiled)
         CHECK((*(void **)&subject = dlsym(dlopen(library_path, RTLD_LAZY), "subject")));
     static char signal_stack[1 << 17]; /* so that stale frames stay as the snapshot left them */
     CHECK(!sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL));
     handle(SIGTRAP, on_step);
-    plant(0, (uintptr_t)scenes[scene].run);
-    scenes[scene].run();
+    plant(0, (uintptr_t)scenarios[scenario].run);
+    scenarios[scenario].run();
     printf("steps %ld wrong %ld incomplete %ld calls %ld blocked_wrong %ld blocked_incomplete %ld "
            "blocked_cut %ld signed_returns %ld\n",
            counts.steps, counts.wrong, counts.incomplete, counts.calls, counts.blocked_wrong,
