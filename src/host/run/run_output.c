@@ -72,9 +72,9 @@ static bool put_unfinished(const hd_launch *launch, bool exists, bool replace, G
     if (!hd_folder_create(launch->folder, &cause))
         return hd_fail(error, "cannot write the recording %s: %s", launch->output, cause->message);
     g_autofree char *draft = g_build_filename(launch->folder, HD_PREFIX_DRAFT, NULL);
-    g_autoptr(hd_writer) writer = hd_writer_new_via(launch->output, draft);
+    g_autoptr(hd_writer) writer = hd_writer_new_stub(launch->output, draft);
     g_autoptr(hd_job) empty = hd_job_new();
-    hd_writer_add_job(writer, &launch->run, empty);
+    hd_writer_add_run(writer, &launch->run, empty);
     g_autofree char *replaced = replaced_path(launch);
     if (exists && link(launch->output, replaced) != 0 && errno != EEXIST)
         rename(launch->output, replaced);

@@ -3,14 +3,18 @@
 #include <glib.h>
 #include <string.h>
 
+/* The first tables tell of the run alone. */
+#define STUB_TABLES 3
+
 static const struct {
     const char *name, *columns;
 } tables[] = {
     {"run", "(id TEXT, finished INT, with_source INT, heddle TEXT, start_epoch_ns INT,"
             " wall_ns INT, exit INT, ranks INT)"},
     {"arguments", "(position INTEGER PRIMARY KEY, text TEXT)"},
-    {"notices", "(text TEXT)"},
     {"checksums", "(name TEXT, checksum INT)"},
+
+    {"notices", "(text TEXT)"},
 
     /* A job of one step leaves these empty. */
     {"steps", "(step INTEGER PRIMARY KEY, start_ns INT, wall_ns INT, exit INT, ranks INT)"},
@@ -121,12 +125,12 @@ static const char *const views[] = {
     " arguments, step FROM mpi_events JOIN heddle_steps USING(step)" SITE_JOINS,
 };
 
-int hd_schema_create(sqlite3 *database)
+int hd_schema_create(sqlite3 *database, bool is_stub)
 {
     g_autoptr(GString) script = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+    for (size_t i = 0; i < (is_stub ? STUB_TABLES : G_N_ELEMENTS(tables)); i++)
         g_string_append_printf(script, "CREATE TABLE %s%s;", tables[i].name, tables[i].columns);
-    for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
+    for (size_t i = 0; !is_stub && i < G_N_ELEMENTS(views); i++)
         g_string_append_printf(script, "CREATE VIEW %s;", views[i]);
     return sqlite3_exec(database, script->str, NULL, NULL, NULL);
 }

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-static void write_run(hd_writer *writer, const hd_run *run, const hd_job *job)
+void hd_writer_add_run(hd_writer *writer, const hd_run *run, const hd_job *job)
 {
     g_autofree char *id = g_strdup_printf("%016" PRIx64, run->id);
     HD_WRITE_ROW(writer, "run", HD_TEXT(id), HD_INT(run->finished), HD_INT(run->with_source),
@@ -85,7 +85,7 @@ static void write_process(hd_writer *writer, uint32_t id, const hd_process *proc
 
 void hd_writer_add_job(hd_writer *writer, const hd_run *run, const hd_job *job)
 {
-    write_run(writer, run, job);
+    hd_writer_add_run(writer, run, job);
     write_paths(writer, job->paths);
     write_costs(writer, job);
     for (guint i = 0; i < job->processes->len; i++)

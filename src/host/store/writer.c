@@ -40,12 +40,7 @@ static void finalize(gpointer statement)
     sqlite3_finalize(statement);
 }
 
-hd_writer *hd_writer_new(const char *path)
-{
-    return hd_writer_new_via(path, path);
-}
-
-hd_writer *hd_writer_new_via(const char *path, const char *draft)
+static hd_writer *start(const char *path, const char *draft, bool is_stub)
 {
     hd_writer *writer = g_new0(hd_writer, 1);
     writer->path = g_strdup(path);
@@ -68,8 +63,18 @@ hd_writer *hd_writer_new_via(const char *path, const char *draft)
                         HD_APPLICATION_ID, HD_FORMAT_VERSION);
     hd_writer_execute(writer, settings);
     if (!writer->failure)
-        check(writer, hd_schema_create(writer->database));
+        check(writer, hd_schema_create(writer->database, is_stub));
     return writer;
+}
+
+hd_writer *hd_writer_new(const char *path)
+{
+    return start(path, path, false);
+}
+
+hd_writer *hd_writer_new_stub(const char *path, const char *draft)
+{
+    return start(path, draft, true);
 }
 
 void hd_writer_skip_sync(hd_writer *writer)

@@ -10,8 +10,9 @@
 typedef struct hd_writer hd_writer;
 
 hd_writer *hd_writer_new(const char *path);
-/* The temporary file is named after `draft`, which must be on the same file system. */
-hd_writer *hd_writer_new_via(const char *path, const char *draft);
+/* For the stub of a run that has yet to be merged, which takes only hd_writer_add_run. The
+ * temporary file is named after `draft`, which must be on the same file system. */
+hd_writer *hd_writer_new_stub(const char *path, const char *draft);
 /* For a file that is read once and removed, so that finishing it need not wait for the disk. */
 void hd_writer_skip_sync(hd_writer *writer);
 /* Removes the temporary file of a recording that was not finished. */
@@ -47,6 +48,8 @@ void hd_writer_execute(hd_writer *writer, const char *statements);
 /* What hd_recording_threads will give, from hd_threads_pack. No bytes add nothing. */
 void hd_writer_add_profile(hd_writer *writer, uint32_t process, hd_metric_kind kind,
                            hd_buffer packed);
+
+void hd_writer_add_run(hd_writer *writer, const hd_run *run, const hd_job *job);
 
 /* Writes the run and the job, whose command and start are the run's. */
 void hd_writer_add_job(hd_writer *writer, const hd_run *run, const hd_job *job);
