@@ -3,7 +3,8 @@
 
 #include "host/advice/rule.h"
 
-/* Adds each step's advice to the findings of the whole recording, unless that is done. */
+/* Adds each step's advice to the findings of the whole recording, unless that is done. Rules
+ * take time, so only what shows findings calls this. */
 bool hd_advise(hd_recording *recording, GError **error);
 
 /* The advice of all rules, the largest saving first. NULL on failure. */

@@ -11,7 +11,7 @@ typedef enum {
     UNNAMED_IN_LIBC, /* without the C library's debug data, most start-up frames have no name */
 } role;
 
-static role role_of(const hd_function *function)
+static role role_of(const hd_function *function, hd_code_class code_class)
 {
     static const char *const names[] = {"__libc_start_call_main",
                                         "start_thread",
@@ -26,7 +26,6 @@ static role role_of(const hd_function *function)
                                         NULL};
     if (strcmp(function->name, "_start") == 0)
         return START_UP;
-    hd_code_class code_class = hd_classify_module(function->module);
     if (code_class == HD_CLASS_LOADER && strcmp(function->name, "start") == 0)
         return START_UP; /* as macOS's loader names it */
     if (code_class != HD_CLASS_LIBC)
@@ -40,14 +39,21 @@ static role role_of(const hd_function *function)
 
 bool hd_function_may_start_up(const hd_function *function)
 {
-    return role_of(function) != ORDINARY;
+    return role_of(function, hd_classify_module(function->module)) != ORDINARY;
 }
 
 bool *hd_start_up_paths(const hd_paths *paths)
 {
     g_autofree role *roles = g_new(role, paths->functions->len);
-    for (hd_id function = 0; function < paths->functions->len; function++)
-        roles[function] = role_of(hd_paths_function(paths, function));
+    const char *module = NULL;
+    hd_code_class code_class = HD_CLASS_LIBC;
+    for (hd_id id = 0; id < paths->functions->len; id++) {
+        const hd_function *function = hd_paths_function(paths, id);
+        /* Most functions are of the same module as the one before. */
+        if (g_strcmp0(function->module, module) != 0)
+            code_class = hd_classify_module(module = function->module);
+        roles[id] = role_of(function, code_class);
+    }
 
     bool *start_up = g_new0(bool, paths->paths->len);
     for (hd_id id = 1; id < paths->paths->len; id++) {

@@ -31,8 +31,7 @@ static uint64_t one_thread_each_ns(const hd_job *job, const hd_filter *filter)
 
 hd_report *hd_report_new(hd_recording *recording, const hd_filter *filter, GError **error)
 {
-    hd_costs *costs =
-        hd_advise(recording, error) ? hd_select_costs(recording, filter, error) : NULL;
+    hd_costs *costs = hd_select_costs(recording, filter, error);
     if (!costs)
         return NULL;
     hd_call_tree *tree = hd_call_tree_new(recording->job->paths, costs, filter, HD_TREE_READABLE);
@@ -126,6 +125,8 @@ void hd_report_footing(const hd_report *report, const hd_text *text)
 
 json_t *hd_report_json(const hd_report *report, const hd_view *view, GError **error)
 {
+    if (!hd_advise(report->recording, error))
+        return NULL;
     g_autoptr(json_t) root = json_pack("{si sn sn}", "format", JSON_FORMAT, "mpi", "efficiency");
     for (const hd_section *const *section = hd_sections; *section; section++) {
         if ((*section)->json && !(*section)->json(report, root, error))
