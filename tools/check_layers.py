@@ -30,8 +30,8 @@ START = re.compile(r"(?<![\w.>])(v?fork|forkpty|clone|daemon|popen|system|posix_
 
 
 def layer_of(path: str) -> str | None:
-    layers = SHARED + INJECT + HOST + LIBRARY
-    return max((layer for layer in layers if path.startswith(layer + "/")), key=len, default=None)
+    around = [layer for layer in SHARED + INJECT + HOST + LIBRARY if path.startswith(layer + "/")]
+    return max(around, key=len) if around else None
 
 
 def layers_for(source: str) -> list[str]:

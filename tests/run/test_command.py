@@ -140,7 +140,7 @@ def on_small_disk(size, script):
 
 
 def test_a_disk_that_is_full_at_the_start():
-    result = on_small_disk("8k", '"$HEDDLE" run -o disk/job touch ran; echo $?; ls disk')
+    result = on_small_disk("4k", '"$HEDDLE" run -o disk/job touch ran; echo $?; ls disk')
     assert result.stdout == "125\n" and "No space left" in result.stderr and not Path("ran").exists()
 
 
