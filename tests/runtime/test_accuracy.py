@@ -66,9 +66,10 @@ def test_page_faults_are_not_charged_to_system_calls():
 
 
 @pytest.mark.timed
-def test_an_old_kernel_shows_where_reads_spend_their_time():
-    """Whole ticks are claimed, so at the default rate chance alone moves the share by a point or two."""
-    assert_shares_match(build(SPLIT), "system_calls", env={"HEDDLE_RATE": "4000"}, wrapper=OLD_KERNEL)
+@pytest.mark.parametrize("scenario", ["system_calls", "long_system_calls"])
+def test_an_old_kernel_shows_where_reads_spend_their_time(scenario):
+    """A long phase shows it plainly if the rest of its time goes to the next."""
+    assert_shares_match(build(SPLIT), scenario, wrapper=OLD_KERNEL)
     assert seconds_under(folded("job.heddle"), "in_kernel", "read") > 0.4
 
 

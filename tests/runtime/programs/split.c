@@ -124,6 +124,14 @@ DEFINE_SCENARIO(system_calls)
     }
 }
 
+DEFINE_SCENARIO(long_system_calls)
+{
+    for (int round = 0; round < 4; round++) {
+        TIMED(in_kernel, 0.125);
+        TIMED(large, 0.125);
+    }
+}
+
 KEPT static void unheard(double seconds)
 {
     unsigned long all = ~0UL, before;
@@ -208,5 +216,6 @@ DEFINE_SCENARIO(pauses)
 }
 
 SCENARIOS(SCENARIO(page_faults), SCENARIO(brief_resumes), SCENARIO(phases), SCENARIO(brief_sleeps),
-          SCENARIO(system_calls), SCENARIO(serial_then_parallel), SCENARIO(steady), SCENARIO(deep),
-          SCENARIO(regions), SCENARIO(pauses), SCENARIO(one_sleep), SCENARIO(blocked_signals))
+          SCENARIO(system_calls), SCENARIO(long_system_calls), SCENARIO(serial_then_parallel),
+          SCENARIO(steady), SCENARIO(deep), SCENARIO(regions), SCENARIO(pauses),
+          SCENARIO(one_sleep), SCENARIO(blocked_signals))

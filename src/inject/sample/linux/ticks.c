@@ -178,7 +178,11 @@ void hd_sampler_leave_yield(uintptr_t callee, uint64_t yielded_ns)
 static hd_thread *begin_if_overdue(void)
 {
     const hd_thread *self = hd_thread_self;
-    if (!has_room_to_walk(self) || self->passed_over_tick || self->period_ns == 0)
+    if (!has_room_to_walk(self) || self->period_ns == 0)
+        return NULL;
+    /* A slow handler's rest is not the kernel's time. A tick that only met the lock must not stop
+     * these claims, since a loop of system calls may get no other. */
+    if (self->passed_over_tick && last_taken_ns >= SLOW_HANDLER_NS)
         return NULL;
     uint64_t since_ns = hd_process_elapsed_ns() - self->ledger.counted_wall_ns;
     return since_ns + self->ledger.cpu_owed_ns >= self->period_ns ? begin_own_sample() : NULL;
