@@ -139,6 +139,13 @@ def test_format_1_opens_whole_from_its_checkpoints():
         assert sum(call["count"] for call in job["mpi"]["calls"] if call["function"] == "MPI_Barrier") == 4
 
 
+def test_a_checkpoint_that_the_exit_cut_short_is_no_loss():
+    execute("tar", "--no-same-owner", "-xf", FORMAT_1.with_name("1-unfinished.tar.gz"))
+    next(Path("job.heddle.parts").glob("*/@*/*.y")).with_suffix(".a").touch()
+    heddle("merge", "--force", "job.heddle")
+    assert "could not be read" not in str(report("job.heddle")["notices"])
+
+
 def test_format_2_opens_whole():
     job = report(FORMAT_2, "--view", "log")
     assert [(step["command"], step["exit"]) for step in job["steps"]] == [

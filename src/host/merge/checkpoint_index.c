@@ -183,15 +183,22 @@ static void add_checkpoint(const char *path, const hd_segment_header *header, vo
         g_ptr_array_add(state->junk, g_strdup(path));
 }
 
-/* A checkpoint that a full disk has cut is no loss, if the live segment has been read. */
+static bool has_its_end(const hd_index_entry *entry)
+{
+    hd_checkpoint_slot newest = g_array_index(entry->sources, hd_index_source, 0).slot;
+    return newest == HD_SLOT_SALVAGED ||
+           (newest == HD_SLOT_FINAL && entry->ending != HD_ENDING_EXEC);
+}
+
+/* A full disk can cut a checkpoint, and so can an exit while the monitor writes. That is no loss if
+ * a later one is whole. */
 static void count_unreadable(gathering *state)
 {
     for (guint i = 0; i < state->junk->len; i++) {
         const char *path = g_ptr_array_index(state->junk, i);
         g_autofree char *identity = g_strndup(path, strlen(path) - strlen(".a"));
         const hd_index_entry *entry = g_hash_table_lookup(state->by_identity, identity);
-        state->checkpoints->unreadable +=
-            !entry || g_array_index(entry->sources, hd_index_source, 0).slot != HD_SLOT_SALVAGED;
+        state->checkpoints->unreadable += !entry || !has_its_end(entry);
         g_autofree char *host_folder = g_path_get_dirname(path);
         if (!entry)
             g_ptr_array_add(state->checkpoints->hosts_of_unreadable,
