@@ -90,6 +90,7 @@ def test_an_old_kernels_timer_signals_only_in_user_code():
     assert [seconds_under(paths, "large"), seconds_under(paths, "[kernel]")] == pytest.approx([0.5, 0.5], abs=0.1)
 
 
+@pytest.mark.timed
 def test_time_with_signals_blocked_is_given_to_no_code():
     run_timed(build(SPLIT), "blocked_signals")
     paths = folded("job.heddle", "--metric", "cpu")
