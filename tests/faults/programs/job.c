@@ -144,7 +144,6 @@ static KEPT void wait_for_two(void)
         spin();
 }
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Test
 static KEPT void exchange(void)
 {
     MPI_Request requests[2];
@@ -188,8 +187,6 @@ static KEPT void exchange(void)
     }
     sink = 0;
 }
-
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 int main(int count, char **arguments)
 {

@@ -69,7 +69,6 @@ static void reuse_a_handle(void *(*work)(void *))
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker) */
 /* Open MPI 4 sees no error in a message that a rank sends to itself. */
 static void fail_a_persistent_receive(void)
 {
@@ -96,7 +95,6 @@ static void forget_short_sends(void)
     getrusage(RUSAGE_SELF, &after);
     printf("%ld\n", (after.ru_maxrss - before.ru_maxrss) * 1024 / SHORT_SENDS);
 }
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 int main(int argc, char **argv)
 {

@@ -16,7 +16,7 @@ static void call_every_sort(void)
     MPI_File_open(WORLD, "file", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
     MPI_File_close(&file);
     MPI_Comm_idup(WORLD, &copy, &request);
-    MPI_Wait(&request, MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Barrier_init(WORLD, MPI_INFO_NULL, &request);
 }
 
