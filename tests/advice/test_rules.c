@@ -1,5 +1,7 @@
 /* Each rule on made-up facts: a flawed job, and twins on which it must be silent. */
 #include "host/advice/advice.h"
+#include "host/advice/claims.h"
+#include "host/advice/places.h"
 #include "host/blame/stored_losses.h"
 #include "host/model/job_step.h"
 #include "support/unit.h"
@@ -75,8 +77,10 @@ static GPtrArray *advice_on(hd_loss_kind kind, double seconds, double preempted)
     g_autoptr(hd_paths) paths = hd_paths_new();
     g_autoptr(hd_losses) losses = hd_losses_new(NULL);
     lose(losses, paths, kind, "smooth", seconds);
-    return hd_advice_for(
-        &(hd_facts){NULL, paths, load_of(WORKERS, RUNTIME - seconds, preempted), losses}, NULL);
+    return hd_advice_for(&(hd_facts){.paths = paths,
+                                     .load = load_of(WORKERS, RUNTIME - seconds, preempted),
+                                     .losses = losses},
+                         NULL);
 }
 
 static guint count_of_advice(hd_loss_kind kind, double seconds, double preempted)
@@ -125,7 +129,7 @@ UNIT_TEST(unequal_work_is_imbalance_even_without_enough_processors)
     g_autoptr(hd_paths) paths = hd_paths_new();
     g_autoptr(hd_losses) losses = hd_losses_new(NULL);
     lose(losses, paths, HD_LOSS_LATE_THREAD, "smooth", 3);
-    hd_facts facts = {NULL, paths, load_of(WORKERS, 7, 0.3), losses};
+    hd_facts facts = {.paths = paths, .load = load_of(WORKERS, 7, 0.3), .losses = losses};
     facts.load.busiest_own_ns += (uint64_t)(2 * SECOND);
     g_autoptr(GPtrArray) advice = hd_advice_for(&facts, NULL);
     assert_int_equal(advice->len, 1);
@@ -138,12 +142,38 @@ UNIT_TEST(a_loss_is_claimed_once)
     g_autoptr(hd_losses) losses = hd_losses_new(NULL);
     g_autoptr(GPtrArray) findings = hd_findings_new();
     lose(losses, paths, HD_LOSS_LATE_RANK, "smooth", 3);
-    hd_facts facts = {NULL, paths, load_of(WORKERS, 7, 0), losses};
-    hd_advice advice = {findings, {[HD_LOSS_LATE_RANK] = WORKERS * 2 * SECOND}};
+    hd_facts facts = {.paths = paths, .load = load_of(WORKERS, 7, 0), .losses = losses};
+    hd_advice advice = {.findings = findings,
+                        .claimed_ns[HD_LOSS_LATE_RANK] = WORKERS * 2 * SECOND};
     for (int time = 0; time < 2; time++)
         assert_true(hd_rule_late_ranks.judge(&facts, &advice, NULL));
     assert_int_equal(findings->len, 1);
     assert_float_equal(((hd_finding *)findings->pdata[0])->saving_seconds, 1, 1e-6);
+}
+
+UNIT_TEST(a_claim_at_one_place_leaves_the_others_to_later_rules)
+{
+    extern const hd_rule hd_rule_late_ranks;
+    g_autoptr(hd_paths) paths = hd_paths_new();
+    g_autoptr(hd_losses) losses = hd_losses_new(NULL);
+    g_autoptr(GPtrArray) findings = hd_findings_new();
+    lose(losses, paths, HD_LOSS_LATE_RANK, "write_out", 4);
+    lose(losses, paths, HD_LOSS_LATE_RANK, "smooth", 2);
+    hd_facts facts = {.paths = paths, .load = load_of(WORKERS, 4, 0), .losses = losses};
+    hd_advice advice = {.findings = findings};
+    g_autoptr(GArray) places =
+        hd_costly_places(paths, losses->kinds[HD_LOSS_LATE_RANK].costs, HD_METRIC_IDLE);
+    double claimed_ns = 0;
+    assert_true(hd_claim_at(&facts, &advice, g_array_index(places, hd_costly_place, 0).through, 1,
+                            &claimed_ns, NULL));
+    assert_float_equal(claimed_ns / SECOND, WORKERS * 4, 1e-6);
+    assert_float_equal(hd_claim_anywhere(&facts, &advice, WORKERS * SECOND) / SECOND, WORKERS,
+                       1e-6);
+    assert_true(hd_rule_late_ranks.judge(&facts, &advice, NULL));
+    assert_int_equal(findings->len, 1);
+    const hd_finding *finding = findings->pdata[0];
+    assert_string_equal(g_array_index(finding->stack, hd_named_frame, 0).function, "smooth");
+    assert_float_equal(finding->saving_seconds, 1, 1e-6);
 }
 
 UNIT_TEST(the_three_largest_savings_are_kept)
@@ -152,8 +182,8 @@ UNIT_TEST(the_three_largest_savings_are_kept)
     g_autoptr(hd_losses) losses = hd_losses_new(NULL);
     for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++)
         lose(losses, paths, kind, "smooth", 1 + 0.3 * kind);
-    g_autoptr(GPtrArray) advice =
-        hd_advice_for(&(hd_facts){NULL, paths, load_of(WORKERS, 2, 0), losses}, NULL);
+    g_autoptr(GPtrArray) advice = hd_advice_for(
+        &(hd_facts){.paths = paths, .load = load_of(WORKERS, 2, 0), .losses = losses}, NULL);
     assert_int_equal(advice->len, 3);
     for (guint i = 0; i < advice->len; i++)
         assert_int_equal(((hd_finding *)advice->pdata[i])->kind, cases[4 - i].kind);
@@ -217,6 +247,7 @@ int main(void)
         cmocka_unit_test(a_lack_of_processors_explains_every_loss_but_that_of_a_lock),
         cmocka_unit_test(unequal_work_is_imbalance_even_without_enough_processors),
         cmocka_unit_test(a_loss_is_claimed_once),
+        cmocka_unit_test(a_claim_at_one_place_leaves_the_others_to_later_rules),
         cmocka_unit_test(the_three_largest_savings_are_kept),
         cmocka_unit_test(each_step_of_a_recording_is_judged_as_it_is_read),
     };

@@ -111,7 +111,8 @@ static trial try_job(int32_t ranks, teller *tell)
         for (int32_t rank = 0; rank < ranks; rank++)
             visit(&run, rank, ranks, tell(rank), pass == 0);
     }
-    run.findings = hd_advice_for(&(hd_facts){NULL, run.paths, run.load, run.losses}, NULL);
+    run.findings = hd_advice_for(
+        &(hd_facts){.paths = run.paths, .load = run.load, .losses = run.losses}, NULL);
     return run;
 }
 

@@ -52,7 +52,10 @@ static bool ran_to_its_end(const hd_job *job, hd_load *sum)
 static bool advise_step(hd_recording *step, GError **error)
 {
     g_autoptr(hd_losses) losses = hd_losses_new(NULL);
-    hd_facts facts = {.recording = step, .paths = step->job->paths, .losses = losses};
+    g_autoptr(hd_costs) costs =
+        hd_costs_new(hd_metrics_width(step->job->metrics, HD_METRIC_SAMPLED));
+    hd_facts facts = {
+        .recording = step, .paths = step->job->paths, .losses = losses, .costs = costs};
     if (!ran_to_its_end(step->job, &facts.load))
         return true;
     GPtrArray *advice =

@@ -11,13 +11,17 @@ typedef struct {
     const hd_paths *paths;
     hd_load load;      /* of all ranks */
     hd_losses *losses; /* With a recording, paths and ranks are read only when they are named. */
+    hd_costs *costs;   /* Read it through hd_facts_costs. Made-up facts may leave it NULL. */
 } hd_facts;
+
+/* The step's sampled costs, summed over its ranks and read once for all rules. For a job of several
+ * steps that reads every process, so look at cheaper evidence first. NULL on failure. */
+const hd_costs *hd_facts_costs(const hd_facts *facts, GError **error);
 
 /* What the rules have concluded so far. */
 typedef struct {
     GPtrArray *findings;
-    /* A rule adds here the thread time that its cause explains. The rules after it, which are
-     * further from the root, judge only the rest, so a second of loss is claimed once. */
+    /* The thread time that the causes found so far explain; see claims.h. */
     double claimed_ns[HD_LOSS_KINDS];
 } hd_advice;
 

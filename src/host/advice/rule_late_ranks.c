@@ -1,18 +1,11 @@
 /* Ranks wait in MPI for others that have more work. */
 #include "host/advice/culprits.h"
-
-#include <inttypes.h>
-#include <string.h>
-
-#define LONGEST_RANK_LIST 24
+#include "host/advice/words.h"
 
 static void describe(const hd_culprit *culprit, hd_finding *finding)
 {
     uint64_t count = hd_rank_set_size(culprit->ranks);
-    g_autofree char *list = hd_rank_set_format(culprit->ranks);
-    g_autofree char *who = strlen(list) > LONGEST_RANK_LIST
-                               ? g_strdup_printf("%" PRIu64 " ranks", count)
-                               : hd_rank_set_label(culprit->ranks);
+    g_autofree char *who = hd_ranks_words(culprit->ranks);
     hd_finding_say(finding,
                    "Imbalance: %s %s others waiting with more work in %s.\n"
                    "Sharing it evenly could save up to %s.",

@@ -1,6 +1,7 @@
 #include "host/advice/savings.h"
 
 #include "core/base/attributes.h"
+#include "host/advice/claims.h"
 
 #define LEAST_SAVING_NS (50.0 * HD_MILLISECOND)
 /* A worker that loses its processor can hold up all. Among many workers, such delays overlap. */
@@ -13,10 +14,10 @@ hd_saving hd_saving_of(const hd_facts *facts, const hd_advice *advice, hd_loss_k
         return (hd_saving){.kind = kind};
     const hd_loss *loss = &facts->losses->kinds[kind];
     double workers = (double)facts->load.workers, runtime_ns = (double)facts->load.runtime_ns;
+    double left_ns = hd_unclaimed_ns(facts, advice, kind);
     return (hd_saving){.kind = kind,
-                       .ns = MIN((loss->total_ns - advice->claimed_ns[kind]) / workers,
-                                 (1 - efficiency.parallel) * runtime_ns),
-                       .certain_ns = loss->certain_ns / workers,
+                       .ns = MIN(left_ns / workers, (1 - efficiency.parallel) * runtime_ns),
+                       .certain_ns = MIN(loss->certain_ns, left_ns) / workers,
                        .doubtful_ns =
                            efficiency.preempted * runtime_ns * MIN(workers, MOST_SEPARATE_DELAYS),
                        .preempted = efficiency.preempted,

@@ -6,8 +6,8 @@
 
 #include "host/query/call_tree.h"
 #include "host/report/json.h"
-#include "host/report/text/figures.h"
 #include "host/report/text/text.h"
+#include "host/util/figures.h"
 
 typedef struct {
     hd_recording *recording;

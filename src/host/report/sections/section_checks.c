@@ -2,7 +2,6 @@
 #include "core/format/checks.h"
 #include "host/checks/checks.h"
 #include "host/report/report.h"
-#include "host/report/text/figures.h"
 
 static char **names_of(unsigned checks)
 {

@@ -2,17 +2,8 @@
 #pragma once
 
 #include "host/model/job.h"
+#include "host/util/shortening.h"
 #include "host/util/values.h"
-
-/* Between the functions of a call path that is written on one line. */
-#define HD_PATH_SEPARATOR " > "
-
-/* Cuts the end of valid UTF-8. */
-char *hd_shorten_text(const char *valid, int columns);
-
-/* Shortens a function's name, or several joined by HD_PATH_SEPARATOR. It gives up parameters, then
- * template arguments, then outer scopes, then the middle of a path, and only then letters. */
-char *hd_shorten_name(const char *valid, int columns);
 
 /* "halo.c:42", "halo.c", or "" without a file. */
 char *hd_place(const char *file, uint32_t line);

@@ -34,30 +34,6 @@ hd_text hd_text_for(FILE *stream)
                      locale_is_utf8()};
 }
 
-static int columns_of(const char *character)
-{
-    gunichar code = g_utf8_get_char(character);
-    if (code < 0x80)
-        return 1;
-    return g_unichar_iszerowidth(code) ? 0 : 1 + g_unichar_iswide(code);
-}
-
-int hd_text_columns(const char *valid)
-{
-    int columns = 0;
-    for (; *valid; valid = g_utf8_next_char(valid))
-        columns += columns_of(valid);
-    return columns;
-}
-
-size_t hd_text_fitting(const char *valid, int columns)
-{
-    const char *end = valid;
-    while (*end && (columns -= columns_of(end)) >= 0)
-        end = g_utf8_next_char(end);
-    return (size_t)(end - valid);
-}
-
 static void put(const hd_text *text, hd_style style, const char *printable, size_t length)
 {
     static const char *const codes[] = {

@@ -3,8 +3,9 @@
  * text as it is. */
 #pragma once
 
-#include "host/report/text/figures.h"
 #include "host/util/error.h"
+#include "host/util/figures.h"
+#include "host/util/shortening.h"
 
 #include <stdio.h>
 
@@ -36,9 +37,3 @@ void hd_text_span(const hd_text *text, hd_style style, const char *format, ...) 
 
 /* Ends a line of spans, or prints an empty line. */
 void hd_text_newline(const hd_text *text);
-
-/* The columns that valid UTF-8 takes. */
-int hd_text_columns(const char *valid);
-
-/* The length in bytes of the longest start of valid UTF-8 that fits in `columns`. */
-size_t hd_text_fitting(const char *valid, int columns);

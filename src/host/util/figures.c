@@ -1,4 +1,4 @@
-#include "host/report/text/figures.h"
+#include "host/util/figures.h"
 
 #include <glib.h>
 #include <inttypes.h>
