@@ -1,5 +1,7 @@
 """Programs whose use of time is known are measured as they are."""
 
+import os
+import subprocess
 from collections import Counter
 
 import pytest
@@ -91,8 +93,14 @@ def test_an_old_kernels_timer_signals_only_in_user_code():
 
 
 @pytest.mark.timed
-def test_time_with_signals_blocked_is_given_to_no_code():
-    run_timed(build(SPLIT), "blocked_signals")
+@pytest.mark.parametrize("neighbour", ["", "while :; do :; done"], ids=["alone", "crowded"])
+def test_time_with_signals_blocked_is_given_to_no_code(neighbour):
+    program, pinned = build(SPLIT), ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    with subprocess.Popen([*pinned, "timeout", "60", "sh", "-c", neighbour]) as crowd:
+        try:
+            run_timed(program, "blocked_signals", wrapper=pinned)
+        finally:
+            crowd.terminate()
     paths = folded("job.heddle", "--metric", "cpu")
     assert seconds_under(paths, "[not sampled]") == pytest.approx(0.4, abs=0.05)
     assert seconds_under(paths, "small") == pytest.approx(0.1, abs=0.03)

@@ -53,3 +53,6 @@ uint64_t hd_os_resident_bytes(void);
  * are false where the system does not say. */
 bool hd_os_thread_queued_ns(int tid, uint64_t *queued_ns);
 bool hd_os_thread_switches(int tid, hd_switches *switches);
+
+/* This too is false where the system does not say. */
+bool hd_os_thread_blocks_signal(int tid, int signal);

@@ -2,6 +2,7 @@
 #include "inject/sample/sampler.h"
 
 #include "core/os/clock.h"
+#include "core/os/ticker.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/pin.h"
 
@@ -231,7 +232,11 @@ static void charge_deafness(hd_thread *thread)
         thread->passed_over_tick || has_own_readings)
         return;
     bool has_ticked = ran_ns > ledger->cpu_owed_ns;
-    if (read_ticked_time(thread).user_ns > ran_ns / 2 && !has_ticked)
+    hd_ticked_time ticked = read_ticked_time(thread);
+    /* On a shared processor a thread's turns can all fall between the kernel's ticks. */
+    if ((ticked.user_ns > ran_ns / 2 && !has_ticked) ||
+        (ticked.kernel_ns <= ticked.user_ns &&
+         hd_os_thread_blocks_signal(thread->tid, hd_tick_signal)))
         charge_weight(thread, unsampled_place(thread, HD_STATE_WORK),
                       hd_ledger_claim_cpu(ledger, UINT64_MAX), 0);
 }

@@ -97,3 +97,8 @@ bool hd_os_thread_switches(__attribute__((unused)) int tid,
 {
     return false;
 }
+
+bool hd_os_thread_blocks_signal(__attribute__((unused)) int tid, __attribute__((unused)) int signal)
+{
+    return false;
+}

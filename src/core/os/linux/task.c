@@ -181,3 +181,16 @@ bool hd_os_thread_switches(int tid, hd_switches *switches)
                               value_after(text, "\nnonvoluntary_ctxt_switches:")};
     return true;
 }
+
+bool hd_os_thread_blocks_signal(int tid, int signal)
+{
+    static const char label[] = "\nSigBlk:\t";
+    char text[4096];
+    const char *mask = hd_proc_read(HD_PROC_THREAD, tid, "status", text, sizeof text) > 0
+                           ? strstr(text, label)
+                           : NULL;
+    if (!mask)
+        return false;
+    mask += sizeof label - 1;
+    return hd_read_number(&mask, 16) >> (signal - 1) & 1;
+}
