@@ -42,9 +42,9 @@ static const struct {
 /* A sanitizer in the program intercepts strstr, and POSIX has no memmem. */
 static bool contains(const char *text, const char *part)
 {
-    while ((text = strchr(text, *part)) && !hd_starts_with(text, part))
+    while (*text && (*text != *part || !hd_starts_with(text, part)))
         text++;
-    return text != NULL;
+    return *text != '\0';
 }
 
 static bool starts_with_any(const char *text, const char *const *prefixes)

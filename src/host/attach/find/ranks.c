@@ -52,9 +52,13 @@ void hd_ranks_free(hd_ranks *ranks)
 
 void hd_ranks_keep(hd_ranks *ranks, const hd_rank_set *wanted)
 {
-    for (guint i = ranks->processes->len; wanted && i-- > 0;) {
-        if (!hd_rank_set_contains(wanted, HD_RANK_PROCESS(ranks->processes, i)->rank))
-            g_ptr_array_remove_index(ranks->processes, i);
+    gsize count;
+    g_autofree gpointer *all = g_ptr_array_steal(ranks->processes, &count);
+    for (gsize i = 0; i < count; i++) {
+        if (!wanted || hd_rank_set_contains(wanted, ((hd_rank_process *)all[i])->rank))
+            g_ptr_array_add(ranks->processes, all[i]);
+        else
+            free_process(all[i]);
     }
 }
 

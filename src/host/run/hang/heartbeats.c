@@ -172,7 +172,7 @@ static bool may_wait_for_others(const hd_heartbeats *heartbeats, launch *one, jo
 }
 
 /* A launcher leaves its note as it loads, and its helpers belong to no launch. */
-static bool is_launching(const hd_heartbeats *heartbeats)
+bool hd_heartbeats_await_launch(const hd_heartbeats *heartbeats)
 {
     g_autoptr(GDir) notes =
         heartbeats->has_had_launch ? NULL : g_dir_open(heartbeats->launch_notes, 0, NULL);
@@ -205,7 +205,6 @@ static hd_pulse take_pulse(const hd_heartbeats *heartbeats, launch *one, job_sta
                       .stalled_ns = stalled_ns,
                       .busy_ns = heartbeats->now_ns - one->busy_since_ns,
                       .is_suspect = !may_wait_for_others(heartbeats, one, job) && is_suspect,
-                      .is_launching = is_launching(heartbeats),
                       .computes = one->computing_lead > 0,
                       .is_due = stalled_ns >=
                                 heartbeats->limit_ns + one->judged_at_ns + one->judged_at_ns / 4};

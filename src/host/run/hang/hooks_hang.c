@@ -75,7 +75,8 @@ static hd_finding *judge(const hd_launch *launch, hd_pulse pulse)
     bool is_overdue =
         pulse.stalled_ns / OVERDUE_FACTOR > hang.limit_ns && pulse.stalled_ns > OVERDUE_NS;
     /* A launcher's start may simply be slow, like MPI's. */
-    bool is_suspect = pulse.is_suspect && (!pulse.is_launching || is_overdue);
+    bool is_suspect =
+        pulse.is_suspect && (is_overdue || !hd_heartbeats_await_launch(hang.heartbeats));
     hd_finding *finding = hd_explain_stall(
         &(hd_stall){job->paths, snapshots, token, duration.text, is_suspect, is_overdue});
     /* Progress since then undoes the verdict, and so does a crash. */
