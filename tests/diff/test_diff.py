@@ -117,3 +117,14 @@ def test_a_real_rebuild_that_got_slower():
     first = diff(old, new, "--metric", "cpu")["changes"][0]
     assert first["path"] == ["main", "smooth"] and not first["within_noise"]
     assert (first["old_seconds"], first["new_seconds"]) == approx((0.3, 1), abs=0.15)
+
+
+def test_two_periods_of_one_run_are_compared_at_equal_length():
+    run = job("run", Spell("main a", 1.5), Spell("main b", 0.5), Spell("main a", 1), Spell("main b", 3))
+    data = diff(run, "--to", "2s", "--new-from", "2s")
+    assert data["periods"] == [[0, 2], [2, 6]]
+    assert {c["function"]: (c["old_seconds"], c["new_seconds"], c["change_seconds"]) for c in data["changes"]} == {
+        "a": (1.5, 1, -2), "b": (0.5, 3, 2)}
+    assert heddle("diff", run, "--to", "2s", "--new-from", "2s").stdout.startswith("Two periods, of 2.00 s and 4.00 s")
+    assert "--new-from 9.00 s is past the end" in heddle("diff", run, "--new-from", "9", status=2).stderr
+    assert "whole runs" in heddle("diff", run, "--new-from", "2", "--fail-above", "5", status=2).stderr

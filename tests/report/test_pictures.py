@@ -18,6 +18,16 @@ def test_timeline_shows_when_a_rank_waited():
     assert rows[1]["percent"]["mpi"] == [0] * 50 + [100] * 50
 
 
+def test_timeline_shows_when_each_function_ran():
+    spells = [Spell("main@a.c:1 read_mesh@a.c:5 fscanf", 1), Spell("main@a.c:2 a_function_with_a_long_name@a.c:9", 3)]
+    recording = Known().process(0, spells).process(1, [Spell("main@a.c:3 MPI_Recv poll", 4, MPI)]).write()
+    output = picture(recording, "timeline")
+    assert re.search(r"\n  read_mesh {5}5{19} {57}\n", output) and re.search(r"\n  MPI_Recv {6}5{76}\n", output)
+    assert re.search(r"\n  a_function_with_a_long_name\n {35}5{57}\n", output)
+    functions = report(recording, "--view", "timeline")["timeline"]["functions"]
+    assert [(row["function"], row["percent"]) for row in functions][2:] == [("read_mesh", [50] * 25 + [0] * 75)]
+
+
 def test_the_rows_of_one_rank_are_its_threads():
     threads = [Spell("f", 2)], [Spell("g", 1, IDLE), Spell("h", 0.5, BLOCKED)]
     output = picture(Known().process(0, *threads).write(), "timeline")

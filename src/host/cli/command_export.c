@@ -154,8 +154,7 @@ static int run_export(const hd_arguments *arguments)
                              format->name);
 
     g_auto(hd_opened_report) opened = {0};
-    int status =
-        hd_open_report(arguments, arguments->operands[0], hd_argument(arguments, "step"), &opened);
+    int status = hd_open_report(arguments, arguments->operands[0], HD_USUAL_SCOPE, &opened);
     if (status != HD_STATUS_OK)
         return status;
     bool ok = to_file ? export_to(opened.report, format, output, &error)

@@ -75,8 +75,7 @@ static int run_report(const hd_arguments *arguments)
         return hd_wrong_call(arguments, "%s", conflict);
 
     g_auto(hd_opened_report) opened = {0};
-    int status =
-        hd_open_report(arguments, arguments->operands[0], hd_argument(arguments, "step"), &opened);
+    int status = hd_open_report(arguments, arguments->operands[0], HD_USUAL_SCOPE, &opened);
     if (status != HD_STATUS_OK)
         return status;
     if (least)

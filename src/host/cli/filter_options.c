@@ -7,17 +7,23 @@
 
 #include <string.h>
 
-static bool parse_window(const hd_arguments *arguments, hd_filter *filter, GError **error)
+static const char *value_of(const hd_arguments *arguments, const char *option)
 {
-    const char *from = hd_argument(arguments, "from"), *to = hd_argument(arguments, "to");
-    if ((from && !hd_parse_duration("--from", from, &filter->from_ns, error)) ||
-        (to && !hd_parse_duration("--to", to, &filter->to_ns, error)))
+    return hd_argument(arguments, option + strlen("--"));
+}
+
+static bool parse_window(const hd_arguments *arguments, hd_scope_options scope, hd_filter *filter,
+                         GError **error)
+{
+    const char *from = value_of(arguments, scope.from), *to = value_of(arguments, scope.to);
+    if ((from && !hd_parse_duration(scope.from, from, &filter->from_ns, error)) ||
+        (to && !hd_parse_duration(scope.to, to, &filter->to_ns, error)))
         return false;
     if (to && filter->to_ns <= filter->from_ns)
         return hd_fail(error,
-                       "--to %s leaves no time after %s.\nGive a later time; both count from the "
+                       "%s %s leaves no time after %s.\nGive a later time; both count from the "
                        "start of the job.",
-                       to, hd_nanoseconds(filter->from_ns).text);
+                       scope.to, to, hd_nanoseconds(filter->from_ns).text);
     return true;
 }
 
@@ -68,17 +74,18 @@ static bool choose_metric(const char *text, hd_recording *recording, const char 
                    metric.source);
 }
 
-static bool parse_filter(const hd_arguments *arguments, hd_filter *filter, GError **error)
+static bool parse_filter(const hd_arguments *arguments, hd_scope_options scope, hd_filter *filter,
+                         GError **error)
 {
     const char *ranks = hd_argument(arguments, "ranks");
     filter->physical = hd_argument(arguments, "physical") != NULL;
-    if (!parse_window(arguments, filter, error))
+    if (!parse_window(arguments, scope, filter, error))
         return false;
     return !ranks || (filter->ranks = hd_rank_set_parse("--ranks", ranks, error));
 }
 
-static bool fit_to_job(hd_filter *filter, const char *metric, hd_recording *recording,
-                       GError **error)
+static bool fit_to_job(hd_filter *filter, const char *metric, hd_scope_options scope,
+                       hd_recording *recording, GError **error)
 {
     const hd_job *job = recording->job;
     g_autofree char *name = recording->step
@@ -95,8 +102,8 @@ static bool fit_to_job(hd_filter *filter, const char *metric, hd_recording *reco
                                          : "the job",
                        hd_count_of((uint64_t)job->ranks, "rank").text, job->ranks - 1);
     if (filter->from_ns && filter->from_ns >= job->wall_ns)
-        return hd_fail(error, "--from %s is past the end: %s lasted %s.\nGive an earlier time.",
-                       hd_nanoseconds(filter->from_ns).text, name,
+        return hd_fail(error, "%s %s is past the end: %s lasted %s.\nGive an earlier time.",
+                       scope.from, hd_nanoseconds(filter->from_ns).text, name,
                        hd_nanoseconds(job->wall_ns).text);
     return true;
 }
@@ -123,13 +130,14 @@ static bool choose_step(hd_opened_report *opened, guint64 number, GError **error
     return true;
 }
 
-int hd_open_report(const hd_arguments *arguments, const char *path, const char *step,
+int hd_open_report(const hd_arguments *arguments, const char *path, hd_scope_options scope,
                    hd_opened_report *opened)
 {
     g_autoptr(GError) error = NULL;
     hd_filter filter = {0};
     guint64 number = 0;
-    if (!parse_step(step, &number, &error) || !parse_filter(arguments, &filter, &error))
+    if (!parse_step(value_of(arguments, scope.step), &number, &error) ||
+        !parse_filter(arguments, scope, &filter, &error))
         return hd_wrong_call(arguments, "%s", error->message);
     G_GNUC_UNUSED g_autoptr(hd_rank_set) ranks = filter.ranks;
     opened->recording = hd_open_recording(path, &error);
@@ -138,7 +146,7 @@ int hd_open_report(const hd_arguments *arguments, const char *path, const char *
     if (!choose_step(opened, number, &error))
         return hd_wrong_call(arguments, "%s", error->message);
     hd_recording *shown = opened->step ? opened->step : opened->recording;
-    if (!fit_to_job(&filter, hd_argument(arguments, "metric"), shown, &error))
+    if (!fit_to_job(&filter, hd_argument(arguments, "metric"), scope, shown, &error))
         return hd_wrong_call(arguments, "%s", error->message);
     /* The totals are exact and the timeline is a sample, so the whole run needs no window. */
     if (filter.to_ns >= shown->job->wall_ns)

@@ -27,7 +27,14 @@ typedef struct {
 void hd_opened_report_clear(hd_opened_report *opened);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hd_opened_report, hd_opened_report_clear)
 
-/* Opens `path` through the filters among the arguments, with `step` as the value of --step. Returns
- * 0, or says why not and returns the command's status. */
-int hd_open_report(const hd_arguments *arguments, const char *path, const char *step,
+/* The options that choose a step and a period, with their dashes. */
+typedef struct {
+    const char *step, *from, *to;
+} hd_scope_options;
+
+#define HD_USUAL_SCOPE ((hd_scope_options){"--step", "--from", "--to"})
+
+/* Opens `path` through the filters among the arguments. Returns 0, or says why not and returns the
+ * command's status. */
+int hd_open_report(const hd_arguments *arguments, const char *path, hd_scope_options scope,
                    hd_opened_report *opened);

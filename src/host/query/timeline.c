@@ -37,15 +37,12 @@ static void add_span(hd_timeline_cell *row, hd_state state, double start, double
 static void add_thread(const hd_timeline *timeline, hd_timeline_cell *row,
                        const hd_thread_profile *thread)
 {
-    double column_ns = (double)(timeline->to_ns - timeline->from_ns) / timeline->columns;
-    double origin = ((double)thread->origin_ns - (double)timeline->from_ns) / column_ns;
-    double width = (double)thread->bin_ns / column_ns;
-    double filled_ns = column_ns / HD_BIN_FULL;
+    hd_bin_layout layout =
+        hd_bin_layout_of(thread, timeline->from_ns, timeline->to_ns, timeline->columns);
+    double filled_ns = layout.column_ns / HD_BIN_FULL, start, end;
     for (guint i = 0; i < thread->bins->len; i++) {
         hd_bin_record bin = g_array_index(thread->bins, hd_bin_record, i);
-        double start = MAX(origin + width * i, 0),
-               end = MIN(origin + width * (i + 1), timeline->columns);
-        if (!bin.filled || start >= end)
+        if (!bin.filled || !hd_bin_span(&layout, i, &start, &end))
             continue;
         hd_state state = hd_cost_at(thread->costs, bin.total)->state;
         add_span(row, state, start, end, filled_ns * bin.filled);

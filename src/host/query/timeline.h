@@ -38,3 +38,25 @@ static inline hd_timeline_cell *hd_timeline_row(const hd_timeline *timeline, gui
 {
     return &timeline->cells[(size_t)row * timeline->columns];
 }
+
+/* Where a thread's bins fall among equal columns. Positions are in columns. */
+typedef struct {
+    double column_ns, origin, width;
+    guint columns;
+} hd_bin_layout;
+
+static inline hd_bin_layout hd_bin_layout_of(const hd_thread_profile *thread, uint64_t from_ns,
+                                             uint64_t to_ns, guint columns)
+{
+    double column_ns = (double)(to_ns - from_ns) / columns;
+    return (hd_bin_layout){column_ns, ((double)thread->origin_ns - (double)from_ns) / column_ns,
+                           (double)thread->bin_ns / column_ns, columns};
+}
+
+/* False if the bin lies outside all columns. */
+static inline bool hd_bin_span(const hd_bin_layout *layout, guint bin, double *start, double *end)
+{
+    *start = MAX(layout->origin + layout->width * bin, 0);
+    *end = MIN(layout->origin + layout->width * (bin + 1), layout->columns);
+    return *start < *end;
+}

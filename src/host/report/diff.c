@@ -14,9 +14,22 @@ static double rank_ratio(const hd_report *old, const hd_report *new)
     return (double)new->job->ranks / old->job->ranks;
 }
 
+static uint64_t period_end_ns(const hd_report *report)
+{
+    return report->filter.to_ns ? report->filter.to_ns : report->job->wall_ns;
+}
+
+static uint64_t period_ns(const hd_report *report)
+{
+    return period_end_ns(report) - report->filter.from_ns;
+}
+
 static hd_comparison *compare(const hd_report *old, const hd_report *new, hd_scaling scaling)
 {
-    return hd_compare(old->tree, new->tree, scaling == HD_SCALING_WEAK ? rank_ratio(old, new) : 1);
+    double growth = scaling == HD_SCALING_WEAK ? rank_ratio(old, new) : 1;
+    if (scaling == HD_SCALING_PERIODS)
+        growth = (double)period_ns(new) / (double)MAX(period_ns(old), 1);
+    return hd_compare(old->tree, new->tree, growth);
 }
 
 /* The wall-clock time of the new run, had it scaled perfectly. */
@@ -45,7 +58,10 @@ static void print_verdict(const hd_report *old, const hd_report *new, hd_scaling
             ? g_strdup("No change")
             : g_strdup_printf("%s %s time", hd_percent(fabs(after - before), before).text,
                               after > before ? "more" : "less");
-    if (scaling == HD_SCALING_NONE)
+    if (scaling == HD_SCALING_PERIODS)
+        hd_text_line(text, HD_STYLE_STRONG, "Two periods, of %s and %s.",
+                     hd_nanoseconds(period_ns(old)).text, hd_nanoseconds(period_ns(new)).text);
+    else if (scaling == HD_SCALING_NONE)
         hd_text_line(text, HD_STYLE_STRONG, "%s: %s before, %s now.", change,
                      hd_seconds(before / 1e9).text, hd_seconds(after / 1e9).text);
     else
@@ -95,9 +111,10 @@ static void add_change(hd_text_table *table, const hd_paths *paths, const hd_cha
 }
 
 static void print_changes(const hd_report *report, const hd_comparison *comparison, double least,
-                          bool scaling, const hd_text *text)
+                          hd_scaling scaling, const hd_text *text)
 {
-    const hd_column columns[] = {{scaling ? "excess" : "change", HD_COLUMN_NUMBER},
+    bool compares_sizes = scaling == HD_SCALING_STRONG || scaling == HD_SCALING_WEAK;
+    const hd_column columns[] = {{compares_sizes ? "excess" : "change", HD_COLUMN_NUMBER},
                                  {"old", HD_COLUMN_NUMBER},
                                  {"new", HD_COLUMN_NUMBER},
                                  {"call path", HD_COLUMN_NAME},
@@ -111,8 +128,10 @@ static void print_changes(const hd_report *report, const hd_comparison *comparis
         add_change(table, comparison->paths, change, report->metric->unit);
     }
     hd_text_line(text, HD_STYLE_STRONG, "Own %s of each call path%s", hd_report_column(report),
-                 scaling ? " beyond perfect scaling, summed over ranks"
-                         : ", summed over ranks and threads");
+                 compares_sizes ? " beyond perfect scaling, summed over ranks"
+                 : scaling == HD_SCALING_PERIODS
+                     ? ", and its change had both periods the new one's length"
+                     : ", summed over ranks and threads");
     hd_text_table_print(table, text);
     if (!rows)
         hd_text_line(text, HD_STYLE_PLAIN, "  No path changed by more than %s.",
@@ -128,7 +147,7 @@ void hd_print_diff(const hd_report *old, const hd_report *new, hd_scaling scalin
     hd_text_newline(text);
     g_autoptr(hd_comparison) comparison = compare(old, new, scaling);
     double least = new->least_share *new->waiting_weight *(double)MAX(old->total, new->total);
-    print_changes(new, comparison, least, scaling != HD_SCALING_NONE, text);
+    print_changes(new, comparison, least, scaling, text);
     if (scaling == HD_SCALING_NONE && old->job->ranks != new->job->ranks && !old->job->steps->len &&
         !new->job->steps->len)
         hd_text_line(
@@ -164,7 +183,13 @@ json_t *hd_json_diff(const hd_report *old, const hd_report *new, hd_scaling scal
     json_t *root = json_pack("{s[oo] s[ii] so}", "wall_seconds", hd_json_seconds(old->job->wall_ns),
                              hd_json_seconds(new->job->wall_ns), "ranks", old->job->ranks,
                              new->job->ranks, "changes", changes);
-    if (scaling != HD_SCALING_NONE)
+    if (scaling == HD_SCALING_PERIODS)
+        json_object_set_new(root, "periods",
+                            json_pack("[[oo][oo]]", hd_json_seconds(old->filter.from_ns),
+                                      hd_json_seconds(period_end_ns(old)),
+                                      hd_json_seconds(new->filter.from_ns),
+                                      hd_json_seconds(period_end_ns(new))));
+    else if (scaling != HD_SCALING_NONE)
         json_object_set_new(
             root, "scaling",
             json_pack("{ss so?}", "kind", scaling == HD_SCALING_STRONG ? "strong" : "weak",

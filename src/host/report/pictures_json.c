@@ -32,6 +32,22 @@ json_t *hd_json_timeline(const hd_timeline *timeline)
                      timeline->by_thread, "rows", rows);
 }
 
+json_t *hd_json_function_timeline(const hd_function_timeline *timeline, const hd_paths *paths)
+{
+    json_t *rows = json_array();
+    for (guint row = 0; row < timeline->sites->len; row++) {
+        json_t *entry = hd_json_site(paths, g_array_index(timeline->sites, hd_id, row));
+        json_t *percent = json_array();
+        for (guint column = 0; column < timeline->columns; column++)
+            json_array_append_new(
+                percent,
+                json_integer(lround(100 * hd_function_timeline_share(timeline, row, column))));
+        json_object_set_new(entry, "percent", percent);
+        json_array_append_new(rows, entry);
+    }
+    return rows;
+}
+
 json_t *hd_json_matrix(const hd_matrix *matrix)
 {
     json_t *names = json_array(), *bytes = json_array(), *messages = json_array();

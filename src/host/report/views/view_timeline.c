@@ -1,4 +1,4 @@
-/* A picture of ranks by time, a character for each cell. */
+/* A picture of ranks by time, a character for each cell, and below it one of functions by time. */
 #include "host/report/pictures_json.h"
 #include "host/report/report.h"
 #include "host/report/text/names.h"
@@ -12,8 +12,13 @@
 #define JSON_COLUMNS 100
 #define SHARE_WIDTH 8
 #define NEARLY_ALL 0.9
+#define MOST_FUNCTIONS 6
+#define LEAST_DRAWN_SHARE 0.02
+/* Functions are drawn from every process's own data, which takes too long for more ranks. */
+#define MOST_RANKS_FOR_FUNCTIONS 256
 
 static const char *const letters[HD_STATE_COUNT] = {"#", "s", ".", "m", "_"};
+static const char *const blocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇"};
 
 static hd_timeline *timeline_of(const hd_report *report, guint columns, GError **error)
 {
@@ -22,7 +27,6 @@ static hd_timeline *timeline_of(const hd_report *report, guint columns, GError *
 
 static void print_cell(const hd_text *text, const hd_timeline_cell *cell)
 {
-    static const char *const blocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇"};
     hd_state most = HD_STATE_WORK;
     for (hd_state state = 0; state < HD_STATE_COUNT; state++)
         most = cell->state_ns[state] > cell->state_ns[most] ? state : most;
@@ -70,6 +74,57 @@ static int name_width_for(const hd_report *report)
     return MAX((int)strlen("threads 31-99 "), banded ? (int)strlen("ranks - ") + 2 * digits : 0);
 }
 
+static bool shows_functions(const hd_report *report)
+{
+    const hd_rank_set *ranks = report->filter.ranks;
+    return (ranks ? (int64_t)hd_rank_set_size(ranks) : report->job->ranks) <=
+           MOST_RANKS_FOR_FUNCTIONS;
+}
+
+static hd_function_timeline *functions_of(const hd_report *report, guint columns, GError **error)
+{
+    return hd_function_timeline_read(report->recording, &report->filter, MOST_FUNCTIONS, columns,
+                                     error);
+}
+
+static void print_function(const hd_text *text, const hd_function_timeline *timeline, guint row,
+                           const char *name, int name_width)
+{
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    g_autofree char *fitted = hd_shorten_name(valid, name_width + (int)timeline->columns);
+    int used = hd_text_columns(fitted);
+    hd_text_span(text, HD_STYLE_PLAIN, "  %s", fitted);
+    if (used >= name_width)
+        hd_text_newline(text);
+    hd_text_span(text, HD_STYLE_PLAIN, "%*s",
+                 used < name_width ? name_width - used : name_width + 2, "");
+    for (guint column = 0; column < timeline->columns; column++) {
+        double share = hd_function_timeline_share(timeline, row, column);
+        if (share < LEAST_DRAWN_SHARE)
+            hd_text_span(text, HD_STYLE_PLAIN, " ");
+        else if (text->unicode)
+            hd_text_span(text, HD_STYLE_ACCENT, "%s", blocks[lround(6 * share)]);
+        else
+            hd_text_span(text, HD_STYLE_ACCENT, "%ld", MIN(lround(10 * share), 9));
+    }
+    hd_text_newline(text);
+}
+
+static bool print_functions(const hd_report *report, const hd_text *text, guint columns,
+                            int name_width, GError **error)
+{
+    g_autoptr(hd_function_timeline) timeline = functions_of(report, columns, error);
+    if (!timeline)
+        return false;
+    hd_text_line(text, HD_STYLE_STRONG, "Functions: each one's share of that time%s",
+                 text->unicode ? "" : ", in tenths");
+    for (guint row = 0; row < timeline->sites->len; row++)
+        print_function(text, timeline, row,
+                       hd_site_name(report->job->paths, g_array_index(timeline->sites, hd_id, row)),
+                       name_width);
+    return true;
+}
+
 static bool print_timeline(const hd_report *report, const hd_text *text, GError **error)
 {
     int name_width = name_width_for(report);
@@ -91,17 +146,28 @@ static bool print_timeline(const hd_report *report, const hd_text *text, GError 
     for (hd_state state = HD_STATE_OVERHEAD; state < HD_STATE_COUNT; state++)
         g_string_append_printf(legend, "  %s %s", letters[state], hd_state_label(state));
     hd_text_line(text, HD_STYLE_FAINT, "  %s", legend->str);
-    hd_text_line(text, HD_STYLE_FAINT, "--from and --to zoom in%s.",
-                 timeline->by_thread ? "" : "; --ranks N shows the threads of one rank");
+    if (shows_functions(report) &&
+        !print_functions(report, text, timeline->columns, name_width, error))
+        return false;
+    hd_text_line(text, HD_STYLE_FAINT, "--from and --to zoom in%s%s.",
+                 timeline->by_thread ? "" : "; --ranks N shows the threads of one rank",
+                 shows_functions(report) ? "" : ", and its functions");
     return true;
 }
 
 static bool add_timeline(const hd_report *report, json_t *root, GError **error)
 {
     g_autoptr(hd_timeline) timeline = timeline_of(report, JSON_COLUMNS, error);
-    if (timeline)
-        json_object_set_new(root, "timeline", hd_json_timeline(timeline));
-    return timeline != NULL;
+    if (!timeline)
+        return false;
+    json_object_set_new(root, "timeline", hd_json_timeline(timeline));
+    if (!shows_functions(report))
+        return true;
+    g_autoptr(hd_function_timeline) functions = functions_of(report, JSON_COLUMNS, error);
+    if (functions)
+        json_object_set_new(json_object_get(root, "timeline"), "functions",
+                            hd_json_function_timeline(functions, report->job->paths));
+    return functions != NULL;
 }
 
 const hd_view hd_view_timeline = {.name = "timeline", .text = print_timeline, .json = add_timeline};
