@@ -117,8 +117,15 @@ def record(*command, options=(), output="job.heddle", **keywords):
     return Path(output)
 
 
-def report(recording, *arguments):
+def whole_report(recording, *arguments):
     return json.loads(heddle("report", recording, "--json", *arguments).stdout)
+
+
+def report(recording, *arguments):
+    """Without advice on placement, which is true of any job that the other suites take processors from."""
+    data = whole_report(recording, *arguments)
+    data["findings"] = [finding for finding in data["findings"] if finding["kind"] != "placement"]
+    return data
 
 
 def folded(recording, *filters):
