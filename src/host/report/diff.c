@@ -130,7 +130,7 @@ static void print_changes(const hd_report *report, const hd_comparison *comparis
     hd_text_line(text, HD_STYLE_STRONG, "Own %s of each call path%s", hd_report_column(report),
                  compares_sizes ? " beyond perfect scaling, summed over ranks"
                  : scaling == HD_SCALING_PERIODS
-                     ? ", and its change had both periods the new one's length"
+                     ? "; the change is for periods of the new one's length"
                      : ", summed over ranks and threads");
     hd_text_table_print(table, text);
     if (!rows)
