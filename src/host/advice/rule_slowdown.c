@@ -47,7 +47,8 @@ static const hd_thread_profile *busiest_of(const GArray *threads)
 
 static bool takes_part(const hd_facts *facts, const hd_process *process)
 {
-    return process->rank != HD_NO_RANK && process->load.runtime_ns > facts->load.runtime_ns / 2;
+    return process->rank != HD_NO_RANK && process->threads > 0 &&
+           process->load.runtime_ns > facts->load.runtime_ns / 2;
 }
 
 /* Reads evenly spaced processes, and the one that worked most. */
