@@ -4,6 +4,7 @@
 #include "host/advice/places.h"
 #include "host/blame/stored_losses.h"
 #include "host/model/job_step.h"
+#include "host/store/thread_codec.h"
 #include "support/unit.h"
 
 #include <glib/gstdio.h>
@@ -193,13 +194,18 @@ static void add_step(hd_writer *writer, hd_job *job, hd_loss_kind kind, double s
                      hd_ending ending)
 {
     hd_job_steps_add(job->steps, job->command)->ranks = WORKERS;
+    g_autoptr(GArray) threads = hd_thread_profiles_new();
+    g_autoptr(GByteArray) packed = hd_threads_pack(threads);
     for (int32_t rank = 0; rank < WORKERS; rank++) {
         hd_process process = {.load = load_of(1, RUNTIME - seconds, 0),
                               .rank = rank,
+                              .samples = {.total = 1000},
                               .host = "here",
                               .program = "app",
                               .step = job->steps->len,
                               .ending = rank == 1 ? ending : HD_ENDING_EXIT};
+        hd_writer_add_profile(writer, job->processes->len, HD_METRIC_SAMPLED,
+                              hd_buffer_open(packed));
         g_array_append_val(job->processes, process);
     }
     g_autoptr(hd_losses) losses = hd_losses_new(NULL);

@@ -123,7 +123,8 @@ UNIT_TEST(time_that_punctual_ticks_took_for_work_is_given_back)
             hd_ledger_advance(&ledger, wall_ns, cpu_ns);
         punctual += is_punctual;
         hd_weight weight = hd_ledger_claim_user(&ledger, PERIOD_NS, switches);
-        sum = (hd_weight){sum.time_ns + weight.time_ns, sum.cpu_ns + weight.cpu_ns};
+        sum.time_ns += weight.time_ns;
+        sum.cpu_ns += weight.cpu_ns;
     }
     uint64_t worked_ns = ticks * (PERIOD_NS - taken_each_ns);
     assert_in_range(sum.cpu_ns, worked_ns, worked_ns + between_looks * taken_each_ns);

@@ -126,7 +126,7 @@ static hd_weight claim_all_cpu(hd_ledger *ledger)
 {
     uint64_t cpu_ns = ledger->cpu_owed_ns + ledger->kernel_owed_ns;
     ledger->cpu_owed_ns = ledger->kernel_owed_ns = 0;
-    return (hd_weight){cpu_ns, cpu_ns};
+    return (hd_weight){.time_ns = cpu_ns, .cpu_ns = cpu_ns};
 }
 
 hd_weight hd_ledger_claim_all_running(hd_ledger *ledger)
@@ -143,7 +143,7 @@ hd_weight hd_ledger_claim_user(hd_ledger *ledger, uint64_t period_ns, hd_switche
     hd_weight weight = claim_all_cpu(ledger);
     if (ledger->kernel_credit > 0 && weight.cpu_ns > period_ns) {
         ledger->kernel_owed_ns = weight.cpu_ns - period_ns;
-        weight = (hd_weight){period_ns, period_ns};
+        weight = (hd_weight){.time_ns = period_ns, .cpu_ns = period_ns};
     }
     weight.time_ns += take_preempted_time(ledger, switches);
     return weight;
@@ -159,6 +159,7 @@ hd_weight hd_ledger_claim_kernel(hd_ledger *ledger, uint64_t period_ns,
     ledger->cpu_owed_ns -= begun_ns;
     hd_weight weight = claim_all_cpu(ledger);
     ledger->cpu_owed_ns = begun_ns;
+    weight.kernel_ns = weight.cpu_ns;
     weight.time_ns += take_preempted_time(ledger, switches);
     return weight;
 }
@@ -173,14 +174,17 @@ hd_weight hd_ledger_claim_cpu(hd_ledger *ledger, uint64_t cpu_ns)
     uint64_t owed_ns = ledger->cpu_owed_ns, taken_ns = take(&ledger->cpu_owed_ns, cpu_ns);
     double share = taken_ns ? (double)taken_ns / (double)owed_ns : 0;
     uint64_t preempted_ns = (uint64_t)(share * (double)ledger->preempted_owed_ns);
-    return (hd_weight){taken_ns + take(&ledger->preempted_owed_ns, preempted_ns), taken_ns};
+    return (hd_weight){.time_ns = taken_ns + take(&ledger->preempted_owed_ns, preempted_ns),
+                       .cpu_ns = taken_ns};
 }
 
 hd_weight hd_ledger_claim_dropped(hd_ledger *ledger, uint64_t period_ns, bool ticked)
 {
     uint64_t owed_ns = ledger->cpu_owed_ns;
     uint64_t periods = (owed_ns - (ticked ? HD_MIN(owed_ns, period_ns / 2) : 0)) / period_ns;
-    return hd_ledger_claim_cpu(ledger, periods * period_ns);
+    hd_weight weight = hd_ledger_claim_cpu(ledger, periods * period_ns);
+    weight.kernel_ns = weight.cpu_ns;
+    return weight;
 }
 
 hd_weight hd_ledger_claim_yielded(hd_ledger *ledger, uint64_t yielded_ns, uint64_t period_ns)
@@ -193,19 +197,19 @@ hd_weight hd_ledger_claim_yielded(hd_ledger *ledger, uint64_t yielded_ns, uint64
         return (hd_weight){0};
     /* A charge with no time on a processor would pass for a sleep. */
     uint64_t cpu_ns = take(&ledger->cpu_owed_ns, YIELD_CPU_NS);
-    return (hd_weight){cpu_ns + take(&ledger->yielded_owed_ns, UINT64_MAX), cpu_ns};
+    return (hd_weight){cpu_ns + take(&ledger->yielded_owed_ns, UINT64_MAX), cpu_ns, cpu_ns};
 }
 
 hd_weight hd_ledger_claim_lacking(hd_ledger *ledger, uint64_t lacking_ns, uint64_t period_ns)
 {
-    uint64_t off_ns = take(&ledger->yielded_owed_ns, lacking_ns), cpu_ns = 0;
+    uint64_t off_ns = take(&ledger->yielded_owed_ns, lacking_ns), cpu_ns = 0, kernel_ns = 0;
     off_ns += take(&ledger->preempted_owed_ns, lacking_ns - off_ns);
     off_ns += take_queued_time(ledger, (int64_t)(lacking_ns - off_ns));
     if (lacking_ns - off_ns > period_ns) {
-        cpu_ns = take(&ledger->kernel_owed_ns, lacking_ns - off_ns);
+        cpu_ns = kernel_ns = take(&ledger->kernel_owed_ns, lacking_ns - off_ns);
         cpu_ns += take(&ledger->cpu_owed_ns, lacking_ns - off_ns - cpu_ns);
     }
-    return (hd_weight){off_ns + cpu_ns, cpu_ns};
+    return (hd_weight){off_ns + cpu_ns, cpu_ns, kernel_ns};
 }
 
 bool hd_ledger_note_queued(hd_ledger *ledger, uint64_t queued_ns)
@@ -269,7 +273,7 @@ hd_queued_time hd_ledger_explain_queued(hd_ledger *ledger, hd_switches switches,
 
 hd_weight hd_ledger_claim_preempted(hd_ledger *ledger, hd_switches (*switches)(void))
 {
-    return (hd_weight){take_preempted_time(ledger, switches), 0};
+    return (hd_weight){.time_ns = take_preempted_time(ledger, switches)};
 }
 
 hd_weight hd_ledger_claim_runnable(hd_ledger *ledger, uint64_t interval_ns)
@@ -286,12 +290,13 @@ hd_weight hd_ledger_claim_runnable(hd_ledger *ledger, uint64_t interval_ns)
 hd_weight hd_ledger_claim_blocked(hd_ledger *ledger, uint64_t interval_ns)
 {
     int64_t arrears = HD_MAX(ledger->off_owed_ns - (int64_t)interval_ns, 0);
-    return (hd_weight){take_off_time(ledger, (int64_t)interval_ns + arrears / ARREARS_DIVISOR), 0};
+    return (hd_weight){.time_ns =
+                           take_off_time(ledger, (int64_t)interval_ns + arrears / ARREARS_DIVISOR)};
 }
 
 hd_weight hd_ledger_claim_still_blocked(hd_ledger *ledger)
 {
-    return (hd_weight){take_off_time(ledger, ledger->off_lately_ns), 0};
+    return (hd_weight){.time_ns = take_off_time(ledger, ledger->off_lately_ns)};
 }
 
 hd_weight hd_ledger_claim_unseen(hd_ledger *ledger, uint64_t interval_ns)
@@ -300,10 +305,10 @@ hd_weight hd_ledger_claim_unseen(hd_ledger *ledger, uint64_t interval_ns)
     if (old_ns <= (int64_t)(MOST_INTERVALS_OWED * interval_ns))
         return (hd_weight){0};
     ledger->off_owed_ns -= old_ns;
-    return (hd_weight){(uint64_t)old_ns, 0};
+    return (hd_weight){.time_ns = (uint64_t)old_ns};
 }
 
 hd_weight hd_ledger_claim_all_blocked(hd_ledger *ledger)
 {
-    return (hd_weight){take_off_time(ledger, INT64_MAX), 0};
+    return (hd_weight){.time_ns = take_off_time(ledger, INT64_MAX)};
 }

@@ -12,6 +12,7 @@
 
 typedef struct {
     uint64_t time_ns, cpu_ns;
+    uint64_t kernel_ns; /* the part of cpu_ns that is known to have been in the kernel */
 } hd_weight;
 
 /* Recent waits for a processor of one kind. Older ones fade. */

@@ -1,9 +1,14 @@
 #include "host/advice/advice.h"
 
+#include "core/base/attributes.h"
+#include "host/account/accounting.h"
 #include "host/blame/stored_losses.h"
 #include "host/store/steps.h"
 
 #define MOST_FINDINGS 3
+#define LEAST_SAMPLES 50
+#define LEAST_SLEEP_NS (200 * HD_MILLISECOND)
+#define SLEEP_FOR_EACH_RUN 10
 /* `heddle run --hang-after` and timeout(1) end with this. The statuses of signals lie above it. */
 #define LEAST_FAILED_STATUS 124
 
@@ -17,7 +22,7 @@ static const hd_rule *const rules[] = {
 };
 // NOLINTEND(readability-duplicate-include)
 
-GPtrArray *hd_advice_for(const hd_facts *facts, GError **error)
+GPtrArray *hd_judge(const hd_facts *facts, hd_kind_set *ruled_out, GError **error)
 {
     g_autoptr(GPtrArray) findings = hd_findings_new();
     hd_advice advice = {.findings = findings};
@@ -25,9 +30,42 @@ GPtrArray *hd_advice_for(const hd_facts *facts, GError **error)
         if (!rules[i]->judge(facts, &advice, error))
             return NULL;
     }
+    *ruled_out = advice.ruled_out & ~advice.left_open;
+    for (guint i = 0; i < findings->len; i++)
+        *ruled_out &= ~HD_KIND_BIT(((hd_finding *)findings->pdata[i])->kind);
     hd_findings_sort(findings);
     g_ptr_array_set_size(findings, (gint)MIN(findings->len, MOST_FINDINGS));
     return g_steal_pointer(&findings);
+}
+
+GPtrArray *hd_advice_for(const hd_facts *facts, GError **error)
+{
+    hd_kind_set ruled_out;
+    return hd_judge(facts, &ruled_out, error);
+}
+
+/* One sample can stand for a long sleep, since the monitor sees that the thread never woke. */
+static bool has_enough_samples(const hd_job *job)
+{
+    uint64_t samples = 0, cpu_ns = 0, time_ns = 0;
+    for (guint i = 0; i < job->processes->len; i++) {
+        const hd_process *process = &g_array_index(job->processes, hd_process, i);
+        if (process->rank == HD_NO_RANK)
+            continue;
+        samples += process->samples.total;
+        cpu_ns += process->cpu_ns;
+        for (hd_state state = 0; state < HD_STATE_COUNT; state++)
+            time_ns += process->state_ns[state];
+    }
+    return samples >= LEAST_SAMPLES ||
+           (samples > 0 && time_ns >= LEAST_SLEEP_NS && cpu_ns < time_ns / SLEEP_FOR_EACH_RUN);
+}
+
+/* Faults need no samples. */
+static void drop_advice(GPtrArray *findings)
+{
+    while (findings->len && hd_finding_is_advice(findings->pdata[findings->len - 1]))
+        g_ptr_array_remove_index(findings, findings->len - 1);
 }
 
 /* Sums the ranks' loads. False if the job crashed, hung, was killed or still runs. */
@@ -58,10 +96,21 @@ static bool advise_step(hd_recording *step, GError **error)
         .recording = step, .paths = step->job->paths, .losses = losses, .costs = costs};
     if (!ran_to_its_end(step->job, &facts.load))
         return true;
-    GPtrArray *advice =
-        hd_losses_read_totals(step, losses, error) ? hd_advice_for(&facts, error) : NULL;
+    facts.account = hd_stored_account(step->job, &(hd_filter){0});
+    if (!hd_losses_read_totals(step, losses, error))
+        return false;
+    hd_verdict *verdict = &step->job->verdict;
+    GPtrArray *advice = hd_judge(&facts, &verdict->ruled_out, error);
     if (!advice)
         return false;
+    verdict->basis = HD_VERDICT_JUDGED;
+    /* Format 1 has no account, and lacks the facts of the rules too. */
+    if (!hd_time_account_total(&facts.account))
+        verdict->ruled_out = 0;
+    if (!has_enough_samples(step->job)) {
+        *verdict = (hd_verdict){.basis = HD_VERDICT_TOO_FEW_SAMPLES};
+        drop_advice(advice);
+    }
     for (guint i = 0; step->whole && i < advice->len; i++) {
         ((hd_finding *)advice->pdata[i])->step = step->step;
         g_ptr_array_add(step->job->findings, advice->pdata[i]);
@@ -80,6 +129,10 @@ bool hd_advise(hd_recording *recording, GError **error)
     for (uint32_t number = 1; ok && number <= whole->job->steps->len; number++) {
         g_autoptr(hd_recording) step = hd_recording_of_step(whole, number);
         ok = advise_step(step, error);
+        hd_verdict own = hd_job_step_at(whole->job, number)->verdict = step->job->verdict;
+        hd_verdict *all = &whole->job->verdict;
+        all->basis = MAX(all->basis, own.basis);
+        all->ruled_out = own.ruled_out & (number == 1 ? own.ruled_out : all->ruled_out);
     }
     hd_findings_sort(whole->job->findings);
     return ok;

@@ -3,9 +3,12 @@
 
 #include "host/advice/rule.h"
 
-/* Adds each step's advice to the findings of the whole recording, unless that is done. Rules
- * take time, so only what shows findings calls this. */
+/* Adds each step's advice to the findings of the whole recording, unless that is done. It also
+ * sets the verdicts. Rules take time, so only hd_report_findings calls this. */
 bool hd_advise(hd_recording *recording, GError **error);
 
 /* The advice of all rules, the largest saving first. NULL on failure. */
 GPtrArray *hd_advice_for(const hd_facts *facts, GError **error);
+
+/* The same, and what the rules ruled out. */
+GPtrArray *hd_judge(const hd_facts *facts, hd_kind_set *ruled_out, GError **error);

@@ -12,6 +12,7 @@ typedef struct {
     hd_load load;      /* of all ranks */
     hd_losses *losses; /* With a recording, paths and ranks are read only when they are named. */
     hd_costs *costs;   /* Read it through hd_facts_costs. Made-up facts may leave it NULL. */
+    hd_time_account account; /* of all ranks, like each hd_process's; zeroes in format 1 */
 } hd_facts;
 
 /* The step's sampled costs, summed over its ranks and read once for all rules. For a job of several
@@ -23,7 +24,21 @@ typedef struct {
     GPtrArray *findings;
     /* The thread time that the causes found so far explain; see claims.h. */
     double claimed_ns[HD_LOSS_KINDS];
+    hd_kind_set ruled_out, left_open;
 } hd_advice;
+
+/* A rule that had its facts, and saw too little of its cause to tell, says so. The summary lists
+ * the kind as ruled out, unless another rule finds it or leaves it open. */
+static inline void hd_advice_rule_out(hd_advice *advice, hd_finding_kind kind)
+{
+    advice->ruled_out |= HD_KIND_BIT(kind);
+}
+
+/* For a rule that saw a loss but could not be sure of its cause, or lacked the facts. */
+static inline void hd_advice_leave_open(hd_advice *advice, hd_finding_kind kind)
+{
+    advice->left_open |= HD_KIND_BIT(kind);
+}
 
 typedef struct {
     /* It fails only if the recording is damaged. */

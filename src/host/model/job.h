@@ -3,6 +3,8 @@
 
 #include "host/model/costs.h"
 #include "host/model/load.h"
+#include "host/model/time_account.h"
+#include "host/model/verdict.h"
 
 typedef struct {
     uint64_t total, complete, lost;
@@ -32,6 +34,7 @@ typedef struct {
     uint64_t monitor_ns; /* the processor time of heddle's own thread */
     uint32_t step;       /* from 1; 0 outside the ranks */
     hd_load load;
+    hd_time_account account; /* all zeroes in a recording of format 1 */
 } hd_process;
 
 #define HD_EXIT_UNKNOWN (-1)
@@ -45,6 +48,7 @@ typedef struct {
     uint32_t first_process, processes; /* a run of the job's processes */
     GPtrArray *findings;               /* those of the job's that are this step's; not owned */
     GPtrArray *notices;                /* char * */
+    hd_verdict verdict;
 } hd_job_step;
 
 typedef struct {
@@ -62,6 +66,7 @@ typedef struct {
     GStringChunk *texts;    /* holds the processes' names */
     GArray *steps;          /* hd_job_step; empty unless there are several */
     guint notices_of_steps; /* as read from a recording: so many of the last notices are theirs */
+    hd_verdict verdict;     /* what holds for all steps */
     bool owns_paths;
 } hd_job;
 

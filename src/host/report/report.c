@@ -60,6 +60,21 @@ void hd_report_free(hd_report *report)
     g_free(report);
 }
 
+const GPtrArray *hd_report_findings(const hd_report *report, GError **error)
+{
+    return hd_advise(report->recording, error) ? report->job->findings : NULL;
+}
+
+bool hd_report_verdict(const hd_report *report, hd_verdict *verdict, GError **error)
+{
+    const hd_recording *recording = report->recording;
+    if (!hd_report_findings(report, error))
+        return false;
+    *verdict = recording->step ? hd_job_step_at(recording->whole->job, recording->step)->verdict
+                               : report->job->verdict;
+    return true;
+}
+
 hd_figure hd_report_amount(const hd_report *report, uint64_t amount)
 {
     return hd_figure_of(report->metric->unit, amount);
@@ -125,8 +140,6 @@ void hd_report_footing(const hd_report *report, const hd_text *text)
 
 json_t *hd_report_json(const hd_report *report, const hd_view *view, GError **error)
 {
-    if (!hd_advise(report->recording, error))
-        return NULL;
     g_autoptr(json_t) root = json_pack("{si sn sn}", "format", JSON_FORMAT, "mpi", "efficiency");
     for (const hd_section *const *section = hd_sections; *section; section++) {
         if ((*section)->json && !(*section)->json(report, root, error))

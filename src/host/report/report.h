@@ -27,6 +27,13 @@ hd_report *hd_report_new(hd_recording *recording, const hd_filter *filter, GErro
 void hd_report_free(hd_report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_report, hd_report_free)
 
+/* The faults and the advice, the gravest first. The rules run at the first call, so what shows no
+ * findings does not pay for them. NULL on failure. */
+const GPtrArray *hd_report_findings(const hd_report *report, GError **error);
+
+/* What else the rules concluded. They run for this too. */
+bool hd_report_verdict(const hd_report *report, hd_verdict *verdict, GError **error);
+
 /* A cost in the report's unit, and the title for a column of such. */
 hd_figure hd_report_amount(const hd_report *report, uint64_t amount);
 const char *hd_report_column(const hd_report *report);

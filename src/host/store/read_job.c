@@ -105,6 +105,8 @@ static bool load_process(sqlite3_stmt *row, void *context)
         .monitor_ns = hd_column_count(row, 29)};
     for (int state = 0; state < HD_STATE_COUNT; state++)
         process.state_ns[state] = hd_column_count(row, 15 + state);
+    for (int use = 0; use < HD_TIME_USES; use++)
+        process.account.ns[use] = hd_column_count(row, 30 + use);
     g_array_append_val(job->processes, process);
     return hd_column_count(row, 0) == job->processes->len - 1 && process.rank >= HD_NO_RANK &&
            process.rank < job->ranks && process.ending <= HD_ENDING_SIGNAL;
@@ -141,7 +143,8 @@ bool hd_job_load(sqlite3 *database, hd_job *job)
         {"SELECT id, rank, pid, host, program, start_ns, end_ns, ending, signal, threads, samples,"
          " complete, lost, cpu_ns, own_ns, work_ns, overhead_ns, waiting_ns, mpi_ns, blocked_ns,"
          " step, workers, runtime_ns, useful_ns, most_useful_ns, workers_own_ns, busiest_own_ns,"
-         " runnable_ns, preempted_ns, monitor_ns FROM processes ORDER BY id",
+         " runnable_ns, preempted_ns, monitor_ns, computing_ns, kernel_ns, io_ns, in_mpi_ns,"
+         " for_others_ns, in_runtime_ns, no_processor_ns, asleep_ns FROM processes ORDER BY id",
          load_process},
         {"SELECT list FROM findings", load_findings},
         {"SELECT text FROM notices ORDER BY rowid", load_notice},

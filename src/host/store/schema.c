@@ -45,7 +45,8 @@ static const struct {
                   " mpi_ns INT, blocked_ns INT, cpu_ns INT, own_ns INT, step INT,"
                   " workers INT, runtime_ns INT, useful_ns INT, most_useful_ns INT,"
                   " workers_own_ns INT, busiest_own_ns INT, runnable_ns INT, preempted_ns INT,"
-                  " monitor_ns INT)"},
+                  " monitor_ns INT, computing_ns INT, kernel_ns INT, io_ns INT, in_mpi_ns INT,"
+                  " for_others_ns INT, in_runtime_ns INT, no_processor_ns INT, asleep_ns INT)"},
     {"profiles", "(process INTEGER PRIMARY KEY, threads BLOB)"},
     {"exact_profiles", "(process INTEGER PRIMARY KEY, threads BLOB)"},
     {"losses", "(step INT, kind INT, total_ns REAL, certain_ns REAL, places BLOB,"
@@ -102,6 +103,13 @@ static const char *const views[] = {
     " sum(threads) AS threads,"
     " total(work_ns + overhead_ns + waiting_ns + mpi_ns + blocked_ns) / 1e9 AS seconds,"
     " total(cpu_ns) / 1e9 AS cpu_seconds, sum(samples) AS samples, step"
+    " FROM processes WHERE rank >= 0 GROUP BY step, rank",
+
+    "heddle_time AS SELECT rank, total(computing_ns) / 1e9 AS computing,"
+    " CASE WHEN 'kernel' IN (SELECT name FROM metrics) THEN total(kernel_ns) / 1e9 END AS kernel,"
+    " total(io_ns) / 1e9 AS io, total(in_mpi_ns) / 1e9 AS mpi,"
+    " total(for_others_ns) / 1e9 AS waiting, total(in_runtime_ns) / 1e9 AS runtime,"
+    " total(no_processor_ns) / 1e9 AS no_processor, total(asleep_ns) / 1e9 AS asleep, step"
     " FROM processes WHERE rank >= 0 GROUP BY step, rank",
 
     "heddle_steps AS SELECT step,"

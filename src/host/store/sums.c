@@ -1,5 +1,6 @@
 #include "host/store/sums.h"
 
+#include "core/metrics/list.h"
 #include "host/store/steps.h"
 
 void hd_sums_write(hd_writer *writer, uint32_t step, const hd_costs *sums)
@@ -56,6 +57,8 @@ bool hd_sums_have(hd_recording *recording, hd_metric_id metric)
         recording->database, "SELECT 1 FROM amounts WHERE metric = ?1 AND ?2 IN (0, step)", metric,
         recording->step);
     /* Damage is for the reading proper to report. */
-    return metric < HD_BASIC_METRICS || row ||
-           (metric != HD_NO_METRIC && !hd_database_was_intact(recording->database));
+    return metric != HD_NO_METRIC &&
+           (metric < HD_BASIC_METRICS || row ||
+            metric == hd_metrics_find(recording->job->metrics, hd_metric_kernel.name) ||
+            !hd_database_was_intact(recording->database));
 }

@@ -67,20 +67,23 @@ static void write_costs(hd_writer *writer, const hd_job *job)
 
 static void write_process(hd_writer *writer, uint32_t id, const hd_process *process)
 {
-    const uint64_t *state_ns = process->state_ns;
+    const uint64_t *state_ns = process->state_ns, *use_ns = process->account.ns;
     const hd_load *load = &process->load;
-    HD_WRITE_ROW(writer, "processes", HD_INT(id), HD_INT(process->rank), HD_INT(process->pid),
-                 HD_TEXT(process->host), HD_TEXT(process->program), HD_INT(process->start_ns),
-                 HD_INT(process->end_ns), HD_INT(process->ending), HD_INT(process->ending_signal),
-                 HD_INT(process->threads), HD_INT(process->samples.total),
-                 HD_INT(process->samples.complete), HD_INT(process->samples.lost),
-                 HD_INT(state_ns[HD_STATE_WORK]), HD_INT(state_ns[HD_STATE_OVERHEAD]),
-                 HD_INT(state_ns[HD_STATE_IDLE]), HD_INT(state_ns[HD_STATE_MPI]),
-                 HD_INT(state_ns[HD_STATE_BLOCKED]), HD_INT(process->cpu_ns),
-                 HD_INT(process->own_ns), HD_INT(process->step), HD_INT(load->workers),
-                 HD_INT(load->runtime_ns), HD_INT(load->useful_ns), HD_INT(load->most_useful_ns),
-                 HD_INT(load->own_ns), HD_INT(load->busiest_own_ns), HD_INT(load->runnable_ns),
-                 HD_INT(load->preempted_ns), HD_INT(process->monitor_ns));
+    HD_WRITE_ROW(
+        writer, "processes", HD_INT(id), HD_INT(process->rank), HD_INT(process->pid),
+        HD_TEXT(process->host), HD_TEXT(process->program), HD_INT(process->start_ns),
+        HD_INT(process->end_ns), HD_INT(process->ending), HD_INT(process->ending_signal),
+        HD_INT(process->threads), HD_INT(process->samples.total), HD_INT(process->samples.complete),
+        HD_INT(process->samples.lost), HD_INT(state_ns[HD_STATE_WORK]),
+        HD_INT(state_ns[HD_STATE_OVERHEAD]), HD_INT(state_ns[HD_STATE_IDLE]),
+        HD_INT(state_ns[HD_STATE_MPI]), HD_INT(state_ns[HD_STATE_BLOCKED]), HD_INT(process->cpu_ns),
+        HD_INT(process->own_ns), HD_INT(process->step), HD_INT(load->workers),
+        HD_INT(load->runtime_ns), HD_INT(load->useful_ns), HD_INT(load->most_useful_ns),
+        HD_INT(load->own_ns), HD_INT(load->busiest_own_ns), HD_INT(load->runnable_ns),
+        HD_INT(load->preempted_ns), HD_INT(process->monitor_ns), HD_INT(use_ns[HD_TIME_COMPUTING]),
+        HD_INT(use_ns[HD_TIME_KERNEL]), HD_INT(use_ns[HD_TIME_IO]), HD_INT(use_ns[HD_TIME_MPI]),
+        HD_INT(use_ns[HD_TIME_WAITING]), HD_INT(use_ns[HD_TIME_RUNTIME]),
+        HD_INT(use_ns[HD_TIME_NO_PROCESSOR]), HD_INT(use_ns[HD_TIME_ASLEEP]));
 }
 
 void hd_writer_add_job(hd_writer *writer, const hd_run *run, const hd_job *job)

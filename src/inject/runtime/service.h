@@ -6,7 +6,8 @@
 
 typedef struct {
     hd_place place;
-    bool woken;      /* the thread was where it had slept, but wanted only a processor */
+    uint64_t kernel_ns; /* the part of cpu_ns that was seen in the kernel */
+    bool woken;         /* the thread was where it had slept, but wanted only a processor */
     HD_BASIC_VALUES; /* with no samples for time that follows an earlier one, as a long sleep's does
                       */
 } hd_charge;

@@ -4,6 +4,7 @@
 #include "core/os/clock.h"
 #include "core/os/ticker.h"
 #include "inject/runtime/process.h"
+#include "inject/sample/metrics.h"
 #include "inject/sample/pin.h"
 
 #define FIRST_PERIOD_NS HD_MILLISECOND
@@ -52,6 +53,8 @@ void hd_sampler_charge(hd_thread *thread, hd_charge charge)
     hd_total_record *total = hd_totals_at(&thread->totals, index);
     for (int metric = 0; metric < HD_BASIC_METRICS; metric++)
         total->values[metric] += charge.values[metric];
+    if (charge.kernel_ns > 0)
+        hd_metric_charge(&hd_metric_kernel, thread, place, charge.kernel_ns);
     hd_bins_add(&thread->timeline, index, charge.time_ns, charge.cpu_ns,
                 thread->ledger.counted_wall_ns);
 }
@@ -61,6 +64,7 @@ static void charge_weight(hd_thread *thread, hd_place place, hd_weight weight, u
     hd_sampler_charge(thread, (hd_charge){.place = place,
                                           .time_ns = weight.time_ns,
                                           .cpu_ns = weight.cpu_ns,
+                                          .kernel_ns = weight.kernel_ns,
                                           .samples = samples});
 }
 
@@ -162,6 +166,7 @@ void hd_sampler_charge_dropped(hd_thread *thread, bool ticked)
                                  : hd_ledger_claim_cpu(&thread->ledger, kernel_ns);
     if (weight.time_ns == 0)
         return;
+    weight.kernel_ns = weight.cpu_ns;
     hd_place place = unsampled_place(thread, HD_STATE_WORK);
     /* Before the first sample, the clock may simply not have been open. */
     if (thread->record->samples > 0)
@@ -215,8 +220,8 @@ static void charge_queueing(hd_thread *thread, bool is_asleep, uint64_t interval
     }
     uint64_t unknown_ns = time.yielding_ns + (knows_sleep ? 0 : time.woken_ns);
     if (unknown_ns > 0)
-        charge_weight(thread, unsampled_place(thread, HD_STATE_WORK), (hd_weight){unknown_ns, 0},
-                      0);
+        charge_weight(thread, unsampled_place(thread, HD_STATE_WORK),
+                      (hd_weight){.time_ns = unknown_ns}, 0);
 }
 
 /* A thread that runs in user code without ticking has its signals blocked. The code that unblocks

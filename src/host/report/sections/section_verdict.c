@@ -21,7 +21,9 @@ static uint64_t scheduling_ns(const hd_call_tree *tree)
 static bool print_efficiency(const hd_report *report, const hd_text *text, GError **error)
 {
     /* For a job that died or stuck, that is the answer to lead with. */
-    const GPtrArray *findings = report->recording->job->findings;
+    const GPtrArray *findings = hd_report_findings(report, error);
+    if (!findings)
+        return false;
     if (findings->len > 0 && !hd_finding_is_advice(g_ptr_array_index(findings, 0)))
         return true;
     hd_load load;

@@ -37,3 +37,16 @@ const char *hd_state_key(hd_state state)
 {
     return (const char *[HD_STATE_COUNT]){"work", "overhead", "idle", "mpi", "blocked"}[state];
 }
+
+const char *hd_time_use_label(hd_time_use use)
+{
+    return (const char *[HD_TIME_USES]){
+        "computing",          "kernel",  "I/O",          "MPI",
+        "waiting for others", "runtime", "no processor", "asleep"}[use];
+}
+
+const char *hd_time_use_key(hd_time_use use)
+{
+    return (const char *[HD_TIME_USES]){"computing", "kernel",  "io",           "mpi",
+                                        "waiting",   "runtime", "no_processor", "asleep"}[use];
+}

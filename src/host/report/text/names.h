@@ -17,3 +17,7 @@ char *hd_site_place(const hd_paths *paths, hd_id site);
 /* "working", "in MPI" and so on; and the same as a JSON key. Neither is to be freed. */
 const char *hd_state_label(hd_state state);
 const char *hd_state_key(hd_state state);
+
+/* The same for the uses of time. */
+const char *hd_time_use_label(hd_time_use use);
+const char *hd_time_use_key(hd_time_use use);

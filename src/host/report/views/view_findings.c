@@ -1,12 +1,11 @@
-#include "host/advice/advice.h"
 #include "host/report/findings.h"
 #include "host/report/report.h"
 
 static bool print_findings(const hd_report *report, const hd_text *text, GError **error)
 {
-    if (!hd_advise(report->recording, error))
+    const GPtrArray *findings = hd_report_findings(report, error);
+    if (!findings)
         return false;
-    const GPtrArray *findings = report->job->findings;
     if (!findings->len)
         hd_text_line(text, HD_STYLE_PLAIN, "No findings.");
     for (guint i = 0; i < findings->len; i++) {

@@ -1,4 +1,3 @@
-#include "host/advice/advice.h"
 #include "host/report/summary.h"
 
 #include <stdlib.h>
@@ -25,8 +24,6 @@ static bool print_section(const hd_section *section, const hd_report *report, co
 
 static bool print_sections(const hd_report *report, const hd_text *text, GError **error)
 {
-    if (!hd_advise(report->recording, error))
-        return false;
     bool first = true;
     for (const hd_section *const *section = hd_sections; *section; section++) {
         if ((*section)->text && !print_section(*section, report, text, &first, error))

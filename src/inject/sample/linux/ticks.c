@@ -42,9 +42,14 @@ static hd_weight claim_tick(hd_thread *self, hd_tick_source source, const void *
     if (!is_punctual)
         hd_sampler_charge_dropped(self, true);
     atomic_store_explicit(&self->passed_over_tick, false, memory_order_relaxed);
-    return seeks_kernel ? hd_ledger_claim_kernel(&self->ledger, period_ns, hd_os_switches)
-                        : hd_ledger_claim_user(&self->ledger, period_ns ? period_ns : UINT64_MAX,
-                                               hd_os_switches);
+    if (seeks_kernel)
+        return hd_ledger_claim_kernel(&self->ledger, period_ns, hd_os_switches);
+    hd_weight weight =
+        hd_ledger_claim_user(&self->ledger, period_ns ? period_ns : UINT64_MAX, hd_os_switches);
+    /* Where the coarse clock is the only one, each of its ticks may have been in the kernel. */
+    if (source == HD_TICK_COARSE && !self->misses_kernel && interrupted_kernel(self, context))
+        weight.kernel_ns = weight.cpu_ns;
+    return weight;
 }
 
 /* The wall clock is cheaper to read, but counts a preemption too. */
