@@ -3,6 +3,7 @@
 
 #define HD_EXPORT __attribute__((visibility("default")))
 #define HD_NOINLINE __attribute__((noinline))
+#define HD_ALWAYS_INLINE inline __attribute__((always_inline))
 #define HD_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define HD_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

@@ -52,6 +52,7 @@ static bool bind_library(uintptr_t caller)
     }
     record_identity();
     hd_mpi_find_wrappers();
+    hd_mpi_close_short_ways();
     if (hd_mpi_stack_build()) {
         route_unwanted_functions();
         *(hd_mpi_hoist_tools(scope) ? &is_bound_below_tools : &hd_mpi_bound) = true;

@@ -8,6 +8,8 @@
 #include "inject/mpi/entry/stack.h"
 #include "inject/mpi/entry/wrappers.h"
 
+hd_mpi_way *_Atomic hd_mpi_ways[HD_MPI_C_ENTRIES];
+
 /* A call of the program's own, from one of its callbacks. */
 static int run_called_back(heddle_mpi_call *call, const uintptr_t *frame, hd_mpi_place outer)
 {
@@ -53,10 +55,10 @@ static HD_NOINLINE int run_nested(heddle_mpi_call *call, const uintptr_t *frame)
     return error;
 }
 
-hd_mpi_result hd_mpi_dispatch(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
-                              uintptr_t a5, uintptr_t entry)
+static HD_ALWAYS_INLINE hd_mpi_result dispatch(uintptr_t a0, uintptr_t a1, uintptr_t a2,
+                                               uintptr_t a3, uintptr_t a4, uintptr_t a5,
+                                               uintptr_t entry, const uintptr_t *frame)
 {
-    const uintptr_t *frame = HD_MPI_CALLER_FRAME();
     const hd_mpi_chain *chain = &hd_mpi_chains[entry / 2];
     heddle_mpi_call call;
     uintptr_t *words = call.args.words;
@@ -86,4 +88,23 @@ hd_mpi_result hd_mpi_dispatch(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_
     if (HD_LIKELY(call.description->result == HEDDLE_MPI_TYPE_ERROR))
         return (hd_mpi_result){.integer = error};
     return (hd_mpi_result){call.value.integer, call.value.real};
+}
+
+hd_mpi_result hd_mpi_dispatch(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
+                              uintptr_t a5, uintptr_t entry)
+{
+    return dispatch(a0, a1, a2, a3, a4, a5, entry, HD_MPI_CALLER_FRAME());
+}
+
+hd_mpi_result hd_mpi_dispatch_at(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3,
+                                 uintptr_t a4, uintptr_t a5, uintptr_t entry,
+                                 const uintptr_t *frame)
+{
+    return dispatch(a0, a1, a2, a3, a4, a5, entry, frame);
+}
+
+void hd_mpi_close_short_ways(void)
+{
+    for (uint32_t entry = 0; entry < HD_MPI_C_ENTRIES; entry++)
+        atomic_store_explicit(&hd_mpi_ways[entry], hd_mpi_dispatch, memory_order_relaxed);
 }

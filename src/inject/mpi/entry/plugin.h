@@ -6,8 +6,8 @@
 /* One tool's place on the stack. */
 typedef struct {
     heddle_mpi_setup setup;
-    bool foreign; /* not heddle's code, so it may call MPI's exported names */
-    bool judges;  /* see hd_mpi_tool */
+    bool foreign;                /* not heddle's code, so it may call MPI's exported names */
+    const hd_mpi_tool *built_in; /* NULL for a foreign tool */
     heddle_mpi_wrapper *wrappers[HEDDLE_MPI_FUNCTIONS];
     void *pmpi_functions[HEDDLE_MPI_FUNCTIONS]; /* in place of the state, for a PMPI tool */
 } hd_mpi_layer;

@@ -1,5 +1,6 @@
 #include "core/memory/map.h"
 #include "core/unwind/modules.h"
+#include "inject/mpi/entry/entry.h"
 #include "inject/mpi/entry/python.h"
 #include "inject/python/cpython.h"
 #include "inject/runtime/process.h"
@@ -56,6 +57,9 @@ static HD_NOINLINE uintptr_t new_site(hd_cpython_frame frame, const hd_module *m
     uint32_t index = line_count < HD_PYTHON_SITES_MAX ? line_count++ : HD_PYTHON_SITES_MAX;
     if (index >= HD_PYTHON_SITES_MAX)
         return 0;
+    /* From now on every call must say whether it comes from a line. */
+    if (index == 0)
+        hd_mpi_close_short_ways();
     hd_python_lines[index] =
         hd_process_source_frame(HD_FRAME_PYTHON, function, file, hd_cpython_line(frame));
     return hd_python_lines[index] ? (uintptr_t)&hd_python_lines[index] : 0;

@@ -128,6 +128,15 @@ bool hd_mpi_stack_wants(heddle_mpi_function function)
     return hd_mpi_chains[function].first->level != INT_MAX;
 }
 
+bool hd_mpi_stack_consists_of(heddle_mpi_function function, const hd_mpi_tool *const *tools)
+{
+    for (const hd_mpi_layer *layer = stack->layers; layer < stack->layers + layer_count; layer++) {
+        if (layer->wrappers[function] && (!*tools || *tools++ != layer->built_in))
+            return false;
+    }
+    return !*tools;
+}
+
 bool hd_mpi_stack_top_tool(heddle_mpi_function function, void **wrapper, int *level)
 {
     for (int index = 0; index < layer_count; index++) {
@@ -137,7 +146,7 @@ bool hd_mpi_stack_top_tool(heddle_mpi_function function, void **wrapper, int *le
             *level = index + 1;
             break;
         }
-        if (layer->wrappers[function] && (layer->foreign || layer->judges))
+        if (layer->wrappers[function] && (layer->foreign || layer->built_in->judges))
             return false;
     }
     return hd_mpi.has(function);
@@ -156,7 +165,7 @@ static hd_mpi_layer *fresh_layer(int position)
 static void start_built_in(const hd_mpi_tool **tool, int position)
 {
     hd_mpi_layer *layer = fresh_layer(position);
-    layer->judges = (*tool)->judges;
+    layer->built_in = *tool;
     layer_count += (*tool)->start(&layer->setup);
     *tool = NULL;
 }

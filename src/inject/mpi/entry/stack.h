@@ -18,6 +18,9 @@ extern hd_mpi_chain hd_mpi_chains[HEDDLE_MPI_FUNCTIONS];
 bool hd_mpi_stack_build(void);
 bool hd_mpi_stack_wants(heddle_mpi_function function);
 
+/* Do just these tools wrap the function, of those started so far? The list ends with NULL. */
+bool hd_mpi_stack_consists_of(heddle_mpi_function function, const hd_mpi_tool *const *tools);
+
 /* Sets the wrapper and level of the outermost PMPI tool on the stack, if one wraps the function.
  * False if a layer above that, or failing such a tool any layer, must see the call first. */
 bool hd_mpi_stack_top_tool(heddle_mpi_function function, void **wrapper, int *level);

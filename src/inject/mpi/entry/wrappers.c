@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* heddle's own frames, a few wrappers, and their caller. */
-#define FRAMES_WALKED 10
+#define FRAMES_WALKED 11
 
 typedef enum {
     UNKNOWN,

@@ -77,3 +77,27 @@ static inline void *hd_mpi_request_data(const hd_mpi_follower *follower,
 
 /* After a test that was given some request has succeeded: did the test complete any? */
 bool hd_mpi_completed_any(const heddle_mpi_call *call);
+
+/* The rest is for the short way, which has no record of its call. That way is open only while the
+ * table has one follower, whose hooks for completing and ending must do without the event's call.
+ */
+bool hd_mpi_requests_have_one_follower(void);
+
+/* Adds the receive that a call has just stored in `variable`. Returns the follower's data, which
+ * the caller fills, or NULL. */
+void *hd_mpi_request_add_receive(const hd_mpi_follower *follower, uintptr_t variable);
+
+/* For a new request that nobody follows, while hd_mpi_concurrent. */
+void hd_mpi_request_note_unwanted(uintptr_t variable);
+
+/* How many requests the table holds, and the serial of the latest that it was given. */
+extern _Atomic size_t hd_mpi_requests_held;
+extern _Atomic uint64_t hd_mpi_requests_serial;
+
+/* A call that began at `serial` has completed the request. False, with nothing done, if that needs
+ * the next function. */
+bool hd_mpi_request_complete(heddle_mpi_handle handle, uint64_t serial, const void *status);
+
+/* Reports what is left to report of a wait or a test, which found `handles` in its variables. */
+void hd_mpi_requests_report(const heddle_mpi_call *call, const heddle_mpi_handle *handles,
+                            uint64_t serial, int error);

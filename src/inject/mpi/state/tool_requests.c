@@ -14,6 +14,9 @@
 /* MPI reuses its handles, so this many stay in the map without a request. */
 #define HANDLES_KEPT 4096
 
+_Atomic size_t hd_mpi_requests_held;
+_Atomic uint64_t hd_mpi_requests_serial;
+
 static const hd_mpi_follower *followers[FOLLOWERS_MAX];
 static uint32_t follower_count;
 static size_t request_size = sizeof(hd_mpi_request);
@@ -22,8 +25,6 @@ static bool tells_starting;
 
 static heddle_spinlock lock;
 static hd_map newest = HD_MAP_OF(hd_mpi_request *); /* by handle */
-static _Atomic uint64_t latest_serial;
-static _Atomic size_t request_count;
 static hd_pool pool;
 
 /* Where in the map some handles lie, until the map next moves its values. The profile looks each
@@ -45,6 +46,11 @@ void hd_mpi_follow_requests(hd_mpi_follower *follower)
     followers[follower_count++] = follower;
 }
 
+bool hd_mpi_requests_have_one_follower(void)
+{
+    return follower_count == 1;
+}
+
 static inline void tell(uint32_t told, hd_mpi_request_event_kind kind,
                         const hd_mpi_request_event *event)
 {
@@ -57,12 +63,12 @@ static inline void tell(uint32_t told, hd_mpi_request_event_kind kind,
 
 static uint64_t serial_now(void)
 {
-    return atomic_load_explicit(&latest_serial, memory_order_relaxed);
+    return atomic_load_explicit(&hd_mpi_requests_serial, memory_order_relaxed);
 }
 
 static size_t count_now(void)
 {
-    return atomic_load_explicit(&request_count, memory_order_relaxed);
+    return atomic_load_explicit(&hd_mpi_requests_held, memory_order_relaxed);
 }
 
 /* The head of the handle's list, or NULL. For this and the next, the caller holds the lock. */
@@ -157,10 +163,11 @@ static bool may_be_twin(const heddle_mpi_call *call)
                : function->kind != HEDDLE_MPI_KIND_TRANSFER;
 }
 
-static HD_NOINLINE void add(const heddle_mpi_call *call, bool is_twin)
+static HD_ALWAYS_INLINE hd_mpi_request *add_at(uintptr_t variable, const heddle_mpi_call *call,
+                                               bool is_twin)
 {
-    heddle_mpi_handle handle = hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_REQUEST);
-    bool is_persistent = call->description->flags & HEDDLE_MPI_PERSISTENT;
+    heddle_mpi_handle handle = heddle_mpi_handle_at(&hd_mpi, (const void *)variable, 0);
+    bool is_persistent = call && call->description->flags & HEDDLE_MPI_PERSISTENT;
     hd_mpi_acquire(&lock);
     hd_mpi_request **first = list_of(handle);
     if (!first && handle != hd_mpi.REQUEST_NULL) {
@@ -174,30 +181,56 @@ static HD_NOINLINE void add(const heddle_mpi_call *call, bool is_twin)
         dropped = NULL;
     if (fresh) {
         *fresh = (hd_mpi_request){.older = dropped ? dropped->older : *first,
-                                  .variable = heddle_mpi_arg(call, HEDDLE_MPI_ARG_REQUEST),
+                                  .variable = variable,
                                   .thread = hd_thread_self,
                                   .serial = serial_now() + 1,
                                   .is_persistent = is_persistent,
                                   .is_active = !is_persistent,
                                   .may_be_twin = is_twin};
         *first = fresh;
-        atomic_store_explicit(&latest_serial, fresh->serial, memory_order_relaxed);
-        atomic_store_explicit(&request_count, count_now() + !dropped, memory_order_relaxed);
+        atomic_store_explicit(&hd_mpi_requests_serial, fresh->serial, memory_order_relaxed);
+        atomic_store_explicit(&hd_mpi_requests_held, count_now() + !dropped, memory_order_relaxed);
     }
     hd_mpi_release(&lock);
     if (dropped)
         discard(dropped, &(hd_mpi_request_event){call, handle, dropped, NULL});
+    return fresh;
+}
+
+static HD_NOINLINE void add(uintptr_t variable, const heddle_mpi_call *call, bool is_twin)
+{
+    add_at(variable, call, is_twin);
+}
+
+void *hd_mpi_request_add_receive(const hd_mpi_follower *follower, uintptr_t variable)
+{
+    hd_mpi_request *request = add_at(variable, NULL, false);
+    if (!request)
+        return NULL;
+    request->followers = follower->bit;
+    return hd_mpi_request_data(follower, request);
 }
 
 /* A request that no tool follows may reuse a handle whose end another thread has yet to report.
  * Then the table must hold both, or the first to be reported would get the other's status. */
+static void note_unwanted(uintptr_t variable, const heddle_mpi_call *call)
+{
+    if (count_now() && lock_and_find(heddle_mpi_handle_at(&hd_mpi, (const void *)variable, 0)))
+        add(variable, call, false);
+}
+
+void hd_mpi_request_note_unwanted(uintptr_t variable)
+{
+    note_unwanted(variable, NULL);
+}
+
 static int on_unwanted(heddle_mpi_call *call, __attribute__((unused)) void *state)
 {
     if (!hd_mpi_concurrent)
         return hd_mpi_jump_to_next(call);
     int error = heddle_mpi_next(call);
-    if (!error && count_now() && lock_and_find(hd_mpi_pointed_handle(call, HEDDLE_MPI_ARG_REQUEST)))
-        add(call, false);
+    if (!error)
+        note_unwanted(heddle_mpi_arg(call, HEDDLE_MPI_ARG_REQUEST), call);
     return error;
 }
 
@@ -208,7 +241,7 @@ static int on_new(heddle_mpi_call *call, void *state)
         return on_unwanted(call, state);
     int error = heddle_mpi_next(call);
     if (!error)
-        add(call, is_twin);
+        add(heddle_mpi_arg(call, HEDDLE_MPI_ARG_REQUEST), call, is_twin);
     return error;
 }
 
@@ -277,7 +310,7 @@ static inline void report(const before_call *before, int index, const void *stat
     request->is_active &= before->kind != HD_REQUEST_COMPLETED;
     if (ends) {
         *link = request->older;
-        atomic_store_explicit(&request_count, count_now() - 1, memory_order_relaxed);
+        atomic_store_explicit(&hd_mpi_requests_held, count_now() - 1, memory_order_relaxed);
     }
     if (!*first && newest.count > HANDLES_KEPT) {
         hd_map_remove(&newest, first);
@@ -289,6 +322,26 @@ static inline void report(const before_call *before, int index, const void *stat
     tell(told, before->kind, &event);
     if (ends)
         discard(request, &event);
+}
+
+bool hd_mpi_request_complete(heddle_mpi_handle handle, uint64_t serial, const void *status)
+{
+    hd_mpi_acquire(&lock);
+    hd_mpi_request **first = list_of(handle), *request = first ? *first : NULL;
+    bool is_usual = request && !request->older && !request->is_persistent &&
+                    request->serial <= serial && newest.count <= HANDLES_KEPT;
+    if (is_usual) {
+        *first = NULL;
+        request->is_active = false;
+        atomic_store_explicit(&hd_mpi_requests_held, count_now() - 1, memory_order_relaxed);
+    }
+    hd_mpi_release(&lock);
+    if (!is_usual)
+        return !request;
+    hd_mpi_request_event event = {NULL, handle, request, status};
+    tell(request->followers, HD_REQUEST_COMPLETED, &event);
+    discard(request, &event);
+    return true;
 }
 
 static int on_free(heddle_mpi_call *call, __attribute__((unused)) void *state)
@@ -354,6 +407,16 @@ static HD_NOINLINE void report_failure(const before_call *before, int error_clas
     for (int i = 0; i < before->count; i++)
         if (is_truncated || before->handles[i] != hd_mpi_request_at(before->call, i))
             report(before, i, NULL);
+}
+
+void hd_mpi_requests_report(const heddle_mpi_call *call, const heddle_mpi_handle *handles,
+                            uint64_t serial, int error)
+{
+    before_call before = {call, HD_REQUEST_COMPLETED, hd_mpi_request_count(call), handles, serial};
+    if (error)
+        report_failure(&before, hd_mpi_error_class(error));
+    else
+        report_statuses(&before, false);
 }
 
 /* Supplies the statuses that the program ignores. */

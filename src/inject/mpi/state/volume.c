@@ -7,6 +7,8 @@
 #define MPICH_KIND_MASK 0xfc000000U
 #define MPICH_BUILTIN_TYPE 0x4c000000U
 
+#define KNOWN_TYPE_BITS 8
+
 typedef struct {
     heddle_mpi_role count, type;
 } side;
@@ -14,19 +16,40 @@ typedef struct {
 static const side sent = {HEDDLE_MPI_ARG_SEND_COUNT, HEDDLE_MPI_ARG_SEND_TYPE};
 static const side received = {HEDDLE_MPI_ARG_RECV_COUNT, HEDDLE_MPI_ARG_RECV_TYPE};
 
-uint64_t hd_mpi_bytes_of(int64_t count, heddle_mpi_handle datatype)
+/* The sizes of predefined types, whose handles are never given to others; 0 for a derived type.
+ * A place is filled once, by the thread that sets its handle. */
+static struct {
+    _Atomic heddle_mpi_handle datatype;
+    _Atomic int64_t size;
+} known_types[1 << KNOWN_TYPE_BITS];
+
+static HD_NOINLINE int64_t ask_size(heddle_mpi_handle datatype, size_t place)
 {
     typedef int size_query(heddle_mpi_handle, int64_t *);
+    /* Called without the stack's help, as this is on the path of every send of a derived type. */
+    size_query *ask = (size_query *)(uintptr_t)hd_mpi_targets[2 * HEDDLE_MPI_Type_size_x + 1];
+    int64_t size = 0;
+    if (!ask || ask(datatype, &size))
+        return 0;
+    heddle_mpi_handle none = 0;
+    if (!known_types[place].datatype &&
+        atomic_compare_exchange_strong(&known_types[place].datatype, &none, datatype) &&
+        hd_mpi_ask_envelope(datatype).combiner == hd_mpi.COMBINER_NAMED)
+        known_types[place].size = size;
+    return size;
+}
+
+uint64_t hd_mpi_bytes_of(int64_t count, heddle_mpi_handle datatype)
+{
     if (count <= 0 || !hd_mpi_running || datatype == hd_mpi.DATATYPE_NULL)
         return 0;
-    int64_t size = 0;
-    /* Called without the stack's help, as this is on the path of every send. */
-    size_query *ask = (size_query *)(uintptr_t)hd_mpi_targets[2 * HEDDLE_MPI_Type_size_x + 1];
     if (hd_mpi.identity.abi == HEDDLE_MPI_ABI_MPICH &&
         (datatype & MPICH_KIND_MASK) == MPICH_BUILTIN_TYPE)
-        size = (int64_t)(datatype >> 8 & 0xff);
-    else if (ask)
-        ask(datatype, &size);
+        return (uint64_t)count * (datatype >> 8 & 0xff);
+    size_t place = datatype * 0x9e3779b97f4a7c15ULL >> (64 - KNOWN_TYPE_BITS);
+    int64_t size = known_types[place].datatype == datatype ? known_types[place].size : 0;
+    if (HD_UNLIKELY(!size))
+        size = ask_size(datatype, place);
     return size > 0 ? (uint64_t)count * (uint64_t)size : 0;
 }
 

@@ -1,5 +1,6 @@
 #include "inject/mpi/tools/tally.h"
 
+#include "inject/fault/snapshot.h"
 #include "inject/mpi/entry/place.h"
 #include "inject/sample/linux/ticks.h"
 #include "inject/sample/sampler.h"
@@ -32,6 +33,7 @@ static hd_mpi_tallies *start_tallies(void)
     if (own && !own->sites.segment) {
         own->site_index = own->peer_index = (hd_map)HD_MAP_OF(void *);
         own->charged = (hd_map)HD_MAP_OF(uint64_t);
+        own->ring = hd_recent_calls(self);
         hd_table_init(&own->sites, hd_process_segment(), HD_KIND_MPI_SITE, self->number,
                       sizeof(hd_mpi_site_record), SITES_MAX);
         hd_table_init(&own->peers, hd_process_segment(), HD_KIND_MPI_PEER, self->number,
@@ -162,9 +164,10 @@ void hd_mpi_tally_peer(int world_rank, bool fetched, uint64_t bytes)
     hd_mpi_tallies *own = hd_mpi_own_tallies;
     if (world_rank == HD_NO_RANK)
         return;
-    hd_mpi_peer_record *peer = own->last_peer;
+    hd_mpi_peer_record **recent = &own->recent_peers[(unsigned)world_rank % HD_MPI_RECENT_PEERS];
+    hd_mpi_peer_record *peer = *recent;
     if (!peer || peer->rank != world_rank || peer->fetched != fetched)
-        peer = own->last_peer = find_peer(own, world_rank, fetched);
+        peer = *recent = find_peer(own, world_rank, fetched);
     if (peer) {
         peer->messages++;
         peer->bytes += bytes;

@@ -5,12 +5,15 @@
  * fall inside its calls, which misses no long wait. */
 #pragma once
 
+#include "core/format/crash.h"
 #include "core/format/mpi_records.h"
 #include "core/memory/map.h"
 #include "inject/mpi/entry/tool.h"
 #include "inject/runtime/process.h"
 
 #define HD_MPI_RECENT_SITES 128
+#define HD_MPI_RECENT_PEERS \
+    61 /* A prime, since the neighbours in a grid lie powers of two apart. */
 
 typedef struct {
     uint64_t key;
@@ -20,7 +23,8 @@ typedef struct {
 typedef struct {
     hd_mpi_site_record *_Atomic sampled; /* the quick site whose call the thread is in */
     hd_mpi_site_record *_Atomic timed;   /* likewise, for a call that is being timed */
-    hd_mpi_peer_record *last_peer;
+    hd_recent_record *ring;              /* of the thread's latest calls, or NULL */
+    hd_mpi_peer_record *recent_peers[HD_MPI_RECENT_PEERS];
     hd_mpi_recent_site recent[HD_MPI_RECENT_SITES];
     hd_map site_index, peer_index; /* to pointers to records */
     hd_map charged;                /* from a record to the time of the samples in its timed calls */
@@ -76,16 +80,24 @@ typedef int hd_mpi_passer(heddle_mpi_call *call);
 
 hd_mpi_outcome hd_mpi_tally_slowly(heddle_mpi_call *call, hd_mpi_passer *pass);
 
+/* The record of a quick site that was used lately. NULL if the call must be counted slowly. */
+static HD_ALWAYS_INLINE hd_mpi_site_record *
+hd_mpi_quick_site(hd_mpi_tallies *own, heddle_mpi_function function, uintptr_t site)
+{
+    if (HD_UNLIKELY(!own || atomic_load_explicit(&hd_process_paused, memory_order_relaxed)))
+        return NULL;
+    const hd_mpi_recent_site *recent = hd_mpi_recent(own, site);
+    return HD_LIKELY(recent->key == hd_mpi_site_key(function, site) && recent->record->quick)
+               ? recent->record
+               : NULL;
+}
+
 /* Counts and times the call, which `pass` hands to the tools below. */
-static inline __attribute__((always_inline)) hd_mpi_outcome hd_mpi_tally(heddle_mpi_call *call,
-                                                                         hd_mpi_passer *pass)
+static HD_ALWAYS_INLINE hd_mpi_outcome hd_mpi_tally(heddle_mpi_call *call, hd_mpi_passer *pass)
 {
     hd_mpi_tallies *own = hd_mpi_own_tallies;
-    if (HD_UNLIKELY(!own || atomic_load_explicit(&hd_process_paused, memory_order_relaxed)))
-        return hd_mpi_tally_slowly(call, pass);
-    const hd_mpi_recent_site *recent = hd_mpi_recent(own, call->site);
-    hd_mpi_site_record *record = recent->record;
-    if (HD_UNLIKELY(recent->key != hd_mpi_site_key(call->function, call->site) || !record->quick))
+    hd_mpi_site_record *record = hd_mpi_quick_site(own, call->function, call->site);
+    if (HD_UNLIKELY(!record))
         return hd_mpi_tally_slowly(call, pass);
     record->calls++;
     atomic_store_explicit(&own->sampled, record, memory_order_relaxed);

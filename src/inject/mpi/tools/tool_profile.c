@@ -5,7 +5,7 @@
 #include "inject/mpi/state/comms.h"
 #include "inject/mpi/state/requests.h"
 #include "inject/mpi/state/volume.h"
-#include "inject/mpi/tools/tally.h"
+#include "inject/mpi/tools/profile.h"
 #include "inject/sample/sampler.h"
 
 /* Of a request that has bytes to charge later: a receive or read, or any persistent one. */
@@ -86,21 +86,23 @@ static int on_volume(heddle_mpi_call *call, void *state)
     return done.error;
 }
 
+void hd_mpi_profile_charge_send(hd_mpi_site_record *record, int count, heddle_mpi_handle datatype,
+                                int dest, heddle_mpi_handle comm)
+{
+    uint64_t bytes = dest == hd_mpi.PROC_NULL ? 0 : hd_mpi_bytes_of(count, datatype);
+    hd_mpi_tally_message(record, bytes);
+    hd_mpi_tally_peer(hd_mpi_world_rank(hd_mpi_comm_find(comm), dest), false, bytes);
+}
+
 /* on_volume() without its general questions, for the calls whose latency matters most. */
 static int on_send(heddle_mpi_call *call, void *state)
 {
     (void)state;
     hd_mpi_outcome done = hd_mpi_tally(call, heddle_mpi_next);
-    if (!done.record)
-        return done.error;
-    int dest = call->args.Send.dest;
-    uint64_t bytes = dest == hd_mpi.PROC_NULL
-                         ? 0
-                         : hd_mpi_bytes_of(call->args.Send.count, call->args.Send.datatype);
-    hd_mpi_tally_message(done.record, bytes);
-    hd_mpi_tally_peer(hd_mpi_world_rank(hd_mpi_comm_find(call->args.Send.comm), dest), false,
-                      bytes);
-    return 0;
+    if (done.record)
+        hd_mpi_profile_charge_send(done.record, call->args.Send.count, call->args.Send.datatype,
+                                   call->args.Send.dest, call->args.Send.comm);
+    return done.error;
 }
 
 static int on_receive(heddle_mpi_call *call, void *state)
@@ -130,6 +132,13 @@ static int on_nonblocking_receive(heddle_mpi_call *call, void *state)
         hd_mpi_request_attach(&requests, call,
                               &(pending_charge){.site = call->site, .function = call->function});
     return 0;
+}
+
+void hd_mpi_profile_expect(uintptr_t site, uintptr_t variable)
+{
+    pending_charge *pending = hd_mpi_request_add_receive(&requests, variable);
+    if (pending)
+        *pending = (pending_charge){.site = site, .function = HEDDLE_MPI_Irecv};
 }
 
 static int on_persistent(heddle_mpi_call *call, void *state)
@@ -179,6 +188,12 @@ static bool charges_later(const heddle_mpi_description *function)
 {
     return wrapper_for(function) == on_persistent ||
            wrapper_for(function) == on_nonblocking_receive;
+}
+
+bool hd_mpi_profile_only_counts(heddle_mpi_function function)
+{
+    return wrapper_for(&hd_mpi_descriptions[function]) == on_plain &&
+           function != HEDDLE_MPI_Pcontrol;
 }
 
 static void count_untimed(const heddle_mpi_call *call, void *state)

@@ -2,7 +2,7 @@
 #include "inject/fault/crash.h"
 #include "inject/fault/snapshot.h"
 #include "inject/mpi/entry/python.h"
-#include "inject/mpi/entry/tool.h"
+#include "inject/mpi/tools/recent.h"
 
 /* A fork gives the thread a new hd_thread, and so a new ring. */
 static _Thread_local struct {
@@ -16,16 +16,9 @@ static inline int remember(heddle_mpi_call *call, int peer, int tag)
         own.thread = hd_thread_self;
         own.ring = own.thread ? hd_recent_calls(own.thread) : NULL;
     }
-    hd_recent_record *ring = own.ring;
-    if (HD_LIKELY(ring)) {
-        hd_recent_call *latest = &ring->calls[ring->latest % HD_RECENT_CALLS];
-        if (latest->site == call->site && latest->function == call->function &&
-            latest->peer == peer && latest->tag == tag)
-            latest->repeats += latest->repeats < UINT32_MAX;
-        else
-            ring->calls[++ring->latest % HD_RECENT_CALLS] = (hd_recent_call){
-                call->site, peer, tag, call->function, 1, hd_python_site_frame(call->site)};
-    }
+    if (HD_LIKELY(own.ring))
+        hd_mpi_remember(own.ring, call->function, call->site, peer, tag,
+                        hd_python_site_frame(call->site));
     return hd_mpi_jump_to_next(call);
 }
 

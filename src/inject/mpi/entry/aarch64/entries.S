@@ -1,5 +1,5 @@
 /* The exported MPI names. Each has a slot, numbered in the order of entries.inc. A slot whose route
- * is set jumps straight there; the others go to hd_mpi_dispatch. See entry.h. */
+ * is set jumps straight there; the others go to one of hd_mpi_ways. See entry.h. */
 #include "core/os/linux/aarch64/assembly.h"
 
     .text
@@ -68,7 +68,14 @@ hd_mpi_entries_end:
     cbz w16, 2f
 1:  stp x6, x7, [sp, #16]
     mov x6, x9
+    .ifc \dispatch, hd_mpi_dispatch
+    adrp x16, hd_mpi_ways
+    add x16, x16, :lo12:hd_mpi_ways
+    ldr x16, [x16, x9, lsl #3]
+    blr x16
+    .else
     bl \dispatch
+    .endif
     fmov d0, x1 /* an hd_mpi_result comes back in x0 and x1 */
     .cfi_remember_state
     leave_frame

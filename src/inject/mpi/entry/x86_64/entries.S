@@ -1,5 +1,5 @@
 /* The exported MPI names. Each has a slot, numbered in the order of entries.inc. A slot whose route
- * is set jumps straight there; the others go to hd_mpi_dispatch. See entry.h. */
+ * is set jumps straight there; the others go to one of hd_mpi_ways. See entry.h. */
 
     .text
     .set slot, 0
@@ -58,7 +58,12 @@ hd_mpi_entries_end:
     je 2f
 1:  pushq %r11
     .cfi_adjust_cfa_offset 8
+    .ifc \dispatch, hd_mpi_dispatch
+    leaq hd_mpi_ways(%rip), %r10
+    call *(%r10, %r11, 8)
+    .else
     call \dispatch
+    .endif
     popq %r11
     .cfi_adjust_cfa_offset -8
     ret
