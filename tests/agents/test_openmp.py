@@ -39,6 +39,13 @@ def test_tasks_hang_under_their_makers(cc, flags):
     check_leaves(record(program(cc, *flags), "tasks"), is_whole_recursion)
 
 
+@pytest.mark.parametrize("case", ["loops", "tasks"])
+def test_a_team_of_one_has_the_same_paths(case):
+    recording = record(program("gcc"), case, env={"OMP_NUM_THREADS": "1"})
+    check_leaves(recording, is_whole_recursion if case == "tasks" else starts_once_at_main)
+    assert not any("GOMP_" in name for path in folded(recording) if path[-1] == "leaf" for name in path)
+
+
 def test_code_of_gcc_runs_on_libomp():
     libomp = execute("ldd", program("clang")).stdout.split("libomp.so.5 => ")[1].split()[0]
     recording = record(program("gcc"), "tasks", env={"LD_PRELOAD": libomp})

@@ -27,7 +27,8 @@ typedef struct {
     const void *subject;  /* the lock, or the agent's name for the task */
     const char *function; /* shown above the wait, or NULL */
     hd_stance stance;
-    bool in_runtime; /* the frame is the runtime's, not one of heddle's wrappers */
+    bool in_runtime;  /* the frame is the runtime's, not one of heddle's wrappers */
+    bool is_in_place; /* the work has no origin, as it runs right below the code that made it */
 } hd_scope;
 
 typedef struct {

@@ -82,12 +82,24 @@ static void append(hd_sample *sample, hd_frame frame)
         *added = (hd_stack_frame){.frame = frame};
 }
 
+/* Removes the runtime's frames between work that runs in place and the code that made it. */
+static void join_to_maker(hd_sample *sample, const open_scope *open)
+{
+    uint32_t outside = frames_outside(sample, open), first = outside;
+    while (first > 0 &&
+           hd_agent_of_frame(sample->frames[first - 1].frame, sample->frames[first - 1].address))
+        first--;
+    hd_sample_splice(sample, first, outside - first, 0);
+}
+
 /* Removes the frames outside the innermost task, and returns its origin. A worker may wait inside
  * a task that it has finished. */
 static heddle_origin enter_task(hd_sample *sample, const hd_activity *activity, open_scope open,
                                 uint32_t depth, bool waits)
 {
     for (; open.cfa; open = next_scope(sample, activity, &depth)) {
+        if (open.scope.is_in_place)
+            join_to_maker(sample, &open);
         if (!open.scope.origin)
             continue;
         uint32_t outside = frames_outside(sample, &open);

@@ -29,12 +29,13 @@ const hd_binding *hd_gomp_bind(uintptr_t caller)
     return hd_bind(&runtime, caller, enclosing);
 }
 
-void hd_gomp_run(const hd_binding *gomp, hd_outlined body, void *data, heddle_origin origin)
+void hd_gomp_run(const hd_binding *gomp, hd_outlined body, void *data, heddle_origin origin,
+                 bool is_in_place)
 {
     const hd_binding *outer = enclosing;
     enclosing = gomp;
     hd_scope_mark mark;
-    hd_scope_enter(&mark, (hd_scope){.origin = origin});
+    hd_scope_enter(&mark, (hd_scope){.origin = origin, .is_in_place = is_in_place});
     body(data);
     hd_scope_leave(&mark);
     enclosing = outer;

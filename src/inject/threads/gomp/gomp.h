@@ -57,6 +57,7 @@
     X(omp_unset_lock_)                               \
     X(omp_unset_nest_lock)                           \
     X(omp_unset_nest_lock_)                          \
+    X(omp_get_max_threads)                           \
     X(omp_get_cancellation)
 
 enum {
@@ -71,8 +72,9 @@ typedef void (*hd_outlined)(void *data);
 
 const hd_binding *hd_gomp_bind(uintptr_t caller);
 
-/* Runs a region's or task's body under its origin. */
-void hd_gomp_run(const hd_binding *gomp, hd_outlined body, void *data, heddle_origin origin);
+/* Runs a region's or task's body under its origin, or in place. */
+void hd_gomp_run(const hd_binding *gomp, hd_outlined body, void *data, heddle_origin origin,
+                 bool is_in_place);
 
 static inline bool hd_gomp_is_watched(const hd_binding *gomp)
 {

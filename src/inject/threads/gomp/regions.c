@@ -9,6 +9,7 @@ typedef struct region {
     hd_outlined body;
     void *data;
     heddle_origin origin;
+    bool is_in_place;
     hd_scope_mark *master_mark; /* of the call that ends with the region */
 
     /* Only for regions that GOMP_parallel_end ends. */
@@ -20,16 +21,26 @@ static void run_region(void *data)
 {
     const region *own = data;
     uintptr_t master_anchor = (uintptr_t)own->master_mark;
-    hd_gomp_run(own->gomp, own->body, own->data, own->origin);
+    hd_gomp_run(own->gomp, own->body, own->data, own->origin, own->is_in_place);
     /* What remains of the master's call is the barrier at the end. */
     hd_scope *call = hd_scope_top();
     if (call && call->anchor == master_anchor)
         call->stance = HD_WAITS_FOR_TEAM;
 }
 
-static void begin(region *own, hd_scope_mark *mark)
+/* `threads` is what the program asked for, or 0. */
+static bool has_no_workers(const hd_binding *gomp, unsigned threads)
 {
-    own->origin = hd_origin_here();
+    typedef int query(void);
+    query *usual = (query *)gomp->functions[HD_ID_omp_get_max_threads];
+    return threads == 1 || (threads == 0 && usual && usual() == 1);
+}
+
+/* An origin costs a walk of the stack, which a team of one can do without. */
+static void begin(region *own, hd_scope_mark *mark, unsigned threads)
+{
+    own->is_in_place = !hd_scope_top() && has_no_workers(own->gomp, threads);
+    own->origin = own->is_in_place ? 0 : hd_origin_here();
     own->master_mark = mark;
     hd_scope_enter(mark, (hd_scope){.stance = HD_WORKS});
 }
@@ -53,7 +64,7 @@ static void end(const region *own)
         }                                                                        \
         region own = {.gomp = gomp, .body = body, .data = data};                 \
         hd_scope_mark mark;                                                      \
-        begin(&own, &mark);                                                      \
+        begin(&own, &mark, threads);                                             \
         HD_GOMP_REAL(gomp, name)(run_region, &own, __VA_ARGS__);                 \
         end(&own);                                                               \
     }
@@ -86,7 +97,7 @@ HD_GOMP_WRAPPER(unsigned, GOMP_parallel_reductions, hd_outlined body, void *data
         return HD_GOMP_REAL(gomp, GOMP_parallel_reductions)(body, data, threads, flags);
     region own = {.reductions = *(void **)data, .gomp = gomp, .body = body, .data = data};
     hd_scope_mark mark;
-    begin(&own, &mark);
+    begin(&own, &mark, threads);
     threads = HD_GOMP_REAL(gomp, GOMP_parallel_reductions)(run_region, &own, threads, flags);
     end(&own);
     return threads;

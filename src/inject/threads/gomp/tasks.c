@@ -56,7 +56,7 @@ static void run_task(void *data)
         memcpy(arguments, head->known, head->written * sizeof *head->known);
     if (hd_activity_self)
         hd_activity_self->tasks_run++;
-    hd_gomp_run(head->gomp, head->body, arguments, head->origin);
+    hd_gomp_run(head->gomp, head->body, arguments, head->origin, false);
     hd_origin_release(head->origin);
 }
 
