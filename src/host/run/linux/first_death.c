@@ -26,6 +26,7 @@ static GSList *watching;
 static hd_held first;
 static bool any_died, is_known;
 static _Atomic int watchers;
+static int job_ranks; /* 0 until one is seen */
 
 static bool died_unseen(const watched *process)
 {
@@ -99,6 +100,7 @@ static bool visit(const hd_live_segment *live, G_GNUC_UNUSED void *context)
     if (!live->is_alive || segment->ranks < 2 || watchers >= WATCHERS_MAX ||
         !hd_live_path(g_getenv(HD_VARIABLE_LIVE), segment, path, sizeof path))
         return false;
+    job_ranks = MAX(job_ranks, segment->ranks);
     size_t lifeline_at = hd_live_lifeline_offset(live);
     if (lifeline_at && g_hash_table_add(known, g_strdup(path)))
         start_watcher(path, lifeline_at);
@@ -108,7 +110,9 @@ static bool visit(const hd_live_segment *live, G_GNUC_UNUSED void *context)
 void hd_first_death_watch(uint64_t run_id)
 {
     static uint64_t looks;
-    if (++looks < EAGER_LOOKS || looks % LATER_LOOKS_EVERY == 0)
+    /* A look takes a processor from a rank, so eager ones end once all ranks are watched. */
+    bool lacks_ranks = !job_ranks || watchers < job_ranks;
+    if ((++looks < EAGER_LOOKS && lacks_ranks) || looks % LATER_LOOKS_EVERY == 0)
         hd_live_each(g_getenv(HD_VARIABLE_LIVE), run_id, visit, NULL);
 }
 
