@@ -65,8 +65,8 @@ def test_a_wait_lands_on_the_late_ranks_extra_work(mpi, pattern):
     assert top["function"] == "extra_work"
     assert "extra_work" in Path(top["file"]).read_text().splitlines()[top["line"] - 1]
     assert finding["saving_seconds"] == pytest.approx(job.waited / 2, rel=0.2)
-    assert job.summary.index("Parallel efficiency") < job.summary.index("Imbalance: rank 1")
-    assert job.summary.index("Imbalance") < job.summary.index("Where the time went")
+    assert job.summary.index("This job could be") < job.summary.index("Imbalance: rank 1")
+    assert job.summary.index("Imbalance") < job.summary.index("Parallel efficiency") < job.summary.index("Where the time went")
 
 
 @pytest.mark.parametrize("mpi, pattern", [(MPICH, "halo"), (OPEN_MPI, "halo+allreduce"),

@@ -65,7 +65,7 @@ CHOSEN_LINE = '#source [aria-selected="true"]'
 
 def test_leads_with_the_answer(page):
     page.open(solver())
-    assert "smooth takes 50.0% of the time" in page.text("h1")
+    assert page.text("h1") == report("solver.heddle")["verdict"]["headline"] and "most of all in smooth" in page.text("h1")
     assert page.text("#total") == "8.00 s in all"
     assert page.text(CHOSEN_CALL) == "4.00 s 50.0% 50.0% smooth solve.c:8"
     assert page.text(CHOSEN_LINE) == "3.20 s 40.0% 40.0% 8 u[i] = f(i);"

@@ -45,6 +45,7 @@ class Spell:
     idle: float = 0
     physical: object = None
     samples: int = None
+    cpu: float = None  # seconds on a processor; by default all, unless it is blocked
 
 
 def frames(path):
@@ -70,10 +71,11 @@ def nanoseconds(seconds):
     return round(seconds * 1e9)
 
 
-def finding(kind, ranks, message, stack=(), related=(), waits_for=None):
+def finding(kind, ranks, message, stack=(), related=(), waits_for=None, saving=0, cure=None, settings=()):
     """`stack` is a path, root first."""
     listed = [[encoded(f.name), encoded(f.file), f.line] for f in reversed(frames(stack))]
-    return [kind, ranks, encoded(message), {"stack": listed, "related": list(related), "waits_for": waits_for}]
+    return [kind, ranks, encoded(message), {"stack": listed, "related": list(related), "waits_for": waits_for,
+                                            "saving_ns": nanoseconds(saving), "cure": cure, "settings": list(settings)}]
 
 
 class Known:
@@ -98,7 +100,7 @@ class Known:
             samples = round(spell.seconds * 1000) * running if spell.samples is None else spell.samples
             path, time = self._path(spell.path), nanoseconds(spell.seconds)
             costs.append([path, self._path(spell.physical) if spell.physical else path, spell.state,
-                          time, time * running, nanoseconds(spell.idle), samples])
+                          time, time * running if spell.cpu is None else nanoseconds(spell.cpu), nanoseconds(spell.idle), samples])
             end += spell.seconds
             count = round(end / self.bin_seconds) - len(bins)
             bins += [[len(costs) - 1, FULL_BIN, FULL_BIN * running]] * count
@@ -118,7 +120,8 @@ class Known:
         return self
 
     def write(self, path="known.heddle", findings=(), notices=(), traffic=(), **overrides):
-        """`traffic` holds rows of sender, receiver, messages and bytes."""
+        """`traffic` holds rows of sender, receiver, messages and bytes. With `judged=1` the processes have ended,
+        and have the loads and accounts that the rules need."""
         content = {**self.content, "paths": list(self.paths), "findings": list(findings),
                    "notices": [encoded(notice) for notice in notices], **overrides}
         execute(BUILD / "tests" / "make_recording", path, input=json.dumps(content), timeout=600)

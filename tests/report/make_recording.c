@@ -1,5 +1,7 @@
 /* make_recording PATH writes a recording whose content is the JSON on stdin, as known.py builds it.
  * Texts are percent-encoded, so that they can hold any bytes. */
+#include "host/account/accounting.h"
+#include "host/blame/efficiency.h"
 #include "host/report/json.h"
 #include "host/store/thread_codec.h"
 #include "host/store/writer.h"
@@ -78,8 +80,20 @@ static void add_cost(hd_job *job, hd_process *process, hd_cost cost, uint64_t co
         hd_costs_append(job->costs, &cost);
 }
 
+static void add_rules_facts(const hd_job *job, hd_process *process, const GArray *threads)
+{
+    g_auto(hd_accountant) accountant = hd_accountant_for(job);
+    process->ending = HD_ENDING_EXIT;
+    process->load = hd_load_of(accountant.roles, threads, NULL);
+    for (guint t = 0; t < threads->len; t++) {
+        hd_time_account account =
+            hd_account_of_costs(&accountant, g_array_index(threads, hd_thread_profile, t).costs);
+        hd_time_account_add(&process->account, &account);
+    }
+}
+
 /* The process stands for `copies` equal ranks in a row. */
-static void add_process(hd_writer *writer, hd_job *job, const json_t *content)
+static void add_process(hd_writer *writer, hd_job *job, const json_t *content, bool is_judged)
 {
     g_autoptr(GArray) threads = hd_thread_profiles_new();
     const json_t *thread;
@@ -96,6 +110,8 @@ static void add_process(hd_writer *writer, hd_job *job, const json_t *content)
         for (guint i = 0; i < costs->len; i++)
             add_cost(job, &process, *hd_cost_at(costs, i), copies);
     }
+    if (is_judged)
+        add_rules_facts(job, &process, threads);
     process.step = process.rank != HD_NO_RANK;
     g_autoptr(GByteArray) packed = hd_threads_pack(threads);
     for (; copies--; process.rank++) {
@@ -113,7 +129,12 @@ static hd_finding *finding_of(const json_t *content)
     const char *awaited =
         json_string_value(json_object_get(json_array_get(content, 3), "waits_for"));
     finding->waits_for = awaited ? hd_rank_set_parse("waits_for", awaited, NULL) : NULL;
+    finding->saving_seconds = (double)number(json_array_get(content, 3), "saving_ns") / 1e9;
+    finding->cure =
+        g_strdup(json_string_value(json_object_get(json_array_get(content, 3), "cure")));
     const json_t *entry;
+    for (size_t i = 0; (entry = element(json_array_get(content, 3), "settings", i)); i++)
+        hd_finding_add_setting(finding, text_at(entry, 0), text_at(entry, 1));
     for (size_t i = 0; (entry = element(json_array_get(content, 3), "stack", i)); i++)
         hd_named_stack_append(finding->stack, text_at(entry, 0), text_at(entry, 1),
                               number_at(entry, 2));
@@ -132,7 +153,7 @@ static void add_content(hd_writer *writer, const json_t *content)
     add_paths(job->paths, content);
     const json_t *entry;
     for (size_t i = 0; (entry = element(content, "processes", i)); i++)
-        add_process(writer, job, entry);
+        add_process(writer, job, entry, number(content, "judged"));
     for (size_t i = 0; (entry = element(content, "findings", i)); i++)
         g_ptr_array_add(job->findings, finding_of(entry));
     for (size_t i = 0; (entry = element(content, "notices", i)); i++)

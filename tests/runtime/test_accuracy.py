@@ -145,7 +145,7 @@ def test_ten_thousand_frames_of_recursion():
 
 def test_a_long_chain_of_calls_fits_a_log():
     said = heddle("run", "python3", "-c", "import json; [json.loads(json.dumps([1] * 99)) for _ in range(9999)]").stderr
-    assert "call path" in said and max(map(len, said.splitlines())) < 300
+    assert "call path" in said and max(map(len, said.splitlines())) <= 120
 
 
 @pytest.mark.timed

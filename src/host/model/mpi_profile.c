@@ -78,3 +78,10 @@ hd_mpi_tally hd_mpi_profile_total(const hd_mpi_profile *profile)
         add_tally(&total, &hd_mpi_profile_row(profile, i)->total);
     return total;
 }
+
+bool hd_mpi_starts_or_ends(heddle_mpi_function function)
+{
+    return function == HEDDLE_MPI_Init || function == HEDDLE_MPI_Init_thread ||
+           function == HEDDLE_MPI_Session_init || function == HEDDLE_MPI_Finalize ||
+           function == HEDDLE_MPI_Session_finalize;
+}

@@ -38,6 +38,9 @@ void hd_mpi_profile_sort(hd_mpi_profile *profile);
 /* A sorted profile with a row for each function. */
 hd_mpi_profile *hd_mpi_profile_by_function(const hd_mpi_profile *profile);
 
+/* True for MPI_Init, MPI_Finalize and their like. */
+bool hd_mpi_starts_or_ends(heddle_mpi_function function);
+
 /* The sum of all rows. */
 hd_mpi_tally hd_mpi_profile_total(const hd_mpi_profile *profile);
 

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define BRIEF_RELATED 4
+#define BRIEF_RELATED_OF_ADVICE 1
 #define STACK_END_ROWS 32
 
 #define FRAME(stack, index) (&g_array_index(stack, hd_named_frame, index))
@@ -69,6 +70,27 @@ static void add_brief_row(hd_text_table *table, const hd_finding *entry, const c
     hd_text_table_take(table, frame ? hd_place(frame->file, frame->line) : g_strdup(""));
 }
 
+/* A fault's message says what there is to do, unless the cure is in the way the job is started. */
+static void print_cure(const hd_text *text, const hd_finding *finding)
+{
+    const char *cure = hd_finding_cure(finding);
+    if (!hd_finding_is_advice(finding) && finding->kind != HD_FINDING_LAUNCH)
+        return;
+    if (cure)
+        hd_text_line(text, HD_STYLE_ACCENT, "  Cure: %s", cure);
+    g_autoptr(GString) command = g_string_new("export");
+    bool is_in_cure = true;
+    for (guint i = 0; i < finding->settings->len; i++) {
+        const hd_setting *setting = &g_array_index(finding->settings, hd_setting, i);
+        g_autofree char *value = hd_shell_words((char *[]){setting->value, NULL});
+        g_autofree char *assignment = g_strconcat(setting->name, "=", value, NULL);
+        is_in_cure &= cure && strstr(cure, assignment);
+        g_string_append_printf(command, " %s", assignment);
+    }
+    if (!is_in_cure)
+        hd_text_line(text, HD_STYLE_ACCENT, "    %s", command->str);
+}
+
 void hd_print_finding_briefly(const hd_text *text, const hd_finding *finding)
 {
     static const hd_column columns[] = {{NULL, HD_COLUMN_TEXT},
@@ -78,14 +100,16 @@ void hd_print_finding_briefly(const hd_text *text, const hd_finding *finding)
     print_message(text, finding);
     g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     add_brief_row(table, finding, NULL);
-    for (guint i = 0; i < MIN(finding->related->len, BRIEF_RELATED); i++) {
+    guint most = hd_finding_is_advice(finding) ? BRIEF_RELATED_OF_ADVICE : BRIEF_RELATED;
+    for (guint i = 0; i < MIN(finding->related->len, most); i++) {
         const hd_finding *related = g_ptr_array_index(finding->related, i);
         add_brief_row(table, related, related->message);
     }
     hd_text_table_print(table, text);
-    if (finding->related->len > BRIEF_RELATED)
+    if (finding->related->len > most)
         hd_text_line(text, HD_STYLE_FAINT, "  and %s",
-                     hd_count_of(finding->related->len - BRIEF_RELATED, "more stack").text);
+                     hd_count_of(finding->related->len - most, "more stack").text);
+    print_cure(text, finding);
 }
 
 static void print_labelled_stack(const hd_text *text, const hd_finding *entry, const char *message)
@@ -106,6 +130,7 @@ void hd_print_finding(const hd_text *text, const hd_finding *finding)
         const hd_finding *related = g_ptr_array_index(finding->related, i);
         print_labelled_stack(text, related, related->message);
     }
+    print_cure(text, finding);
 }
 
 static guint end_of_repeats(const hd_named_stack *stack, guint start)
@@ -140,8 +165,14 @@ void hd_print_stack(const hd_text *text, const hd_named_stack *stack)
 
 void hd_print_notice(const hd_text *text, const char *notice)
 {
-    g_autofree char *line = g_strdelimit(g_strdup(notice), "\n", ' ');
-    hd_text_line(text, HD_STYLE_PLAIN, "Note: %s", line);
+    g_autofree char *whole = g_strdelimit(g_strconcat("Note: ", notice, NULL), "\n", ' ');
+    /* One that is too long breaks best between its cause and its cure. */
+    const char *cure =
+        text->width && (int)strlen(whole) > text->width ? strchr(notice, '\n') : NULL;
+    size_t end = cure ? strlen("Note: ") + (size_t)(cure - notice) : strlen(whole);
+    hd_text_line(text, HD_STYLE_PLAIN, "%.*s", (int)end, whole);
+    if (cure)
+        hd_text_line(text, HD_STYLE_PLAIN, "  %s", whole + end + 1);
 }
 
 json_t *hd_json_stack(const hd_named_stack *stack)

@@ -4,7 +4,7 @@
 #include "host/report/json.h"
 #include "host/report/text/text.h"
 
-/* The message, then a line for the culprit and for each related stack:
+/* The message, a line for the culprit and for each related stack, and for advice its cure:
  *     Deadlock on MPI_COMM_WORLD: rank 2 never entered collective 4.
  *       rank 2                                 exchange  halo.c:42
  *       ranks 0-1,3  waiting in MPI_Allreduce  residual  solve.c:118 */

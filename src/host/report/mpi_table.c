@@ -22,9 +22,17 @@ void hd_mpi_print_heading(const hd_report *report, const hd_text *text,
     if (!hd_mpi_read_names(report->recording, &names))
         return;
     hd_mpi_tally total = hd_mpi_profile_total(profile);
-    hd_text_line(text, HD_STYLE_STRONG, "MPI (%s %s): %s, %s, %s%s", names.implementation,
+    uint64_t edge_ns = 0;
+    for (guint i = 0; i < profile->rows->len; i++) {
+        const hd_mpi_tally *tally = &hd_mpi_profile_row(profile, i)->total;
+        edge_ns += hd_mpi_starts_or_ends(tally->function) ? tally->time_ns : 0;
+    }
+    g_autofree char *edges = edge_ns ? g_strdup_printf(", of which %s to start and end MPI",
+                                                       hd_nanoseconds(edge_ns).text)
+                                     : g_strdup("");
+    hd_text_line(text, HD_STYLE_STRONG, "MPI (%s %s): %s, %s, %s%s%s", names.implementation,
                  names.version, hd_count_of(total.calls, "call").text, hd_bytes(total.bytes).text,
-                 hd_nanoseconds(total.time_ns).text,
+                 hd_nanoseconds(total.time_ns).text, edges,
                  hd_filter_has_window(&report->filter) ? ", over the whole run" : "");
 }
 

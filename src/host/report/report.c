@@ -1,5 +1,6 @@
 #include "host/report/report.h"
 
+#include "host/account/accounting.h"
 #include "host/advice/advice.h"
 #include "host/model/job_step.h"
 #include "host/query/outline.h"
@@ -72,6 +73,16 @@ bool hd_report_verdict(const hd_report *report, hd_verdict *verdict, GError **er
         return false;
     *verdict = recording->step ? hd_job_step_at(recording->whole->job, recording->step)->verdict
                                : report->job->verdict;
+    return true;
+}
+
+bool hd_report_account(const hd_report *report, hd_time_account *account, GError **error)
+{
+    if (!hd_filter_has_window(&report->filter))
+        return hd_chosen_account(report->recording, &report->filter, account, error);
+    /* Only a sampled metric takes a period, so the costs are already cut to it. */
+    g_auto(hd_accountant) accountant = hd_accountant_for(report->job);
+    *account = hd_account_of_costs(&accountant, report->costs);
     return true;
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     double least_share;      /* text leaves out rows below this part of the total */
     double waiting_weight;   /* see hd_waiting_weight */
     const char *function;    /* --function, or NULL */
+    int room; /* in the summary: the lines that are left for a section's turn, if positive */
 } hd_report;
 
 /* The recording must outlive the report. */
@@ -33,6 +34,9 @@ const GPtrArray *hd_report_findings(const hd_report *report, GError **error);
 
 /* What else the rules concluded. They run for this too. */
 bool hd_report_verdict(const hd_report *report, hd_verdict *verdict, GError **error);
+
+/* The account of the chosen ranks and period, whatever the metric. */
+bool hd_report_account(const hd_report *report, hd_time_account *account, GError **error);
 
 /* A cost in the report's unit, and the title for a column of such. */
 hd_figure hd_report_amount(const hd_report *report, uint64_t amount);
@@ -68,12 +72,26 @@ typedef struct {
     bool takes_function;
 } hd_view;
 
-/* A part of the summary, and of the JSON of every view. Either hook may be NULL. Text that is not
- * empty gets a blank line after it. The summary must stay quick and fit a screen, so a section
- * loads no process's data and prints a few lines at most. */
+/* The order in which sections take their lines of the screen. Those of the first turn print what
+ * they must, and the others fit their tables to the report's `room`. */
+typedef enum {
+    HD_TURN_FIXED,
+    HD_TURN_MPI,
+    HD_TURN_LINES,
+    HD_TURN_PATHS,
+    HD_TURN_LAST,
+    HD_TURNS,
+} hd_turn;
+
+/* A part of the summary, and of the JSON of every view. Either hook may be NULL. The summary must
+ * stay quick and fit a screen, so a section loads no process's data and prints a few lines at most.
+ */
 typedef struct {
     hd_text_hook *text;
     hd_json_hook *json; /* may replace the null of "mpi" or "efficiency" */
+    bool opens_group;   /* A blank line comes before the next text, be it its own or not. */
+    hd_turn turn;
+    int least_lines; /* what earlier turns must leave for it */
 } hd_section;
 
 /* `heddle export --format NAME`. */

@@ -6,8 +6,9 @@
 #include "host/report/text/source.h"
 #include "host/report/text/text_table.h"
 
-#define USUAL_LINES 4
-#define LINES_BESIDE_FINDINGS 2
+#define MOST_ROWS 3
+/* The call paths say more, so the lines take only a part of the room that is left for both. */
+#define PART_OF_ROOM 2
 
 static int heaviest_first(gconstpointer left, gconstpointer right, gpointer context)
 {
@@ -36,11 +37,14 @@ static bool print_lines(const hd_report *report, const hd_text *text, G_GNUC_UNU
                                         {NULL, HD_COLUMN_NUMBER},
                                         {NULL, HD_COLUMN_PLACE},
                                         {NULL, HD_COLUMN_TEXT}};
+    int most = MIN(report->room / PART_OF_ROOM, MOST_ROWS);
+    if (most < 1)
+        return true;
     const hd_paths *paths = report->job->paths;
     g_autoptr(GArray) totals = hd_own_line_totals(paths, report->costs, &report->filter);
     g_array_sort_with_data(totals, heaviest_first, (gpointer)report);
     g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
-    guint rows = 0, most = report->job->findings->len ? LINES_BESIDE_FINDINGS : USUAL_LINES;
+    int rows = 0;
     for (guint i = 0; i < totals->len && rows < most; i++) {
         const hd_total *total = &g_array_index(totals, hd_total, i);
         if (total->self && hd_report_shows(report, total->self, total->self_running) &&
@@ -56,4 +60,4 @@ static bool print_lines(const hd_report *report, const hd_text *text, G_GNUC_UNU
     return true;
 }
 
-const hd_section hd_section_lines = {.text = print_lines};
+const hd_section hd_section_lines = {.text = print_lines, .turn = HD_TURN_LINES};

@@ -1,19 +1,50 @@
 /* The costliest MPI calls in the summary, and "mpi" in the JSON. */
 #include "core/format/mpi_table.h"
 #include "host/mpi/mpi_calls.h"
+#include "host/report/mpi_path_table.h"
 #include "host/report/mpi_table.h"
 
-#define ROWS_SHOWN 3
+#define MOST_ROWS 3
+
+/* Starting and ending MPI take long in any job, and would crowd out the calls that can change. */
+static hd_mpi_profile *costly_calls(const hd_report *report, const hd_mpi_profile *profile)
+{
+    double least_ns = report->least_share * (double)hd_costs_total(report->costs, HD_METRIC_TIME);
+    hd_mpi_profile *costly = hd_mpi_profile_new();
+    for (guint i = 0; i < profile->rows->len && costly->rows->len < MOST_ROWS; i++) {
+        const hd_mpi_row *row = hd_mpi_profile_row(profile, i);
+        if (!hd_mpi_starts_or_ends(row->total.function) && (double)row->total.time_ns >= least_ns)
+            hd_rank_set_add_all(hd_mpi_profile_add(costly, &row->total)->ranks, row->ranks);
+    }
+    return costly;
+}
+
+/* A table takes a line more than its rows. Behind a wrapper, the paths have the room first. */
+static bool print_calls(const hd_report *report, const hd_text *text, const hd_mpi_profile *profile,
+                        GError **error)
+{
+    g_autoptr(hd_mpi_profile) sites = costly_calls(report, profile);
+    g_autoptr(GArray) paths = hd_mpi_report_paths(report, error);
+    if (!paths)
+        return false;
+    int room = report->room - 1, path_rows = 0;
+    if (hd_mpi_paths_share_a_site(report->job->paths, paths)) {
+        path_rows = CLAMP(room - 1, 2, MIN((int)paths->len, MOST_ROWS));
+        room -= path_rows + 1;
+    }
+    hd_mpi_print_rows(report, text, sites, (guint)MAX(room - 1, path_rows ? 0 : 1));
+    hd_mpi_print_paths(report, text, paths, (guint)path_rows);
+    return true;
+}
 
 static bool print_text(const hd_report *report, const hd_text *text, GError **error)
 {
     g_autoptr(hd_mpi_profile) profile =
         hd_mpi_read_profile(report->recording, report->filter.ranks, error);
-    if (profile && profile->rows->len) {
-        hd_mpi_print_heading(report, text, profile);
-        hd_mpi_print_rows(report, text, profile, ROWS_SHOWN);
-    }
-    return profile;
+    if (!profile || !profile->rows->len)
+        return profile;
+    hd_mpi_print_heading(report, text, profile);
+    return print_calls(report, text, profile, error);
 }
 
 static json_t *sizes_json(const hd_mpi_tally *tally)
@@ -57,4 +88,4 @@ static bool add_json(const hd_report *report, json_t *root, GError **error)
     return true;
 }
 
-const hd_section hd_section_mpi = {.text = print_text, .json = add_json};
+const hd_section hd_section_mpi = {.text = print_text, .json = add_json, .turn = HD_TURN_MPI};

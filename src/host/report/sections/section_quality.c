@@ -45,9 +45,8 @@ static void print_samples(const hd_report *report, const hd_text *text)
     hd_text_line(text, HD_STYLE_FAINT, "%s", line->str);
 }
 
-static void print_next_step(const hd_report *report, const hd_text *text)
+static void print_next_step(const hd_report *report, const GPtrArray *findings, const hd_text *text)
 {
-    const GPtrArray *findings = report->job->findings;
     bool fault = findings->len && !hd_finding_is_advice(g_ptr_array_index(findings, 0));
     const char *views = report->job->ranks > 1 ? "tree  (or lines, callers, ranks)"
                                                : "tree  (or lines, callers, flat)";
@@ -59,9 +58,11 @@ static void print_next_step(const hd_report *report, const hd_text *text)
                  fault ? "findings" : views);
 }
 
-static bool print_quality(const hd_report *report, const hd_text *text,
-                          G_GNUC_UNUSED GError **error)
+static bool print_quality(const hd_report *report, const hd_text *text, GError **error)
 {
+    const GPtrArray *findings = hd_report_findings(report, error);
+    if (!findings)
+        return false;
     const GPtrArray *notices = report->job->notices;
     print_samples(report, text);
     for (guint i = 0; i < MIN(notices->len, MOST_NOTICES); i++)
@@ -69,7 +70,7 @@ static bool print_quality(const hd_report *report, const hd_text *text,
     if (notices->len > MOST_NOTICES)
         hd_text_line(text, HD_STYLE_PLAIN, "And %s: see --view findings.",
                      hd_count_of(notices->len - MOST_NOTICES, "more note").text);
-    print_next_step(report, text);
+    print_next_step(report, findings, text);
     return true;
 }
 

@@ -2,10 +2,12 @@
 #include "host/report/spread_rows.h"
 
 #define LEAST_SHARE 0.05
+#define USUAL_LINES 4
 
 static bool print_spread(const hd_report *report, const hd_text *text, GError **error)
 {
-    if (report->job->ranks < 2 || report->job->steps->len || !report->total)
+    if (report->job->ranks < 2 || report->job->steps->len || !report->total ||
+        report->room < USUAL_LINES)
         return true;
     hd_filter by_time = hd_filter_by_time(&report->filter);
     g_autoptr(GArray) ranks = hd_states_by_rank(report->recording, &by_time, error);
@@ -17,4 +19,4 @@ static bool print_spread(const hd_report *report, const hd_text *text, GError **
     return ranks != NULL;
 }
 
-const hd_section hd_section_spread = {.text = print_spread};
+const hd_section hd_section_spread = {.text = print_spread, .turn = HD_TURN_LAST};

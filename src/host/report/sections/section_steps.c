@@ -14,4 +14,4 @@ static bool add_steps(const hd_report *report, json_t *root, GError **error)
            json_object_set_new(root, "steps", hd_json_steps(report, error)) == 0;
 }
 
-const hd_section hd_section_steps = {.text = print_steps, .json = add_steps};
+const hd_section hd_section_steps = {.text = print_steps, .json = add_steps, .opens_group = true};

@@ -1,62 +1,178 @@
-/* How well the job used its ranks and threads. The advice follows among the findings. */
-#include "host/blame/chosen_load.h"
-#include "host/report/findings.h"
+/* The headline: how much shorter the job could be, or else where its time went. It never praises,
+ * since a job without a finding may be slow for a cause that no rule knows. */
+#include "core/base/attributes.h"
+#include "host/account/costliest.h"
 #include "host/report/report.h"
-#include "host/report/steps_table.h"
+#include "host/report/text/names.h"
 
-#define NOTABLY_PREEMPTED 0.1
-#define NOTABLE_OVERHEAD 0.2
+#define LEAST_NAMED_SHARE 0.15
+#define LONGEST_NAME 48
 
-static uint64_t scheduling_ns(const hd_call_tree *tree)
+static char *saving_headline(const hd_job *job, const GPtrArray *findings)
 {
-    uint64_t sum_ns = hd_call_tree_node(tree, 0)->by_state[HD_STATE_OVERHEAD];
-    for (hd_id id = 1; id < tree->nodes->len; id++) {
-        const hd_call_node *node = hd_call_tree_node(tree, id);
-        if (hd_site_function(tree->paths, node->site)->marker == HD_MARKER_OWN)
-            sum_ns -= MIN(sum_ns, node->by_state[HD_STATE_OVERHEAD]);
+    double saving = ((const hd_finding *)findings->pdata[0])->saving_seconds;
+    double wall = (double)job->wall_ns / HD_SECOND;
+    if (saving <= 0)
+        return g_strdup("This job loses time, but heddle cannot tell how much a cure would save.");
+    /* A cure changes what the others can still save, so no sum would be honest. */
+    bool has_more = findings->len > 1;
+    GString *line = g_string_new(NULL);
+    g_string_printf(line, "This job could be %.*f s shorter%s", saving < 10 ? 2 : 0, saving,
+                    has_more ? " by the first cure alone" : "");
+    if (saving < wall)
+        g_string_append_printf(line, ": %s in place of %s", hd_seconds(wall - saving).text,
+                               hd_seconds(wall).text);
+    return g_string_free(g_string_append(line, has_more ? ". The savings may overlap." : "."),
+                         FALSE);
+}
+
+static void append_use(GString *line, const hd_report *report, const hd_time_account *account, hd_time_use use, hd_id site)
+{
+    static const char *const words[HD_TIME_USES] = {"computing",
+                                                    "the kernel",
+                                                    "I/O",
+                                                    "MPI",
+                                                    "waiting for other threads",
+                                                    "the threading runtime",
+                                                    "waiting for a processor",
+                                                    "sleeping"};
+    g_string_append_printf(line, "to %s (%.0f%%)", words[use],
+                           100.0 * (double)account->ns[use] /
+                               (double)hd_time_account_total(account));
+    if (!site)
+        return;
+    const hd_paths *paths = report->job->paths;
+    const hd_site *where = hd_paths_site(paths, site);
+    g_autofree char *name = hd_bare_name(hd_site_name(paths, site), LONGEST_NAME);
+    g_autofree char *place = hd_place(hd_paths_file(paths, where->file), where->line);
+    g_string_append_printf(line, ", most of all in %s%s%s", name, *place ? " at " : "", place);
+}
+
+static hd_time_use heaviest_of(const double *weights)
+{
+    hd_time_use heaviest = 0;
+    for (hd_time_use use = 0; use < HD_TIME_USES; use++)
+        heaviest = weights[use] > weights[heaviest] ? use : heaviest;
+    return heaviest;
+}
+
+/* The costs of an exact metric hold no time. */
+static hd_id site_of(const hd_report *report, hd_time_use use)
+{
+    return report->metric->kind == HD_METRIC_SAMPLED ? hd_costliest_site(report->job, report->costs, use) : 0;
+}
+
+/* A pool of sleeping threads must not hide the work, so waits are weighted as in the tables. */
+static void append_main_uses(GString *line, const hd_report *report, const hd_time_account *account)
+{
+    double weights[HD_TIME_USES], whole = 0;
+    for (hd_time_use use = 0; use < HD_TIME_USES; use++) {
+        bool is_wait = use == HD_TIME_WAITING || use == HD_TIME_ASLEEP;
+        weights[use] = (double)account->ns[use] * (is_wait ? report->waiting_weight : 1);
+        whole += weights[use];
     }
-    return sum_ns;
+    if (whole <= 0)
+        return;
+    hd_time_use first = heaviest_of(weights);
+    hd_id site = site_of(report, first);
+    g_string_append(line, " The time went ");
+    append_use(line, report, account, first, site);
+    weights[first] = 0;
+    hd_time_use second = heaviest_of(weights);
+    if (weights[second] < LEAST_NAMED_SHARE * whole)
+        return;
+    hd_id work = second == HD_TIME_COMPUTING ? site_of(report, second) : 0;
+    g_string_append(line, ", and ");
+    append_use(line, report, account, second, work == site ? 0 : work);
 }
 
-static bool print_efficiency(const hd_report *report, const hd_text *text, GError **error)
+typedef struct {
+    char *headline; /* NULL where a fault leads */
+    double saving_seconds;
+    hd_verdict verdict;
+} summing_up;
+
+static bool sum_up(const hd_report *report, summing_up *result, GError **error)
 {
-    /* For a job that died or stuck, that is the answer to lead with. */
     const GPtrArray *findings = hd_report_findings(report, error);
-    if (!findings)
+    if (!findings || !hd_report_verdict(report, &result->verdict, error))
         return false;
-    if (findings->len > 0 && !hd_finding_is_advice(g_ptr_array_index(findings, 0)))
+    if (findings->len && hd_finding_is_advice(findings->pdata[0])) {
+        result->saving_seconds = ((const hd_finding *)findings->pdata[0])->saving_seconds;
+        result->headline = saving_headline(report->job, findings);
+    }
+    if (findings->len)
         return true;
-    hd_load load;
-    hd_efficiency efficiency;
-    if (!hd_chosen_load(report->recording, &report->filter, &load, error))
+    hd_time_account account;
+    if (!hd_report_account(report, &account, error))
         return false;
-    if (!hd_efficiency_of(&load, &efficiency))
-        return true;
-    hd_text_line(text, HD_STYLE_STRONG,
-                 "Parallel efficiency %.0f%% = load balance %.0f%% x communication %.0f%%",
-                 100 * efficiency.parallel, 100 * efficiency.load_balance,
-                 100 * efficiency.communication);
-    if (efficiency.preempted >= NOTABLY_PREEMPTED)
-        hd_text_line(
-            text, HD_STYLE_PLAIN,
-            "  Threads had no processor for %.0f%% of their time, which blurs these figures.",
-            100 * efficiency.preempted);
-    double overhead =
-        (double)scheduling_ns(report->tree) / ((double)load.workers * (double)load.runtime_ns);
-    if (overhead >= NOTABLE_OVERHEAD && report->filter.metric <= HD_METRIC_CPU)
-        hd_text_line(text, HD_STYLE_ADVICE,
-                     "  Making and scheduling work took %.0f%% of the time: see --view idle.",
-                     100 * MIN(overhead, 1));
+    static const char *const leads[] = {
+        [HD_VERDICT_NONE] = "No advice, as the job did not run to its end.",
+        [HD_VERDICT_TOO_FEW_SAMPLES] = "Too few samples for advice: run longer, or raise --rate.",
+        [HD_VERDICT_JUDGED] = "No cure to suggest."};
+    GString *line = g_string_new(leads[result->verdict.basis]);
+    gsize lead_length = line->len;
+    if (result->verdict.basis != HD_VERDICT_TOO_FEW_SAMPLES)
+        append_main_uses(line, report, &account);
+    result->headline =
+        g_string_free(g_string_append(line, line->len > lead_length ? "." : ""), FALSE);
     return true;
 }
 
-static bool add_efficiency(const hd_report *report, json_t *root, GError **error)
+static const char *words_for(hd_finding_kind kind)
 {
-    hd_load load;
-    if (!hd_chosen_load(report->recording, &report->filter, &load, error))
+    static const char *const words[HD_FINDING_KIND_COUNT] = {
+        [HD_FINDING_SERIAL] = "serial code",
+        [HD_FINDING_COMMUNICATION] = "slow communication",
+        [HD_FINDING_PLACEMENT] = "poor placement",
+        [HD_FINDING_SLOWDOWN] = "slowing down",
+        [HD_FINDING_MEMORY] = "growing memory",
+        [HD_FINDING_IO] = "slow I/O"};
+    return words[kind] ? words[kind] : hd_finding_kind_name(kind);
+}
+
+static bool is_ruled_out(const hd_verdict *verdict, hd_finding_kind kind)
+{
+    return verdict->ruled_out & HD_KIND_BIT(kind) && hd_gravity_of(kind) == HD_GRAVITY_ADVICE;
+}
+
+static bool print_verdict(const hd_report *report, const hd_text *text, GError **error)
+{
+    summing_up result = {0};
+    if (!sum_up(report, &result, error))
         return false;
-    json_object_set_new(root, "efficiency", hd_json_efficiency(&load));
+    g_autofree char *headline = result.headline;
+    if (headline)
+        hd_text_line(text, HD_STYLE_STRONG, "%s", headline);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (hd_finding_kind kind = HD_FINDING_RELATED + 1; kind < HD_FINDING_KIND_COUNT; kind++) {
+        if (is_ruled_out(&result.verdict, kind))
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", words_for(kind));
+    }
+    if (list->len && !report->job->findings->len)
+        hd_text_line(text, HD_STYLE_PLAIN, "  Ruled out: %s.", list->str);
     return true;
 }
 
-const hd_section hd_section_verdict = {.text = print_efficiency, .json = add_efficiency};
+static bool add_verdict(const hd_report *report, json_t *root, GError **error)
+{
+    summing_up result = {0};
+    if (!sum_up(report, &result, error))
+        return false;
+    g_autofree char *headline = result.headline;
+    json_t *ruled_out = json_array();
+    for (hd_finding_kind kind = HD_FINDING_RELATED + 1; kind < HD_FINDING_KIND_COUNT; kind++) {
+        if (is_ruled_out(&result.verdict, kind))
+            json_array_append_new(ruled_out, json_string(hd_finding_kind_name(kind)));
+    }
+    json_object_set_new(
+        root, "verdict",
+        json_pack("{so so so sb}", "headline", hd_json_text(headline), "saving_seconds",
+                  result.saving_seconds > 0 ? json_real(result.saving_seconds) : json_null(),
+                  "ruled_out", ruled_out, "too_few_samples",
+                  result.verdict.basis == HD_VERDICT_TOO_FEW_SAMPLES));
+    return true;
+}
+
+const hd_section hd_section_verdict = {
+    .text = print_verdict, .json = add_verdict, .opens_group = true};

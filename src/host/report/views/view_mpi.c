@@ -3,6 +3,7 @@
 #include "host/mpi/mpi_calls.h"
 #include "host/mpi/mpi_matrix.h"
 #include "host/report/each_step.h"
+#include "host/report/mpi_path_table.h"
 #include "host/report/mpi_table.h"
 #include "host/report/text/text_table.h"
 
@@ -176,6 +177,12 @@ static bool print_text(const hd_report *report, const hd_text *text, GError **er
     print_title(text, "By function");
     hd_mpi_print_rows(report, text, functions, G_MAXUINT);
     print_sites(report, text, sites);
+    g_autoptr(GArray) paths = hd_mpi_report_paths(report, error);
+    if (!paths)
+        return false;
+    if (paths->len)
+        print_title(text, "By call path, from the samples");
+    hd_mpi_print_paths(report, text, paths, report->least_share > 0 ? SITES_SHOWN : G_MAXUINT);
     print_sizes(text, functions);
     hd_text shown = *text;
     return hd_each_step(report, print_matrix, &shown, error);
@@ -193,6 +200,10 @@ static bool add_json(const hd_report *report, json_t *root, GError **error)
     json_t *mpi = json_object_get(root, "mpi");
     if (!json_is_object(mpi))
         return true;
+    g_autoptr(GArray) paths = hd_mpi_report_paths(report, error);
+    if (!paths)
+        return false;
+    json_object_set_new(mpi, "paths", hd_json_mpi_paths(report->job->paths, paths));
     json_t *pairs = json_array();
     json_object_set_new(mpi, "matrix", pairs);
     return hd_each_step(report, add_matrix, pairs, error);

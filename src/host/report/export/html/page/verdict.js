@@ -35,19 +35,20 @@ function findingCard(finding, index) {
   const title = titleOf(finding.kind);
   return html("div", {class: `card finding ${isFault(finding) ? "fault" : ""}`},
               html("p", {}, stepLead(finding), needsTitle(finding) ? html("b", {}, message ? `${title}: ` : title) : null, message),
+              !isFault(finding) && finding.cure ? html("p", {}, html("b", {}, "Cure: "), finding.cure) : null,
               stackDetails(finding, "", leads && finding.stack.length <= 12),
               finding.related.map(related => stackDetails(related, related.message, false)));
 }
 
 function verdictText() {
-  const fault = report.findings.find(isFault), efficiency = report.efficiency?.parallel;
+  const fault = report.findings.find(isFault);
   if (fault) return stepLead(fault) + fault.message.split("\n")[0];
   if (!root.total) return "Nothing was measured here.";
+  if (!data.quantity && choice.metric !== "idle") return report.verdict.headline;
   const {fn} = hottestCall();
   const own = calls.reduce((sum, call) => sum + (call.fn === fn ? call.self : 0), 0);
-  const hottest = `${fn.short} ${choice.metric === "idle" ? "causes" : "takes"} ${shareOf(own)} of the ` +
-                  `${data.quantity ?? (choice.metric === "idle" ? "idleness" : "time")}.`;
-  return typeof efficiency === "number" ? `Parallel efficiency is ${percent(efficiency, 1)}. ${hottest}` : hottest;
+  return `${fn.short} ${choice.metric === "idle" ? "causes" : "takes"} ${shareOf(own)} of the ` +
+         `${data.quantity ?? "idleness"}.`;
 }
 
 function figures() {
