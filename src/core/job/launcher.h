@@ -35,3 +35,6 @@ bool hd_program_is_daemon(const char *program);
 
 /* Shells, and commands such as env and timeout that only run another. */
 bool hd_program_is_shell(const char *program);
+
+/* The idle child of `heddle run`, which a job may end when it needs one more task. */
+#define HD_WITNESS_NAME "signal-witness"

@@ -159,13 +159,19 @@ static bool means_absence(int error)
            error == -ENXIO;
 }
 
+static bool names_own_segment(const char *name)
+{
+    char prefix[32];
+    hd_format_into(prefix, sizeof prefix, NAME_PREFIX, hd_os_user());
+    const char *suffix = strrchr(name, '.');
+    return hd_starts_with(name, prefix) && suffix && strcmp(suffix, ".live") == 0;
+}
+
 static void visit_name(const char *name, void *context)
 {
     search *state = context;
     char path[PATH_MAX];
-    hd_format_into(path, sizeof path, NAME_PREFIX, hd_os_user());
-    const char *suffix = strrchr(name, '.');
-    if (!hd_starts_with(name, path) || !suffix || strcmp(suffix, ".live") != 0)
+    if (!names_own_segment(name))
         return;
     hd_format_into(path, sizeof path, "%s/%s", state->folder, name);
     int file = hd_file_open(path, HD_FILE_READ);
@@ -183,6 +189,56 @@ int hd_live_each(const char *chosen, uint64_t run_id, hd_live_visitor *visit, vo
     search state = {hd_live_folder(chosen), &run_id, visit, context, 0};
     int result = hd_folder_each(state.folder, visit_name, &state);
     return result < 0 && !means_absence(result) ? result : state.error;
+}
+
+typedef struct {
+    const char *folder;
+    const hd_segment_header *own;
+    hd_mailbox_visitor *visit;
+    void *context;
+} mailbox_search;
+
+static bool is_neighbour(const hd_segment_header *header, const hd_segment_header *own)
+{
+    const hd_block_header *first = (const hd_block_header *)(header + 1);
+    return first->kind == HD_KIND_MAILBOX && hd_segment_header_is_valid(header) &&
+           header->run_id == own->run_id && strcmp(header->host, own->host) == 0 &&
+           (header->pid != own->pid || header->start_monotonic_ns != own->start_monotonic_ns);
+}
+
+static void visit_mailbox(const char *name, void *context)
+{
+    const mailbox_search *state = context;
+    char path[PATH_MAX];
+    if (!names_own_segment(name) ||
+        !hd_format_into(path, sizeof path, "%s/%s", state->folder, name))
+        return;
+    int file = hd_file_open(path, HD_FILE_CHANGE);
+    if (file < 0)
+        return;
+    hd_file_facts facts = hd_file_describe(file);
+    bool is_backed = facts.mine && HD_MIN(facts.stored, facts.size) >= HD_SEGMENT_FIRST_BYTES;
+    hd_segment_header *header =
+        is_backed ? hd_file_map_for_changing(file, HD_SEGMENT_FIRST_BYTES) : NULL;
+    hd_file_close(file);
+    if (!header)
+        return;
+    hd_live_mailbox found = {header, (hd_mailbox *)((hd_block_header *)(header + 1) + 1)};
+    if (!is_neighbour(header, state->own) || !state->visit(found, state->context))
+        hd_live_mailbox_release(found);
+}
+
+void hd_live_each_mailbox(const char *chosen, const hd_segment_header *own,
+                          hd_mailbox_visitor *visit, void *context)
+{
+    mailbox_search state = {hd_live_folder(chosen), own, visit, context};
+    hd_folder_each(state.folder, visit_mailbox, &state);
+}
+
+void hd_live_mailbox_release(hd_live_mailbox kept)
+{
+    if (kept.header)
+        hd_os_unmap((void *)kept.header, HD_SEGMENT_FIRST_BYTES);
 }
 
 /* The recording REC lies beside the run's folder, REC.parts/<run id>. */

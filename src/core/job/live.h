@@ -2,7 +2,7 @@
  * A process holds a lock on its file for as long as it lives, so a free lock means a dead owner. */
 #pragma once
 
-#include "core/format/segment.h"
+#include "core/format/mailbox.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -32,6 +32,18 @@ size_t hd_live_lifeline_offset(const hd_live_segment *segment);
  * true, the file is removed. Returns 0, or a negative error number if a segment may be missed. */
 typedef bool hd_live_visitor(const hd_live_segment *segment, void *context);
 int hd_live_each(const char *chosen, uint64_t run_id, hd_live_visitor *visit, void *context);
+
+typedef struct {
+    const hd_segment_header *header;
+    hd_mailbox *mailbox;
+} hd_live_mailbox;
+
+/* Calls `visit` with the mailbox of each other process of the run and host of `own`, living or
+ * dead. If that returns true, the mailbox stays mapped until it is released. */
+typedef bool hd_mailbox_visitor(hd_live_mailbox found, void *context);
+void hd_live_each_mailbox(const char *chosen, const hd_segment_header *own,
+                          hd_mailbox_visitor *visit, void *context);
+void hd_live_mailbox_release(hd_live_mailbox kept);
 
 /* Turns the segments of dead processes, of any run, into checkpoints, and removes them. A segment
  * whose run's folder cannot be found is kept, unless that run's recording is seen to be finished,

@@ -50,7 +50,7 @@ void hd_note_name(const char *within, const hd_segment_header *process, char *na
 void hd_note_each(const char *within, void (*visit)(const char *name, void *context),
                   void *context);
 
-/* How often each process listens: more seldom in a large job, to spare the file server. */
+/* How often each host listens: more seldom in a large job, to spare the file server. */
 uint64_t hd_snapshot_request_interval_ns(int32_t ranks);
 
 /* Deaths that follow a death's call this closely are its consequences. */

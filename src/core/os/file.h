@@ -11,6 +11,7 @@ typedef enum {
     HD_FILE_READ,
     HD_FILE_REWRITE, /* created if need be, and emptied */
     HD_FILE_NEW,     /* for reading and writing; must not exist */
+    HD_FILE_CHANGE,  /* likewise, but must exist */
 } hd_file_mode;
 
 int hd_file_open(const char *path, hd_file_mode mode);
@@ -51,6 +52,7 @@ hd_file_facts hd_file_describe(int file);
  * No page can be used before hd_os_commit, so mlockall does not fill the file. */
 int hd_file_map_new(int file, size_t *size, void **memory);
 const void *hd_file_map_for_reading(int file, size_t size);
+void *hd_file_map_for_changing(int file, size_t size);
 
 /* Puts private zeroed pages in the place of a mapping. */
 void hd_file_replace_mapping(void *memory, size_t size);

@@ -43,3 +43,6 @@ bool hd_os_process_lives(const hd_other_process *process);
 
 /* False if it has ended, or may not be signalled. */
 bool hd_os_signal_other(const hd_other_process *process, int signal);
+
+/* Does the kernel still count this thread, or its zombie? False where that cannot be known. */
+bool hd_os_task_is_counted(int pid, int tid);

@@ -85,7 +85,7 @@ static void relay(pid_t child, const siginfo_t *info, hd_forked witness, suspens
     if ((signal == SIGPIPE || signal == SIGXFSZ) && info->si_pid == getpid())
         return;
     /* A signal with a value cannot be sent to a group. */
-    bool passes = info->si_code == SI_QUEUE || !hd_witness_saw(witness, signal);
+    bool passes = info->si_code == SI_QUEUE || !hd_witness_saw(witness, info);
     if (is_stop_signal(signal)) {
         stop->asked = signal;
         stop->was_passed_on |= passes;
@@ -99,7 +99,7 @@ static void relay(pid_t child, const siginfo_t *info, hd_forked witness, suspens
 }
 
 /* Returns the child's wait status. */
-static int wait_for_child(hd_launch *launch, const sigset_t *awaited, hd_forked witness)
+static int wait_for_child(hd_launch *launch, const sigset_t *awaited, hd_witness *witness)
 {
     suspension stop = {0};
     for (;;) {
@@ -114,7 +114,9 @@ static int wait_for_child(hd_launch *launch, const sigset_t *awaited, hd_forked 
         siginfo_t info;
         int signal = hd_await_signal(awaited, HD_WATCH_INTERVAL_MS * 1000000L, &info);
         if (signal > 0 && signal != SIGCHLD)
-            relay(launch->child, &info, witness, &stop);
+            relay(launch->child, &info, witness->process, &stop);
+        else
+            hd_witness_keep(witness);
         for (const hd_run_hooks *const *hooks = hd_all_run_hooks; signal < 0 && *hooks; hooks++) {
             if ((*hooks)->watch)
                 (*hooks)->watch(launch);
@@ -154,17 +156,18 @@ bool hd_child_run(hd_launch *launch, GError **error)
     sigprocmask(SIG_BLOCK, &awaited, &start.mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &start.on_child);
 
-    hd_forked witness = hd_witness_start();
+    hd_witness witness = {0};
+    hd_witness_keep(&witness);
     int cause = spawn(&start);
     if (cause) {
-        hd_forked_end(witness);
+        hd_forked_end(witness.process);
         return fail_to_start(launch, cause, error);
     }
     /* From here on, nothing that happens to heddle's own output may change the exit status. */
     signal(SIGPIPE, SIG_IGN);
     release_pipes();
-    int status = wait_for_child(launch, &awaited, witness);
-    hd_forked_end(witness);
+    int status = wait_for_child(launch, &awaited, &witness);
+    hd_forked_end(witness.process);
     launch->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (launch->status < 0)
         launch->status = launch->fatal_signal ? 128 + launch->fatal_signal : WEXITSTATUS(status);

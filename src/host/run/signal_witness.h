@@ -5,8 +5,16 @@
 
 #include "host/util/subprocess.h"
 
-/* The signals in question must be blocked. End the witness with hd_forked_end. */
-hd_forked hd_witness_start(void);
+#include <signal.h>
+
+typedef struct {
+    hd_forked process;
+    gint64 due_us; /* for the next try to start it */
+} hd_witness;
+
+/* Starts the witness if there is none, as at first, or after the job has ended it for want of
+ * tasks. The signals in question must be blocked. End the process with hd_forked_end. */
+void hd_witness_keep(hd_witness *witness);
 
 /* Did the witness get this signal too? Each delivery counts once. */
-bool hd_witness_saw(hd_forked witness, int signal);
+bool hd_witness_saw(hd_forked witness, const siginfo_t *info);

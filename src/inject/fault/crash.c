@@ -10,6 +10,7 @@
 #include "inject/fault/snapshot.h"
 #include "inject/fault/waits.h"
 #include "inject/runtime/checkpointer.h"
+#include "inject/runtime/neighbours.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/sampler.h"
 
@@ -28,7 +29,7 @@ static hd_crash_settings settings;
 static _Thread_local fault offered; /* to the program's handler */
 static _Atomic int dying_thread;
 static _Atomic bool released;
-static uint64_t listen_due_ns, kill_due_ns;
+static uint64_t kill_due_ns, heard_token;
 static _Atomic uint64_t heard_death_ns;
 
 void hd_crash_start(const hd_crash_settings *chosen)
@@ -36,7 +37,7 @@ void hd_crash_start(const hd_crash_settings *chosen)
     settings = *chosen;
     dying_thread = 0;
     released = false;
-    listen_due_ns = kill_due_ns = 0;
+    kill_due_ns = heard_token = 0;
     heard_death_ns = 0;
 }
 
@@ -288,6 +289,26 @@ static void answer(hd_snapshot_request call)
     }
 }
 
+/* The processes of a host take turns to read the request, which may lie on a file server. The
+ * others read it only when the board shows a new one. */
+static bool hear(hd_snapshot_request *call, uint64_t elapsed_ns)
+{
+    const hd_segment_header *header = hd_process_header();
+    hd_mailbox *board = hd_neighbours_board(elapsed_ns);
+    uint64_t polled_ns = board->polled_ns, token = board->token;
+    uint64_t now_ns = hd_os_now_ns();
+    bool has_turn = now_ns - polled_ns >= hd_snapshot_request_interval_ns(header->ranks) &&
+                    atomic_compare_exchange_strong(&board->polled_ns, &polled_ns, now_ns);
+    if (!has_turn && token == heard_token)
+        return false;
+    if (!hd_note_read(header->parts, HD_FILE_REQUEST, call, sizeof *call))
+        return false;
+    heard_token = call->token;
+    if (token != call->token && atomic_compare_exchange_strong(&board->token, &token, call->token))
+        hd_neighbours_rouse();
+    return true;
+}
+
 void hd_crash_listen(uint64_t elapsed_ns)
 {
     const hd_segment_header *header = hd_process_header();
@@ -295,13 +316,11 @@ void hd_crash_listen(uint64_t elapsed_ns)
         hd_checkpointer_end(HD_ENDING_SIGNAL, SIGKILL);
         hd_os_signal_process(SIGKILL);
     }
-    if (elapsed_ns < listen_due_ns || dying_thread || (header->ranks < 2 && !hd_waits_are_kept()))
+    if (dying_thread || (header->ranks < 2 && !hd_waits_are_kept()))
         return;
-    listen_due_ns = elapsed_ns + hd_snapshot_request_interval_ns(header->ranks);
     /* The end of the job is also that of a process which was started after the call. */
     hd_snapshot_request call;
-    if (hd_note_read(header->parts, HD_FILE_REQUEST, &call, sizeof call) &&
-        hd_snapshot_request_reaches(call, hd_launch_tag_of(header)) &&
+    if (hear(&call, elapsed_ns) && hd_snapshot_request_reaches(call, hd_launch_tag_of(header)) &&
         call.token != hd_own_exit_record()->answered &&
         (call.token > header->start_epoch_ns || call.reason == HD_REQUEST_END))
         answer(call);

@@ -1,6 +1,7 @@
 #include "core/base/string_builder.h"
 #include "inject/fault/waits.h"
 #include "inject/interpose/startup.h"
+#include "inject/runtime/monitor.h"
 #include "inject/runtime/service.h"
 
 static void process_start(bool forked)
@@ -10,6 +11,8 @@ static void process_start(bool forked)
     if (text)
         hang_after_ns = hd_read_number(&text, 10);
     hd_waits_start(hang_after_ns);
+    if (hang_after_ns)
+        hd_monitor_insist();
 }
 
 static void thread_start(hd_thread *thread)

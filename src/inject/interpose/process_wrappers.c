@@ -6,8 +6,8 @@
 #include "core/unwind/modules.h"
 #include "inject/interpose/signal_masks.h"
 #include "inject/interpose/startup.h"
-#include "inject/interpose/system.h"
 #include "inject/runtime/checkpointer.h"
+#include "inject/runtime/monitor.h"
 #include "inject/runtime/next.h"
 #include "inject/runtime/process.h"
 
@@ -47,7 +47,13 @@ int hd_after_fork(hd_forker parent, int result)
 HD_EXPORT pid_t HD_WRAPPER(fork)(void)
 {
     hd_forker parent = hd_before_fork();
-    return hd_after_fork(parent, hd_system_fork(next_fork()));
+    int kept_errno = errno;
+    pid_t result = next_fork()();
+    for (unsigned tries = 0; result < 0 && errno == EAGAIN && hd_monitor_give_way(&tries);) {
+        errno = kept_errno;
+        result = next_fork()();
+    }
+    return hd_after_fork(parent, result);
 }
 
 HD_EXPORT void HD_WRAPPER(_exit)(int status)

@@ -11,7 +11,9 @@
 #include "inject/interpose/thread_life.h"
 #include "inject/runtime/checkpointer.h"
 #include "inject/runtime/monitor.h"
+#include "inject/runtime/monitor_thread.h"
 #include "inject/runtime/process.h"
+#include "inject/runtime/real_calls.h"
 #include "inject/runtime/service.h"
 
 #include <errno.h>
@@ -105,6 +107,9 @@ static void start(void)
     if (!getenv(HD_VARIABLE_RUN_ID) || !getenv(HD_VARIABLE_PARTS) || !hd_modules_start() ||
         is_launcher_or_shell(program_name()))
         return;
+    hd_os_read_clocks_directly();
+    hd_real_calls_find();
+    hd_monitor_thread_prepare();
     describe_process();
     hd_format_into(live_folder, sizeof live_folder, "%s", hd_live_folder(getenv(HD_VARIABLE_LIVE)));
     checkpoint_interval_ns = number_in(hd_option(HD_OPTION_CHECKPOINT), 10, 30 * HD_SECOND);

@@ -4,7 +4,6 @@
 #include "inject/runtime/thread.h"
 
 #include <pthread.h>
-#include <sys/types.h>
 
 /* The executable, not argv[0] or a script: an interpreter is what runs. */
 const char *hd_program_path(void);
@@ -22,6 +21,3 @@ void hd_system_prepare_thread(hd_thread *child, const pthread_attr_t *attributes
 
 /* On the thread itself. */
 void hd_system_begin_thread(hd_thread *self);
-
-/* Calls `libc_fork` so that it takes no lock that it would not take bare. */
-pid_t hd_system_fork(pid_t (*libc_fork)(void));

@@ -1,49 +1,72 @@
 #include "inject/runtime/monitor.h"
 
-#include "core/base/hash.h"
+#include "core/os/bell.h"
+#include "core/os/exiting.h"
 #include "core/os/task.h"
+#include "core/tally/look_times.h"
 #include "inject/runtime/checkpointer.h"
-#include "inject/runtime/next.h"
+#include "inject/runtime/monitor_thread.h"
+#include "inject/runtime/neighbours.h"
 #include "inject/runtime/process.h"
-#include "inject/runtime/real_calls.h"
 #include "inject/runtime/service.h"
+#include "inject/runtime/witness.h"
 
-#define STACK_BYTES (512 << 10)
+#include <errno.h>
 
-/* The interval is a share of the run so far. It is a smaller one while threads keep falling asleep,
- * since each look takes a processor from the program, and only then finds anything new. */
-#define SHORTEST_INTERVAL_NS (4 * HD_MILLISECOND)
-#define LONGEST_INTERVAL_NS (32 * HD_MILLISECOND)
-#define KEEN_DIVISOR 250
-#define CALM_DIVISOR 40
 #define KEEN_LOOKS 16
-/* A look reads the clock of every thread, so hundreds of them make the interval longer. */
-#define INTERVAL_FOR_A_THREAD_NS (25 * HD_MICROSECOND)
-#define CROWDED_INTERVAL_NS (64 * HD_MILLISECOND)
+/* Many processes end or exec sooner, and would pay for clocks that never tick. */
+#define FIRST_NAP_NS HD_MILLISECOND
+#define MOST_TRIES_FOR_A_TASK 8
 
 _Atomic int hd_monitor_tid;
 
 static struct {
-    pthread_t thread;
-    _Atomic bool running, stopping;
-    _Atomic uint32_t woken;
+    heddle_spinlock control; /* for the next three, and held with all signals blocked */
+    bool exists;             /* it has been started, and not joined */
+    bool is_wanted;
+    unsigned upsetting_calls;
+
+    _Atomic bool stopping;
     uint32_t keen_looks_left;
 } monitor;
-
-HD_DEFINE_NEXT(pthread_join)
-
-/* Drawn at random, so that a program that sleeps in a rhythm is seen in every phase of that. */
-static uint64_t next_interval_ns(uint64_t elapsed_ns)
-{
-    uint64_t share_ns = elapsed_ns / (monitor.keen_looks_left > 0 ? KEEN_DIVISOR : CALM_DIVISOR);
-    uint64_t mean = HD_MIN(HD_MAX(share_ns, SHORTEST_INTERVAL_NS), LONGEST_INTERVAL_NS);
-    mean = HD_MAX(mean, HD_MIN(hd_thread_count() * INTERVAL_FOR_A_THREAD_NS, CROWDED_INTERVAL_NS));
-    return mean - mean / 4 + hd_hash_pair(elapsed_ns, 0) % (mean / 2);
-}
 
 void hd_monitor_stay_keen(void)
 {
     monitor.keen_looks_left = KEEN_LOOKS;
+}
+
+void hd_monitor_insist(void)
+{
+    hd_process_mailbox()->tenure = HD_MONITOR_NEEDED;
+}
+
+void hd_monitor_dismiss(void)
+{
+    hd_process_mailbox()->tenure = HD_MONITOR_OVERDUE;
+    monitor.stopping = true;
+}
+
+bool hd_monitor_is_dismissed(void)
+{
+    hd_monitor_tenure tenure = hd_process_mailbox()->tenure;
+    return tenure == HD_MONITOR_DISMISSED || tenure == HD_MONITOR_OVERDUE;
+}
+
+static void say_it_is_missing(void)
+{
+    HD_NOTICE("heddle did without its own thread in a process, as threads or memory were short. So "
+              "sleeps there show as [not sampled].\n"
+              "Raise the limit on threads (ulimit -u, or pids.max) or on memory (ulimit -v).");
+}
+
+static uint64_t next_look_ns(uint64_t now_ns)
+{
+    hd_pace pace = monitor.keen_looks_left > 0                         ? HD_PACE_KEEN
+                   : hd_process_mailbox()->tenure == HD_MONITOR_NEEDED ? HD_PACE_STEADY
+                                                                       : HD_PACE_CALM;
+    uint64_t slot_ns = hd_look_slot_ns(now_ns, hd_thread_count(), pace);
+    uint64_t epoch_ns = hd_os_epoch_ns();
+    return hd_process_elapsed_ns() + hd_time_to_next_look_ns(epoch_ns, slot_ns);
 }
 
 static void look(uint64_t now_ns)
@@ -53,76 +76,143 @@ static void look(uint64_t now_ns)
     hd_checkpointer_tick(now_ns);
 }
 
-static void *run(__attribute__((unused)) void *unused)
+static void run(void)
 {
+    hd_mailbox *mailbox = hd_process_mailbox();
     hd_monitor_tid = hd_os_tid();
     hd_os_name_thread("heddle");
-    uint64_t now_ns = hd_process_elapsed_ns(), due_ns = now_ns + next_interval_ns(now_ns);
+    uint64_t now_ns = hd_process_elapsed_ns();
+    if (now_ns < FIRST_NAP_NS)
+        hd_bell_await(&mailbox->bell, FIRST_NAP_NS);
+    uint64_t due_ns = next_look_ns(now_ns);
     HD_SERVICES_CALL(monitor_start, now_ns);
     for (;;) {
-        monitor.woken = false;
-        if (monitor.stopping)
+        mailbox->bell = false;
+        if (monitor.stopping || hd_monitor_is_dismissed())
             break;
+        if (atomic_exchange(&mailbox->wants_look, false))
+            due_ns = 0;
         uint64_t wake_ns = due_ns;
         HD_SERVICES_CALL(monitor_sleep, &wake_ns);
         now_ns = hd_process_elapsed_ns();
         if (now_ns < wake_ns)
-            hd_os_wait(&monitor.woken, false, wake_ns - now_ns);
+            hd_bell_await(&mailbox->bell, wake_ns - now_ns);
         now_ns = hd_process_elapsed_ns();
         if (now_ns >= due_ns) {
             look(now_ns);
-            due_ns = now_ns + next_interval_ns(now_ns);
+            due_ns = next_look_ns(now_ns);
         }
     }
+    if (!monitor.stopping)
+        say_it_is_missing();
     HD_SERVICES_CALL(monitor_end, now_ns);
-    return NULL;
+}
+
+static uint64_t take_control(void)
+{
+    uint64_t mask = hd_os_hush();
+    hd_spin_acquire(&monitor.control);
+    return mask;
+}
+
+static void yield_control(uint64_t mask)
+{
+    hd_spin_release(&monitor.control);
+    hd_os_unhush(mask);
+}
+
+static int start_thread(bool is_modest)
+{
+    monitor.stopping = false;
+    int error = hd_monitor_thread_start(run, &hd_process_mailbox()->monitor_tid, is_modest);
+    monitor.exists = error == 0;
+    if (error)
+        say_it_is_missing();
+    return error;
+}
+
+static void end_thread(void)
+{
+    if (!monitor.exists)
+        return;
+    monitor.stopping = true;
+    hd_monitor_wake();
+    hd_monitor_thread_join();
+    monitor.exists = false;
 }
 
 void hd_monitor_start(void)
 {
-    monitor.stopping = false;
-    sigset_t kept = hd_signals_block_all();
-    pthread_attr_t small;
-    pthread_attr_init(&small);
-    pthread_attr_setstacksize(&small, STACK_BYTES);
-    /* The program's thread-locals come out of every thread's stack, and may not fit a small one. */
-    monitor.running = hd_real_pthread_create(&monitor.thread, &small, run, NULL) == 0 ||
-                      hd_real_pthread_create(&monitor.thread, NULL, run, NULL) == 0;
-    pthread_attr_destroy(&small);
-    hd_signals_restore(&kept);
-    if (!monitor.running)
-        HD_NOTICE(
-            "cannot start the thread that does the sampling, so time shows as [not sampled].\n"
-            "Raise the limit on threads (ulimit -u) or on memory (ulimit -v).");
+    uint64_t mask = take_control();
+    monitor.is_wanted = true;
+    hd_process_mailbox()->bell = false;
+    int error = start_thread(hd_process_mailbox()->tenure != HD_MONITOR_NEEDED);
+    yield_control(mask);
+    /* The program may be about to need their places, in a call that heddle cannot repeat. */
+    if (error == -EAGAIN)
+        hd_neighbours_dismiss_monitors();
 }
 
-bool hd_monitor_stop(void)
+void hd_monitor_stop(void)
 {
-    if (!atomic_exchange(&monitor.running, false))
+    uint64_t mask = take_control();
+    monitor.is_wanted = false;
+    end_thread();
+    yield_control(mask);
+}
+
+void hd_monitor_step_aside(void)
+{
+    uint64_t mask = take_control();
+    monitor.upsetting_calls++;
+    end_thread();
+    yield_control(mask);
+}
+
+void hd_monitor_come_back(void)
+{
+    uint64_t mask = take_control();
+    /* There are none in a child that was forked inside the call. */
+    if (monitor.upsetting_calls > 0 && --monitor.upsetting_calls == 0 && monitor.is_wanted &&
+        !hd_monitor_is_dismissed())
+        start_thread(false);
+    yield_control(mask);
+}
+
+static bool end_own_monitor(void)
+{
+    uint32_t stays = HD_MONITOR_STAYS;
+    uint64_t mask = take_control();
+    atomic_compare_exchange_strong(&hd_process_mailbox()->tenure, &stays, HD_MONITOR_DISMISSED);
+    bool ends = monitor.exists && hd_monitor_is_dismissed();
+    if (ends) {
+        say_it_is_missing();
+        end_thread();
+    }
+    yield_control(mask);
+    return ends;
+}
+
+/* This process may be the only one that lasts, so its own monitor goes after the others. The first
+ * refusal is always tried again, since a monitor may have ended just after it. */
+bool hd_monitor_give_way(unsigned *tries)
+{
+    if (++*tries > MOST_TRIES_FOR_A_TASK || !hd_process_owns_segment())
         return false;
-    monitor.stopping = true;
-    hd_monitor_wake();
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    next_pthread_join()(monitor.thread, NULL);
-    pthread_setcancelstate(cancel_state, NULL);
-    hd_os_await_thread_end(hd_monitor_tid);
-    return true;
-}
-
-bool hd_monitor_is_running(void)
-{
-    return monitor.running;
+    return hd_neighbours_dismiss_monitors() || *tries == 1 || end_own_monitor() ||
+           hd_witness_dismiss();
 }
 
 void hd_monitor_wake(void)
 {
-    if (!atomic_exchange(&monitor.woken, true))
-        hd_os_wake(&monitor.woken);
+    hd_bell_ring(&hd_process_mailbox()->bell);
 }
 
 void hd_monitor_forget(void)
 {
-    monitor.running = false;
+    monitor.control = (heddle_spinlock){0};
+    monitor.exists = monitor.is_wanted = false;
+    monitor.upsetting_calls = 0;
     hd_monitor_tid = 0;
+    hd_neighbours_forget();
 }

@@ -3,7 +3,6 @@
 
 #include "core/base/attributes.h"
 #include "core/base/string_builder.h"
-#include "core/job/live.h"
 #include "core/os/clock.h"
 #include "core/os/file.h"
 #include "core/os/memory.h"
@@ -25,6 +24,7 @@ typedef struct {
     int pid;
     const char *live_folder;
     char live_path[PATH_MAX];
+    hd_mailbox *mailbox;
     hd_table modules, notices;
     hd_tree tree;
     hd_texts texts;
@@ -57,6 +57,11 @@ hd_segment *hd_process_segment(void)
 hd_tree *hd_process_tree(void)
 {
     return &process->tree;
+}
+
+hd_mailbox *hd_process_mailbox(void)
+{
+    return process->mailbox;
 }
 
 uint64_t hd_process_elapsed_ns(void)
@@ -203,6 +208,9 @@ bool hd_process_open(const hd_segment_header *identity, const char *live_folder)
     }
     memcpy(segment->header, identity, sizeof *identity);
 
+    hd_table mailboxes;
+    hd_table_init(&mailboxes, segment, HD_KIND_MAILBOX, HD_OWNER_PROCESS, sizeof(hd_mailbox), 1);
+    process->mailbox = hd_table_reach(&mailboxes, 0);
     hd_table_init(&process->modules, segment, HD_KIND_MODULE, HD_OWNER_PROCESS,
                   sizeof(hd_module_record), HD_MODULE_LIMIT);
     hd_table_init(&process->notices, segment, HD_KIND_NOTICE, HD_OWNER_PROCESS, sizeof(hd_text_id),
@@ -233,6 +241,11 @@ void hd_process_disown(void)
 void hd_process_sweep(void)
 {
     hd_live_sweep(process->live_folder);
+}
+
+void hd_process_each_neighbour(hd_mailbox_visitor *visit, void *context)
+{
+    hd_live_each_mailbox(process->live_folder, process->segment.header, visit, context);
 }
 
 void hd_process_unlink(void)

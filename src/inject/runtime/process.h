@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/format/profile.h"
+#include "core/job/live.h"
 #include "core/tally/tree.h"
 
 /* False in launchers and shells, outside `heddle run`, and where heddle has turned itself off. */
@@ -18,6 +19,7 @@ extern _Atomic bool hd_process_paused;
 hd_segment_header *hd_process_header(void);
 hd_segment *hd_process_segment(void);
 hd_tree *hd_process_tree(void);
+hd_mailbox *hd_process_mailbox(void);
 
 /* The time since the process started, which is how the segment counts it. */
 uint64_t hd_process_elapsed_ns(void);
@@ -50,6 +52,9 @@ const char *hd_error_words(int negative_error);
 
 /* Saves the segments that dead processes have left beside this one; see hd_live_sweep. */
 void hd_process_sweep(void);
+
+/* See hd_live_each_mailbox. */
+void hd_process_each_neighbour(hd_mailbox_visitor *visit, void *context);
 
 /* For the runtime itself; not signal-safe. */
 

@@ -5,6 +5,12 @@
 HD_DEFINE_NEXT(pthread_create)
 HD_DEFINE_NEXT(pthread_sigmask)
 
+void hd_real_calls_find(void)
+{
+    next_pthread_create();
+    next_pthread_sigmask();
+}
+
 int hd_real_pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                            void *(*routine)(void *), void *argument)
 {

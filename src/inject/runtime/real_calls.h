@@ -1,9 +1,11 @@
-/* libc's own functions for threads and signal masks, past heddle's wrappers. The monitor's start
- * calls each of them, so that no later call enters the loader. */
+/* libc's own functions for threads and signal masks, past heddle's wrappers. */
 #pragma once
 
 #include <pthread.h>
 #include <signal.h>
+
+/* At start-up, so that no later call enters the loader. */
+void hd_real_calls_find(void);
 
 int hd_real_pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                            void *(*routine)(void *), void *argument);

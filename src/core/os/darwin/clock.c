@@ -6,10 +6,26 @@
 
 #include <time.h>
 
+_Atomic bool hd_os_counter_is_barred;
+
 /* Like Linux's monotonic clock, this one stops while the machine sleeps. */
 uint64_t hd_os_now_ns(void)
 {
     return clock_gettime_nsec_np(CLOCK_UPTIME_RAW);
+}
+
+uint64_t hd_os_coarse_now_ns(void)
+{
+    return clock_gettime_nsec_np(CLOCK_UPTIME_RAW_APPROX);
+}
+
+void hd_os_read_clocks_directly(void)
+{
+}
+
+void hd_os_bar_counter(void)
+{
+    hd_os_counter_is_barred = true;
 }
 
 uint64_t hd_os_epoch_ns(void)

@@ -86,3 +86,8 @@ bool hd_os_signal_other(const hd_other_process *process, int signal)
     HD_KEEP_ERRNO;
     return hd_os_process_lives(process) && kill(process->pid, signal) == 0;
 }
+
+bool hd_os_task_is_counted(__attribute__((unused)) int pid, __attribute__((unused)) int tid)
+{
+    return false;
+}

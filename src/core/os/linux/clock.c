@@ -2,6 +2,35 @@
 
 #include "core/os/linux/syscall.h"
 #include "core/os/linux/timespec.h"
+#include "core/os/linux/vdso.h"
+
+#ifdef __aarch64__
+#define VDSO_CLOCK "__kernel_clock_gettime"
+#else
+#define VDSO_CLOCK "__vdso_clock_gettime"
+#endif
+
+typedef int clock_reader(clockid_t clock, struct timespec *time);
+
+_Atomic bool hd_os_counter_is_barred;
+static clock_reader *_Atomic reader = clock_gettime;
+
+static int ask_kernel(clockid_t clock, struct timespec *time)
+{
+    return (int)HD_SYSCALL(clock_gettime, clock, time);
+}
+
+void hd_os_read_clocks_directly(void)
+{
+    uintptr_t quick = hd_os_counter_is_barred ? 0 : hd_vdso_function(VDSO_CLOCK);
+    reader = quick ? (clock_reader *)quick : ask_kernel;
+}
+
+void hd_os_bar_counter(void)
+{
+    hd_os_counter_is_barred = true;
+    reader = ask_kernel;
+}
 
 static uint64_t nanoseconds(struct timespec time)
 {
@@ -10,14 +39,19 @@ static uint64_t nanoseconds(struct timespec time)
 
 static uint64_t read_clock(clockid_t clock)
 {
-    struct timespec time;
-    clock_gettime(clock, &time);
+    struct timespec time = {0};
+    reader(clock, &time);
     return nanoseconds(time);
 }
 
 uint64_t hd_os_now_ns(void)
 {
     return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t hd_os_coarse_now_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC_COARSE);
 }
 
 uint64_t hd_os_epoch_ns(void)
@@ -51,7 +85,9 @@ bool hd_os_thread_ticked_time(int tid, hd_ticked_time *time)
 
 uint64_t hd_os_process_cpu_ns(void)
 {
-    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    struct timespec time = {0};
+    ask_kernel(CLOCK_PROCESS_CPUTIME_ID, &time);
+    return nanoseconds(time);
 }
 
 void hd_os_sleep(uint64_t duration_ns)

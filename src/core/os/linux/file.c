@@ -19,7 +19,8 @@ int hd_file_open_in(int folder, const char *name, hd_file_mode mode)
 {
     static const int flags[] = {[HD_FILE_READ] = O_RDONLY | O_NONBLOCK,
                                 [HD_FILE_REWRITE] = O_WRONLY | O_CREAT | O_TRUNC,
-                                [HD_FILE_NEW] = O_RDWR | O_CREAT | O_EXCL};
+                                [HD_FILE_NEW] = O_RDWR | O_CREAT | O_EXCL,
+                                [HD_FILE_CHANGE] = O_RDWR | O_NONBLOCK};
     return (int)HD_SYSCALL(openat, folder, name, flags[mode] | O_CLOEXEC | O_NOFOLLOW, 0600);
 }
 
@@ -132,6 +133,12 @@ int hd_file_map_new(int file, size_t *size, void **memory)
 const void *hd_file_map_for_reading(int file, size_t size)
 {
     long result = HD_SYSCALL(mmap, 0, size, PROT_READ, MAP_SHARED, file, 0);
+    return result < 0 ? NULL : (void *)result;
+}
+
+void *hd_file_map_for_changing(int file, size_t size)
+{
+    long result = HD_SYSCALL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     return result < 0 ? NULL : (void *)result;
 }
 

@@ -98,3 +98,8 @@ bool hd_os_signal_other(const hd_other_process *process, int signal)
 {
     return hd_os_process_lives(process) && HD_SYSCALL(kill, process->pid, signal) == 0;
 }
+
+bool hd_os_task_is_counted(int pid, int tid)
+{
+    return tid > 0 && HD_SYSCALL(tgkill, pid, tid, 0) == 0;
+}

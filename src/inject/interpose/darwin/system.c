@@ -49,8 +49,3 @@ void hd_system_begin_thread(UNUSED hd_thread *self)
         last = &(*last)->__next;
     *last = &ending;
 }
-
-pid_t hd_system_fork(pid_t (*libc_fork)(void))
-{
-    return libc_fork();
-}

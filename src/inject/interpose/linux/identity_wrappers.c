@@ -1,31 +1,26 @@
-/* Calls that the monitor would upset, so it steps aside for them. Some namespaces are open only to
- * a process with one thread, and libc aborts if a change of user fails on any thread, as it would
- * on one that lacks a capability that the caller has just taken. */
+/* Calls for which the monitor steps aside. Some namespaces are open only to a process with one
+ * thread. And libc changes the user only of the threads that it knows, so the monitor would keep
+ * the rights that the program gives up. */
 #include "core/base/attributes.h"
 #include "inject/runtime/monitor.h"
 #include "inject/runtime/next.h"
 #include "inject/runtime/process.h"
 
-#include <errno.h>
 #include <grp.h>
 #include <sched.h>
 #include <unistd.h>
 
-static int restart_monitor(bool was_running, int result)
-{
-    int kept_errno = errno;
-    if (was_running)
-        hd_monitor_start();
-    errno = kept_errno;
-    return result;
-}
-
-#define WITHOUT_MONITOR(name, parameters, ...)                             \
-    HD_DEFINE_NEXT(name)                                                   \
-    HD_EXPORT int name parameters                                          \
-    {                                                                      \
-        bool was_running = hd_process_owns_segment() && hd_monitor_stop(); \
-        return restart_monitor(was_running, next_##name()(__VA_ARGS__));   \
+#define WITHOUT_MONITOR(name, parameters, ...)        \
+    HD_DEFINE_NEXT(name)                              \
+    HD_EXPORT int name parameters                     \
+    {                                                 \
+        bool is_measured = hd_process_owns_segment(); \
+        if (is_measured)                              \
+            hd_monitor_step_aside();                  \
+        int result = next_##name()(__VA_ARGS__);      \
+        if (is_measured)                              \
+            hd_monitor_come_back();                   \
+        return result;                                \
     }
 
 WITHOUT_MONITOR(unshare, (int flags), flags)

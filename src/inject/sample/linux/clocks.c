@@ -93,6 +93,8 @@ static bool may_be_sandboxed(const hd_thread *self)
  * for a processor, or for the kernel to set up the machine's first event. */
 void hd_clocks_begin_thread(hd_thread *self)
 {
+    if (!self->start_routine)
+        signal_in_use = 0; /* the child of a fork has no monitor yet */
     self->ledger.switches = self->start_routine ? (hd_switches){0} : hd_os_switches();
     bool is_wanted = hd_sampler_is_on() && coarse_sees_kernel && !may_be_sandboxed(self);
     thread_clocks *clocks = is_wanted ? hd_thread_storage(self, &key) : NULL;
@@ -141,6 +143,21 @@ static void for_all(void (*act)(thread_clocks *))
         thread_clocks *clocks = thread ? hd_thread_storage_if_any(thread, &key) : NULL;
         if (clocks)
             act(clocks);
+    }
+}
+
+/* Where no monitor will keep a thread's clocks, the CPU timer does what it can. */
+static void leave_to_timers(void)
+{
+    for (uint32_t number = 0; hd_sampler_is_on() && number < hd_thread_count(); number++) {
+        hd_thread *thread = hd_thread_at(number);
+        thread_clocks *clocks = thread ? hd_thread_storage(thread, &key) : NULL;
+        if (!clocks || thread->phase != HD_THREAD_RUNNING)
+            continue;
+        thread->period_ns = 0;
+        thread->misses_kernel = !coarse_sees_kernel;
+        int clock = hd_coarse_clock_open(thread->tid, hd_sampler_period_ns(thread));
+        replace_stopgap(clocks, HD_MAX(clock, -1));
     }
 }
 
@@ -212,5 +229,7 @@ uint64_t hd_clocks_update(void)
 void hd_clocks_close(void)
 {
     for_all(close_clocks);
+    if (hd_monitor_is_dismissed())
+        leave_to_timers();
     signal_in_use = 0;
 }

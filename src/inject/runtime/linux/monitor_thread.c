@@ -1,0 +1,132 @@
+#include "inject/runtime/monitor_thread.h"
+
+#include "core/base/attributes.h"
+#include "core/os/linux/syscall.h"
+#include "core/os/memory.h"
+#include "core/os/task.h"
+#include "inject/runtime/linux/clone.h"
+
+#include <errno.h>
+#include <link.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#define STACK_BYTES (512 << 10)
+#define LARGEST_PAGE_BYTES (64 << 10)
+/* Room for libc's descriptor of a thread, or for the thread-locals that it keeps for dlopen. */
+#define MARGIN_BYTES (8 << 10)
+/* Near its limit, the user's last tasks are the program's. */
+#define SPARED_TASKS 32
+#define SPARED_TASKS_DIVISOR 4
+
+/* Those of libc's own threads, which are all that emulators and sandboxes accept. */
+#define CLONE_FLAGS                                                                     \
+    (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | \
+     CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
+
+#ifdef __aarch64__
+#define LOCALS_LIE_BELOW false
+#else
+#define LOCALS_LIE_BELOW true
+#endif
+
+/* The thread-locals of all libraries have their places, as zeroes, since a sanitizer's wrapper of
+ * memchr uses its own. Only heddle's have their first values. */
+static struct {
+    size_t all_bytes;
+    ptrdiff_t offset; /* of heddle's, from the thread pointer */
+    const void *image;
+    size_t image_bytes, bytes;
+} locals;
+
+/* The child of a fork has a copy of the memory, and uses it for its own monitor. */
+static char *stack_top, *thread_pointer;
+static _Atomic uint32_t is_alive;
+static int own_tid;
+
+static int note_locals(struct dl_phdr_info *library, __attribute__((unused)) size_t size,
+                       void *own_local)
+{
+    for (size_t i = 0; i < library->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+        if (segment->p_type != PT_TLS)
+            continue;
+        locals.all_bytes += segment->p_memsz + segment->p_align;
+        uintptr_t start = (uintptr_t)library->dlpi_tls_data;
+        if (!start || (uintptr_t)own_local - start >= segment->p_memsz)
+            continue;
+        locals.offset = (ptrdiff_t)(start - (uintptr_t)hd_thread_pointer());
+        locals.image = (const void *)(library->dlpi_addr + segment->p_vaddr);
+        locals.image_bytes = segment->p_filesz;
+        locals.bytes = segment->p_memsz;
+    }
+    return 0;
+}
+
+void hd_monitor_thread_prepare(void)
+{
+    static _Thread_local char own_local;
+    dl_iterate_phdr(note_locals, &own_local);
+}
+
+static bool map_memory(void)
+{
+    /* The loader may have left more room than the libraries ask for. */
+    size_t reach = (size_t)(locals.offset < 0 ? -locals.offset : locals.offset) + locals.bytes;
+    size_t room = (HD_MAX(locals.all_bytes, reach) / MARGIN_BYTES + 2) * MARGIN_BYTES;
+    char *memory = hd_os_map(LARGEST_PAGE_BYTES + STACK_BYTES + room + MARGIN_BYTES);
+    if (!memory)
+        return false;
+    HD_SYSCALL(mprotect, memory, LARGEST_PAGE_BYTES, PROT_NONE);
+    stack_top = memory + LARGEST_PAGE_BYTES + STACK_BYTES;
+    thread_pointer = stack_top + (LOCALS_LIE_BELOW ? room : MARGIN_BYTES);
+    return true;
+}
+
+static void reset_locals(void)
+{
+    memset(thread_pointer + locals.offset, 0, locals.bytes);
+    memcpy(thread_pointer + locals.offset, locals.image, locals.image_bytes);
+    if (!LOCALS_LIE_BELOW)
+        return;
+    /* On x86-64 the first and third words point to themselves, and the sixth is the canary. */
+    uintptr_t *words = (uintptr_t *)thread_pointer;
+    words[0] = words[2] = (uintptr_t)words;
+    words[5] = ((const uintptr_t *)hd_thread_pointer())[5];
+}
+
+/* Only the kernel knows how many tasks the user has, so it is asked under a lower limit. */
+static bool lower_task_limit(struct rlimit *kept)
+{
+    if (HD_SYSCALL(prlimit64, 0, RLIMIT_NPROC, 0, kept) < 0 || kept->rlim_cur == RLIM_INFINITY)
+        return false;
+    struct rlimit lower = *kept;
+    lower.rlim_cur -= HD_MIN(lower.rlim_cur / SPARED_TASKS_DIVISOR, SPARED_TASKS);
+    return HD_SYSCALL(prlimit64, 0, RLIMIT_NPROC, &lower, 0) == 0;
+}
+
+int hd_monitor_thread_start(void (*run)(void), _Atomic int32_t *tid, bool is_modest)
+{
+    if (!locals.bytes || (!stack_top && !map_memory()))
+        return -ENOMEM;
+    reset_locals();
+    struct rlimit kept = {0};
+    bool is_lowered = is_modest && lower_task_limit(&kept);
+    is_alive = true;
+    long result = hd_clone_thread(CLONE_FLAGS, stack_top, tid, &is_alive, thread_pointer, run);
+    if (is_lowered)
+        HD_SYSCALL(prlimit64, 0, RLIMIT_NPROC, &kept, 0);
+    own_tid = (int)result;
+    return (int)HD_MIN(result, 0);
+}
+
+void hd_monitor_thread_join(void)
+{
+    while (is_alive)
+        HD_SYSCALL(futex, &is_alive, FUTEX_WAIT, true);
+    hd_os_await_thread_end(own_tid);
+}
