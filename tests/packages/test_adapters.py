@@ -50,7 +50,7 @@ def test_an_mpi_with_its_own_abi():
     assert report(record(newer, output="newer.heddle"))["mpi"] is None
 
     next(Path("adapters").iterdir()).write_text("damaged")
-    assert "cannot use this MPI's adapter" in heddle("run", "-o", "bad.heddle", program).stderr
+    assert "cannot use this MPI's adapter" in " ".join(heddle("run", "-o", "bad.heddle", program).stderr.split())
 
 
 def test_a_real_mpi_under_another_name():

@@ -185,4 +185,4 @@ def test_a_recording_that_cannot_be_finished_can_be_read():
     emulate(2, paths=5)
     fresh_copy()
     failing = traced("-e", "trace=/^rename", "-e", "inject=/^rename:error=EROFS:when=2")
-    assert "The data is kept" in execute(*failing, HEDDLE, "report", MERGED, env=NO_LEAK_CHECK).stdout
+    assert "The data is kept" in " ".join(execute(*failing, HEDDLE, "report", MERGED, env=NO_LEAK_CHECK).stdout.split())
