@@ -24,19 +24,19 @@ typedef struct {
 static const rule_case cases[] = {
     {HD_LOSS_LATE_RANK, HD_FINDING_IMBALANCE, HD_CAUSE_NONE, 0.8,
      "Imbalance: rank 2 keeps others waiting with more work in smooth.\n"
-     "Sharing it evenly could save up to 3.00 s (30%)."},
+     "They wait 12.0 s in all. Sharing it evenly could save up to 3.00 s (30%)."},
     {HD_LOSS_LATE_THREAD, HD_FINDING_IMBALANCE, HD_CAUSE_NONE, 0.8,
      "Imbalance: threads run out of work while others are still in smooth.\n"
-     "Sharing it evenly could save up to 3.00 s (30%)."},
+     "They wait 12.0 s in all. Sharing it evenly could save up to 3.00 s (30%)."},
     {HD_LOSS_SERIAL, HD_FINDING_SERIAL, HD_CAUSE_NONE, 0.8,
      "Serial code: one thread runs smooth while the others have no work.\n"
-     "Running it in parallel could save up to 3.00 s (30%)."},
+     "They wait 12.0 s in all. Running it in parallel could save up to 3.00 s (30%)."},
     {HD_LOSS_LOCK, HD_FINDING_CONTENTION, HD_CAUSE_LOCK, 0.8,
      "Contention: threads wait for a lock that is held in smooth.\n"
-     "Holding it less, or splitting it, could save up to 3.00 s (30%)."},
+     "They wait 12.0 s in all. Holding it less could save up to 3.00 s (30%)."},
     {HD_LOSS_TRANSFER, HD_FINDING_COMMUNICATION, HD_CAUSE_NONE, 2,
      "Communication: ranks spend time in smooth that no late rank explains.\n"
-     "Sending less, or overlapping it with work, could save up to 3.00 s (30%)."}};
+     "That is 12.0 s in all. Hiding it behind work could save up to 3.00 s (30%)."}};
 
 static hd_id path_of(hd_paths *paths, hd_id parent, const char *name)
 {
@@ -181,8 +181,8 @@ UNIT_TEST(the_three_largest_savings_are_kept)
 {
     g_autoptr(hd_paths) paths = hd_paths_new();
     g_autoptr(hd_losses) losses = hd_losses_new(NULL);
-    for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++)
-        lose(losses, paths, kind, "smooth", 1 + 0.3 * kind);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        lose(losses, paths, cases[i].loss, "smooth", 1 + 0.3 * (double)i);
     g_autoptr(GPtrArray) advice = hd_advice_for(
         &(hd_facts){.paths = paths, .load = load_of(WORKERS, 2, 0), .losses = losses}, NULL);
     assert_int_equal(advice->len, 3);

@@ -7,7 +7,6 @@ import pytest
 from support.harness import execute, folded, heddle, report, seconds_under
 
 STRICT = ["--rate", "10000", "--check", "all"]
-ADVICE = {"imbalance", "serial", "contention", "communication"}
 RECORDING = "job.heddle"
 # Tells death by a signal from an exit status, which a shell does not.
 TELLING = [sys.executable, "-S", "-c", "import subprocess, sys; print(subprocess.call(sys.argv[1:]))"]
@@ -18,7 +17,7 @@ def strictly(*command, options=(), **keywords):
 
 
 def faults():
-    return [each for each in report(RECORDING)["findings"] if each["kind"] not in ADVICE]
+    return [each for each in report(RECORDING)["findings"] if each["class"] != "advice"]
 
 
 def as_bare(*command, findings=(), **keywords):

@@ -166,9 +166,11 @@ def test_filters(filters, smooth, total):
     assert (seconds_under(paths, "smooth"), sum(paths.values())) == approx((smooth, total))
 
 
-def test_a_cure_stands_at_the_users_function_and_not_in_a_library():
-    recording = Known().process(0, [Spell("main@a.c:3 heat@a.c:9 sin", 2, idle=2), Spell("main@a.c:3 heat@a.c:9", 1, idle=1),
-                                    Spell("main@a.c:4 solve@a.c:20", 1)]).write()
+def test_the_idle_view_shows_advice_at_its_place_and_has_none_of_its_own():
+    known = Known().process(0, [Spell("main@a.c:3 heat@a.c:9 sin", 2, idle=2), Spell("main@a.c:3 heat@a.c:9", 1, idle=1),
+                                Spell("main@a.c:4 solve@a.c:20", 1)])
+    assert "parallelism" not in text(known.write(), "--view", "idle")
+    recording = known.write("advised.heddle", [finding("serial", "0", "Serial code.", "main@a.c:3 heat@a.c:9")])
     [row] = [row for row in text(recording, "--view", "idle").splitlines() if "add parallelism here" in row]
     assert "heat" in row and "sin" not in row
 

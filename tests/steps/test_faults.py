@@ -12,7 +12,7 @@ WATCH = ["--hang-after", "0.7s"]
 
 
 def faults(data):
-    return [pair for pair in kinds(data) if pair[1] not in ("imbalance", "communication")]
+    return [pair for pair in kinds(data) if pair[1] not in ("imbalance", "communication", "serialisation")]
 
 
 def apart(name, line):

@@ -27,7 +27,8 @@ typedef struct {
     uint64_t bytes;
     uint64_t timed_calls, timed_ns;
     uint64_t sampled_ns;
-    uint64_t in_timed_call; /* 1 until the call returns, which it may never do */
+    uint32_t in_timed_call; /* 1 until the call returns, which it may never do */
+    uint32_t usual_calls;   /* timed ones that took at least a quarter of the mean so far */
     uint64_t unfinished_ns; /* the samples that have fallen inside that call */
     uint64_t sizes[HD_MPI_SIZE_BINS];
 } hd_mpi_site_record;

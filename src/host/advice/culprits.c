@@ -1,13 +1,15 @@
 #include "host/advice/culprits.h"
 
-#include "core/base/attributes.h"
 #include "host/advice/claims.h"
-#include "host/advice/places.h"
-#include "host/advice/words.h"
 
 /* A finding names the ranks that have this part of the worst one's loss at its place. */
 #define RANK_SHARE 0.3
 #define MOST_OTHER_PLACES 8
+/* A place is told if its own saving is this part of what the whole loss must reach. */
+#define PLACE_SHARE 0.6
+/* Of the work at a place. */
+#define MOST_JITTER 0.3
+#define MOSTLY 0.7
 
 typedef struct {
     const hd_paths *paths;
@@ -89,31 +91,80 @@ static hd_finding *place_ranks(const diagnosis *found, const hd_id *through, hd_
     return finding;
 }
 
-static hd_finding *finding_at(const hd_facts *facts, const diagnosis *found,
-                              const hd_costly_place *place, double saving_ns,
+hd_finding *hd_finding_of_loss(hd_finding_kind kind, const hd_paths *paths, const hd_loss *loss,
+                               const hd_costly_place *place, hd_rank_set **ranks)
+{
+    diagnosis found = {paths, loss, kind};
+    *ranks = ranks_behind(&found, place->through);
+    return place_ranks(&found, place->through, place->path, *ranks);
+}
+
+/* NULL if the place is not worth telling. */
+static hd_finding *finding_at(hd_culprit culprit, double least_ns, hd_finding_kind kind,
                               hd_culprit_describer *describe)
 {
-    g_autoptr(hd_rank_set) ranks = ranks_behind(found, place->through);
-    g_autofree char *name = hd_function_words(found->paths, place->path);
-    hd_finding *finding = place_ranks(found, place->through, place->path, ranks);
-    describe(&(hd_culprit){name, ranks, hd_saving_words(facts, saving_ns).text}, finding);
-    finding->saving_seconds = saving_ns / HD_SECOND;
-    return finding;
+    const hd_facts *facts = culprit.facts;
+    double workers = (double)facts->load.workers;
+    /* Blame is an estimate, but no cure saves more than the time that is spent at the place. */
+    if (culprit.times.all_ns > 0)
+        culprit.saving_ns = MIN(culprit.saving_ns, culprit.times.all_ns * (workers - 1) / workers);
+    if (culprit.saving_ns < least_ns)
+        return NULL;
+    g_autoptr(hd_rank_set) ranks = NULL;
+    g_autoptr(hd_finding) finding = hd_finding_of_loss(
+        kind, facts->paths, &facts->losses->kinds[culprit.of_all->kind], culprit.place, &ranks);
+    g_autofree char *function = hd_function_words(facts->paths, culprit.place->path);
+    culprit.function = function;
+    culprit.ranks = ranks;
+    return describe(&culprit, finding) ? g_steal_pointer(&finding) : NULL;
 }
 
 bool hd_name_culprits(const hd_facts *facts, hd_advice *advice, const hd_saving *saving,
-                      hd_finding_kind kind, hd_culprit_describer *describe, GError **error)
+                      double least_share, hd_finding_kind kind, hd_culprit_describer *describe,
+                      GError **error)
 {
+    if (!hd_saving_is_worth_telling(saving, least_share, advice, kind))
+        return true;
     const hd_loss *loss = hd_loss_with_places(facts, saving->kind, error);
-    if (!loss)
+    const hd_costs *costs = loss ? hd_facts_costs(facts, error) : NULL;
+    if (!costs)
         return false;
-    diagnosis found = {facts->paths, loss, kind};
     g_autoptr(GArray) places = hd_costly_places(facts->paths, loss->costs, HD_METRIC_IDLE);
     for (guint i = 0; i < places->len; i++) {
         const hd_costly_place *place = &g_array_index(places, hd_costly_place, i);
-        g_ptr_array_add(advice->findings,
-                        finding_at(facts, &found, place, place->share * saving->ns, describe));
+        hd_culprit culprit = {.facts = facts,
+                              .of_all = saving,
+                              .place = place,
+                              .times = hd_times_at(facts->paths, costs, place),
+                              .lost_ns =
+                                  place->share * hd_unclaimed_ns(facts, advice, saving->kind),
+                              .saving_ns = place->share * saving->ns};
+        hd_finding *finding =
+            finding_at(culprit, PLACE_SHARE * least_share * saving->runtime_ns, kind, describe);
+        if (finding)
+            g_ptr_array_add(advice->findings, finding);
     }
     advice->claimed_ns[saving->kind] = loss->total_ns;
+    return true;
+}
+
+bool hd_is_more_than_jitter(const hd_culprit *culprit)
+{
+    return culprit->lost_ns >= MOST_JITTER * culprit->times.useful_ns;
+}
+
+bool hd_describe_sleeper(const hd_culprit *culprit, const char *who, double waiters,
+                         hd_finding *finding)
+{
+    const hd_place_times *times = &culprit->times;
+    if (times->sleep_ns <= MOSTLY * times->useful_ns || waiters < 1)
+        return false;
+    finding->cause = HD_CAUSE_SLEEP;
+    hd_finding_say(finding, "%s others waiting by sleeping in %s.\nThey wait %s in all.", who,
+                   culprit->function, hd_time_words(culprit->lost_ns).text);
+    hd_promise(culprit->facts, finding, "Not sleeping",
+               MIN(culprit->lost_ns / waiters, times->sleep_ns));
+    finding->cure = g_strdup_printf(
+        "Remove the sleep in %s, or wait for the event that it stands for.", culprit->function);
     return true;
 }

@@ -1,24 +1,36 @@
 /* Ranks wait in MPI for others that have more work. */
 #include "host/advice/culprits.h"
-#include "host/advice/words.h"
 
-static void describe(const hd_culprit *culprit, hd_finding *finding)
+static bool describe(const hd_culprit *culprit, hd_finding *finding)
 {
-    uint64_t count = hd_rank_set_size(culprit->ranks);
-    g_autofree char *who = hd_ranks_words(culprit->ranks);
-    hd_finding_say(finding,
-                   "Imbalance: %s %s others waiting with more work in %s.\n"
-                   "Sharing it evenly could save up to %s.",
-                   who, count > 1 ? "keep" : "keeps", culprit->function, culprit->saving);
+    const hd_facts *facts = culprit->facts;
+    double count = (double)hd_rank_set_size(culprit->ranks), ranks = hd_facts_ranks(facts);
+    bool by_turns = count >= ranks;
+    g_autofree char *names = hd_ranks_words(culprit->ranks);
+    g_autofree char *who = g_strdup_printf("Imbalance: %s %s", names, count > 1 ? "keep" : "keeps");
+    double waiters = (double)facts->load.workers * (1 - (by_turns ? 1 : count) / ranks);
+    if (by_turns && !hd_is_more_than_jitter(culprit))
+        return false;
+    if (hd_describe_sleeper(culprit, who, waiters, finding))
+        return true;
+    hd_finding_say(finding, "%s %s with more work in %s.\nThey wait %s in all.", who,
+                   by_turns ? "each other waiting by turns" : "others waiting", culprit->function,
+                   hd_time_words(culprit->lost_ns).text);
+    hd_promise(facts, finding, "Sharing it evenly", culprit->saving_ns);
     finding->cure =
-        g_strdup_printf("Share the work in %s evenly among the ranks.", culprit->function);
+        by_turns ? g_strdup_printf("Share the work in %s evenly within each step, or let all ranks "
+                                   "do it in the same step.",
+                                   culprit->function)
+                 : g_strdup_printf("Give %s less of the work in %s, and the other ranks more.",
+                                   names, culprit->function);
+    return true;
 }
 
 static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
 {
     hd_saving saving = hd_saving_of_imbalance(facts, advice, HD_LOSS_LATE_RANK);
-    return !hd_saving_reaches(&saving, HD_USUAL_LEAST_SAVING) ||
-           hd_name_culprits(facts, advice, &saving, HD_FINDING_IMBALANCE, describe, error);
+    return hd_name_culprits(facts, advice, &saving, HD_USUAL_LEAST_SAVING, HD_FINDING_IMBALANCE,
+                            describe, error);
 }
 
 const hd_rule hd_rule_late_ranks = {judge};

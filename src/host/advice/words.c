@@ -30,3 +30,16 @@ char *hd_function_words(const hd_paths *paths, hd_id path)
 {
     return hd_bare_name(hd_site_name(paths, hd_paths_path(paths, path)->site), LONGEST_NAME);
 }
+
+hd_figure hd_time_words(double ns)
+{
+    return hd_seconds(ns / HD_SECOND);
+}
+
+void hd_promise(const hd_facts *facts, hd_finding *finding, const char *cure, double saving_ns)
+{
+    g_autofree char *evidence = g_steal_pointer(&finding->message);
+    hd_finding_say(finding, "%s %s could save up to %s.", evidence, cure,
+                   hd_saving_words(facts, saving_ns).text);
+    finding->saving_seconds = saving_ns / HD_SECOND;
+}

@@ -13,3 +13,9 @@ char *hd_ranks_words(const hd_rank_set *ranks);
 
 /* The function that the path ends in, short enough for a sentence. To be freed. */
 char *hd_function_words(const hd_paths *paths, hd_id path);
+
+/* "1.25 s" or "310 ms". */
+hd_figure hd_time_words(double ns);
+
+/* Sets the saving, and ends the message's last line with "<cure> could save up to ...". */
+void hd_promise(const hd_facts *facts, hd_finding *finding, const char *cure, double saving_ns);

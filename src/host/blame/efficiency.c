@@ -27,6 +27,12 @@ bool hd_cost_is_useful(hd_path_roles *roles, const hd_cost *cost)
            !hd_path_is(roles, cost->physical, HD_ROLE_JOIN) && !is_unseen_sleep(roles, cost);
 }
 
+bool hd_cost_is_overhead(const hd_paths *paths, const hd_cost *cost)
+{
+    return cost->state == HD_STATE_OVERHEAD &&
+           hd_path_function(paths, cost->path)->marker != HD_MARKER_OWN;
+}
+
 static void add_cost(hd_path_roles *roles, thread_time *time, const hd_cost *cost)
 {
     time->total_ns += cost->time_ns;
@@ -106,7 +112,7 @@ hd_load hd_load_of(hd_path_roles *roles, const GArray *threads, hd_thread_part *
         if (time->part == HD_PART_WORKER)
             hd_load_add(&load, &(hd_load){1, time->useful_ns, time->useful_ns, time->useful_ns,
                                           time->own_ns, time->own_ns, time->runnable_ns,
-                                          time->preempted_ns});
+                                          time->preempted_ns, 0});
     }
     return load;
 }
@@ -119,6 +125,7 @@ void hd_load_add(hd_load *sum, const hd_load *load)
     sum->own_ns += load->own_ns;
     sum->runnable_ns += load->runnable_ns;
     sum->preempted_ns += load->preempted_ns;
+    sum->transfer_ns += load->transfer_ns;
     sum->most_useful_ns = MAX(sum->most_useful_ns, load->most_useful_ns);
     sum->busiest_own_ns = MAX(sum->busiest_own_ns, load->busiest_own_ns);
 }
@@ -151,8 +158,15 @@ bool hd_efficiency_of(const hd_load *load, hd_efficiency *efficiency)
     /* A worker that waits for a processor takes longer, but has no more work than the others. */
     double balance = most_ns > 0 ? CLAMP((double)load->own_ns / workers / most_ns, parallel, 1) : 1;
     double communication = balance > 0 ? parallel / balance : 0;
-    *efficiency =
-        (hd_efficiency){balance * communication, balance, communication,
-                        MIN((double)load->preempted_ns / (double)MAX(load->runnable_ns, 1), 1)};
+    double ideal = 1 - (double)load->transfer_ns / workers / (double)load->runtime_ns;
+    double transfer = CLAMP(ideal, communication, 1);
+    *efficiency = (hd_efficiency){
+        .parallel = balance * communication,
+        .load_balance = balance,
+        .communication = communication,
+        .preempted = MIN((double)load->preempted_ns / (double)MAX(load->runnable_ns, 1), 1),
+        .is_split = load->transfer_ns > 0,
+        .serialisation = transfer > 0 ? communication / transfer : 1,
+        .transfer = transfer};
     return true;
 }

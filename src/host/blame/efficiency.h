@@ -33,9 +33,18 @@ typedef struct {
     double load_balance;  /* mean useful time / most useful time */
     double communication; /* most useful time / runtime */
     double preempted; /* the part of the time in which workers wanted a processor and had none */
+
+    /* Their product is `communication`. The ideal runtime is that with free messages and a free
+     * threading runtime. */
+    bool is_split;        /* whether these two are known */
+    double serialisation; /* most useful time / ideal runtime */
+    double transfer;      /* ideal runtime / runtime */
 } hd_efficiency;
 
 /* False where there is nothing parallel to judge. */
 bool hd_efficiency_of(const hd_load *load, hd_efficiency *efficiency);
 
 bool hd_cost_is_useful(hd_path_roles *roles, const hd_cost *cost);
+
+/* In a threading runtime, to make or fetch work. */
+bool hd_cost_is_overhead(const hd_paths *paths, const hd_cost *cost);

@@ -11,6 +11,10 @@
  * ranks waiting for each other in turn. */
 #define SLOWEST_CALL_NS 20e3
 #define SLOWEST_BYTE_NS 10.0
+/* No network's latency accounts for a wait this long. */
+#define PLAINLY_WAITING_NS 500e3
+/* Sampled times that differ by less than this factor are taken for equal. */
+#define SLACK 1.25
 
 /* Sums are over the ranks that exchange with each other. */
 typedef struct {
@@ -19,10 +23,12 @@ typedef struct {
     double idle_ns;                               /* of all threads */
     double waited_ns, waiters_stay, waiters_work; /* the last two weighted by each rank's wait */
     double lateness, shortness;
+    double work_ns;
+    double steady_waiters; /* the ranks that wait long for nearly every message */
 } group;
 
 typedef struct {
-    bool present;
+    bool present, waits_steadily;
     uint32_t process;
     int32_t rank;
     uint32_t leader; /* leads to the member that holds its group, which has the least rank */
@@ -106,6 +112,8 @@ void hd_late_exchanges_survey(hd_late_exchanges *exchanges, const hd_rank_waits 
     own->stay_ns = MAX(waits->exchange_ns - rounds_ns, 0);
     own->unexplained_ns =
         MAX(own->stay_ns - waits->calls * SLOWEST_CALL_NS - waits->bytes * SLOWEST_BYTE_NS, 0);
+    own->waits_steadily =
+        waits->waits_each_time && own->stay_ns >= waits->calls * PLAINLY_WAITING_NS;
     hd_overlaps_survey(&exchanges->overlaps, waits);
     for (guint i = 0; i < waits->work->len; i++) {
         const hd_amount *work = &g_array_index(waits->work, hd_amount, i);
@@ -168,6 +176,8 @@ static void find_least(group *sums, const member *own)
     }
     sums->ranks++;
     sums->threads += own->threads;
+    sums->work_ns += own->work_ns;
+    sums->steady_waiters += own->waits_steadily;
 }
 
 static void sum_waits(group *sums, const member *own)
@@ -186,21 +196,44 @@ static void sum_lateness(group *sums, const member *own)
     sums->shortness += pow(shortness_of(sums, own), 2);
 }
 
+/* Each rank waits for as long as all the others work, so only one works at a time. */
+static bool works_one_at_a_time(const group *sums)
+{
+    double others_ns = sums->work_ns * (sums->ranks - 1) / sums->ranks;
+    return others_ns < SLACK * sums->least_ns && sums->least_ns < SLACK * others_ns;
+}
+
+/* The ranks pass a token on, as opposed to being late to an exchange by turns. */
+static bool is_ring(const group *sums)
+{
+    return works_one_at_a_time(sums) || sums->steady_waiters > sums->ranks / 2;
+}
+
+/* Timelines miss turns that are shorter than a sample, which the totals may still show. */
+static double turn_wait_ns(const hd_late_exchanges *exchanges, const group *sums)
+{
+    return (works_one_at_a_time(sums) ? 1 : exchanges->turn_share) * sums->unexplained_ns;
+}
+
 static void measure_turns(hd_late_exchanges *exchanges, const GPtrArray *in_order)
 {
-    double waited_ns = 0, unexplained_ns = 0, idle_ns = 0;
+    double waited_ns = 0, unexplained_ns = 0;
     for (guint i = 0; i < in_order->len; i++) {
         const group *sums = &((const member *)in_order->pdata[i])->sums;
         if (sums->ranks < 2)
             continue;
         waited_ns += sums->waited_ns;
         unexplained_ns += sums->ranks * sums->unexplained_ns;
-        idle_ns += sums->threads * sums->unexplained_ns;
     }
     double overlap_ns = hd_overlaps_total_ns(&exchanges->overlaps);
-    if (unexplained_ns > 0 && overlap_ns > waited_ns) {
-        exchanges->turn_share = MIN((overlap_ns - waited_ns) / unexplained_ns, 1);
-        exchanges->turn_idle_per_overlap = exchanges->turn_share * idle_ns / overlap_ns;
+    if (unexplained_ns <= 0 || overlap_ns <= 0)
+        return;
+    exchanges->turn_share = CLAMP((overlap_ns - waited_ns) / unexplained_ns, 0, 1);
+    for (guint i = 0; i < in_order->len; i++) {
+        const group *sums = &((const member *)in_order->pdata[i])->sums;
+        if (sums->ranks >= 2)
+            exchanges->turn_idle_per_overlap +=
+                sums->threads * turn_wait_ns(exchanges, sums) / overlap_ns;
     }
 }
 
@@ -272,17 +305,26 @@ void hd_late_exchanges_judge(hd_late_exchanges *exchanges, const hd_rank_waits *
     double overlap_ns = hd_overlaps_judge(&exchanges->overlaps, waits, overlapping);
     double steady_ns = sums->idle_ns * share_of_blame(sums, own);
     double turn_ns = overlap_ns * exchanges->turn_idle_per_overlap;
-    lateness->waited_ns =
-        own->stay_ns - sums->least_ns + exchanges->turn_share * sums->unexplained_ns;
-    lateness->caused_ns = steady_ns + turn_ns;
-    if (lateness->caused_ns <= 0)
+    lateness->waited_ns = own->stay_ns - sums->least_ns + turn_wait_ns(exchanges, sums);
+    if (steady_ns + turn_ns <= 0)
         return;
-    /* Work that the others never do places a turn more sharply than timelines can. */
     double excess_ns = compare_work(exchanges, own, waits, lateness->shares);
-    if (turn_ns <= 0 ||
-        (excess_ns - shortness_of(sums, own)) * (sums->threads - own->threads) > turn_ns / 2)
+    double others = sums->threads - own->threads;
+    /* Work that the others never do places a turn more sharply than timelines can. */
+    if (turn_ns > 0 && (excess_ns - shortness_of(sums, own)) * others > turn_ns / 2) {
+        lateness->caused_ns = steady_ns + turn_ns;
         return;
-    scale(lateness->shares, steady_ns / lateness->caused_ns);
-    scale(overlapping, turn_ns / overlap_ns / lateness->caused_ns);
+    }
+    double explained_ns = (excess_ns + waits->file_ns) * others;
+    double by_excess_ns = SLACK * explained_ns >= steady_ns ? steady_ns : explained_ns;
+    double by_turns_ns = is_ring(sums) ? 0 : turn_ns;
+    lateness->caused_ns = by_excess_ns + by_turns_ns;
+    lateness->chain_ns = steady_ns + turn_ns - lateness->caused_ns;
+    scale(overlapping, 1 / MAX(overlap_ns, 1));
+    g_array_append_vals(lateness->chain_shares, overlapping->data, overlapping->len);
+    if (by_turns_ns <= 0)
+        return;
+    scale(lateness->shares, by_excess_ns / lateness->caused_ns);
+    scale(overlapping, by_turns_ns / lateness->caused_ns);
     g_array_append_vals(lateness->shares, overlapping->data, overlapping->len);
 }

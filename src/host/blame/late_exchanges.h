@@ -3,7 +3,8 @@
  *
  * Ranks that exchange messages, directly or through others, move at the pace of the slowest. So the
  * least time that one of them spends in these calls is what the messages take, and the rest is
- * waiting for those that spend the least, however many ranks passed the delay on. */
+ * waiting for those that spend the least, however many ranks passed the delay on. Where their
+ * greater work does not explain it, the ranks form a chain. */
 #pragma once
 
 #include "host/blame/rank_waits.h"

@@ -23,7 +23,7 @@ typedef struct {
     uint64_t calls;
     double members, threads;
     bool uneven; /* some were paused or had died, so their calls are not the same ones */
-    hd_exact_sum stay_ns, drawn_ns, lead_ns, lead_own_ns, thread_stay_ns;
+    hd_exact_sum stay_ns, drawn_ns, lead_ns, lead_own_ns, lead_mpi_ns, thread_stay_ns;
     double least_stay_ns, least_drawn_ns, most_lead_ns;
     uint32_t late_process;
     double lateness;
@@ -95,6 +95,7 @@ static round_sum sum_of_one(const hd_rank_waits *waits, const hd_round_record *r
         .drawn_ns = {record->drawn_stay_ns, 0},
         .lead_ns = {record->lead_ns, 0},
         .lead_own_ns = {record->lead_own_ns, 0},
+        .lead_mpi_ns = {record->lead_mpi_ns, 0},
         .thread_stay_ns = hd_exact(threads_held(waits, record) * stay_ns),
         .least_stay_ns = stay_ns,
         .least_drawn_ns = (double)record->drawn_stay_ns,
@@ -121,6 +122,7 @@ static uint32_t add_members(hd_late_rounds *rounds, const round_sum *more)
     hd_exact_add(&sum->drawn_ns, more->drawn_ns);
     hd_exact_add(&sum->lead_ns, more->lead_ns);
     hd_exact_add(&sum->lead_own_ns, more->lead_own_ns);
+    hd_exact_add(&sum->lead_mpi_ns, more->lead_mpi_ns);
     hd_exact_add(&sum->thread_stay_ns, more->thread_stay_ns);
     sum->least_stay_ns = MIN(sum->least_stay_ns, more->least_stay_ns);
     sum->least_drawn_ns = MIN(sum->least_drawn_ns, more->least_drawn_ns);
@@ -185,6 +187,18 @@ static double waiting_ns(const round_sum *sum)
     return CLAMP(drawn_ns, waited_ns, stay_ns);
 }
 
+/* The thread time lost because the late rank had itself waited for messages, and not because it
+ * had more work. Noise can make it negative. */
+static double passed_on_ns(const round_sum *sum, const hd_round_record *late)
+{
+    double waited_ns = hd_exact_value(sum->stay_ns) - sum->members * sum->least_stay_ns;
+    double more_work_ns = sum->members * ((double)late->lead_ns - (double)late->lead_mpi_ns) -
+                          (hd_exact_value(sum->lead_ns) - hd_exact_value(sum->lead_mpi_ns));
+    double held_up_ns = sum->members * (double)late->lead_mpi_ns - hd_exact_value(sum->lead_mpi_ns);
+    return CLAMP(waited_ns - more_work_ns, -waited_ns, CLAMP(held_up_ns, 0, waited_ns)) *
+           sum->threads / sum->members;
+}
+
 void hd_late_rounds_judge(hd_late_rounds *rounds, const hd_rank_waits *waits, hd_lateness *lateness)
 {
     g_autofree double *weights = g_new0(double, waits->round_count + 1);
@@ -204,6 +218,7 @@ void hd_late_rounds_judge(hd_late_rounds *rounds, const hd_rank_waits *waits, hd
         if (sum->late_process != waits->process || waited_ns <= 0)
             continue;
         lateness->caused_ns += hd_exact_value(sum->thread_stay_ns) - sum->threads * own_ns;
+        lateness->chain_ns += passed_on_ns(sum, record);
         if (sum->most_lead_ns >= WELL_SAMPLED_NS * (double)sum->calls)
             lateness->certain_ns +=
                 sum->threads *
@@ -218,6 +233,10 @@ void hd_late_rounds_judge(hd_late_rounds *rounds, const hd_rank_waits *waits, hd
         if (weights[work->round] > 0)
             hd_amounts_add(own_work, work->activity, weights[work->round] * work->ns);
     }
+    lateness->chain_ns = CLAMP(lateness->chain_ns, 0, MAX(lateness->caused_ns, 0));
+    lateness->caused_ns -= lateness->chain_ns;
+    if (lateness->chain_ns > 0)
+        hd_split_excess(rounds->activities, own_work, lateness->chain_shares);
     g_array_append_vals(differences, own_work->data, own_work->len);
     if (hd_split_excess(rounds->activities, differences, lateness->shares) <= 0)
         hd_split_excess(rounds->activities, own_work, lateness->shares);

@@ -3,12 +3,14 @@
 #include "host/model/id_map.h"
 
 #define PATHS_OF_A_RANK 8
+/* Chains are seldom told, so less is stored for them. */
+#define PATHS_OF_A_CHAINED_RANK 2
 
 hd_losses *hd_losses_new(hd_path_roles *roles)
 {
     hd_losses *losses = g_new(hd_losses, 1);
     losses->roles = roles;
-    for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
+    for (hd_loss_kind kind = 0; kind < HD_LOSS_LISTS; kind++) {
         losses->kinds[kind] = (hd_loss){0, 0, hd_costs_new(HD_BASIC_METRICS),
                                         g_array_new(FALSE, FALSE, sizeof(hd_rank_loss))};
     }
@@ -17,7 +19,7 @@ hd_losses *hd_losses_new(hd_path_roles *roles)
 
 void hd_losses_free(hd_losses *losses)
 {
-    for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
+    for (hd_loss_kind kind = 0; kind < HD_LOSS_LISTS; kind++) {
         hd_costs_unref(losses->kinds[kind].costs);
         g_array_unref(losses->kinds[kind].by_rank);
     }
@@ -47,9 +49,11 @@ static void add_loss(hd_losses *losses, hd_loss_kind kind, int32_t rank, const G
         all_ns += (double)cost->idle_ns;
         rank_cost(costliest, cost);
     }
-    for (int i = 0; i < PATHS_OF_A_RANK && costliest[i]; i++)
+    bool of_chain = kind == HD_LOSS_CHAIN || kind == HD_MESSAGE_WAITS;
+    int most = of_chain ? PATHS_OF_A_CHAINED_RANK : PATHS_OF_A_RANK;
+    for (int i = 0; i < most && costliest[i]; i++)
         kept_ns += (double)costliest[i]->idle_ns;
-    for (int i = 0; kept_ns > 0 && i < PATHS_OF_A_RANK && costliest[i]; i++) {
+    for (int i = 0; kept_ns > 0 && i < most && costliest[i]; i++) {
         hd_rank_loss part = {rank, costliest[i]->path,
                              (double)costliest[i]->idle_ns * all_ns / kept_ns};
         g_array_append_val(loss->by_rank, part);
@@ -60,6 +64,8 @@ static void add_loss(hd_losses *losses, hd_loss_kind kind, int32_t rank, const G
 void hd_losses_add_rank(hd_losses *losses, int32_t rank, const hd_rank_charges *charges)
 {
     add_loss(losses, HD_LOSS_LATE_RANK, rank, charges->late);
+    add_loss(losses, HD_LOSS_CHAIN, rank, charges->chain);
+    add_loss(losses, HD_MESSAGE_WAITS, rank, charges->waits);
     add_loss(losses, HD_LOSS_TRANSFER, rank, charges->transfer);
     losses->kinds[HD_LOSS_LATE_RANK].certain_ns += charges->certain_ns;
 }

@@ -11,7 +11,12 @@ typedef enum {
     HD_LOSS_SERIAL,
     HD_LOSS_LOCK,
     HD_LOSS_TRANSFER,
+    HD_LOSS_CHAIN, /* ranks wait for others that do no more than they, but before them */
     HD_LOSS_KINDS,
+    /* This is no further loss. It has the calls and ranks that waited for messages, where the kinds
+     * above have those that caused the waits. */
+    HD_MESSAGE_WAITS = HD_LOSS_KINDS,
+    HD_LOSS_LISTS,
 } hd_loss_kind;
 
 /* A rank's loss of one kind is shared among its few costliest paths. */
@@ -30,7 +35,7 @@ typedef struct {
 
 typedef struct {
     hd_path_roles *roles;
-    hd_loss kinds[HD_LOSS_KINDS];
+    hd_loss kinds[HD_LOSS_LISTS];
 } hd_losses;
 
 /* `roles` is needed only to add to them. */

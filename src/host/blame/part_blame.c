@@ -51,13 +51,30 @@ static void charge_ranks(blaming *state, hd_merge *merge, const hd_merged_proces
     hd_losses_add_rank(state->losses, merged->process->rank, &charges);
 }
 
+static uint64_t overhead_ns(const hd_paths *paths, const GArray *threads)
+{
+    uint64_t sum_ns = 0;
+    for (guint t = 0; t < threads->len; t++) {
+        const hd_costs *costs = g_array_index(threads, hd_thread_profile, t).costs;
+        for (guint i = 0; i < costs->len; i++) {
+            const hd_cost *cost = hd_cost_at(costs, i);
+            sum_ns += hd_cost_is_overhead(paths, cost) ? cost->time_ns : 0;
+        }
+    }
+    return sum_ns;
+}
+
 static void add(void *own, hd_merge *merge, hd_merged_process *merged)
 {
     blaming *state = own;
     merged->process->load = hd_load_of(state->roles, merged->threads, NULL);
     hd_losses_add_threads(state->losses, merged->process->rank, merged->threads);
     charge_ranks(state, merge, merged);
-    for (hd_loss *loss = state->losses->kinds; loss < state->losses->kinds + HD_LOSS_KINDS;
+    merged->process->load.transfer_ns =
+        MAX((uint64_t)state->losses->kinds[HD_LOSS_TRANSFER].total_ns +
+                overhead_ns(merge->job->paths, merged->threads),
+            1);
+    for (hd_loss *loss = state->losses->kinds; loss < state->losses->kinds + HD_LOSS_LISTS;
          loss++) {
         HD_BUFFER_PUT(merged->note, loss->total_ns);
         HD_BUFFER_PUT(merged->note, loss->certain_ns);
@@ -72,7 +89,7 @@ static void collect(void *own, G_GNUC_UNUSED hd_merge *merge,
                     G_GNUC_UNUSED const hd_merged_process *merged, hd_buffer *note)
 {
     blaming *state = own;
-    for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
+    for (hd_loss_kind kind = 0; kind < HD_LOSS_LISTS; kind++) {
         hd_loss *loss = &state->collected->kinds[kind];
         loss->total_ns += *HD_BUFFER_TAKE(note, double);
         loss->certain_ns += *HD_BUFFER_TAKE(note, double);
@@ -87,7 +104,7 @@ static void hand_over(void *own, hd_pass pass, GByteArray *sums)
     const blaming *state = own;
     if (pass == HD_PASS_SURVEY)
         hd_rank_blame_put(state->blame, sums);
-    for (hd_loss_kind kind = 0; pass == HD_PASS_ADD && kind < HD_LOSS_KINDS; kind++)
+    for (hd_loss_kind kind = 0; pass == HD_PASS_ADD && kind < HD_LOSS_LISTS; kind++)
         hd_costs_put(state->losses->kinds[kind].costs, sums);
 }
 
@@ -96,7 +113,7 @@ static void take_over(void *own, hd_pass pass, hd_buffer *sums)
     blaming *state = own;
     if (pass == HD_PASS_SURVEY)
         hd_rank_blame_take(state->blame, sums);
-    for (hd_loss_kind kind = 0; pass == HD_PASS_ADD && kind < HD_LOSS_KINDS; kind++)
+    for (hd_loss_kind kind = 0; pass == HD_PASS_ADD && kind < HD_LOSS_LISTS; kind++)
         hd_costs_take(state->losses->kinds[kind].costs, sums);
 }
 
@@ -113,7 +130,7 @@ static void discard(void *own)
 static void end(void *own, hd_merge *merge)
 {
     blaming *state = own;
-    for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
+    for (hd_loss_kind kind = 0; kind < HD_LOSS_LISTS; kind++) {
         hd_costs_sort(state->losses->kinds[kind].costs);
         hd_costs_add_all(state->collected->kinds[kind].costs, state->losses->kinds[kind].costs);
     }

@@ -54,6 +54,8 @@ hd_activities *hd_rank_blame_activities(hd_rank_blame *blame)
 void hd_rank_charges_clear(hd_rank_charges *charges)
 {
     g_clear_pointer(&charges->late, g_array_unref);
+    g_clear_pointer(&charges->chain, g_array_unref);
+    g_clear_pointer(&charges->waits, g_array_unref);
     g_clear_pointer(&charges->transfer, g_array_unref);
 }
 
@@ -101,7 +103,7 @@ static void add_charge(GArray *charges, const hd_cost *cost, double ns)
 
 /* `waited_ns` is of the calls that are rounds at index 1, and of the others at 0. */
 static void discharge_waits(hd_path_roles *roles, GArray *threads, const double waited_ns[2],
-                            GArray *transfer)
+                            const hd_rank_charges *charges)
 {
     g_autoptr(GPtrArray) calls = program_costs(roles, threads, true);
     double time_ns[2] = {1, 1};
@@ -115,7 +117,9 @@ static void discharge_waits(hd_path_roles *roles, GArray *threads, const double 
         hd_cost *cost = g_ptr_array_index(calls, i);
         bool round = hd_path_is(roles, cost->path, HD_ROLE_MPI_ROUND);
         double kept = CLAMP(1 - (waited_ns[round] + round * spilt_ns) / time_ns[round], 0, 1);
-        add_charge(transfer, cost, kept * (double)(cost->time_ns + cost->idle_ns));
+        add_charge(charges->transfer, cost, kept * (double)(cost->time_ns + cost->idle_ns));
+        if (!round)
+            add_charge(charges->waits, cost, (1 - kept) * (double)(cost->time_ns + cost->idle_ns));
         cost->idle_ns = (uint64_t)(kept * (double)cost->idle_ns);
     }
 }
@@ -148,58 +152,86 @@ static void list_targets(hd_rank_blame *blame, GArray *threads, blameable *list)
 
 /* Blame on an activity goes to its lines by their time. What is left fell where the rank waited for
  * its own threads, and goes to what kept them; or no sample saw it, and it goes to all the work. */
-static void spread(const blameable *list, const hd_lateness *lateness)
+static void spread(const blameable *list, double caused_ns, const GArray *parts)
 {
+    if (caused_ns <= 0)
+        return;
     const double *time_ns = (const double *)list->time_ns->data;
     g_autofree double *shares = g_new0(double, list->time_ns->len);
     double placed = 0, team_idle_ns = 0;
-    for (guint i = 0; i < lateness->shares->len; i++) {
-        const hd_amount *share = &g_array_index(lateness->shares, hd_amount, i);
+    for (guint i = 0; i < parts->len; i++) {
+        const hd_amount *share = &g_array_index(parts, hd_amount, i);
         uint32_t number = *number_of(list, share->activity);
         if (number && time_ns[number] > 0) {
             shares[number] += share->ns / time_ns[number];
             placed += share->ns;
         }
     }
-    for (guint i = 0; lateness->shares->len && i < list->targets->len; i++)
+    for (guint i = 0; parts->len && i < list->targets->len; i++)
         team_idle_ns += (double)g_array_index(list->targets, target, i).cost->idle_ns;
     for (guint i = 0; time_ns[0] > 0 && i < list->targets->len; i++) {
         target *at = &g_array_index(list->targets, target, i);
         double own_ns = (double)at->cost->time_ns;
         double of_rest =
             team_idle_ns > 0 ? (double)at->cost->idle_ns / team_idle_ns : own_ns / time_ns[0];
-        at->blamed_ns += MAX(lateness->caused_ns, 0) *
-                         (shares[at->activity] * own_ns + MAX(1 - placed, 0) * of_rest);
+        at->blamed_ns += caused_ns * (shares[at->activity] * own_ns + MAX(1 - placed, 0) * of_rest);
     }
 }
+
+/* Moves what was spread to the costs and to `charges`. */
+static void settle(const blameable *list, GArray *charges)
+{
+    for (guint i = 0; i < list->targets->len; i++) {
+        target *at = &g_array_index(list->targets, target, i);
+        at->cost->idle_ns += (uint64_t)llround(at->blamed_ns);
+        add_charge(charges, at->cost, at->blamed_ns);
+        at->blamed_ns = 0;
+    }
+}
+
+static GArray *new_charges(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(hd_cost));
+}
+
+static hd_lateness new_lateness(void)
+{
+    return (hd_lateness){.shares = hd_amounts_new(), .chain_shares = hd_amounts_new()};
+}
+
+static void clear_lateness(hd_lateness *lateness)
+{
+    g_array_unref(lateness->shares);
+    g_array_unref(lateness->chain_shares);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hd_lateness, clear_lateness)
 
 hd_rank_charges hd_rank_blame_judge(hd_rank_blame *blame, const hd_rank_waits *waits,
                                     GArray *threads)
 {
-    g_autoptr(GArray) round_shares = hd_amounts_new();
-    g_autoptr(GArray) exchange_shares = hd_amounts_new();
-    hd_lateness rounds = {.shares = round_shares}, exchanges = {.shares = exchange_shares};
+    g_auto(hd_lateness) rounds = new_lateness();
+    g_auto(hd_lateness) exchanges = new_lateness();
     hd_late_rounds_judge(blame->rounds, waits, &rounds);
     hd_late_exchanges_judge(blame->exchanges, waits, &exchanges);
 
-    hd_rank_charges charges = {g_array_new(FALSE, FALSE, sizeof(hd_cost)),
-                               g_array_new(FALSE, FALSE, sizeof(hd_cost)), rounds.certain_ns};
+    hd_rank_charges charges = {new_charges(), new_charges(), new_charges(), new_charges(),
+                               rounds.certain_ns};
     discharge_waits(blame->roles, threads, (double[]){exchanges.waited_ns, rounds.waited_ns},
-                    charges.transfer);
-    if (rounds.caused_ns <= 0 && exchanges.caused_ns <= 0)
+                    &charges);
+    if (rounds.caused_ns <= 0 && exchanges.caused_ns + exchanges.chain_ns + rounds.chain_ns <= 0)
         return charges;
 
     g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(target));
     g_autoptr(GArray) time_ns = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(double)), 1);
     blameable list = {targets, blame->numbers, time_ns};
     list_targets(blame, threads, &list);
-    spread(&list, &rounds);
-    spread(&list, &exchanges);
-    for (guint i = 0; i < targets->len; i++) {
-        const target *at = &g_array_index(targets, target, i);
-        at->cost->idle_ns += (uint64_t)llround(at->blamed_ns);
-        add_charge(charges.late, at->cost, at->blamed_ns);
-        *number_of(&list, at->id) = 0;
-    }
+    spread(&list, rounds.caused_ns, rounds.shares);
+    spread(&list, exchanges.caused_ns, exchanges.shares);
+    settle(&list, charges.late);
+    spread(&list, rounds.chain_ns, rounds.chain_shares);
+    spread(&list, exchanges.chain_ns, exchanges.chain_shares);
+    settle(&list, charges.chain);
+    for (guint i = 0; i < targets->len; i++)
+        *number_of(&list, g_array_index(targets, target, i).id) = 0;
     return charges;
 }

@@ -26,6 +26,8 @@ void hd_rank_blame_take(hd_rank_blame *blame, hd_buffer *buffer);
 /* The arrays hold hd_cost, of which only the paths and `idle_ns` are set. */
 typedef struct {
     GArray *late;      /* the idleness that the process caused in other ranks */
+    GArray *chain;     /* the same, where it did no more than they */
+    GArray *waits;     /* its own waits for other ranks, outside synchronising collectives */
     GArray *transfer;  /* its time in MPI that no late rank explains, with that of its idle team */
     double certain_ns; /* of `late`; see hd_lateness */
 } hd_rank_charges;

@@ -35,6 +35,8 @@ typedef struct {
     GArray *sightings;       /* hd_sighting */
     double exchange_ns;      /* in calls that can wait for other ranks, rounds included */
     double calls, bytes;     /* of those; a call that only starts a request is not counted */
+    double file_ns;          /* in MPI's reads and writes of files */
+    bool waits_each_time;    /* nearly every call took long at its costliest receive */
     GArray *peers;           /* int32_t: the ranks that it sent to */
     bool exchanges_with_all; /* through calls that name no peer */
 } hd_rank_waits;
@@ -46,4 +48,9 @@ typedef struct {
     double
         certain_ns; /* the part that no want of processors explains; noise can make it negative */
     GArray *shares; /* hd_amount: parts of caused_ns, which may repeat an activity */
+
+    /* More idleness, beside caused_ns. The process did no more than those who waited for it, but
+     * they could not do their part at the same time. */
+    double chain_ns;
+    GArray *chain_shares;
 } hd_lateness;

@@ -45,7 +45,7 @@ static bool unpack_places(hd_unpacker *numbers, const hd_job *job, hd_loss *loss
 
 void hd_losses_write(hd_writer *writer, uint32_t step, const hd_losses *losses)
 {
-    for (hd_loss_kind kind = 0; kind < HD_LOSS_KINDS; kind++) {
+    for (hd_loss_kind kind = 0; kind < HD_LOSS_LISTS; kind++) {
         const hd_loss *loss = &losses->kinds[kind];
         if (loss->total_ns <= 0)
             continue;
@@ -61,7 +61,7 @@ bool hd_losses_read_totals(hd_recording *step, hd_losses *losses, GError **error
         hd_rows_of_steps(step, "SELECT kind, total_ns, certain_ns FROM losses WHERE" HD_IN_STEPS);
     for (sqlite3_stmt *row; (row = hd_rows_next(&rows));) {
         uint64_t kind = hd_column_count(row, 0);
-        if (kind >= HD_LOSS_KINDS)
+        if (kind >= HD_LOSS_LISTS)
             return hd_database_damaged(step->path, error);
         losses->kinds[kind].total_ns = sqlite3_column_double(row, 1);
         losses->kinds[kind].certain_ns = sqlite3_column_double(row, 2);

@@ -2,10 +2,6 @@
 
 #include "host/blame/efficiency.h"
 
-/* "Much" is this part of the path's own three kinds, and this part of the whole job's. */
-#define MUCH_OF_PATH 0.2
-#define MUCH_OF_JOB 0.03
-
 static hd_id without_marker(const hd_paths *paths, hd_id id)
 {
     const hd_path *path = hd_paths_path(paths, id);
@@ -16,17 +12,12 @@ static hd_id without_marker(const hd_paths *paths, hd_id id)
 
 static hd_time_kinds kinds_of(const hd_paths *paths, hd_path_roles *roles, const hd_cost *cost)
 {
-    bool is_overhead = cost->state == HD_STATE_OVERHEAD &&
-                       hd_path_function(paths, cost->path)->marker != HD_MARKER_OWN;
     /* A sleep that keeps nobody waiting is most likely a bystander's. */
     uint64_t work_ns =
         cost->state == HD_STATE_BLOCKED ? MIN(cost->time_ns, cost->idle_ns) : cost->time_ns;
     return (hd_time_kinds){.work_ns = hd_cost_is_useful(roles, cost) ? work_ns : 0,
-                           .overhead_ns = is_overhead ? cost->time_ns : 0,
-                           .idle_ns = cost->idle_ns,
-                           .lock_idle_ns =
-                               hd_path_is(roles, cost->path, HD_ROLE_LOCK_HELD) ? cost->idle_ns : 0,
-                           .mpi_idle_ns = cost->state == HD_STATE_MPI ? cost->idle_ns : 0};
+                           .overhead_ns = hd_cost_is_overhead(paths, cost) ? cost->time_ns : 0,
+                           .idle_ns = cost->idle_ns};
 }
 
 static void add_kinds(hd_time_kinds *sum, hd_time_kinds part)
@@ -34,8 +25,6 @@ static void add_kinds(hd_time_kinds *sum, hd_time_kinds part)
     sum->work_ns += part.work_ns;
     sum->overhead_ns += part.overhead_ns;
     sum->idle_ns += part.idle_ns;
-    sum->lock_idle_ns += part.lock_idle_ns;
-    sum->mpi_idle_ns += part.mpi_idle_ns;
 }
 
 hd_kinds_tree *hd_kinds_tree_new(const hd_paths *paths, const hd_costs *costs,
@@ -67,21 +56,4 @@ void hd_kinds_tree_free(hd_kinds_tree *kinds)
     hd_call_tree_free(kinds->tree);
     g_free(kinds->kinds);
     g_free(kinds);
-}
-
-hd_cure hd_cure_for(const hd_kinds_tree *kinds, hd_id node)
-{
-    const hd_time_kinds *own = &kinds->kinds[node];
-    double much_ns = MAX(MUCH_OF_PATH * (double)hd_call_tree_node(kinds->tree, node)->total,
-                         MUCH_OF_JOB * (double)hd_call_tree_node(kinds->tree, 0)->total);
-    bool idle = (double)own->idle_ns > much_ns, overhead = (double)own->overhead_ns > much_ns;
-    /* Those that had the lock first go on to wait at a barrier, so the rest is often its doing too.
-     */
-    if (idle && own->lock_idle_ns > own->idle_ns / 3)
-        return HD_CURE_SHORTER_LOCKING;
-    if (idle && own->mpi_idle_ns > own->idle_ns / 2)
-        return HD_CURE_LESS_MPI;
-    if (idle)
-        return overhead ? HD_CURE_OTHER_DIVISION : HD_CURE_MORE_PARALLELISM;
-    return overhead ? HD_CURE_LARGER_TASKS : HD_CURE_NONE;
 }

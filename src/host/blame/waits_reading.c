@@ -5,6 +5,9 @@
 #include "core/format/mpi_table.h"
 #include "host/merge/checkpoint_index.h"
 
+/* In an exchange, whoever is late finds the message there. In a chain nobody does. */
+#define NEARLY_EVERY_CALL 0.85
+
 typedef struct {
     hd_rank_waits *waits;
     hd_naming *naming;
@@ -15,8 +18,22 @@ typedef struct {
 
 typedef struct {
     double time_ns, calls, bytes;
+    double file_ns;
     bool with_all;
+    const hd_mpi_site_record *costliest_receive;
 } exchanges;
+
+static bool is_receive(heddle_mpi_kind kind)
+{
+    return kind == HEDDLE_MPI_KIND_RECEIVE || kind == HEDDLE_MPI_KIND_PROBE ||
+           kind == HEDDLE_MPI_KIND_WAIT;
+}
+
+static bool waits_each_time(const exchanges *sum)
+{
+    const hd_mpi_site_record *site = sum->costliest_receive;
+    return site && site->usual_calls >= NEARLY_EVERY_CALL * (double)site->calls;
+}
 
 static exchanges sum_exchanges(hd_segment_image *image, uint32_t thread)
 {
@@ -28,6 +45,11 @@ static exchanges sum_exchanges(hd_segment_image *image, uint32_t thread)
         if (!site->calls || site->function >= HEDDLE_MPI_FUNCTIONS)
             continue;
         heddle_mpi_kind kind = hd_mpi_descriptions[site->function].kind;
+        if (kind == HEDDLE_MPI_KIND_TRANSFER)
+            sum.file_ns += (double)(site->timed_ns + site->sampled_ns);
+        if (is_receive(kind) &&
+            (!sum.costliest_receive || site->timed_ns > sum.costliest_receive->timed_ns))
+            sum.costliest_receive = site;
         if (kind == HEDDLE_MPI_KIND_TRANSFER || kind == HEDDLE_MPI_KIND_OTHER ||
             kind == HEDDLE_MPI_KIND_CONVERSION)
             continue;
@@ -206,6 +228,8 @@ bool hd_rank_waits_read(hd_rank_waits *waits, hd_merge *merge, const hd_merged_p
             waits->exchange_ns = sum.time_ns;
             waits->calls = sum.calls;
             waits->bytes = sum.bytes;
+            waits->file_ns = sum.file_ns;
+            waits->waits_each_time = waits_each_time(&sum);
         }
         read_peers(&read, thread);
         read_lead_ups(&read, thread);

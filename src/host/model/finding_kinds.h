@@ -36,6 +36,8 @@ typedef enum {
     X(COMMUNICATION, "communication", ADVICE)   \
     X(PLACEMENT, "placement", ADVICE)           \
     X(SERIALISATION, "serialisation", ADVICE)   \
+    X(OVERHEAD, "overhead", ADVICE)             \
+    X(SLEEP, "sleep", ADVICE)                   \
     X(SLOWDOWN, "slowdown", ADVICE)             \
     X(PAGING, "paging", ADVICE)                 \
     X(MEMORY, "memory", ADVICE)                 \
@@ -66,6 +68,11 @@ typedef enum {
     X(LOCK, "lock")                               \
     X(GIL, "gil")                                 \
     X(FALSE_SHARING, "false-sharing")             \
+    /* imbalance and serial */                    \
+    X(SLEEP, "sleep")                             \
+    /* communication */                           \
+    X(SMALL_MESSAGES, "small-messages")           \
+    X(LARGE_MESSAGES, "large-messages")           \
     /* placement */                               \
     X(SHARED_PROCESSOR, "shared-processor")       \
     X(OVERSUBSCRIBED, "oversubscribed")           \

@@ -12,4 +12,7 @@ typedef struct {
     /* Useful time less that in which others had the processor: the sum, and the greatest. */
     uint64_t own_ns, busiest_own_ns;
     uint64_t runnable_ns, preempted_ns;
+    /* In MPI with no late rank to wait for, and in threading runtimes. It is 0 only if it is not
+     * known: for a period, or in format 1. */
+    uint64_t transfer_ns;
 } hd_load;

@@ -127,9 +127,12 @@ json_t *hd_json_efficiency(const hd_load *load)
     hd_efficiency efficiency;
     if (!hd_efficiency_of(load, &efficiency))
         return json_null();
-    return json_pack("{sf sf sf sI so sf}", "parallel", efficiency.parallel, "load_balance",
-                     efficiency.load_balance, "communication", efficiency.communication, "workers",
-                     (json_int_t)load->workers, "runtime_seconds",
+    return json_pack("{sf sf sf so so sI so sf}", "parallel", efficiency.parallel, "load_balance",
+                     efficiency.load_balance, "communication", efficiency.communication,
+                     "serialisation",
+                     efficiency.is_split ? json_real(efficiency.serialisation) : json_null(),
+                     "transfer", efficiency.is_split ? json_real(efficiency.transfer) : json_null(),
+                     "workers", (json_int_t)load->workers, "runtime_seconds",
                      hd_json_seconds(load->runtime_ns), "preempted", efficiency.preempted);
 }
 

@@ -83,7 +83,8 @@ static void write_process(hd_writer *writer, uint32_t id, const hd_process *proc
         HD_INT(load->preempted_ns), HD_INT(process->monitor_ns), HD_INT(use_ns[HD_TIME_COMPUTING]),
         HD_INT(use_ns[HD_TIME_KERNEL]), HD_INT(use_ns[HD_TIME_IO]), HD_INT(use_ns[HD_TIME_MPI]),
         HD_INT(use_ns[HD_TIME_WAITING]), HD_INT(use_ns[HD_TIME_RUNTIME]),
-        HD_INT(use_ns[HD_TIME_NO_PROCESSOR]), HD_INT(use_ns[HD_TIME_ASLEEP]));
+        HD_INT(use_ns[HD_TIME_NO_PROCESSOR]), HD_INT(use_ns[HD_TIME_ASLEEP]),
+        HD_INT(load->transfer_ns));
 }
 
 void hd_writer_add_job(hd_writer *writer, const hd_run *run, const hd_job *job)

@@ -125,6 +125,7 @@ static int pass_timed(heddle_mpi_call *call, hd_mpi_passer *pass, hd_mpi_site_re
     int error = pass(call);
     uint64_t taken_ns = read_clock(clock) - start_ns;
     record->timed_ns += taken_ns;
+    record->usual_calls += 4 * taken_ns * record->calls >= record->timed_ns;
     if (misses_kernel)
         hd_sampler_leave_kernel(0);
     if (HD_UNLIKELY(taken_ns >= HD_LONG_CALL_NS || record->unfinished_ns) && hd_sampler_is_on())

@@ -1,0 +1,27 @@
+"""Time that all ranks or threads lose alike: in messages, in the threading runtime, or asleep."""
+
+from casebook import PROGRAMS, Case, Job, built
+
+
+def messages(name: str, shape: str, kind: str, cause: str | None, place: str) -> Case:
+    program = built("mpicc.mpich", PROGRAMS / "messages.c")
+    flawed, cured = (Job(["mpirun.mpich", "-bind-to", "core", "-n", "2", program, shape, *more]) for more in ([], ["cured"]))
+    return Case(name, kind, cause, place, flawed, cured)
+
+
+def grain(name: str, shape: str, place: str) -> Case:
+    program = built("gcc", PROGRAMS / "grain.c", "-fopenmp")
+    return Case(name, "overhead", None, place, Job([program, shape, "1"]), Job([program, shape, "5000"]))
+
+
+def cases() -> list[Case]:
+    return [
+        messages("a halo sent value by value", "small halo", "communication", "small-messages", "swap_halo"),
+        messages("sums made one by one", "small sums", "communication", "small-messages", "sum_up"),
+        messages("a whole array sent for its edge", "large halo", "communication", "large-messages", "post_and_wait"),
+        messages("a whole array summed for a part", "large sums", "communication", "large-messages", "sum_up"),
+        messages("a pause in each step", "pause", "sleep", None, "pause_then_meet"),
+        messages("polling with long sleeps", "poll", "sleep", None, "poll_for_peer"),
+        grain("tiny tasks", "tasks", "make_tasks"),
+        grain("tiny parallel loops", "loops", "run_loops"),
+    ]

@@ -1,0 +1,61 @@
+#include "host/advice/place_times.h"
+
+#include "core/base/classifier.h"
+
+#include <string.h>
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static bool is_openmp(const char *module)
+{
+    const char *slash = strrchr(module, '/'), *name = slash ? slash + 1 : module;
+    for (const char *const *stem = NAMES("libgomp", "libomp", "libiomp*", "libnvomp*"); *stem;
+         stem++) {
+        if (hd_library_is(name, *stem))
+            return true;
+    }
+    return false;
+}
+
+hd_place_times hd_times_at(const hd_paths *paths, const hd_costs *costs,
+                           const hd_costly_place *place)
+{
+    g_autoptr(hd_path_roles) roles = hd_path_roles_new(paths);
+    hd_place_times times = {0};
+    for (guint i = 0; i < costs->len; i++) {
+        const hd_cost *cost = hd_cost_at(costs, i);
+        double ns = (double)cost->time_ns;
+        if (!place->through[cost->path])
+            continue;
+        times.all_ns += ns;
+        times.useful_ns += hd_cost_is_useful(roles, cost) ? ns : 0;
+        times.overhead_ns += hd_cost_is_overhead(paths, cost) ? ns : 0;
+        times.sleep_ns += hd_cost_is_sleep(paths, cost) ? ns : 0;
+    }
+    for (hd_id id = 1; id < paths->functions->len && !times.uses_openmp; id++)
+        times.uses_openmp = is_openmp(hd_paths_function(paths, id)->module);
+    return times;
+}
+
+bool hd_cost_is_sleep(const hd_paths *paths, const hd_cost *cost)
+{
+    if (cost->state != HD_STATE_BLOCKED)
+        return false;
+    for (hd_id path = cost->physical; path; path = hd_paths_path(paths, path)->parent) {
+        const hd_function *function = hd_path_function(paths, path);
+        if (!(hd_classify_module(function->module) & (HD_CLASS_LIBC | HD_CLASS_HEDDLE)))
+            return false;
+        /* The C library has many aliases for each of sleep, usleep and nanosleep. */
+        if (strstr(function->name, "sleep"))
+            return true;
+    }
+    return false;
+}
+
+bool hd_path_is_fortran(const hd_paths *paths, hd_id path)
+{
+    const char *file = hd_paths_file(paths, hd_path_site(paths, path)->file);
+    const char *suffix = file ? strrchr(file, '.') : NULL;
+    g_autofree char *lower = g_ascii_strdown(suffix ? suffix : "", -1);
+    return g_strv_contains(NAMES(".f", ".for", ".f77", ".f90", ".f95", ".f03", ".f08"), lower);
+}

@@ -1,0 +1,169 @@
+/* What the rules ask of a place before they name it, and what they promise there. */
+#include "host/advice/advice.h"
+#include "support/unit.h"
+
+#include <string.h>
+
+#define SECOND 1e9
+#define RUNTIME 10.0
+#define LIBC "/lib/libc.so.6"
+
+/* Two workers for ten seconds. */
+typedef hd_facts job;
+
+static job job_with(double useful, double runnable)
+{
+    return (job){.paths = hd_paths_new(),
+                 .losses = hd_losses_new(NULL),
+                 .costs = hd_costs_new(HD_BASIC_METRICS),
+                 .load = {.workers = 2,
+                          .runtime_ns = (uint64_t)(RUNTIME * SECOND),
+                          .useful_ns = (uint64_t)(2 * useful * SECOND),
+                          .most_useful_ns = (uint64_t)(useful * SECOND),
+                          .own_ns = (uint64_t)(2 * useful * SECOND),
+                          .busiest_own_ns = (uint64_t)(useful * SECOND),
+                          .runnable_ns = (uint64_t)(2 * runnable * SECOND)}};
+}
+
+static void clear_job(job *made)
+{
+    hd_paths_free((hd_paths *)made->paths);
+    hd_losses_free(made->losses);
+    hd_costs_unref(made->costs);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(job, clear_job)
+
+static hd_id call(const job *made, hd_id parent, const char *name, const char *module)
+{
+    hd_paths *paths = (hd_paths *)made->paths;
+    hd_function function = {.name = name, .module = module, .kind = hd_kind_of_symbol(name)};
+    hd_site site = {.function = hd_paths_add_function(paths, function),
+                    .file = hd_paths_add_file(paths, strcmp(module, "app") ? NULL : "/src/app.c"),
+                    .line = 7};
+    return hd_paths_add_path(paths, parent, hd_paths_add_site(paths, site));
+}
+
+static hd_id in_main(const job *made, const char *name)
+{
+    return call(made, call(made, 0, "main", "app"), name, "app");
+}
+
+static void spend(job *made, hd_id path, hd_state state, double seconds)
+{
+    uint64_t ns = (uint64_t)(seconds * SECOND);
+    hd_costs_append(made->costs, &(hd_cost){path, path, state, .time_ns = ns,
+                                            .cpu_ns = state == HD_STATE_BLOCKED ? 0 : ns});
+    made->account.ns[HD_TIME_RUNTIME] += state == HD_STATE_OVERHEAD ? ns : 0;
+}
+
+static void lose(job *made, hd_loss_kind kind, int32_t rank, hd_id path, double seconds)
+{
+    hd_loss *loss = &made->losses->kinds[kind];
+    loss->total_ns += seconds * SECOND;
+    hd_costs_append(loss->costs, &(hd_cost){.path = path, .idle_ns = (uint64_t)(seconds * SECOND)});
+    g_array_append_vals(loss->by_rank, &(hd_rank_loss){rank, path, seconds * SECOND}, 1);
+}
+
+static void assert_advice(const job *made, hd_finding_kind kind, const char *function,
+                          double saving)
+{
+    g_autoptr(GPtrArray) advice = hd_advice_for(made, NULL);
+    assert_int_equal(advice->len, 1);
+    const hd_finding *finding = advice->pdata[0];
+    assert_int_equal(finding->kind, kind);
+    assert_string_equal(g_array_index(finding->stack, hd_named_frame, 0).function, function);
+    assert_float_equal(finding->saving_seconds, saving, 1e-3);
+    assert_non_null(finding->cure);
+}
+
+static void assert_silent(const job *made)
+{
+    g_autoptr(GPtrArray) advice = hd_advice_for(made, NULL);
+    assert_int_equal(advice->len, 0);
+}
+
+UNIT_TEST(a_function_is_promised_only_its_own_part)
+{
+    g_auto(job) made = job_with(6, 6);
+    lose(&made, HD_LOSS_SERIAL, 0, call(&made, in_main(&made, "heat"), "sin", "/lib/libm.so.6"), 4);
+    lose(&made, HD_LOSS_SERIAL, 0, in_main(&made, "read"), 2);
+    lose(&made, HD_LOSS_SERIAL, 0, in_main(&made, "sort"), 2);
+    assert_advice(&made, HD_FINDING_SERIAL, "heat", 2);
+}
+
+UNIT_TEST(no_cure_saves_more_than_its_function_takes)
+{
+    g_auto(job) made = job_with(6, 6);
+    lose(&made, HD_LOSS_LATE_RANK, 0, in_main(&made, "heat"), 8);
+    spend(&made, in_main(&made, "heat"), HD_STATE_WORK, 3);
+    assert_advice(&made, HD_FINDING_IMBALANCE, "heat", 1.5);
+}
+
+UNIT_TEST(jitter_between_equal_threads_is_no_imbalance)
+{
+    g_auto(job) made = job_with(8.5, 8.5);
+    lose(&made, HD_LOSS_LATE_THREAD, 0, in_main(&made, "forces"), 3);
+    spend(&made, in_main(&made, "forces"), HD_STATE_WORK, 17);
+    assert_silent(&made);
+    made.load.busiest_own_ns = made.load.most_useful_ns = made.load.runtime_ns;
+    assert_advice(&made, HD_FINDING_IMBALANCE, "forces", 1.5);
+}
+
+UNIT_TEST(nor_are_waits_in_very_short_loops)
+{
+    g_auto(job) made = job_with(7, 8);
+    lose(&made, HD_LOSS_LATE_THREAD, 0, in_main(&made, "pressure"), 3);
+    spend(&made, in_main(&made, "pressure"), HD_STATE_WORK, 5);
+    assert_advice(&made, HD_FINDING_IMBALANCE, "pressure", 1.5);
+    spend(&made, in_main(&made, "pressure"), HD_STATE_OVERHEAD, 2);
+    assert_silent(&made);
+}
+
+UNIT_TEST(overhead_is_told_unless_processors_were_lacking)
+{
+    g_auto(job) made = job_with(4, 10);
+    spend(&made, in_main(&made, "spawn"), HD_STATE_WORK, 8);
+    spend(&made, in_main(&made, "spawn"), HD_STATE_OVERHEAD, 12);
+    assert_advice(&made, HD_FINDING_OVERHEAD, "spawn", 6);
+    made.load.preempted_ns = made.load.runnable_ns / 2;
+    assert_silent(&made);
+}
+
+UNIT_TEST(sleep_is_told_unless_it_is_a_bystanders)
+{
+    g_auto(job) made = job_with(10, 2);
+    spend(&made, call(&made, in_main(&made, "nap"), "usleep", LIBC), HD_STATE_BLOCKED, 16);
+    assert_advice(&made, HD_FINDING_SLEEP, "nap", 8);
+    spend(&made, call(&made, in_main(&made, "input"), "read", LIBC), HD_STATE_BLOCKED, 16);
+    assert_silent(&made);
+
+    g_auto(job) busy = job_with(10, 10);
+    spend(&busy, call(&busy, in_main(&busy, "nap"), "usleep", LIBC), HD_STATE_BLOCKED, 10);
+    assert_silent(&busy);
+}
+
+UNIT_TEST(a_chain_is_told_unless_processors_were_lacking)
+{
+    g_auto(job) made = job_with(5, 10);
+    lose(&made, HD_LOSS_CHAIN, 0, in_main(&made, "sweep"), 4);
+    lose(&made, HD_LOSS_CHAIN, 1, in_main(&made, "sweep"), 4);
+    lose(&made, HD_LOSS_LATE_RANK, 1, in_main(&made, "sweep"), 2);
+    lose(&made, HD_MESSAGE_WAITS, 1, in_main(&made, "MPI_Recv"), 5);
+    assert_advice(&made, HD_FINDING_SERIALISATION, "MPI_Recv", 5);
+    made.load.preempted_ns = made.load.runnable_ns / 2;
+    assert_silent(&made);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_function_is_promised_only_its_own_part),
+        cmocka_unit_test(no_cure_saves_more_than_its_function_takes),
+        cmocka_unit_test(jitter_between_equal_threads_is_no_imbalance),
+        cmocka_unit_test(nor_are_waits_in_very_short_loops),
+        cmocka_unit_test(overhead_is_told_unless_processors_were_lacking),
+        cmocka_unit_test(sleep_is_told_unless_it_is_a_bystanders),
+        cmocka_unit_test(a_chain_is_told_unless_processors_were_lacking),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
