@@ -2,4 +2,5 @@ heddle_feature(AGENT_GOMP "The agent for GCC's OpenMP" PATHS src/inject/threads/
 heddle_feature(AGENT_OMPT "The agent for LLVM's and Intel's OpenMP" PATHS src/inject/threads/ompt)
 heddle_feature(AGENT_TBB "The agent for oneTBB" PATHS src/inject/threads/tbb)
 heddle_feature(AGENT_CILK "The agents for Cilk Plus and OpenCilk" PATHS src/inject/threads/cilk)
+heddle_feature(AGENT_OPENBLAS "The agent for OpenBLAS's pool" PATHS src/inject/threads/openblas)
 heddle_feature(AGENT_PTHREAD "The agent for POSIX locks and waits" PATHS src/inject/threads/pthread)

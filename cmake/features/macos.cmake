@@ -3,7 +3,8 @@ if(NOT APPLE)
   return()
 endif()
 
-foreach(feature MPI CUDA PMIX AGENT_GOMP AGENT_OMPT AGENT_TBB AGENT_CILK AGENT_PTHREAD)
+foreach(feature MPI CUDA PMIX AGENT_GOMP AGENT_OMPT AGENT_TBB AGENT_CILK AGENT_OPENBLAS
+                AGENT_PTHREAD)
   set(HEDDLE_${feature} OFF)
 endforeach()
 

@@ -9,9 +9,10 @@
  *   path;[holding a lock]      has `idle_ns` and no time: others waited for a lock that `path`
  * held. any other path             with `idle_ns`: it ran, slept or was in MPI while threads of its
  *                              team had no work. That is serial code or imbalance.
- *   path;[waiting for a lock]  has time in HD_STATE_IDLE: `path` wanted a lock.
- *   path;[idle]                has time in HD_STATE_IDLE: a barrier, join or condition, or a search
- *                              for work. A pool's thread between jobs has the path "[idle]" alone.
+ *   path;[waiting for a lock]  has time in HD_STATE_IDLE: `path` wanted a lock. If no wrapper sees
+ * who holds that lock, the same path has the `idle_ns` too. It ends in libc's own frames only for a
+ * lock inside libc. path;[idle]                has time in HD_STATE_IDLE: a barrier, join or
+ * condition, or a search for work. A pool's thread between jobs has the path "[idle]" alone.
  *   path;[runtime]             has time in HD_STATE_OVERHEAD: `path` made or scheduled work.
  * * Other markers of frames.h say where time went that has no such cause:
  *

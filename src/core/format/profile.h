@@ -84,7 +84,9 @@ typedef struct {
 #define HD_KIND_THREAD HD_KIND('T', 'H', 'R', 'D')
 enum {
     HD_THREAD_ALIVE = 1,
-    HD_THREAD_MPI_HELPER = 2, /* started by an MPI library; its blocked time is not charged */
+    HD_THREAD_MPI_HELPER = 2,      /* started by an MPI library; its blocked time is not charged */
+    HD_THREAD_KNOWN_RUNTIME = 4,   /* started by a threading runtime that an agent follows */
+    HD_THREAD_UNKNOWN_RUNTIME = 8, /* by one that none does, so some of its waits pass for work */
 };
 typedef struct {
     int32_t tid;

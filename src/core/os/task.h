@@ -47,6 +47,15 @@ typedef enum {
     HD_TASK_HIDDEN
 } hd_task_state;
 hd_task_state hd_os_thread_position(int tid, uintptr_t *pc, uintptr_t *sp);
+
+/* The same, with the system call that the thread sleeps in. Only Linux has this. */
+typedef struct {
+    uintptr_t pc, sp;
+    bool is_in_call;
+    uintptr_t call[4]; /* its number, and its first arguments */
+} hd_sleep_place;
+hd_task_state hd_os_thread_sleep_place(int tid, hd_sleep_place *place);
+
 uint64_t hd_os_resident_bytes(void);
 
 /* How long a thread has waited for a processor, leaving out a wait that has not ended. These two

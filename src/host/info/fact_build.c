@@ -12,9 +12,9 @@ static const struct {
     {                                   \
         "HEDDLE_" #name, HD_WITH_##name \
     }
-    FEATURE(MPI),       FEATURE(FORTRAN),    FEATURE(MPI_IO),       FEATURE(PMIX),
-    FEATURE(HEAP),      FEATURE(MUTEX),      FEATURE(AGENT_GOMP),   FEATURE(AGENT_OMPT),
-    FEATURE(AGENT_TBB), FEATURE(AGENT_CILK), FEATURE(AGENT_PTHREAD)};
+    FEATURE(MPI),       FEATURE(FORTRAN),    FEATURE(MPI_IO),         FEATURE(PMIX),
+    FEATURE(HEAP),      FEATURE(MUTEX),      FEATURE(AGENT_GOMP),     FEATURE(AGENT_OMPT),
+    FEATURE(AGENT_TBB), FEATURE(AGENT_CILK), FEATURE(AGENT_OPENBLAS), FEATURE(AGENT_PTHREAD)};
 
 static void add(hd_info *info)
 {

@@ -32,6 +32,9 @@ typedef struct {
      * still owes. Signal-safe. */
     void (*thread_settle)(hd_thread *thread);
 
+    /* Signal-safe. A running thread is in `frame`, and the walk from there was not complete. True
+     * if the service knows that code, and has made `registers` those of its caller. */
+    bool (*find_caller)(hd_thread *thread, hd_frame frame, hd_registers *registers);
     /* Signal-safe. Edits the sample's logical frames and state. */
     void (*shape)(hd_sample *sample);
     /* Signal-safe. Sees each charge before it is added to the thread's totals, and may edit it. */

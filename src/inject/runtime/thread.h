@@ -33,6 +33,12 @@ typedef enum {
     HD_THREAD_RUNNING
 } hd_thread_phase;
 
+/* What the wrapper of sched_yield tells samples. */
+typedef struct {
+    volatile uintptr_t caller; /* where the latest yield returns to */
+    volatile bool is_in_vain;  /* the thread is inside one, and does nothing between its yields */
+} hd_yielding;
+
 struct hd_thread {
     uint32_t number; /* the owner of its tables; 0 is the process's first thread */
     _Atomic int tid;
@@ -54,6 +60,7 @@ struct hd_thread {
     _Atomic bool misses_kernel;    /* no tick can find it in the kernel */
     _Atomic bool passed_over_tick; /* so the time of that tick is owed to the next one */
     _Atomic bool in_timed_call;    /* which will claim what its samples lack, as it ends */
+    hd_yielding yielding;
 
     /* Held by whoever charges time: the thread's handler, the monitor, or an ending. */
     heddle_spinlock lock;

@@ -152,7 +152,9 @@ void hd_sample_restore(hd_sample *sample)
         sample->frames[depth] = walk->frames[i];
         depth += !hd_frame_is_own(walk->frames[i].frame);
     }
-    if (shows_own_code(sample) && ends_in_own_code(walk))
+    if (sample->unwalked.frame)
+        sample->frames[depth++] = sample->unwalked;
+    else if (shows_own_code(sample) && ends_in_own_code(walk))
         sample->frames[depth++].frame = hd_marker_frame(HD_MARKER_OWN);
     sample->depth = depth;
 }
@@ -178,16 +180,45 @@ static bool shape(hd_tracer *tracer, hd_sample *sample)
     return true;
 }
 
+/* Walks again from the caller that a service finds, and returns the frame that this leaves out. The
+ * service is believed only if unwind data leads from there to the thread's first frame. */
+static hd_stack_frame walk_from_caller(hd_tracer *tracer, hd_thread *thread,
+                                       const hd_registers *registers, hd_walk *walk)
+{
+    hd_stack_frame innermost = walk->frames[walk->depth - 1];
+    for (const hd_service *const *service = hd_services; *service; service++) {
+        if (!(*service)->find_caller)
+            continue;
+        hd_registers caller = *registers;
+        if (!(*service)->find_caller(thread, innermost.frame, &caller))
+            continue;
+        *walk = hd_walker_walk(hd_tracer_walker(tracer), &caller, thread->stack);
+        innermost.cfa = hd_registers_sp(&caller);
+        if (walk->complete)
+            return innermost;
+        *walk = hd_walker_walk(tracer->walker, registers, thread->stack);
+    }
+    return (hd_stack_frame){0};
+}
+
 hd_place hd_tracer_locate(hd_tracer *tracer, hd_thread *thread, const hd_registers *registers,
                           hd_sample_cause cause, bool *complete)
 {
     hd_walk walk = hd_walker_walk(tracer->walker, registers, thread->stack);
+    hd_stack_frame unwalked = {0};
+    if (!walk.complete && walk.depth > 0 && cause == HD_SAMPLE_RUNNING)
+        unwalked = walk_from_caller(tracer, thread, registers, &walk);
     hd_state state = cause == HD_SAMPLE_BLOCKED ? HD_STATE_BLOCKED : HD_STATE_WORK;
     *complete = walk.complete;
     hd_node_id root =
         walk.rooted ? HD_NODE_ROOT : hd_path_marker(HD_NODE_ROOT, HD_MARKER_INCOMPLETE);
-    hd_sample sample = {
-        .thread = thread, .cause = cause, .walk = walk, .state = state, .root = root};
+    hd_sample sample = {.thread = thread,
+                        .cause = cause,
+                        .registers = registers,
+                        .walk = walk,
+                        .unwalked = unwalked,
+                        .state = state,
+                        .root = root};
     if (!shape(tracer, &sample))
         return (hd_place){HD_NODE_OTHER, HD_NODE_OTHER, state};
     if (sample.state == HD_STATE_WORK && ends_in_own_code(&walk) && ends_in_own_marker(&sample))
@@ -202,6 +233,8 @@ hd_place hd_tracer_locate(hd_tracer *tracer, hd_thread *thread, const hd_registe
     hd_node_id physical =
         follow(tracer->physical, tracer->physical_current, root, walk.frames, walk.depth);
     tracer->physical_current = walk.depth;
+    if (unwalked.frame)
+        physical = hd_tree_child(hd_process_tree(), physical, unwalked.frame);
     return (hd_place){path, physical, sample.state};
 }
 
@@ -209,7 +242,11 @@ bool hd_tracer_shape_own(hd_tracer *tracer, hd_thread *self, const hd_registers 
                          uint32_t limit, uint64_t *origin, hd_sample *sample)
 {
     hd_walk walk = hd_walker_walk_innermost(tracer->walker, registers, self->stack, limit);
-    *sample = (hd_sample){.thread = self, .cause = HD_SAMPLE_CALL, .walk = walk, .origin = origin};
+    *sample = (hd_sample){.thread = self,
+                          .cause = HD_SAMPLE_CALL,
+                          .registers = registers,
+                          .walk = walk,
+                          .origin = origin};
     return shape(tracer, sample);
 }
 

@@ -14,7 +14,9 @@ typedef enum {
 struct hd_sample {
     hd_thread *thread; /* not always the calling thread, so hooks must not use thread-locals */
     hd_sample_cause cause;
+    const hd_registers *registers; /* from which the walk started */
     hd_walk walk;
+    hd_stack_frame unwalked; /* if not zero, the innermost frame: the walk starts at its caller */
     hd_state state;
     /* The logical path is `root`, then `frames`, outermost first. They start as the walk's, less
      * heddle's own. Their `cfa` falls inwards on any one stack. */

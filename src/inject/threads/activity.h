@@ -8,6 +8,7 @@
 #include "core/memory/pool.h"
 #include "heddle/agent.h"
 #include "inject/threads/account.h"
+#include "inject/threads/waits/inference.h"
 
 #define HD_SCOPES_MAX 16384
 #define HD_HELD_LOCKS_MAX 8
@@ -18,7 +19,8 @@ typedef enum {
     HD_WAITS_FOR_ANY,  /* at a condition or barrier, which any thread may open */
     HD_WAITS_FOR_END,  /* of another thread */
     HD_WAITS_FOR_LOCK,
-    HD_TAKES_LOCK, /* which is a wait only if another thread holds it */
+    HD_TAKES_LOCK,              /* which is a wait only if another thread holds it */
+    HD_WAITS_FOR_UNSEEN_HOLDER, /* of a lock that no wrapper sees, so the waiter takes the blame */
 } hd_stance;
 
 typedef struct {
@@ -37,7 +39,7 @@ typedef struct {
 } hd_wait;
 
 typedef struct {
-    _Atomic uint32_t idle, running, asleep;
+    _Atomic uint32_t idle, running, asleep, lately_idle;
     _Atomic uint64_t taken_ns;
 } hd_census;
 
@@ -54,7 +56,8 @@ typedef struct {
     const void *volatile held[HD_HELD_LOCKS_MAX];
     volatile uint32_t tasks_run;
     volatile bool top_is_stale;
-    volatile hd_stance seen; /* by the last sample that no scope explained */
+    volatile hd_stance seen;       /* by the last sample that no scope explained */
+    volatile hd_inferred inferred; /* from the last sample */
 
     hd_team *team;
     bool is_worker;        /* a runtime started it */
@@ -64,6 +67,9 @@ typedef struct {
 
     /* The sampler's, under the thread's lock. */
     hd_wait running_wait, blocked_wait;
+    hd_inference inference;
+    hd_place futex_lock;      /* where it last waited for a lock that may put it to sleep */
+    uint32_t futex_lock_life; /* for how many more charges that explains its unseen sleep */
     uint32_t tasks_seen;
     uint64_t fetching_ns; /* how much of its waiting may really be the fetching of tasks */
 

@@ -83,6 +83,8 @@ static void fill(hd_binding *binding, const hd_runtime *runtime, hd_listed_libra
             (hd_any_function)(uintptr_t)(address ? address : dlsym(RTLD_NEXT, runtime->names[i]));
     }
     binding->is_followed = runtime->can_follow(hd_file_name(copy.path), library);
+    if (runtime->calls_itself)
+        dlclose(library);
     dlerror();
 }
 

@@ -2,6 +2,7 @@
 #include "inject/threads/idleness.h"
 
 #include "core/base/hash.h"
+#include "core/os/peek.h"
 #include "inject/runtime/checkpointer.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/sampler.h"
@@ -13,6 +14,12 @@
 #define FEW_THREADS 64
 #define CENSUS_LIFE_PER_THREAD_NS (2 * HD_MICROSECOND)
 #define SUPERVISOR_WORK_NS (10 * HD_MILLISECOND)
+/* Each costs system calls. The threads of a pool mostly wait alike, so the last speaks for the
+ * rest. */
+#define CHECKS_PER_CENSUS 2
+/* After so many of the monitor's ticks without a culprit, waits that may have ended count too. */
+#define QUIET_TICKS 16
+#define FUTEX_LOCK_LIFE 16
 
 static struct {
     hd_team everybody;
@@ -44,6 +51,11 @@ void hd_idleness_thread_ended(void)
     process.endings++;
 }
 
+bool hd_idleness_is_possible(void)
+{
+    return process.living > 1;
+}
+
 /* A thread that only starts several others and joins them was never meant to work. Once one of
  * them has ended, its wait stands for that one's. */
 static bool supervises(const hd_activity *activity, hd_stance stance)
@@ -63,17 +75,47 @@ static hd_activity *member_at(uint32_t number)
 
 typedef struct {
     uint32_t idle, running, asleep;
+    uint32_t lately_idle; /* among those that count as working */
 } head_count;
+
+typedef struct {
+    uint32_t checks;
+    bool last_answer;
+} wait_checker;
+
+/* No wrapper says when an inferred wait ends, but the words that the thread polled do. */
+static bool still_waits(wait_checker *checker, const hd_thread *thread, const hd_activity *member)
+{
+    hd_inferred seen = member->inferred;
+    if (seen.kind != HD_INFERRED_WAIT)
+        return seen.kind == HD_INFERRED_NOTHING && thread->yielding.is_in_vain;
+    if (seen.yields || seen.polled.count == 0)
+        return !seen.yields || thread->yielding.is_in_vain;
+    if (checker->checks++ < CHECKS_PER_CENSUS) {
+        checker->last_answer = true;
+        for (uint32_t i = 0; i < HD_MIN(seen.polled.count, HD_POLLED_MAX); i++)
+            checker->last_answer &=
+                hd_peek_equals(seen.polled.words[i].address, seen.polled.words[i].value);
+    }
+    return checker->last_answer;
+}
 
 static head_count count_heads(const hd_team *team)
 {
     head_count heads = {0};
+    wait_checker checker = {0};
     for (uint32_t number = 0; number < hd_thread_count(); number++) {
         const hd_activity *member = member_at(number);
         if (!member || (team != &process.everybody && member->team != team))
             continue;
         hd_stance stance = hd_activity_wait(member).stance;
         hd_state last_state = hd_thread_at(number)->record->last_state;
+        if (stance == HD_WORKS && last_state != HD_STATE_MPI && team == &process.everybody) {
+            if (still_waits(&checker, hd_thread_at(number), member))
+                stance = HD_WAITS_FOR_ANY;
+            else
+                heads.lately_idle += member->inferred.kind == HD_INFERRED_WAIT;
+        }
         if (stance == HD_WORKS || (last_state == HD_STATE_MPI && stance != HD_WAITS_FOR_TEAM))
             *(last_state == HD_STATE_BLOCKED ? &heads.asleep : &heads.running) += 1;
         else if (team == &process.everybody)
@@ -95,9 +137,10 @@ static head_count census(hd_team *team)
         kept->idle = heads.idle;
         kept->running = heads.running;
         kept->asleep = heads.asleep;
+        kept->lately_idle = heads.lately_idle;
         kept->taken_ns = now_ns;
     }
-    return (head_count){kept->idle, kept->running, kept->asleep};
+    return (head_count){kept->idle, kept->running, kept->asleep, kept->lately_idle};
 }
 
 static bool anyone_works(hd_team *team)
@@ -148,15 +191,16 @@ static void drop_idleness(hd_charge *charge)
     place->path = needs_marker ? hd_path_marker(parent, HD_MARKER_OVERHEAD) : parent;
 }
 
-static void pay_in(hd_thread *thread, const hd_activity *activity, hd_charge *charge)
+static void pay_in(hd_thread *thread, const hd_activity *activity, hd_wait wait, hd_charge *charge)
 {
-    hd_wait wait = charge->cpu_ns ? activity->running_wait : activity->blocked_wait;
     bool is_helper = thread->record->flags & HD_THREAD_MPI_HELPER;
     hd_account *account = is_helper ? NULL : account_for(activity, wait);
-    if (account)
-        account->owed_ns += charge->time_ns;
-    else
+    if (!account)
         drop_idleness(charge);
+    else if (wait.stance == HD_WAITS_FOR_UNSEEN_HOLDER)
+        charge->idle_ns += charge->time_ns;
+    else
+        account->owed_ns += charge->time_ns;
 }
 
 static void blame_work(hd_thread *thread, hd_team *team, hd_charge *charge)
@@ -171,6 +215,8 @@ static void blame_work(hd_thread *thread, hd_team *team, hd_charge *charge)
             return;
         culprits = heads.running;
     }
+    if (heads.idle == 0 && team->account.quiet_ticks >= QUIET_TICKS)
+        heads.idle = heads.lately_idle;
     uint64_t claim_ns = charge->time_ns * heads.idle / HD_MAX(culprits, 1);
     charge->idle_ns += hd_account_draw(&team->account, claim_ns, thread, charge->place);
 }
@@ -201,14 +247,40 @@ static void blame_holder(hd_thread *thread, const hd_activity *activity, const h
     }
 }
 
+static bool is_unseen_sleep(const hd_charge *charge)
+{
+    hd_node_id path = charge->place.path;
+    return charge->place.state == HD_STATE_BLOCKED && !(path & HD_NODE_OTHER) &&
+           hd_tree_node(hd_process_tree(), path)->frame == hd_marker_frame(HD_MARKER_UNSAMPLED);
+}
+
+/* Sleeps at a busy lock end before the monitor can see them. Ticks do find the thread on its way
+ * out of them, so while they keep doing that, its unseen sleep is a wait for that lock. */
+static bool place_unseen_sleep(hd_activity *activity, hd_charge *charge)
+{
+    if (charge->place.state == HD_STATE_IDLE && activity->inferred.may_sleep) {
+        activity->futex_lock = charge->place;
+        activity->futex_lock_life = FUTEX_LOCK_LIFE;
+    } else if (activity->futex_lock_life > 0 && is_unseen_sleep(charge)) {
+        charge->place = activity->futex_lock;
+        return true;
+    } else {
+        activity->futex_lock_life -= activity->futex_lock_life > 0;
+    }
+    return false;
+}
+
 void hd_idleness_charge(hd_thread *thread, hd_charge *charge)
 {
     hd_activity *activity = hd_activity_of(thread);
     if (!activity || !activity->team || charge->time_ns == 0)
         return;
     blame_holder(thread, activity, charge);
+    hd_wait wait = charge->cpu_ns ? activity->running_wait : activity->blocked_wait;
+    if (place_unseen_sleep(activity, charge))
+        wait = (hd_wait){.stance = HD_WAITS_FOR_UNSEEN_HOLDER};
     if (charge->place.state == HD_STATE_IDLE) {
-        pay_in(thread, activity, charge);
+        pay_in(thread, activity, wait, charge);
     } else if (!(thread->record->flags & HD_THREAD_MPI_HELPER)) {
         activity->worked_ns += charge->cpu_ns;
         blame_work(thread, activity->team, charge);

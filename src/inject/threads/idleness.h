@@ -12,6 +12,9 @@ void hd_idleness_thread_made(hd_activity *creator);
 void hd_idleness_thread_began(void);
 void hd_idleness_thread_ended(void);
 
+/* Has the process more than one such thread? */
+bool hd_idleness_is_possible(void);
+
 void hd_idleness_charge(hd_thread *thread, hd_charge *charge);
 
 /* Blames what no sample has claimed: now and then, and `final`ly at the end. */

@@ -173,12 +173,32 @@ static void show_state(hd_sample *sample, hd_activity *activity, const hd_scope 
     }
 }
 
+/* Gives the scope that a wrapper would have opened, if the sample shows a wait that none saw. */
+static bool infer_scope(hd_sample *sample, hd_activity *activity, hd_scope *scope)
+{
+    if (!hd_idleness_is_possible() || sample->thread->record->flags & HD_THREAD_MPI_HELPER)
+        return false;
+    hd_inferred found = hd_infer_wait(sample, &activity->inference);
+    if (found.kind == HD_INFERRED_NOTHING)
+        return false;
+    activity->inferred = found;
+    uint32_t kept = sample->depth;
+    while (found.function && kept > 0 && hd_frame_is_system(sample->frames[kept - 1].frame))
+        kept--;
+    hd_sample_splice(sample, kept, sample->depth - kept, 0);
+    *scope = (hd_scope){.function = found.function,
+                        .stance = found.kind == HD_INFERRED_WAIT ? HD_WAITS_FOR_ANY
+                                                                 : HD_WAITS_FOR_UNSEEN_HOLDER};
+    return true;
+}
+
 /* For the census, which has no stack to look at. */
 static void note_stance(hd_activity *activity, bool has_scope, bool top_is_stale, bool is_idle)
 {
     if (!has_scope || top_is_stale)
         activity->seen = is_idle ? HD_WAITS_FOR_TEAM : HD_WORKS;
     activity->top_is_stale = top_is_stale;
+    activity->inferred = (hd_inferred){0};
 }
 
 void hd_logical_shape(hd_sample *sample)
@@ -215,6 +235,8 @@ void hd_logical_shape(hd_sample *sample)
         sample->root = hd_origin_node(origin, sample->cause != HD_SAMPLE_BLOCKED);
     if (runs.origin && sample->depth == 0 && runs.state == HEDDLE_WORKING)
         runs.state = HEDDLE_SCHEDULING;
+    if (has_state && runs.state == HEDDLE_WORKING && infer_scope(sample, activity, &top.scope))
+        runs.state = HEDDLE_IDLE;
     if (has_state)
         show_state(sample, activity, &top.scope, runs.state);
 }

@@ -1,5 +1,6 @@
 /* Drives the agents, and gives each thread its place among the others. It shapes a sample last,
  * since a task's origin already holds what the other services made of the frames outside it. */
+#include "inject/runtime/next.h"
 #include "inject/runtime/process.h"
 #include "inject/threads/embedded.h"
 #include "inject/threads/idleness.h"
@@ -7,6 +8,11 @@
 #include "inject/threads/origin.h"
 #include "inject/threads/plugins.h"
 #include "inject/threads/registry.h"
+#include "inject/threads/waits/inference.h"
+
+#include <unistd.h>
+
+HD_DEFINE_NEXT(syscall)
 
 static void announce_modules(void)
 {
@@ -23,6 +29,7 @@ static void process_start(bool forked)
         hd_origins_forget();
         return;
     }
+    hd_inference_start((uintptr_t)next_syscall());
     hd_plugins_load();
     hd_agents_add_built_in();
     announce_modules();
@@ -37,6 +44,16 @@ static void process_end(__attribute__((unused)) hd_ending ending)
     hd_idleness_settle(true);
 }
 
+/* For a module whose threads no agent claims. Those of offloading runtimes only serve a device. */
+static const char *lack_of_agent(const hd_module *module, const char *name, uintptr_t routine)
+{
+    bool offloads = hd_library_is(name, "libomptarget*") || hd_library_is(name, "libacc*");
+    if (module->code_class != HD_CLASS_THREADING || offloads)
+        return hd_embedded_runtime(module, routine);
+    return "heddle has no agent for this threading runtime.\n"
+           "Use GCC's or LLVM's OpenMP, or give heddle a plug-in with --agent.";
+}
+
 /* Is it the runtime of an agent that can follow it? */
 static bool is_followed(const hd_module *module, uintptr_t routine)
 {
@@ -44,7 +61,7 @@ static bool is_followed(const hd_module *module, uintptr_t routine)
     heddle_module described = hd_module_for_agents(module);
     const char *obstacle = NULL;
     if (!agent)
-        obstacle = hd_embedded_runtime(module, routine);
+        obstacle = lack_of_agent(module, described.name, routine);
     else if (agent->obstacle)
         obstacle = agent->obstacle(&described);
     if (obstacle) {
@@ -71,10 +88,14 @@ static void thread_create(hd_thread *child)
     activity->creator = 0;
     activity->is_worker = module && is_followed(module, child->start_routine);
     activity->team = activity->is_worker && creator ? creator->team : &activity->own_team;
-    if (activity->is_worker)
+    if (activity->is_worker) {
         activity->team->has_workers = true;
-    else if (!serves_mpi(child) && (!module || !hd_agents_disowned(module)))
+        child->record->flags |= HD_THREAD_KNOWN_RUNTIME;
+    } else if (module && hd_agents_disowned(module)) {
+        child->record->flags |= HD_THREAD_UNKNOWN_RUNTIME;
+    } else if (!serves_mpi(child)) {
         activity->creator = hd_origin_here();
+    }
     if (creator)
         hd_idleness_thread_made(creator);
 }
@@ -88,6 +109,9 @@ static void thread_start(hd_thread *thread)
         self->team = &self->own_team;
     self->seen = self->is_worker ? HD_WAITS_FOR_TEAM : HD_WORKS;
     self->held_count = 0;
+    self->inferred = (hd_inferred){0};
+    self->futex_lock_life = 0;
+    thread->yielding.is_in_vain = false;
     hd_scope_pop_to(self, 0);
     hd_activity_self = self;
     if (!(thread->record->flags & HD_THREAD_MPI_HELPER))

@@ -18,9 +18,20 @@ enum {
 /* Those that a function hands back to its caller unchanged: x19 to x29. */
 #define HD_REGISTERS_PRESERVED (HD_REGISTER_BIT(HD_REGISTER_LR) - HD_REGISTER_BIT(HD_REGISTER_X19))
 
+/* Those of a system call on Linux: its number, and its first three arguments. */
+#define HD_SYSTEM_CALL_REGISTERS \
+    {                            \
+        8, 0, 1, 2               \
+    }
+
+/* The length of the instruction that makes a system call, and of a hint that a thread spins. */
+#define HD_SYSTEM_CALL_LENGTH 4
+#define HD_PAUSE_LENGTH 4
+
 typedef struct {
     uintptr_t value[HD_REGISTER_COUNT];
     uint64_t known; /* a bit for each value that means something */
+    uint64_t flags; /* only from a signal's context on Linux */
 } hd_registers;
 
 /* The words in one of this thread's SVE vectors, or 0. The system's context.c defines it. */

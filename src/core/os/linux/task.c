@@ -137,23 +137,35 @@ bool hd_os_leave_descriptors(void)
 }
 
 /* The file holds "running", or a system call's number and arguments, and then sp and pc. */
-hd_task_state hd_os_thread_position(int tid, uintptr_t *pc, uintptr_t *sp)
+hd_task_state hd_os_thread_sleep_place(int tid, hd_sleep_place *place)
 {
     char text[256];
     if (hd_proc_read(HD_PROC_THREAD, tid, "syscall", text, sizeof text) <= 0)
         return HD_TASK_HIDDEN;
     if (text[0] == 'r')
         return HD_TASK_RUNNABLE;
-    *pc = *sp = 0;
-    for (const char *next = text; (next = strchr(next, 'x'));) {
+    const char *next = text;
+    *place = (hd_sleep_place){.is_in_call = text[0] != '-', .call = {hd_read_number(&next, 10)}};
+    for (size_t count = 1; (next = strchr(next, 'x')); count++) {
         next++;
-        *sp = *pc;
-        *pc = hd_read_number(&next, 16);
+        place->sp = place->pc;
+        place->pc = hd_read_number(&next, 16);
+        if (count < HD_COUNT(place->call))
+            place->call[count] = place->pc;
     }
-    if (*sp)
+    if (place->sp)
         return HD_TASK_ASLEEP;
     /* A first thread that has ended hides nothing, but has no stack to show. */
     return strcmp(text, "-1 0x0 0x0\n") == 0 ? HD_TASK_RUNNABLE : HD_TASK_HIDDEN;
+}
+
+hd_task_state hd_os_thread_position(int tid, uintptr_t *pc, uintptr_t *sp)
+{
+    hd_sleep_place place = {0};
+    hd_task_state state = hd_os_thread_sleep_place(tid, &place);
+    *pc = place.pc;
+    *sp = place.sp;
+    return state;
 }
 
 uint64_t hd_os_resident_bytes(void)

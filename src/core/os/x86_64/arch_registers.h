@@ -23,9 +23,20 @@ enum {
      HD_REGISTER_BIT(HD_REGISTER_R12) | HD_REGISTER_BIT(HD_REGISTER_R13) | \
      HD_REGISTER_BIT(HD_REGISTER_R14) | HD_REGISTER_BIT(HD_REGISTER_R15))
 
+/* Those of a system call on Linux: its number, and its first three arguments. */
+#define HD_SYSTEM_CALL_REGISTERS \
+    {                            \
+        0, 5, 4, 1               \
+    }
+
+/* The length of the instruction that makes a system call, and of a hint that a thread spins. */
+#define HD_SYSTEM_CALL_LENGTH 2
+#define HD_PAUSE_LENGTH 2
+
 typedef struct {
     uintptr_t value[HD_REGISTER_COUNT];
     uint64_t known; /* a bit for each value that means something */
+    uint64_t flags; /* only from a signal's context on Linux */
 } hd_registers;
 
 /* A setting of the processor that unwind data may name like a register, or 0. */

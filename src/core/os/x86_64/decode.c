@@ -42,68 +42,48 @@ static const char two_byte_forms[] = "mmmmx.....x.xm.B"
                                      "mmmmmmmmmmmmmmmm"
                                      "mmmmmmmmmmmmmmmm";
 
-enum {
-    REX_B = 1,
-    REX_X = 2,
-    REX_R = 4,
-    REX_W = 8
-};
-enum {
-    MAP_ONE_BYTE,
-    MAP_0F,
-    MAP_0F38,
-    MAP_0F3A
-};
-enum {
-    BASE_RIP = HD_X86_NO_REGISTER + 1
-};
-
-typedef struct {
-    uint8_t rex, map, opcode;
-    bool is_vector, short_operand, short_address;
-    uint8_t reg;    /* of ModRM: a register, or in its low bits more of the opcode */
-    uint8_t direct; /* the register that the other operand is, if it is one */
-    uint8_t base;   /* the register that, with the displacement alone, gives its address */
-    int64_t displacement, immediate;
-} fields;
-
-static void read_opcode(hd_cursor *bytes, fields *found)
+static void read_opcode(hd_cursor *bytes, hd_x86_fields *found)
 {
     uint8_t byte = hd_cursor_byte(bytes);
     for (; one_byte_forms[byte] == 'p'; byte = hd_cursor_byte(bytes)) {
         found->rex = (byte & 0xf0) == 0x40 ? byte : 0;
         found->short_operand |= byte == 0x66;
         found->short_address |= byte == 0x67;
+        found->is_thread_local |= byte == 0x64 || byte == 0x65;
+        found->is_locked |= byte == 0xf0;
+        found->repeats |= byte == 0xf3;
     }
     if (byte == 0xc4 || byte == 0xc5 || byte == 0x62) { /* VEX and EVEX */
         uint8_t first = hd_cursor_byte(bytes);
         found->is_vector = true;
-        found->map = byte == 0xc5 ? MAP_0F : first & 7;
+        found->map = byte == 0xc5 ? HD_X86_MAP_0F : first & 7;
         hd_cursor_take(bytes, byte == 0xc5 ? 0 : byte == 0xc4 ? 1 : 2);
         byte = hd_cursor_byte(bytes);
     } else if (byte == 0x0f) {
         byte = hd_cursor_byte(bytes);
-        found->map = byte == 0x38 ? MAP_0F38 : byte == 0x3a ? MAP_0F3A : MAP_0F;
-        if (found->map != MAP_0F)
+        found->map = byte == 0x38   ? HD_X86_MAP_0F38
+                     : byte == 0x3a ? HD_X86_MAP_0F3A
+                                    : HD_X86_MAP_0F;
+        if (found->map != HD_X86_MAP_0F)
             byte = hd_cursor_byte(bytes);
     }
     found->opcode = byte;
 }
 
-static char form_of(const fields *found)
+static char form_of(const hd_x86_fields *found)
 {
-    if (found->map == MAP_ONE_BYTE)
+    if (found->map == HD_X86_MAP_ONE_BYTE)
         return found->is_vector ? 'x' : one_byte_forms[found->opcode];
-    if (found->map == MAP_0F)
+    if (found->map == HD_X86_MAP_0F)
         return two_byte_forms[found->opcode];
-    return found->map == MAP_0F3A ? 'B' : 'm';
+    return found->map == HD_X86_MAP_0F3A ? 'B' : 'm';
 }
 
-static void read_operands(hd_cursor *bytes, fields *found)
+static void read_operands(hd_cursor *bytes, hd_x86_fields *found)
 {
     uint8_t modrm = hd_cursor_byte(bytes), mode = modrm >> 6, low = modrm & 7;
-    uint8_t high = found->rex & REX_B ? 8 : 0;
-    found->reg = (modrm >> 3 & 7) | (found->rex & REX_R ? 8 : 0);
+    uint8_t high = found->rex & HD_X86_REX_B ? 8 : 0;
+    found->reg = (modrm >> 3 & 7) | (found->rex & HD_X86_REX_R ? 8 : 0);
     if (mode == 3) {
         found->direct = low | high;
         return;
@@ -111,20 +91,25 @@ static void read_operands(hd_cursor *bytes, fields *found)
     bool has_sib = low == HD_X86_RSP, has_index = false;
     if (has_sib) {
         uint8_t sib = hd_cursor_byte(bytes);
-        has_index = (sib >> 3 & 7) != HD_X86_RSP || (found->rex & REX_X);
+        has_index = (sib >> 3 & 7) != HD_X86_RSP || (found->rex & HD_X86_REX_X);
+        if (has_index)
+            found->index = (sib >> 3 & 7) | (found->rex & HD_X86_REX_X ? 8 : 0);
+        found->shift = sib >> 6;
         low = sib & 7;
     }
     bool has_base = mode != 0 || low != HD_X86_RBP;
+    if (has_base)
+        found->address_base = low | high;
     if (has_base && !has_index)
         found->base = low | high;
     else if (!has_sib)
-        found->base = BASE_RIP;
+        found->base = HD_X86_BASE_RIP;
     found->displacement = hd_cursor_signed(bytes, mode == 1 ? 1 : mode == 2 || !has_base ? 4 : 0);
 }
 
-static unsigned immediate_size(const fields *found, char form)
+static unsigned immediate_size(const hd_x86_fields *found, char form)
 {
-    unsigned full = found->short_operand && !(found->rex & REX_W) ? 2 : 4;
+    unsigned full = found->short_operand && !(found->rex & HD_X86_REX_W) ? 2 : 4;
     bool is_test = (found->reg & 7) < 2;
     switch (form) {
     case 'b':
@@ -140,7 +125,7 @@ static unsigned immediate_size(const fields *found, char form)
     case 'Z':
         return full;
     case 'v':
-        return found->rex & REX_W ? 8 : full;
+        return found->rex & HD_X86_REX_W ? 8 : full;
     case 'a':
         return found->short_address ? 4 : 8;
     case 't':
@@ -172,7 +157,7 @@ static hd_x86_instruction assignment(uint8_t to, uint8_t from, int64_t offset)
     return plain(to == HD_X86_RBP && from == HD_X86_RSP ? HD_X86_FP_FROM_SP : HD_X86_OTHER, offset);
 }
 
-static hd_x86_instruction classify_arithmetic(const fields *found)
+static hd_x86_instruction classify_arithmetic(const hd_x86_fields *found)
 {
     enum {
         ADD = 0,
@@ -205,14 +190,14 @@ static hd_x86_instruction classify_arithmetic(const fields *found)
     return assignment(written, HD_X86_NO_REGISTER, 0);
 }
 
-static hd_x86_instruction classify_indirect(const fields *found, int64_t next)
+static hd_x86_instruction classify_indirect(const hd_x86_fields *found, int64_t next)
 {
     enum {
         CALL = 2,
         JUMP = 4,
         PUSH = 6
     };
-    bool by_slot = found->base == BASE_RIP;
+    bool by_slot = found->base == HD_X86_BASE_RIP;
     switch (found->reg & 7) {
     case CALL:
         return plain(by_slot ? HD_X86_CALL_BY_SLOT : HD_X86_CALL_COMPUTED,
@@ -227,19 +212,19 @@ static hd_x86_instruction classify_indirect(const fields *found, int64_t next)
     }
 }
 
-static hd_x86_instruction classify(const fields *found, int64_t next)
+static hd_x86_instruction classify(const hd_x86_fields *found, int64_t next)
 {
     uint8_t opcode = found->opcode;
-    if (found->is_vector || found->map > MAP_0F)
+    if (found->is_vector || found->map > HD_X86_MAP_0F)
         return plain(HD_X86_OTHER, 0);
-    if (found->map == MAP_0F ? (opcode & 0xf0) == 0x80
-                             : (opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0)
+    if (found->map == HD_X86_MAP_0F ? (opcode & 0xf0) == 0x80
+                                    : (opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0)
         return plain(HD_X86_BRANCH, next + found->immediate);
-    if (found->map == MAP_0F)
+    if (found->map == HD_X86_MAP_0F)
         return plain(opcode == 0x0b ? HD_X86_INVALID : HD_X86_OTHER, 0);
     if ((opcode & 0xf0) == 0x50)
         return effect(opcode & 8 ? HD_X86_POP : HD_X86_PUSH,
-                      (opcode & 7) | (found->rex & REX_B ? 8 : 0), 0);
+                      (opcode & 7) | (found->rex & HD_X86_REX_B ? 8 : 0), 0);
     switch (opcode) {
     case 0x68:
     case 0x6a:
@@ -268,24 +253,34 @@ static hd_x86_instruction classify(const fields *found, int64_t next)
     case 0xff:
         return classify_indirect(found, next);
     default:
-        return found->rex & REX_W ? classify_arithmetic(found) : plain(HD_X86_OTHER, 0);
+        return found->rex & HD_X86_REX_W ? classify_arithmetic(found) : plain(HD_X86_OTHER, 0);
     }
+}
+
+bool hd_x86_read_fields(hd_address_range code, uintptr_t address, hd_x86_fields *found)
+{
+    if (!hd_address_range_holds(code, address, 1))
+        return false;
+    hd_cursor bytes = hd_cursor_over((const void *)address, HD_MIN(code.end - address, LENGTH_MAX));
+    *found = (hd_x86_fields){.direct = HD_X86_NO_REGISTER,
+                             .base = HD_X86_NO_REGISTER,
+                             .address_base = HD_X86_NO_REGISTER,
+                             .index = HD_X86_NO_REGISTER};
+    read_opcode(&bytes, found);
+    char form = form_of(found);
+    if (form == 'm' || form == 'B' || form == 'Z' || form == 't' || form == 'T')
+        read_operands(&bytes, found);
+    found->immediate = hd_cursor_signed(&bytes, immediate_size(found, form));
+    found->next = (uintptr_t)bytes.at;
+    return !bytes.failed && form != 'x';
 }
 
 hd_x86_instruction hd_x86_decode(hd_address_range code, uintptr_t address)
 {
-    if (!hd_address_range_holds(code, address, 1))
+    hd_x86_fields found;
+    if (!hd_x86_read_fields(code, address, &found))
         return plain(HD_X86_INVALID, 0);
-    hd_cursor bytes = hd_cursor_over((const void *)address, HD_MIN(code.end - address, LENGTH_MAX));
-    fields found = {.direct = HD_X86_NO_REGISTER, .base = HD_X86_NO_REGISTER};
-    read_opcode(&bytes, &found);
-    char form = form_of(&found);
-    if (form == 'm' || form == 'B' || form == 'Z' || form == 't' || form == 'T')
-        read_operands(&bytes, &found);
-    found.immediate = hd_cursor_signed(&bytes, immediate_size(&found, form));
-    if (bytes.failed || form == 'x')
-        return plain(HD_X86_INVALID, 0);
-    hd_x86_instruction instruction = classify(&found, (int64_t)(uintptr_t)bytes.at);
-    instruction.length = (uint8_t)((uintptr_t)bytes.at - address);
+    hd_x86_instruction instruction = classify(&found, (int64_t)found.next);
+    instruction.length = (uint8_t)(found.next - address);
     return instruction;
 }

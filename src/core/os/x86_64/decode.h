@@ -32,7 +32,8 @@ enum {
     HD_X86_RSP = 4,
     HD_X86_RBP = 5,
     HD_X86_R12 = 12,
-    HD_X86_NO_REGISTER = 16
+    HD_X86_NO_REGISTER = 16,
+    HD_X86_BASE_RIP
 };
 
 typedef struct {
@@ -43,3 +44,31 @@ typedef struct {
 } hd_x86_instruction;
 
 hd_x86_instruction hd_x86_decode(hd_address_range code, uintptr_t address);
+
+enum {
+    HD_X86_REX_B = 1,
+    HD_X86_REX_X = 2,
+    HD_X86_REX_R = 4,
+    HD_X86_REX_W = 8
+};
+enum {
+    HD_X86_MAP_ONE_BYTE,
+    HD_X86_MAP_0F,
+    HD_X86_MAP_0F38,
+    HD_X86_MAP_0F3A
+};
+
+/* The parts of an instruction's encoding. */
+typedef struct {
+    uint8_t rex, map, opcode;
+    bool is_vector, short_operand, short_address, is_thread_local, is_locked, repeats;
+    uint8_t reg;    /* of ModRM: a register, or in its low bits more of the opcode */
+    uint8_t direct; /* the register that the other operand is, if it is one */
+    uint8_t base;   /* the register that, with the displacement alone, gives its address */
+    uint8_t address_base, index, shift; /* of any address but one relative to rip */
+    int64_t displacement, immediate;
+    uintptr_t next;
+} hd_x86_fields;
+
+/* False if there is no valid instruction at `address`. */
+bool hd_x86_read_fields(hd_address_range code, uintptr_t address, hd_x86_fields *found);

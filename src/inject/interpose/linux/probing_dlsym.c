@@ -22,7 +22,8 @@ bool hd_is_mpi_name(const char *name)
 bool hd_is_borrowed_name(const char *name)
 {
     return hd_is_mpi_name(name) || hd_starts_with(name, "GOMP_") || hd_starts_with(name, "omp_") ||
-           hd_starts_with(name, "_ZN3tbb") || hd_starts_with(name, "cupti");
+           hd_starts_with(name, "_ZN3tbb") || hd_starts_with(name, "cupti") ||
+           hd_starts_with(name, "exec_blas");
 }
 
 void hd_dlsym_add_answerer(hd_dlsym_answerer *answerer)

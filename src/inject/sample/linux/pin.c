@@ -9,10 +9,14 @@
 
 hd_task_state hd_pin_asleep(const hd_thread *thread, hd_registers *registers)
 {
-    uintptr_t pc, sp;
-    hd_task_state state = hd_os_thread_position(thread->tid, &pc, &sp);
-    if (state == HD_TASK_ASLEEP)
-        hd_registers_from_blocked(registers, pc, sp);
+    static const uint8_t of_call[] = HD_SYSTEM_CALL_REGISTERS;
+    hd_sleep_place place;
+    hd_task_state state = hd_os_thread_sleep_place(thread->tid, &place);
+    if (state != HD_TASK_ASLEEP)
+        return state;
+    hd_registers_from_blocked(registers, place.pc, place.sp);
+    for (size_t i = 0; place.is_in_call && i < HD_COUNT(of_call); i++)
+        hd_registers_set(registers, of_call[i], place.call[i]);
     return state;
 }
 

@@ -23,6 +23,7 @@ void hd_registers_from_context(hd_registers *registers, const void *ucontext)
     registers->value[HD_REGISTER_SP] = saved->sp;
     registers->value[HD_REGISTER_PC] = saved->pc;
     registers->known = HD_REGISTER_BIT(HD_REGISTER_COUNT) - 1;
+    registers->flags = saved->pstate;
 }
 
 bool hd_context_follows_syscall(const void *ucontext)

@@ -17,6 +17,7 @@ void hd_registers_from_context(hd_registers *registers, const void *ucontext)
     for (int number = 0; number < HD_REGISTER_COUNT; number++)
         registers->value[number] = (uintptr_t)saved[place[number]];
     registers->known = HD_REGISTER_BIT(HD_REGISTER_COUNT) - 1;
+    registers->flags = (uint64_t)saved[REG_EFL];
 }
 
 bool hd_context_follows_syscall(const void *ucontext)

@@ -1,0 +1,88 @@
+/* blas gemm|solve|serial|threads SIZE: who calls OpenBLAS?
+ * With gemm, big() has 80% of the work and small() 20%. With threads, two threads call at once. */
+#include "blame/programs/work.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+void dgemm_(const char *, const char *, const int *, const int *, const int *, const double *,
+            const double *, const int *, const double *, const int *, const double *, double *,
+            const int *);
+void dgetrf_(const int *, const int *, double *, const int *, int *, int *);
+
+#define CALLER __attribute__((noinline, noipa)) static void
+#define SERIAL_SECONDS 0.1
+
+WORK(serial_work)
+
+static int size;
+static double *input;
+
+static double *new_matrix(void)
+{
+    double *matrix = malloc(sizeof(double) * (size_t)size * (size_t)size);
+    for (unsigned i = 0; i < (unsigned)(size * size); i++)
+        matrix[i] = (i * i * 2654435761U >> 20) + (i % (unsigned)(size + 1) ? 0 : 1e7);
+    return matrix;
+}
+
+static inline void multiply(double *result, int times)
+{
+    const double one = 1, zero = 0;
+    for (int i = 0; i < times; i++)
+        dgemm_("N", "N", &size, &size, &size, &one, input, &size, input, &size, &zero, result,
+               &size);
+}
+
+CALLER big(double *result)
+{
+    multiply(result, 4);
+}
+
+CALLER small(double *result)
+{
+    multiply(result, 1);
+}
+
+CALLER solve(double *matrix)
+{
+    int *pivots = malloc(sizeof(int) * (size_t)size), status;
+    dgetrf_(&size, &size, matrix, &size, pivots, &status);
+    free(pivots);
+}
+
+static void *keep_multiplying(void *result)
+{
+    for (int i = 0; i < 8; i++)
+        small(result);
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3)
+        return 2;
+    size = (int)strtol(argv[2], NULL, 10);
+    input = new_matrix();
+    double *result = new_matrix();
+    pthread_t thread;
+    if (strcmp(argv[1], "threads") == 0) {
+        pthread_create(&thread, NULL, keep_multiplying, new_matrix());
+        big(result);
+        big(result);
+        return pthread_join(thread, NULL);
+    }
+    for (int i = 0; i < 3; i++) {
+        if (strcmp(argv[1], "solve") == 0) {
+            solve(result);
+            continue;
+        }
+        if (strcmp(argv[1], "serial") == 0)
+            serial_work(SERIAL_SECONDS);
+        big(result);
+        small(result);
+    }
+    free(result);
+    return 0;
+}
