@@ -84,6 +84,8 @@ def test_a_bad_job_is_not_praised(spell, words):
 def test_without_a_finding_it_says_what_was_ruled_out():
     recording = Known().process(0, [Spell("main@m.c:1 solve@m.c:7", 2)], copies=2).write(judged=1)
     assert headline(recording) == "No cure to suggest. The time went to computing (100%), most of all in solve at m.c:7."
+    assert "imbalance" in whole_report(recording)["verdict"]["ruled_out"]
+    assert re.search(r"Ruled out: .*imbalance", summary(recording))
 
 
 def test_too_few_samples_give_no_advice():

@@ -22,9 +22,13 @@ static bool print_efficiency(const hd_report *report, const hd_text *text, GErro
     if (!hd_efficiency_of(&load, &efficiency))
         return true;
     g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "Parallel efficiency %.0f%% = load balance %.0f%% x communication %.0f%%",
-                    100 * efficiency.parallel, 100 * efficiency.load_balance,
-                    100 * efficiency.communication);
+    g_string_printf(line, "Parallel efficiency %.0f%% = load balance %.0f%%",
+                    100 * efficiency.parallel, 100 * efficiency.load_balance);
+    if (efficiency.is_split)
+        g_string_append_printf(line, " x serialisation %.0f%% x transfer %.0f%%",
+                               100 * efficiency.serialisation, 100 * efficiency.transfer);
+    else
+        g_string_append_printf(line, " x communication %.0f%%", 100 * efficiency.communication);
     double running = (double)(account.ns[HD_TIME_COMPUTING] + account.ns[HD_TIME_KERNEL]) /
                      (double)MAX(load.useful_ns, 1);
     if (running < LEAST_RUNNING_SHARE && load.useful_ns)

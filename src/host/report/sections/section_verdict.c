@@ -26,7 +26,8 @@ static char *saving_headline(const hd_job *job, const GPtrArray *findings)
                          FALSE);
 }
 
-static void append_use(GString *line, const hd_report *report, const hd_time_account *account, hd_time_use use, hd_id site)
+static void append_use(GString *line, const hd_report *report, const hd_time_account *account,
+                       hd_time_use use, hd_id site)
 {
     static const char *const words[HD_TIME_USES] = {"computing",
                                                     "the kernel",
@@ -59,7 +60,9 @@ static hd_time_use heaviest_of(const double *weights)
 /* The costs of an exact metric hold no time. */
 static hd_id site_of(const hd_report *report, hd_time_use use)
 {
-    return report->metric->kind == HD_METRIC_SAMPLED ? hd_costliest_site(report->job, report->costs, use) : 0;
+    return report->metric->kind == HD_METRIC_SAMPLED
+               ? hd_costliest_site(report->job, report->costs, use)
+               : 0;
 }
 
 /* A pool of sleeping threads must not hide the work, so waits are weighted as in the tables. */
@@ -125,6 +128,8 @@ static const char *words_for(hd_finding_kind kind)
         [HD_FINDING_SERIAL] = "serial code",
         [HD_FINDING_COMMUNICATION] = "slow communication",
         [HD_FINDING_PLACEMENT] = "poor placement",
+        [HD_FINDING_OVERHEAD] = "small tasks",
+        [HD_FINDING_SLEEP] = "long sleeps",
         [HD_FINDING_SLOWDOWN] = "slowing down",
         [HD_FINDING_MEMORY] = "growing memory",
         [HD_FINDING_IO] = "slow I/O"};
