@@ -1,6 +1,6 @@
 """The known ways in which a profiler breaks a process or misleads, one class for each.
 
-heavy_pitfalls_mpi.py has those of MPI jobs, and the 200 snapshots.
+heavy_pitfalls_mpi.py has those of MPI jobs.
 """
 
 import os
@@ -15,8 +15,8 @@ import pytest
 
 from harm.strict import (RECORDING, STRICT, TELLING, as_bare, assert_took, cpu_paths, faults,
                          strictly)
-from stacks.jobs import finish, job, processes_of
-from support.harness import (HEDDLE, TESTS, build, execute, need, report,
+from stacks.jobs import finish, job, processes_of, stacks
+from support.harness import (HEDDLE, TESTS, build, execute, folded, need, report,
                              seconds_under, unavailable)
 
 TOUCHY, FAMILY = "runtime/programs/touchy.c", "runtime/programs/family.c"
@@ -262,4 +262,22 @@ class TestAttachDenied:
             result = execute(shutil.copy(HEDDLE, public), "stacks", pid, status=1, cwd=public,
                              user=65534, group=65534, extra_groups=[])
             assert "another user, root" in result.stderr
+            assert finish(process) == "unharmed\n"
+
+
+class TestAttachWearsTheJobOut:
+    def test_200_snapshots(self):
+        program, started = measured_threads()
+        with started as process:
+            [pid] = processes_of(program, process.pid)
+            assert stacks(pid, "--repeat", "200", "--interval", "0", timeout=100)["problems"] == []
+            assert finish(process) == "unharmed\n"
+        assert faults() == []
+        assert seconds_under(folded(RECORDING), "wait_for_event") > 0
+
+    def test_a_tick_that_is_pending_at_a_stop_ends_no_sleep(self):
+        program = build("harm/programs/sleepy_poll.c")
+        with job(HEDDLE, "run", "-q", "-o", RECORDING, "--rate", "10000", program, ranks=1) as process:
+            [pid] = processes_of(program, process.pid)
+            stacks(pid, "--repeat", "200", "--interval", "0", timeout=100, status=None)
             assert finish(process) == "unharmed\n"

@@ -2,11 +2,15 @@
  * a thread still traces when it ends: that is the only way to let go of one that never stops. */
 #include "host/attach/read/capture.h"
 
+#include "core/os/ticker.h"
+#include "host/attach/read/process.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -17,6 +21,7 @@
 /* A thread stops only once it gets a processor, so several are asked at a time; but only a few,
  * since those that stop together wait for each other's copies. */
 #define MAX_ASKED 8
+#define PENDING_SIGNALS_SEEN 32
 #define PATIENCE_SECONDS 2
 #define SHORTEST_SLICE_NS 100000
 
@@ -27,6 +32,7 @@ typedef struct {
     GPtrArray *captures;
     guint next;
     GPtrArray *asked;
+    GPtrArray *copied; /* those of `asked` that only have a tick left to drop */
     atomic_uint progress;
     siginfo_t stop;
 } tracer;
@@ -50,14 +56,41 @@ static void ask_more(tracer *self)
     }
 }
 
-NOT_IN_CANCELLED_FRAME static void copy_and_release(hd_capture *capture, int stop_status)
+static bool is_blocked(pid_t thread, int signal)
 {
-    gint64 start = g_get_monotonic_time();
-    int signal = stop_status & 0xff;
-    bool is_signal = stop_status >> 8 == 0;
-    hd_stop_cause cause = is_signal           ? HD_STOP_SIGNAL
-                          : signal == SIGTRAP ? HD_STOP_ASKED
-                                              : HD_STOP_JOB_CONTROL;
+    g_autofree char *status = hd_process_file(thread, "status");
+    const char *line = status ? strstr(status, "\nSigBlk:") : NULL;
+    return !line || g_ascii_strtoull(line + strlen("\nSigBlk:"), NULL, 16) >> (signal - 1) & 1;
+}
+
+/* The CPU timer of a sampled thread signals as a system call returns. If the stop made the call
+ * return, the kernel would start it again, but gives it EINTR once a handler has to run. So such a
+ * tick is dropped, which only leaves its time to the next one. */
+NOT_IN_CANCELLED_FRAME static bool has_tick_pending(pid_t thread)
+{
+    siginfo_t pending[PENDING_SIGNALS_SEEN] = {0};
+    struct {
+        uint64_t offset;
+        uint32_t flags;
+        int32_t count;
+    } wanted = {.count = PENDING_SIGNALS_SEEN};
+    for (long i = ptrace(PTRACE_PEEKSIGINFO, thread, &wanted, pending); i-- > 0;) {
+        if (hd_tick_source_of(&pending[i]) == HD_TICK_COARSE &&
+            !is_blocked(thread, pending[i].si_signo))
+            return true;
+    }
+    return false;
+}
+
+NOT_IN_CANCELLED_FRAME static bool is_stopped_by_tick(pid_t thread)
+{
+    siginfo_t cause = {0};
+    return ptrace(PTRACE_GETSIGINFO, thread, NULL, &cause) == 0 &&
+           hd_tick_source_of(&cause) == HD_TICK_COARSE;
+}
+
+NOT_IN_CANCELLED_FRAME static void copy(hd_capture *capture, hd_stop_cause cause)
+{
     hd_thread_registers registers = capture->registers;
     if (hd_registers_of_stopped(capture->thread, cause, &registers)) {
         capture->registers = registers;
@@ -65,14 +98,39 @@ NOT_IN_CANCELLED_FRAME static void copy_and_release(hd_capture *capture, int sto
     } else {
         capture->refusal = ENOEXEC;
     }
-    ptrace(PTRACE_DETACH, capture->thread, NULL, (void *)(intptr_t)(is_signal ? signal : 0));
-    capture->stopped_ns = (g_get_monotonic_time() - start) * 1000;
+}
+
+/* Returns false if the thread is to stop once more, as it takes its tick. */
+static bool copy_and_release(tracer *self, hd_capture *capture, int stop_status)
+{
+    gint64 start = g_get_monotonic_time();
+    int signal = stop_status & 0xff;
+    hd_stop_cause cause = stop_status >> 8 == 0 ? HD_STOP_SIGNAL
+                          : signal == SIGTRAP   ? HD_STOP_ASKED
+                                                : HD_STOP_JOB_CONTROL;
+    bool is_first = !g_ptr_array_remove_fast(self->copied, capture);
+    if (is_first)
+        copy(capture, cause);
+    bool stops_again = is_first && cause == HD_STOP_ASKED && has_tick_pending(capture->thread) &&
+                       ptrace(PTRACE_CONT, capture->thread, NULL, NULL) == 0;
+    if (stops_again) {
+        g_ptr_array_add(self->copied, capture);
+    } else {
+        bool delivers = cause == HD_STOP_SIGNAL && !is_stopped_by_tick(capture->thread);
+        ptrace(PTRACE_DETACH, capture->thread, NULL, (void *)(intptr_t)(delivers ? signal : 0));
+    }
+    capture->stopped_ns =
+        (is_first ? 0 : capture->stopped_ns) + (g_get_monotonic_time() - start) * 1000;
+    return !stops_again;
 }
 
 static void give_up_asked(tracer *self, int refusal)
 {
-    for (guint i = 0; i < self->asked->len; i++)
-        ((hd_capture *)g_ptr_array_index(self->asked, i))->refusal = refusal;
+    for (guint i = 0; i < self->asked->len; i++) {
+        hd_capture *capture = g_ptr_array_index(self->asked, i);
+        if (!g_ptr_array_remove_fast(self->copied, capture))
+            capture->refusal = refusal;
+    }
     g_ptr_array_set_size(self->asked, 0);
 }
 
@@ -89,7 +147,8 @@ static void serve_next_stop(tracer *self)
     }
     for (guint i = 0; i < self->asked->len; i++) {
         if (((hd_capture *)g_ptr_array_index(self->asked, i))->thread == self->stop.si_pid) {
-            copy_and_release(g_ptr_array_steal_index_fast(self->asked, i), self->stop.si_status);
+            if (copy_and_release(self, g_ptr_array_index(self->asked, i), self->stop.si_status))
+                g_ptr_array_remove_index_fast(self->asked, i);
             return;
         }
     }
@@ -145,7 +204,8 @@ static void join_or_cancel(pthread_t thread, tracer *self)
 void hd_capture_by_stopping(GPtrArray *captures)
 {
     g_autoptr(GPtrArray) asked = g_ptr_array_new();
-    tracer self = {.captures = captures, .asked = asked};
+    g_autoptr(GPtrArray) copied = g_ptr_array_new();
+    tracer self = {.captures = captures, .asked = asked, .copied = copied};
     /* Ctrl-Z must wait until no thread is held. */
     sigset_t all, before;
     sigfillset(&all);

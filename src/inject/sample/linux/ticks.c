@@ -2,6 +2,7 @@
 #include "inject/sample/linux/ticks.h"
 
 #include "core/os/clock.h"
+#include "core/os/linux/restart.h"
 #include "core/os/task.h"
 #include "core/os/ticker.h"
 #include "inject/runtime/process.h"
@@ -73,9 +74,11 @@ static void pace(hd_thread *self, uint64_t taken_ns)
     self->ledger.kernel_credit = 0; /* or the rest would be taken for time in the kernel */
 }
 
-bool hd_sampler_on_tick(__attribute__((unused)) int signal, siginfo_t *info, void *context)
+bool hd_sampler_on_tick(int signal, siginfo_t *info, void *context)
 {
     hd_tick_source source = hd_tick_source_of(info);
+    if (source != HD_TICK_FOREIGN && hd_context_resume_wait(signal, context))
+        return true;
     hd_thread *self = hd_thread_self;
     if (source == HD_TICK_FOREIGN || !self || hd_process_paused)
         return source != HD_TICK_FOREIGN;
