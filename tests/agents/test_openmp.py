@@ -184,6 +184,18 @@ def test_probing_for_a_runtime_gets_the_bare_answers(flags):
     assert heddle("run", "-q", probes).stdout == bare
 
 
+def test_weak_references_of_libraries_opened_later_are_as_bare():
+    source, shared = "agents/programs/weak_probes.c", ("-shared", "-fPIC", "-Wl,--no-as-needed", "-DPLUG_IN")
+    plain, parallel = build(source, *shared), build(source, *shared, "-lgomp")
+    needed = build(source, *shared, "-Wl,--hash-style=sysv")
+    beside_runtime = build(source, *shared, needed, "-lgomp")
+    # The runtime stays loaded, where `plain` cannot see it and `needed` can.
+    command = build(source), f"-{plain}", parallel, f"-{plain}", plain, beside_runtime
+    bare = execute(*command).stdout
+    assert bare.count("constructor 0 0 0 0") == 3 and bare.count("constructor 1 0 0 0") == 3
+    assert heddle("run", "-q", *command).stdout == bare
+
+
 def test_a_runtime_in_a_plug_ins_scope_is_found_from_there_alone():
     source, shared = "agents/programs/local_probes.c", ("-shared", "-fPIC", "-Wl,--no-as-needed")
     plain, parallel = build(source, *shared, "-DPLUG_IN"), build(source, *shared, "-DPLUG_IN", "-lgomp")

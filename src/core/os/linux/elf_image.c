@@ -154,16 +154,21 @@ bool hd_loaded_image_is_constant(const hd_loaded_image *image, uintptr_t address
     return find_segment(image, address, PT_GNU_RELRO, 0).end != 0;
 }
 
-static uintptr_t dynamic_value(const hd_loaded_image *image, int64_t tag)
+static uintptr_t nth_dynamic_value(const hd_loaded_image *image, int64_t tag, size_t index)
 {
     hd_address_range segment = hd_loaded_image_segment(image, image->key);
     for (const Elf64_Dyn *entry = (const Elf64_Dyn *)image->key;
          hd_address_range_holds(segment, (uintptr_t)entry, sizeof *entry) && entry->d_tag;
          entry++) {
-        if (entry->d_tag == tag)
+        if (entry->d_tag == tag && index-- == 0)
             return entry->d_un.d_val;
     }
     return 0;
+}
+
+static uintptr_t dynamic_value(const hd_loaded_image *image, int64_t tag)
+{
+    return nth_dynamic_value(image, tag, 0);
 }
 
 /* glibc has added the bias to a table's address, unless the dynamic section is read-only. */
@@ -177,6 +182,59 @@ bool hd_elf_mentions(const hd_loaded_image *image, const char *name)
 {
     const char *names = dynamic_table(image, DT_STRTAB);
     return names && memmem(names, dynamic_value(image, DT_STRSZ), name, strlen(name) + 1);
+}
+
+static const char *dynamic_name(const hd_loaded_image *image, int64_t tag, size_t index)
+{
+    const char *names = dynamic_table(image, DT_STRTAB);
+    uintptr_t offset = nth_dynamic_value(image, tag, index);
+    return names && offset ? names + offset : NULL;
+}
+
+const char *hd_elf_soname(const hd_loaded_image *image)
+{
+    return dynamic_name(image, DT_SONAME, 0);
+}
+
+const char *hd_elf_needed(const hd_loaded_image *image, size_t index)
+{
+    return dynamic_name(image, DT_NEEDED, index);
+}
+
+/* The symbols among which a definition of `name` would be: one chain of GNU's hash table, whose
+ * last entry is odd, or with the older table all symbols. */
+static void find_candidates(const hd_loaded_image *image, const char *name, uint32_t *first,
+                            uint32_t *end)
+{
+    const struct {
+        uint32_t buckets, first_symbol, filter_words, shift;
+        uint64_t filter[];
+    } *table = dynamic_table(image, DT_GNU_HASH);
+    const uint32_t *older = dynamic_table(image, DT_HASH);
+    *first = 0;
+    *end = !table && older ? older[1] : 0;
+    if (!table || !table->buckets)
+        return;
+    uint32_t hash = 5381;
+    for (; *name; name++)
+        hash = 33 * hash + (unsigned char)*name;
+    const uint32_t *buckets = (const uint32_t *)(table->filter + table->filter_words);
+    const uint32_t *chains = buckets + table->buckets;
+    *first = *end = buckets[hash % table->buckets];
+    while (*first && !(chains[(*end)++ - table->first_symbol] & 1))
+        continue;
+}
+
+bool hd_elf_defines(const hd_loaded_image *image, const char *name)
+{
+    const Elf64_Sym *symbols = dynamic_table(image, DT_SYMTAB);
+    const char *names = dynamic_table(image, DT_STRTAB);
+    uint32_t i, end;
+    for (find_candidates(image, name, &i, &end); symbols && names && i < end; i++) {
+        if (symbols[i].st_shndx != SHN_UNDEF && strcmp(names + symbols[i].st_name, name) == 0)
+            return true;
+    }
+    return false;
 }
 
 /* The loader protects only the whole pages. */

@@ -29,6 +29,33 @@ hd_listed_library hd_loader_find(int index, hd_library_test *matches, void *cont
     return dl_iterate_phdr(visit, &search) ? search.latest : none;
 }
 
+static int count_one(__attribute__((unused)) struct dl_phdr_info *info,
+                     __attribute__((unused)) size_t size, void *count)
+{
+    ++*(int *)count;
+    return false;
+}
+
+int hd_loader_count(void)
+{
+    int count = 0;
+    dl_iterate_phdr(count_one, &count);
+    return count;
+}
+
+static int read_loads(struct dl_phdr_info *info, __attribute__((unused)) size_t size, void *loads)
+{
+    *(uint64_t *)loads = info->dlpi_adds;
+    return true;
+}
+
+uint64_t hd_loader_loads(void)
+{
+    uint64_t loads = 0;
+    dl_iterate_phdr(read_loads, &loads);
+    return loads;
+}
+
 static bool holds(const hd_listed_library *library, void *address)
 {
     return hd_address_range_holds(library->image.extent, (uintptr_t)address, 1);

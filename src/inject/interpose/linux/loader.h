@@ -15,9 +15,14 @@ typedef struct {
 typedef bool hd_library_test(const hd_listed_library *library, void *context);
 hd_listed_library hd_loader_find(int index, hd_library_test *matches, void *context);
 
+/* How many libraries there are, and how many times one has been loaded so far. */
+int hd_loader_count(void);
+uint64_t hd_loader_loads(void);
+
 hd_listed_library hd_loader_library_holding(uintptr_t address);
 
-/* Visits the references of all libraries. Start with only the filter set. */
+/* Visits the references of all libraries. Start with only the filter set, and the index of the
+ * first library if that is not 0. */
 typedef struct {
     hd_elf_filter filter; /* runs under the lock */
     hd_elf_reference found;

@@ -10,7 +10,8 @@ bool hd_is_mpi_name(const char *name);
 bool hd_is_borrowed_name(const char *name);
 
 /* Sets to NULL each weak reference of the loaded modules to a wanted name that only heddle defines.
- * `scope` is from hd_definition_for(), or RTLD_NEXT. It runs by itself as the process starts. */
+ * `scope` is from hd_definition_for(), or RTLD_NEXT. The like is done by itself as libraries are
+ * loaded, except in a program that is built for gprof. */
 void hd_clear_weak_references(bool (*is_wanted)(const char *name), void *scope);
 
 typedef struct {
