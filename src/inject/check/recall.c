@@ -66,6 +66,11 @@ static uint64_t context_of(hd_thread *self)
     return context;
 }
 
+static inline uintptr_t differs(const return_word *word)
+{
+    return hd_stack_word(word->place) ^ word->address;
+}
+
 /* The stack that is now there; or NULL, with `key` changed to the one to store it under. */
 static const known_stack *recall(const stack_cache *cache, uint64_t *key)
 {
@@ -74,7 +79,10 @@ static const known_stack *recall(const stack_cache *cache, uint64_t *key)
         if (stack->key != *key)
             return NULL;
         const return_word *word = &cache->returns[stack->first], *end = word + stack->count;
-        while (word < end && hd_stack_word(word->place) == word->address)
+        while (end - word >= 4 &&
+               !(differs(word) | differs(word + 1) | differs(word + 2) | differs(word + 3)))
+            word += 4;
+        while (word < end && !differs(word))
             word++;
         if (word == end)
             return stack;

@@ -7,8 +7,8 @@
 #include <string.h>
 
 /* Tables grow by half when four fifths full, so an entry costs 10 to 15 bytes. While all of them
- * are small they grow at a quarter, which makes searches much shorter. */
-#define SPARSE_BYTES (1 << 20)
+ * are small they grow at a tenth, which makes searches much shorter. */
+#define SPARSE_BYTES (2 << 20)
 #define FIRST_CAPACITY 6
 #define GRADES 32
 #define NEAR_GRAINS 64
@@ -111,13 +111,15 @@ static hd_entry entry_of(const hd_heap_block *block)
 
 bool hd_blocks_add(const hd_heap_block *block)
 {
-    hd_region *region = block->start % HD_BLOCK_GRAIN ? NULL : hd_region_provide(block->start);
+    hd_region *region = block->start % HD_BLOCK_GRAIN ? NULL : hd_region_of(block->start);
+    if (HD_UNLIKELY(!region) && block->start % HD_BLOCK_GRAIN == 0)
+        region = hd_region_provide(block->start);
     if (HD_UNLIKELY(!region))
         hd_heap_is_partial = true;
     if (!region || !hd_heap_acquire(&region->lock))
         return false;
     hd_entries *entries = region->entries;
-    uint32_t twentieths = table_bytes < SPARSE_BYTES ? 5 : 16;
+    uint32_t twentieths = table_bytes < SPARSE_BYTES ? 2 : 16;
     if (HD_UNLIKELY(!entries || 20 * (region->count + 1) > twentieths * entries->capacity))
         entries = grow(region);
     if (HD_LIKELY(entries)) {
@@ -148,7 +150,7 @@ static void close_gap(hd_entries *entries, uint32_t gap)
     entries->at[gap] = 0;
 }
 
-static inline bool look_up(uintptr_t start, hd_heap_block *block, bool takes)
+static HD_ALWAYS_INLINE bool look_up(uintptr_t start, hd_heap_block *block, bool takes)
 {
     hd_region *region = start % HD_BLOCK_GRAIN ? NULL : hd_region_of(start);
     if (!region || !region->entries || !hd_heap_acquire(&region->lock))

@@ -38,6 +38,38 @@ extern int hd_heap_pid;
 /* The calling thread is changing shared or its own records. */
 extern _Thread_local volatile bool hd_heap_busy;
 
+/* glibc has this from 2.32 on, and its own malloc takes no lock while it is set. */
+extern char __libc_single_threaded __attribute__((weak));
+
+/* If so, nobody else changes the records, and the atomic operations can be spared. They would take
+ * a third of the check's time. */
+static inline bool hd_heap_has_one_user(void)
+{
+    return &__libc_single_threaded && __libc_single_threaded;
+}
+
+/* Returns the sum. */
+static inline uint64_t hd_heap_add(_Atomic uint64_t *counter, uint64_t amount, bool is_alone)
+{
+    if (!is_alone)
+        return atomic_fetch_add(counter, amount) + amount;
+    uint64_t sum = atomic_load_explicit(counter, memory_order_relaxed) + amount;
+    atomic_store_explicit(counter, sum, memory_order_relaxed);
+    return sum;
+}
+
+static inline bool hd_heap_try_lock(hd_heap_lock *lock)
+{
+    int none = 0;
+    if (!hd_heap_has_one_user())
+        return atomic_compare_exchange_strong(lock, &none, hd_heap_pid);
+    if (atomic_load_explicit(lock, memory_order_relaxed))
+        return false;
+    atomic_store_explicit(lock, hd_heap_pid, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    return true;
+}
+
 bool hd_heap_wait_for(hd_heap_lock *lock);
 
 /* False, with nothing held, once blocks are no longer followed. */
@@ -49,8 +81,7 @@ static inline bool hd_heap_acquire(hd_heap_lock *lock)
         return false;
     }
     hd_heap_busy = true;
-    int none = 0;
-    bool held = atomic_compare_exchange_strong(lock, &none, hd_heap_pid);
+    bool held = hd_heap_try_lock(lock);
     if (HD_LIKELY(held && hd_heap == HD_HEAP_FOLLOWED))
         return true;
     if (held)

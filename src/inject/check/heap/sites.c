@@ -2,6 +2,7 @@
 
 #include "core/os/memory.h"
 #include "inject/check/heap/blocks.h"
+#include "inject/check/heap/mode.h"
 #include "inject/runtime/process.h"
 #include "inject/runtime/thread.h"
 #include "inject/sample/metrics.h"
@@ -114,10 +115,11 @@ void hd_site_allocated(uint32_t site, size_t size)
     hd_site_record *record = about_to_change(site);
     if (!record)
         return;
-    record->allocations++;
-    record->allocated += size;
+    bool is_alone = hd_heap_has_one_user();
+    hd_heap_add(&record->allocations, 1, is_alone);
+    hd_heap_add(&record->allocated, size, is_alone);
     SET(record->thread, hd_thread_self ? hd_thread_self->number : 0);
-    uint64_t live = atomic_fetch_add(&bytes.live, size) + size;
+    uint64_t live = hd_heap_add(&bytes.live, size, is_alone);
     for (uint64_t peak = GET(bytes.peak); live > peak;) {
         if (atomic_compare_exchange_weak(&bytes.peak, &peak, live))
             break;
@@ -128,8 +130,9 @@ void hd_site_freed(uint32_t site, size_t size)
 {
     hd_site_record *record = about_to_change(site);
     if (record) {
-        record->freed += size;
-        bytes.live -= size;
+        bool is_alone = hd_heap_has_one_user();
+        hd_heap_add(&record->freed, size, is_alone);
+        hd_heap_add(&bytes.live, -size, is_alone);
     }
 }
 
