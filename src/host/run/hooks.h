@@ -21,7 +21,7 @@ typedef struct {
     char *output;
     char *folder; /* see merge/folder.h */
 
-    /* Set from `watch` on. */
+    /* Set from `started` on. */
     pid_t child;
     int fatal_signal; /* that ended the child, or 0 */
     int status; /* the exit status of `heddle run`; negative until the job ends, or a hook sets it
@@ -41,6 +41,8 @@ typedef struct {
     /* Makes the feature's files in the run's folder: after `prepare`, and again if the job has
      * removed the folder. */
     bool (*furnish)(const hd_launch *launch, GError **error);
+    /* The job has just started. */
+    void (*started)(hd_launch *launch);
     /* Every HD_WATCH_INTERVAL_MS while the job runs. */
     void (*watch)(hd_launch *launch);
     /* The job has ended, and is not merged yet. */

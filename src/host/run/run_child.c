@@ -166,6 +166,10 @@ bool hd_child_run(hd_launch *launch, GError **error)
     /* From here on, nothing that happens to heddle's own output may change the exit status. */
     signal(SIGPIPE, SIG_IGN);
     release_pipes();
+    for (const hd_run_hooks *const *hooks = hd_all_run_hooks; *hooks; hooks++) {
+        if ((*hooks)->started)
+            (*hooks)->started(launch);
+    }
     int status = wait_for_child(launch, &awaited, &witness);
     hd_forked_end(witness.process);
     launch->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;

@@ -6,6 +6,7 @@
 #include "host/symbols/source_names.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
 struct hd_symbols {
     GHashTable *files; /* by build id and path */
@@ -24,9 +25,14 @@ static void free_file(void *data)
     g_free(file);
 }
 
+static hd_symbols *_Atomic read_ahead;
+
 hd_symbols *hd_symbols_new(void)
 {
-    hd_symbols *symbols = g_new(hd_symbols, 1);
+    hd_symbols *symbols = atomic_exchange(&read_ahead, NULL);
+    if (symbols)
+        return symbols;
+    symbols = g_new(hd_symbols, 1);
     *symbols = (hd_symbols){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file),
                             hd_debuginfod_new(), 0};
     return symbols;
@@ -119,4 +125,16 @@ void hd_symbol_file_locate(hd_symbol_file *file, uint64_t address, GArray *locat
         all[i].outlined = all[i].named && hd_outlined_mark(all[i].function);
         all[i].file = source_name(file, all[i].file);
     }
+}
+
+void hd_symbols_read_ahead(const char *path, const uint8_t *build_id, size_t build_id_size)
+{
+    hd_symbols *symbols = hd_symbols_new();
+    g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(hd_location));
+    hd_symbol_file_locate(hd_symbols_file(symbols, path, build_id, build_id_size), 0, locations);
+    /* A failure is left for the merge to meet, if it needs the file. */
+    if (symbols->problems || hd_symbols_met_passing_failure(symbols))
+        hd_symbols_free(symbols);
+    else
+        read_ahead = symbols;
 }

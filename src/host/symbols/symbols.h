@@ -12,6 +12,10 @@ hd_symbols *hd_symbols_new(void);
 void hd_symbols_free(hd_symbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_symbols, hd_symbols_free)
 
+/* Reads a file's tables now, for the next hd_symbols that is made. Only while no other thread makes
+ * one. */
+void hd_symbols_read_ahead(const char *path, const uint8_t *build_id, size_t build_id_size);
+
 /* Has any file failed to open for a cause that may pass, so that names may be missing? */
 bool hd_symbols_met_passing_failure(const hd_symbols *symbols);
 

@@ -9,7 +9,8 @@
 bool hd_context_precedes_restart(const void *ucontext)
 {
     const greg_t *saved = ((const ucontext_t *)ucontext)->uc_mcontext.gregs;
-    return saved[REG_RAX] == SYS_restart_syscall && saved[REG_RCX] == saved[REG_RIP] + SYSCALL_BYTES;
+    return saved[REG_RAX] == SYS_restart_syscall &&
+           saved[REG_RCX] == saved[REG_RIP] + SYSCALL_BYTES;
 }
 
 void hd_context_skip_syscall(void *ucontext, long result)
