@@ -1,11 +1,18 @@
-"""What the benchmarks share: timing commands in turn, and printing figures with their spread."""
+"""What the benchmarks share: timing commands in turn or in pairs, and printing figures with their spread.
 
+BENCH_ROUNDS fixes the number of rounds, and BENCH_CASES is a regular expression that chooses rows.
+"""
+
+import math
 import os
+import random
+import re
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -44,6 +51,86 @@ def in_turn(cases: Mapping[str, Callable[[], float]], count: int) -> dict[str, l
         first = number % len(names)
         for name in names[first:] + names[:first]:
             results[name].append(cases[name]())
+    return results
+
+
+def is_chosen(row: str) -> bool:
+    return bool(re.search(os.environ.get("BENCH_CASES", ""), row))
+
+
+CONTROL = "bare again"
+
+
+def centre(values: Sequence[float]) -> tuple[float, float, float]:
+    """Hodges and Lehmann's estimate, with its 95% interval from Wilcoxon's signed ranks.
+
+    It assumes only that chance errs alike in both directions, which a random order ensures. A few
+    disturbed runs hardly move it."""
+    means = sorted((one + other) / 2 for index, one in enumerate(values) for other in values[index:])
+    chances = [1.0] + [0.0] * len(means)  # of each sum of ranks
+    for rank in range(1, len(values) + 1):
+        chances = [(chance + (chances[total - rank] if total >= rank else 0)) / 2
+                   for total, chance in enumerate(chances)]
+    left_out, tail = 0, chances[0]
+    if tail > 0.025:
+        return statistics.median(means), -math.inf, math.inf
+    while (tail := tail + chances[left_out + 1]) <= 0.025:
+        left_out += 1
+    return statistics.median(means), means[left_out], means[-1 - left_out]
+
+
+def with_interval(figures: Sequence[float], digits: int) -> str:
+    middle, low, high = figures
+    return f"{middle:.{digits}f} " + (f"[{low:.{digits}f}, {high:.{digits}f}]" if high < math.inf else "[too few]")
+
+
+Figures = Sequence[float]
+
+
+@dataclass
+class Pairs:
+    """The figures of bare runs, and of the run that was next to each."""
+    bare: list[Figures] = field(default_factory=list)
+    other: list[Figures] = field(default_factory=list)
+
+    def ratio(self, figure: int = 0) -> list[float]:
+        logarithms = [math.log(other[figure] / bare[figure]) for bare, other in zip(self.bare, self.other)]
+        return [math.exp(each) for each in centre(logarithms)]
+
+    def times(self, figure: int = 0, digits: int = 3) -> str:
+        return with_interval(self.ratio(figure), digits)
+
+    def more(self, figure: int = 0, digits: int = 1) -> str:
+        return with_interval(centre([other[figure] - bare[figure] for bare, other in zip(self.bare, self.other)]),
+                             digits)
+
+    def bare_spread(self, figure: int = 0, digits: int = 2) -> str:
+        return spread([bare[figure] for bare in self.bare], digits)
+
+    def verdict(self, target: float, figure: int = 0) -> str:
+        _, low, high = self.ratio(figure)
+        outcome = "met" if high <= target else "missed" if low > target else "undecided"
+        return f"{target}: {outcome} in {len(self.bare)} pairs"
+
+
+def in_pairs(bare: Callable[[], Figures], cases: Mapping[str, Callable[[], Figures]], most: int,
+             target: float = 1) -> dict[str, Pairs]:
+    """Measures each case next to a bare run, either of them first. CONTROL is one more case.
+
+    Rounds go on until the interval of the last case's first figure is narrower than what `target`
+    allows above 1, but for no more than `most`."""
+    measures = {CONTROL: bare, **cases}
+    results = {name: Pairs() for name in measures}
+    bare()  # The first run pays for cold caches.
+    for _ in range(rounds(most)):
+        for name in random.sample(list(measures), len(measures)):
+            for figures, measure in random.sample([(results[name].bare, bare),
+                                                   (results[name].other, measures[name])], 2):
+                figures.append(measure())
+        if target > 1 and "BENCH_ROUNDS" not in os.environ:
+            _, low, high = results[list(measures)[-1]].ratio()
+            if high - low < target - 1:
+                break
     return results
 
 

@@ -6,7 +6,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from measure import HEDDLE, OPEN_MPI, ROOT, Command, in_turn, print_table, ratios, rounds, run, seconds, spread
+from measure import (CONTROL, HEDDLE, OPEN_MPI, ROOT, Command, in_pairs, in_turn, is_chosen, print_table, ratios,
+                     rounds, run, seconds, spread)
 
 ROUNDS = rounds(3)
 PAIRS = 10_000_000
@@ -22,14 +23,22 @@ def loop_seconds(command: Command) -> float:
     return float(re.findall(r"Loop time of (\S+)", run(command))[0])
 
 
+def whole_run(command: Command) -> list[float]:
+    return [seconds(command)]
+
+
 def only_allocating() -> None:
     job = ["./churn", str(PAIRS)]
-    cases = {"bare": job, "--check none": under("none", job), "--check mem": under("mem", job),
-             "--check mem,meminit": under("mem,meminit", job), "heaptrack": ["heaptrack", "-o", "peer", *job]}
-    whole = in_turn({name: partial(seconds, command) for name, command in cases.items()}, ROUNDS)
-    print_table([[f"{PAIRS:,} of malloc and free", "whole command, s", "x bare", "x heaptrack"],
-                 *([name, spread(times, 2), spread(ratios(times, whole["bare"]), 2),
-                    spread(ratios(times, whole["heaptrack"]), 2)] for name, times in whole.items())])
+    cases: dict[str, Command] = {
+        "bare": job, **{f"--check {checks}": under(checks, job) for checks in ("none", "mem,meminit", "mem")}}
+    if not any(map(is_chosen, cases)):
+        return
+    results = in_pairs(partial(whole_run, ["heaptrack", "-o", "peer", *job]),
+                       {name: partial(whole_run, command) for name, command in cases.items() if is_chosen(name)},
+                       most=6)
+    print_table([[f"{PAIRS:,} of malloc and free", "whole command, s", "x heaptrack"],
+                 *(["heaptrack again" if name == CONTROL else name, spread([each[0] for each in pairs.other], 2),
+                    pairs.times()] for name, pairs in results.items())])
 
 
 def bytes_for_each_block(size: int) -> float:
@@ -59,9 +68,11 @@ def main() -> None:
         run(["cc", "-O2", "-g", Path(__file__).with_name("churn.c"), "-o", "churn"])
         only_allocating()
         sizes = [16, 24, 40, 56, 64, 120, 248]
-        print_table([["block, bytes", *map(str, sizes)],
-                     ["bytes added", *(f"{bytes_for_each_block(size):.1f}" for size in sizes)]])
-        lammps()
+        if is_chosen("sizes"):
+            print_table([["block, bytes", *map(str, sizes)],
+                         ["bytes added", *(f"{bytes_for_each_block(size):.1f}" for size in sizes)]])
+        if is_chosen("LAMMPS"):
+            lammps()
 
 
 if __name__ == "__main__":

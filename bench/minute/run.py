@@ -3,10 +3,10 @@
 import json
 import os
 import tempfile
-from functools import partial
 
-from measure import HEDDLE, OPEN_MPI, ROOT, Command, in_turn, print_table, ratios, rounds, run, seconds, spread
+from measure import CONTROL, HEDDLE, OPEN_MPI, ROOT, Command, in_pairs, is_chosen, print_table, run, seconds
 
+TARGET = 1.01
 DECKS = ROOT / "examples" / "decks"
 LAUNCH = [*OPEN_MPI, "-n", "2"]
 JOBS: dict[str, Command] = {
@@ -16,9 +16,10 @@ JOBS: dict[str, Command] = {
 
 def row(name: str, job: Command) -> list[str]:
     measured: Command = [HEDDLE, "run", "--force", "-o", "job.heddle", *job]
-    times = in_turn({"bare": partial(seconds, job), "heddle": partial(seconds, measured)}, rounds(4))
+    results = in_pairs(lambda: [seconds(job)], {"heddle": lambda: [seconds(measured)]}, most=8, target=TARGET)
+    pairs = results["heddle"]
     report = json.loads(run([HEDDLE, "report", "job.heddle", "--json"]))
-    return [name, spread(times["bare"], 1), spread(ratios(times["heddle"], times["bare"])),
+    return [name, pairs.bare_spread(digits=1), results[CONTROL].times(), pairs.times(), pairs.verdict(TARGET),
             f"{report['samples']['total'] / report['ranks'] / report['wall_seconds']:.0f}",
             f"{report['handler_seconds'] / report['total_seconds']:.2%}"]
 
@@ -27,5 +28,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         run([DECKS / "water.sh", "36000"])
-        print_table([["", "bare, s", "x bare", "samples a second", "in the handler"],
-                     *(row(name, job) for name, job in JOBS.items())])
+        print_table([["", "bare, s", CONTROL, "heddle, x bare", "target", "samples a second", "in the handler"],
+                     *(row(name, job) for name, job in JOBS.items() if is_chosen(name))])

@@ -1,19 +1,25 @@
-"""heddle on LAMMPS, beside the bare run, perf and gperftools."""
+"""Short whole runs: LAMMPS beside perf and gperftools, and GROMACS with where its time goes.
+
+The rows for BENCH_CASES are peers, LAMMPS (which is peers without the other tools), GROMACS, parts and sizes.
+"""
 
 import os
 import re
 import shutil
 import tempfile
 import time
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from measure import HEDDLE, OPEN_MPI, ROOT, Command, in_turn, print_table, ratios, rounds, run, seconds, spread
+from measure import (CONTROL, HEDDLE, OPEN_MPI, ROOT, Command, in_pairs, is_chosen, print_table, run, seconds)
 from peers import GPERFTOOLS, PERF, gperftools_complete, heddle_complete, perf_complete
 
-ROUNDS = rounds(15)
 DECKS = ROOT / "examples" / "decks"
 LAUNCH = [*OPEN_MPI, "-n", "2"]
+WATER = [*LAUNCH, "gmx_mpi", "-nobackup", "mdrun", "-ntomp", "1", "-notunepme", "-s", "water.tpr"]
+WATER_STEPS = "3000"
+LOOP_TIME = r"Loop time of (\S+)"
 
 
 def melt(steps: int = 500) -> Command:
@@ -42,14 +48,23 @@ def size(pattern: str) -> str:
     return f"{sum(path.stat().st_size for path in Path().glob(pattern)) / 1e3:,.0f} kB"
 
 
-def compare_tools() -> None:
-    loops: dict[str, list[float]] = {name: [] for name in JOBS}
+def timed(command: Command, pattern: str) -> list[float]:
+    """The seconds of the whole run, and of its time steps by the program's own clock."""
+    start = time.perf_counter()
+    output = run(["sh", "-c", 'exec "$@" 2>&1', "sh", *command])
+    return [time.perf_counter() - start, float(re.findall(pattern, output)[0])]
 
-    def whole_run(name: str) -> float:
-        start = time.perf_counter()
-        loops[name] += map(float, re.findall(r"Loop time of (\S+)", run(JOBS[name])))
-        return time.perf_counter() - start
-    wholes = in_turn({name: partial(whole_run, name) for name in JOBS}, ROUNDS)
+
+def compare(title: str, jobs: dict[str, Command], pattern: str, target: float) -> None:
+    cases = {name: partial(timed, job, pattern) for name, job in jobs.items()}
+    results = in_pairs(cases.pop("bare"), cases, most=30, target=target)
+    print_table([[f"{title}, 2 ranks, {results[CONTROL].bare_spread()} s bare", "whole run, x bare",
+                  "time steps, x bare", "target"],
+                 *([name, pairs.times(0), pairs.times(1), pairs.verdict(target) if name == "heddle" else ""]
+                   for name, pairs in results.items())])
+
+
+def compare_recordings() -> None:
     program = shutil.which("lmp") or "lmp"
     profile = max(Path().glob("gperf.0*"), key=lambda path: path.stat().st_mtime)
     tools, recordings = list(JOBS)[1:], ["fixed.heddle", "melt.heddle"]
@@ -57,13 +72,34 @@ def compare_tools() -> None:
                               ["google-pprof", "--text", program, profile],
                               *([HEDDLE, "report", recording] for recording in recordings)]
     print_table([
-        [f"LAMMPS melt, 2 ranks, {spread(wholes['bare'], 2)} s bare", *tools],
-        ["whole run, x bare", *(spread(ratios(wholes[tool], wholes["bare"])) for tool in tools)],
-        ["time steps, x bare", *(spread(ratios(loops[tool], loops["bare"])) for tool in tools)],
+        ["LAMMPS melt", *tools],
         ["stacks unwound to the root", perf_complete("perf.0"), gperftools_complete(program, profile),
          *map(heddle_complete, recordings)],
         ["recording", size("perf.?"), size(profile.name) + " a rank", *map(size, recordings)],
         ["time to a report", *(f"{seconds(report):.2f} s" for report in reports)]])
+
+
+PARTS = ["heddle's library", "the kernel, in the ranks", "heddle's own threads and processes"]
+
+
+def shares(command: Command) -> list[str]:
+    """By perf's samples of the whole machine, which do not depend on how fast it is just now."""
+    run(["perf", "record", "-q", "-a", "-F", "997", "-o", "parts.perf", *command])
+    counts = Counter[str]()
+    for line in run(["perf", "script", "-i", "parts.perf", "-F", "comm,ip,dso"]).splitlines():
+        if line.split()[0].startswith("heddle"):
+            counts[PARTS[2]] += 1
+        elif line.split()[0] == "gmx_mpi":
+            counts[PARTS[0] if "libheddle" in line else PARTS[1] if "[kernel" in line else "program"] += 1
+    return [f"{counts[part] / counts['program']:.2%}" for part in PARTS]
+
+
+def switch_parts_off() -> None:
+    settings = {"--rate 0": "without samples",
+                "--rate 100": "with the samples of a long run", "": "the default"}
+    print_table([["GROMACS, per time in the program's own code", *PARTS], ["bare", *shares(WATER)],
+                 *([f"{name} {options}", *shares(under_heddle("parts.heddle", [*options.split(), *WATER]))]
+                   for options, name in settings.items())])
 
 
 def added_kilobytes(job: Command) -> float:
@@ -75,8 +111,7 @@ def added_kilobytes(job: Command) -> float:
 
 def heddle_alone() -> None:
     run(under_heddle("long.heddle", [*LAUNCH, *melt(5000)]))
-    run([DECKS / "water.sh"])
-    run(under_heddle("water.heddle", [*LAUNCH, "gmx_mpi", "mdrun", "-ntomp", "1", "-s", "water.tpr"]))
+    run(under_heddle("water.heddle", WATER))
     Path("status.sh").write_text("cat /proc/$PPID/status\n")
     Path("status.lmp").write_text(f'include "{DECKS / "melt.lmp"}"\nshell . ./status.sh\n')
     run(["cc", "-O2", "-pthread", f"-I{ROOT / 'tests'}", Path(__file__).with_name("threads.c"), "-o", "threads"])
@@ -92,5 +127,16 @@ def heddle_alone() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        compare_tools()
-        heddle_alone()
+        run([DECKS / "water.sh", WATER_STEPS])
+        if is_chosen("peers"):
+            compare("LAMMPS melt", JOBS, LOOP_TIME, 1.03)
+            compare_recordings()
+        elif is_chosen("LAMMPS"):
+            compare("LAMMPS melt", {name: JOBS[name] for name in ("bare", "heddle")}, LOOP_TIME, 1.03)
+        if is_chosen("GROMACS"):
+            compare("GROMACS water", {"bare": WATER, "heddle": under_heddle("water.heddle", WATER)},
+                    r"Time: +\S+ +(\S+)", 1.02)
+        if is_chosen("parts"):
+            switch_parts_off()
+        if is_chosen("sizes"):
+            heddle_alone()
