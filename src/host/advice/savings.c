@@ -25,6 +25,8 @@ hd_saving hd_saving_of(const hd_facts *facts, const hd_advice *advice, hd_loss_k
     double left_ns = hd_unclaimed_ns(facts, advice, kind);
     hd_saving saving = hd_saving_of_time(facts, left_ns);
     saving.kind = kind;
+    saving.is_unmeasured =
+        facts->load.unknown_workers && (kind == HD_LOSS_LATE_THREAD || kind == HD_LOSS_SERIAL);
     saving.certain_ns =
         MIN(facts->losses->kinds[kind].certain_ns, left_ns) / (double)MAX(facts->load.workers, 1);
     return saving;
@@ -54,7 +56,7 @@ bool hd_saving_is_worth_telling(const hd_saving *saving, double share, hd_advice
 {
     if (saving->runtime_ns <= 0)
         return false;
-    if (saving->ns < MAX(share * saving->runtime_ns, LEAST_SAVING_NS))
+    if (!saving->is_unmeasured && saving->ns < MAX(share * saving->runtime_ns, LEAST_SAVING_NS))
         hd_advice_rule_out(advice, kind);
     else
         hd_advice_leave_open(advice, kind);

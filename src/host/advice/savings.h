@@ -13,6 +13,7 @@ typedef struct {
     double doubtful_ns; /* the most that a lack of processors could explain */
     double preempted;   /* as in hd_efficiency */
     double runtime_ns;
+    bool is_unmeasured; /* in part of the job, so a small loss rules nothing out */
 } hd_saving;
 
 /* It is 0 where there is nothing parallel to judge. */

@@ -1,5 +1,7 @@
 #include "host/blame/efficiency.h"
 
+#include "host/blame/unknown_pools.h"
+
 /* A thread with less than this part of the busiest one's activity is no worker. */
 #define LEAST_ACTIVITY 0.05
 /* If the busiest ran for less than this part of the process's time, all only started and slept. */
@@ -105,15 +107,20 @@ hd_load hd_load_of(hd_path_roles *roles, const GArray *threads, hd_thread_part *
     fold_foreman(times, threads->len);
 
     hd_load load = {.runtime_ns = longest_ns - edge_ns};
+    g_autoptr(GPtrArray) workers = g_ptr_array_new();
     for (guint t = 0; t < threads->len; t++) {
         const thread_time *time = &times[t];
         if (parts)
             parts[t] = time->part;
-        if (time->part == HD_PART_WORKER)
-            hd_load_add(&load, &(hd_load){1, time->useful_ns, time->useful_ns, time->useful_ns,
-                                          time->own_ns, time->own_ns, time->runnable_ns,
-                                          time->preempted_ns, 0});
+        if (time->part != HD_PART_WORKER)
+            continue;
+        g_ptr_array_add(workers, &g_array_index(threads, hd_thread_profile, t));
+        hd_load_add(&load,
+                    &(hd_load){1, time->useful_ns, time->useful_ns, time->useful_ns, time->own_ns,
+                               time->own_ns, time->runnable_ns, time->preempted_ns, 0, 0});
     }
+    if (load.workers > 1)
+        load.unknown_workers = hd_count_unknown_workers(roles, workers);
     return load;
 }
 
@@ -125,6 +132,7 @@ void hd_load_add(hd_load *sum, const hd_load *load)
     sum->own_ns += load->own_ns;
     sum->runnable_ns += load->runnable_ns;
     sum->preempted_ns += load->preempted_ns;
+    sum->unknown_workers += load->unknown_workers;
     sum->transfer_ns += load->transfer_ns;
     sum->most_useful_ns = MAX(sum->most_useful_ns, load->most_useful_ns);
     sum->busiest_own_ns = MAX(sum->busiest_own_ns, load->busiest_own_ns);

@@ -3,6 +3,8 @@
 #include "host/model/id_map.h"
 
 #define PATHS_OF_A_RANK 8
+/* A call is serial if the other workers are idle or absent for this part of it. */
+#define SERIAL_SHARE 0.85
 /* Chains are seldom told, so less is stored for them. */
 #define PATHS_OF_A_CHAINED_RANK 2
 
@@ -78,7 +80,9 @@ typedef struct {
     const hd_thread_part *parts;
     hd_load load;
     hd_id_map *entries; /* the functions that workers other than the first thread start in */
+    hd_id_map *shared_functions, *shared_paths; /* all that they run outside runtimes */
     double idle_ns, workers_idle_ns, absent_ns;
+    double *queued_ns; /* by thread: its waits for locks whose holders are not seen */
     GArray *serial, *parallel, *locks; /* hd_cost */
 } team;
 
@@ -93,9 +97,16 @@ static void note_entry(team *workers, hd_id path)
     if (hd_path_is(workers->roles, path, HD_ROLE_IN_RUNTIME) ||
         !hd_path_is(workers->roles, path, HD_ROLE_PROGRAM))
         return;
-    while (hd_path_is(workers->roles, hd_paths_path(paths, path)->parent, HD_ROLE_PROGRAM))
-        path = hd_paths_path(paths, path)->parent;
-    hd_id_map_add(workers->entries, hd_path_site(paths, path)->function, 0, 1);
+    for (; !hd_id_map_find(workers->shared_paths, path, 0);
+         path = hd_paths_path(paths, path)->parent) {
+        hd_id function = hd_path_site(paths, path)->function;
+        hd_id_map_add(workers->shared_paths, path, 0, 1);
+        hd_id_map_add(workers->shared_functions, function, 0, 1);
+        if (!hd_path_is(workers->roles, hd_paths_path(paths, path)->parent, HD_ROLE_PROGRAM)) {
+            hd_id_map_add(workers->entries, function, 0, 1);
+            return;
+        }
+    }
 }
 
 /* For the first thread: is it outside all code that its team shares? */
@@ -117,6 +128,10 @@ static void take_cost(team *workers, guint thread, const hd_cost *cost)
         return;
     }
     bool works = workers->parts[thread] == HD_PART_WORKER;
+    if (works && cost->idle_ns && hd_path_is(workers->roles, cost->path, HD_ROLE_LOCK_WAIT)) {
+        g_array_append_vals(workers->locks, cost, 1);
+        workers->queued_ns[thread] += (double)cost->idle_ns;
+    }
     bool edge = hd_path_is(workers->roles, cost->path, HD_ROLE_MPI_EDGE);
     if (!edge && (works || (workers->parts[thread] == HD_PART_FOREMAN &&
                             hd_cost_is_useful(workers->roles, cost))))
@@ -137,6 +152,46 @@ static void take_cost(team *workers, guint thread, const hd_cost *cost)
     g_array_append_vals(thread == 0 && is_alone(workers, cost->physical) ? workers->serial
                                                                          : workers->parallel,
                         cost, 1);
+}
+
+/* The outermost call on the first thread's path of a function that the others run too, or 0. */
+static hd_id shared_call(const team *workers, hd_id physical)
+{
+    const hd_paths *paths = workers->roles->paths;
+    hd_id call = 0;
+    for (; hd_path_is(workers->roles, physical, HD_ROLE_PROGRAM);
+         physical = hd_paths_path(paths, physical)->parent) {
+        if (hd_id_map_find(workers->shared_functions, hd_path_site(paths, physical)->function, 0))
+            call = physical;
+    }
+    return call;
+}
+
+/* The first thread of a hand-written pool calls the job itself. Serial code may use the same
+ * functions, so a call is parallel only if the others must have been at work during it. */
+static void move_shared_jobs(team *workers, double seen, double absent_ns)
+{
+    GArray *serial = workers->serial;
+    g_autoptr(hd_id_map) numbers = hd_id_map_new();
+    g_autofree uint32_t *call_of = g_new0(uint32_t, serial->len + 1);
+    g_autofree double *unmissed_ns = g_new0(double, serial->len + 1);
+    for (guint i = 0; i < serial->len; i++) {
+        const hd_cost *cost = &g_array_index(serial, hd_cost, i);
+        hd_id call = shared_call(workers, cost->physical);
+        call_of[i] = call ? hd_id_map_add(numbers, call, 0, i + 1) : 0;
+        unmissed_ns[call_of[i]] +=
+            SERIAL_SHARE * (double)(workers->load.workers - 1) * (double)cost->time_ns -
+            seen * (double)cost->idle_ns;
+    }
+    guint kept = 0;
+    for (guint i = 0; i < serial->len; i++) {
+        hd_cost cost = g_array_index(serial, hd_cost, i);
+        if (call_of[i] && unmissed_ns[call_of[i]] > absent_ns)
+            g_array_append_val(workers->parallel, cost);
+        else
+            g_array_index(serial, hd_cost, kept++) = cost;
+    }
+    g_array_set_size(serial, kept);
 }
 
 /* Keeps `seen` of each cost's blame, and shares out up to `*absent_ns` among those that ran with
@@ -198,6 +253,40 @@ static void move_convoys(const hd_paths *paths, GArray *locks, GArray *parallel)
     }
 }
 
+/* Takes up to `most_ns` from the costs' blame, in proportion, and returns how much that was. */
+static double take_blame(GArray *costs, double most_ns)
+{
+    double all_ns = 0;
+    for (guint i = 0; i < costs->len; i++)
+        all_ns += (double)g_array_index(costs, hd_cost, i).idle_ns;
+    double taken_ns = CLAMP(most_ns, 0, all_ns);
+    for (guint i = 0; taken_ns > 0 && i < costs->len; i++) {
+        hd_cost *cost = &g_array_index(costs, hd_cost, i);
+        cost->idle_ns = (uint64_t)((double)cost->idle_ns * (1 - taken_ns / all_ns));
+    }
+    return taken_ns;
+}
+
+/* The same for locks whose holders are not seen. A thread that waited less for them than the
+ * unluckiest did is done sooner by the difference, and then lacks work. */
+static void move_hidden_convoys(team *workers)
+{
+    double most_ns = 0, all_ns = 0;
+    for (guint t = 0; t < workers->threads->len; t++) {
+        most_ns = MAX(most_ns, workers->queued_ns[t]);
+        all_ns += workers->queued_ns[t];
+    }
+    double room_ns = MIN((double)workers->load.workers * most_ns - all_ns, all_ns);
+    double moved_ns = take_blame(workers->parallel, room_ns);
+    if (workers->queued_ns[0] >= most_ns)
+        moved_ns += take_blame(workers->serial, room_ns - moved_ns);
+    for (guint i = 0; moved_ns > 0 && i < workers->locks->len; i++) {
+        hd_cost *lock = &g_array_index(workers->locks, hd_cost, i);
+        if (hd_path_is(workers->roles, lock->path, HD_ROLE_LOCK_WAIT))
+            lock->idle_ns = (uint64_t)((double)lock->idle_ns * (1 + moved_ns / all_ns));
+    }
+}
+
 /* The costs' loss, less the part in which their thread was waiting for a processor. */
 static double certain_part(const GArray *costs)
 {
@@ -218,6 +307,9 @@ void hd_losses_add_threads(hd_losses *losses, int32_t rank, const GArray *thread
     if (load.workers < 2)
         return;
     g_autoptr(hd_id_map) entries = hd_id_map_new();
+    g_autoptr(hd_id_map) shared_functions = hd_id_map_new();
+    g_autoptr(hd_id_map) shared_paths = hd_id_map_new();
+    g_autofree double *queued_ns = g_new0(double, threads->len + 1);
     g_autoptr(GArray) serial = g_array_new(FALSE, FALSE, sizeof(hd_cost));
     g_autoptr(GArray) parallel = g_array_new(FALSE, FALSE, sizeof(hd_cost));
     g_autoptr(GArray) locks = g_array_new(FALSE, FALSE, sizeof(hd_cost));
@@ -226,6 +318,9 @@ void hd_losses_add_threads(hd_losses *losses, int32_t rank, const GArray *thread
                     .parts = parts,
                     .load = load,
                     .entries = entries,
+                    .shared_functions = shared_functions,
+                    .shared_paths = shared_paths,
+                    .queued_ns = queued_ns,
                     .absent_ns = (double)load.workers * (double)load.runtime_ns,
                     .serial = serial,
                     .parallel = parallel,
@@ -239,11 +334,15 @@ void hd_losses_add_threads(hd_losses *losses, int32_t rank, const GArray *thread
     }
     double seen = workers.idle_ns > 0 ? workers.workers_idle_ns / workers.idle_ns : 0;
     double absent_ns = MAX(workers.absent_ns, 0);
+    move_shared_jobs(&workers, seen, absent_ns);
     weigh_serial(serial, seen, (double)load.workers - 1, &absent_ns);
     weigh_parallel(parallel, seen, absent_ns);
     move_convoys(losses->roles->paths, locks, parallel);
+    move_hidden_convoys(&workers);
+    add_loss(losses, HD_LOSS_LOCK, rank, locks);
+    if (load.unknown_workers)
+        return;
     losses->kinds[HD_LOSS_SERIAL].certain_ns += certain_part(serial);
     add_loss(losses, HD_LOSS_SERIAL, rank, serial);
     add_loss(losses, HD_LOSS_LATE_THREAD, rank, parallel);
-    add_loss(losses, HD_LOSS_LOCK, rank, locks);
 }

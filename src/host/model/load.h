@@ -15,4 +15,5 @@ typedef struct {
     /* In MPI with no late rank to wait for, and in threading runtimes. It is 0 only if it is not
      * known: for a period, or in format 1. */
     uint64_t transfer_ns;
+    uint64_t unknown_workers; /* whose waits may pass for work: no balance is given with any */
 } hd_load;

@@ -76,7 +76,7 @@ static void add_cells(hd_text_table *table, const row *shown)
     const hd_job_step *step = shown->step;
     const hd_finding *fault = gravest_fault(step);
     hd_efficiency efficiency = {0};
-    bool is_judged = hd_efficiency_of(&shown->load, &efficiency) &&
+    bool is_judged = hd_efficiency_of(&shown->load, &efficiency) && !shown->load.unknown_workers &&
                      shown->load.runtime_ns >= LEAST_RUNTIME_NS && (!fault || fault->check_rule);
     hd_text_table_cell(table, "%u", shown->number);
     hd_text_table_figure(table, hd_nanoseconds(step->start_ns));
@@ -125,7 +125,7 @@ bool hd_print_steps(const hd_report *report, const hd_text *text, guint most_row
 json_t *hd_json_efficiency(const hd_load *load)
 {
     hd_efficiency efficiency;
-    if (!hd_efficiency_of(load, &efficiency))
+    if (!hd_efficiency_of(load, &efficiency) || load->unknown_workers)
         return json_null();
     return json_pack("{sf sf sf so so sI so sf}", "parallel", efficiency.parallel, "load_balance",
                      efficiency.load_balance, "communication", efficiency.communication,

@@ -101,7 +101,8 @@ static bool load_process(sqlite3_stmt *row, void *context)
         .step = (uint32_t)hd_column_count(row, 20),
         .load = {hd_column_count(row, 21), hd_column_count(row, 22), hd_column_count(row, 23),
                  hd_column_count(row, 24), hd_column_count(row, 25), hd_column_count(row, 26),
-                 hd_column_count(row, 27), hd_column_count(row, 28), hd_column_count(row, 38)},
+                 hd_column_count(row, 27), hd_column_count(row, 28), hd_column_count(row, 38),
+                 hd_column_count(row, 39)},
         .monitor_ns = hd_column_count(row, 29)};
     for (int state = 0; state < HD_STATE_COUNT; state++)
         process.state_ns[state] = hd_column_count(row, 15 + state);
@@ -144,7 +145,7 @@ bool hd_job_load(sqlite3 *database, hd_job *job)
          " complete, lost, cpu_ns, own_ns, work_ns, overhead_ns, waiting_ns, mpi_ns, blocked_ns,"
          " step, workers, runtime_ns, useful_ns, most_useful_ns, workers_own_ns, busiest_own_ns,"
          " runnable_ns, preempted_ns, monitor_ns, computing_ns, kernel_ns, io_ns, in_mpi_ns,"
-         " for_others_ns, in_runtime_ns, no_processor_ns, asleep_ns, transfer_ns"
+         " for_others_ns, in_runtime_ns, no_processor_ns, asleep_ns, transfer_ns, unknown_workers"
          " FROM processes ORDER BY id",
          load_process},
         {"SELECT list FROM findings", load_findings},

@@ -47,7 +47,7 @@ static const struct {
                   " workers_own_ns INT, busiest_own_ns INT, runnable_ns INT, preempted_ns INT,"
                   " monitor_ns INT, computing_ns INT, kernel_ns INT, io_ns INT, in_mpi_ns INT,"
                   " for_others_ns INT, in_runtime_ns INT, no_processor_ns INT, asleep_ns INT,"
-                  " transfer_ns INT)"},
+                  " transfer_ns INT, unknown_workers INT)"},
     {"profiles", "(process INTEGER PRIMARY KEY, threads BLOB)"},
     {"exact_profiles", "(process INTEGER PRIMARY KEY, threads BLOB)"},
     {"losses", "(step INT, kind INT, total_ns REAL, certain_ns REAL, places BLOB,"

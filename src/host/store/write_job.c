@@ -84,7 +84,7 @@ static void write_process(hd_writer *writer, uint32_t id, const hd_process *proc
         HD_INT(use_ns[HD_TIME_KERNEL]), HD_INT(use_ns[HD_TIME_IO]), HD_INT(use_ns[HD_TIME_MPI]),
         HD_INT(use_ns[HD_TIME_WAITING]), HD_INT(use_ns[HD_TIME_RUNTIME]),
         HD_INT(use_ns[HD_TIME_NO_PROCESSOR]), HD_INT(use_ns[HD_TIME_ASLEEP]),
-        HD_INT(load->transfer_ns));
+        HD_INT(load->transfer_ns), HD_INT(load->unknown_workers));
 }
 
 void hd_writer_add_job(hd_writer *writer, const hd_run *run, const hd_job *job)

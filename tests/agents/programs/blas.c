@@ -1,5 +1,7 @@
-/* blas gemm|solve|serial|threads SIZE: who calls OpenBLAS?
- * With gemm, big() has 80% of the work and small() 20%. With threads, two threads call at once. */
+/* blas gemm|solve|serial|halved|threads SIZE: who calls OpenBLAS?
+ * With gemm, big() has 80% of the work and small() 20%. With threads, two threads call at once.
+ * With serial, the pool has no work before each round; halved shares that time between two threads.
+ */
 #include "blame/programs/work.h"
 
 #include <pthread.h>
@@ -59,6 +61,12 @@ static void *keep_multiplying(void *result)
     return NULL;
 }
 
+static void *work_half(void *unused)
+{
+    serial_work(SERIAL_SECONDS / 2);
+    return unused;
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3)
@@ -80,6 +88,11 @@ int main(int argc, char **argv)
         }
         if (strcmp(argv[1], "serial") == 0)
             serial_work(SERIAL_SECONDS);
+        if (strcmp(argv[1], "halved") == 0) {
+            pthread_create(&thread, NULL, work_half, NULL);
+            work_half(NULL);
+            pthread_join(thread, NULL);
+        }
         big(result);
         small(result);
     }

@@ -21,6 +21,12 @@ static bool print_efficiency(const hd_report *report, const hd_text *text, GErro
         return false;
     if (!hd_efficiency_of(&load, &efficiency))
         return true;
+    if (load.unknown_workers) {
+        hd_text_line(text, HD_STYLE_PLAIN,
+                     "No efficiency or balance is given: heddle cannot tell waiting from work in "
+                     "this job's threading runtime or pool.");
+        return true;
+    }
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "Parallel efficiency %.0f%% = load balance %.0f%%",
                     100 * efficiency.parallel, 100 * efficiency.load_balance);

@@ -25,8 +25,8 @@ static const conversion conversions[] = {
     {"spreads", "spreads", "*, 1", false},
     {"bands", "bands", "*, 1", false},
 
-    {"processes", "processes", "*, rank >= 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0",
-     true},
+    {"processes", "processes",
+     "*, rank >= 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0", true},
     {"exact_profiles", NULL, NULL, false},
     {"gpu_losses", "gpu_losses", "*, 1", false},
 
