@@ -25,7 +25,7 @@ static const struct {
            "libopen-pal*", "libopen-rte*", "libmca_*", "mca_*")},
     {HD_CLASS_MPI_SUPPORT,
      NAMES("libpmix*", "libprrte*", "libpsm2*", "libpsm3*", "libpsm_infinipath*", "libucs",
-           "libucp", "libuct", "libuct_*", "libfabric")},
+           "libucm", "libucp", "libuct", "libuct_*", "libfabric")},
     {HD_CLASS_THREADING,
      NAMES("libgomp", "libomp", "libiomp*", "libnvomp*", "libcraymp*", "libomptarget*",
            "libaccdev*", "libacchost*", "libtbb", "libtbb_debug", "libcilkrts", "libopencilk")},

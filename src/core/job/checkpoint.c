@@ -3,6 +3,7 @@
 #include "core/base/attributes.h"
 #include "core/base/hash.h"
 #include "core/base/string_builder.h"
+#include "core/job/memory_limit.h"
 #include "core/job/run_folder.h"
 #include "core/os/file.h"
 #include "core/os/memory.h"
@@ -44,8 +45,10 @@ static uint64_t header_checksum(const hd_segment_header *header)
                          offsetof(hd_segment_header, header_checksum) - from);
 }
 
-/* Each piece is copied first, so that the checksum covers exactly what is written. */
-static int write_pieces(int file, const hd_segment_header *segment, char *piece)
+/* Each piece is copied first, so that the checksum covers exactly what is written. The word at
+ * `flag_offset`, unless that is 0, is set in the copy. */
+static int write_pieces(int file, const hd_segment_header *segment, uint64_t flag_offset,
+                        char *piece)
 {
     uint64_t used = segment->used, checksum = 0;
     for (uint64_t offset = 0; offset < used; offset += PIECE_BYTES) {
@@ -56,6 +59,8 @@ static int write_pieces(int file, const hd_segment_header *segment, char *piece)
             header->used = used;
             header->header_checksum = header_checksum(header);
         }
+        if (flag_offset && flag_offset - offset < size)
+            *(uint64_t *)(piece + (flag_offset - offset)) = 1;
         checksum = hd_hash_bytes(checksum, piece, size);
         int result = hd_file_write_at(file, piece, size, offset);
         if (result < 0)
@@ -74,7 +79,9 @@ int hd_checkpoint_write_to(const char *folder, const hd_segment_header *segment,
         return -ENOMEM;
     int file = open_slot(folder, segment, slot, scratch), result = file;
     if (file >= 0) {
-        result = write_pieces(file, segment, scratch);
+        /* Only now, and only on this host, can it be known whether the kernel has killed. */
+        uint64_t flag_offset = slot == HD_SLOT_SALVAGED ? hd_offset_of_new_kills(segment) : 0;
+        result = write_pieces(file, segment, flag_offset, scratch);
         int closed = hd_file_close(file); /* NFS reports a full disk here */
         result = result < 0 ? result : closed;
     }

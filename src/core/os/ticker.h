@@ -25,6 +25,9 @@ int hd_precise_clock_open(int tid, uint64_t period_ns);
 void hd_precise_clock_set(int clock, uint64_t period_ns);
 void hd_precise_clock_close(int clock);
 
+/* Signals every so many page faults in user code. Close it as a precise clock. */
+int hd_fault_clock_open(int tid, uint64_t faults);
+
 int hd_coarse_clock_open(int tid, uint64_t period_ns);
 void hd_coarse_clock_set(int clock, uint64_t period_ns);
 void hd_coarse_clock_close(int clock);

@@ -3,6 +3,7 @@
 #include "core/base/attributes.h"
 #include "host/account/accounting.h"
 #include "host/blame/stored_losses.h"
+#include "host/memory/stored_memory.h"
 #include "host/store/steps.h"
 
 #define MOST_FINDINGS 3
@@ -99,6 +100,11 @@ static bool advise_step(hd_recording *step, GError **error)
     facts.account = hd_stored_account(step->job, &(hd_filter){0});
     if (!hd_losses_read_totals(step, losses, error))
         return false;
+    g_autoptr(GArray) memory = hd_memory_read_if_notable(step, error);
+    if (!memory)
+        return false;
+    facts.metrics = step->job->metrics;
+    facts.memory = hd_memory_is_recorded(step) ? memory : NULL;
     hd_verdict *verdict = &step->job->verdict;
     GPtrArray *advice = hd_judge(&facts, &verdict->ruled_out, error);
     if (!advice)

@@ -12,7 +12,10 @@ typedef struct {
     hd_load load;      /* of all ranks */
     hd_losses *losses; /* With a recording, paths and ranks are read only when they are named. */
     hd_costs *costs;   /* Read it through hd_facts_costs. Made-up facts may leave it NULL. */
-    hd_time_account account; /* of all ranks, like each hd_process's; zeroes in format 1 */
+    hd_time_account account;   /* of all ranks, like each hd_process's; zeroes in format 1 */
+    const hd_metrics *metrics; /* of `costs` */
+    /* hd_memory_use by rising rank: empty if no process's is notable, and NULL if not measured. */
+    GArray *memory;
 } hd_facts;
 
 /* The step's sampled costs, summed over its ranks and read once for all rules. For a job of several

@@ -3,7 +3,10 @@
 #include "core/base/attributes.h"
 #include "core/os/signal_facts.h"
 #include "host/fault/crash_cause.h"
+#include "host/fault/memory_deaths.h"
 #include "host/fault/whereabouts.h"
+#include "host/memory/history.h"
+#include "host/memory/limit_words.h"
 #include "host/model/id_map.h"
 
 #include <signal.h>
@@ -127,6 +130,7 @@ hd_finding *hd_explain_crash(const hd_deaths *deaths)
         blame(deaths, snapshot, snapshot->crash_path, crash->thread, crash->epoch_ns);
     g_autofree char *name = name_of(deaths, snapshot), *cause = hd_crash_cause(snapshot, finding);
     hd_finding_say(finding, "Crash of %s: %s.", name, cause);
+    hd_explain_failed_allocation(deaths->paths, snapshot, finding);
     return finding;
 }
 
@@ -174,6 +178,37 @@ static const hd_process_snapshot *first_killed(const hd_deaths *deaths, const GP
                                                                                          : NULL;
 }
 
+static hd_finding *blame_last_place(const hd_deaths *deaths, const hd_process_snapshot *snapshot)
+{
+    const hd_thread_snapshot *thread = hd_snapshot_leader(snapshot);
+    return blame(deaths, snapshot, thread ? thread->path : 0, thread ? thread->number : 0,
+                 snapshot->end_epoch_ns);
+}
+
+static hd_finding *explain_lack_of_memory(const hd_deaths *deaths,
+                                          const hd_process_snapshot *victim)
+{
+    hd_finding *finding = blame_last_place(deaths, victim);
+    hd_growth growth;
+    const hd_process_snapshot *grower = hd_grower_beside(deaths->snapshots, victim, &growth);
+    g_autofree char *name = name_of(deaths, victim), *place = NULL;
+    if (grower) {
+        g_autofree char *culprit = name_of(deaths, grower);
+        place =
+            g_strdup_printf("In the last %s, %s grew by %s, most of all at the place shown.",
+                            hd_nanoseconds(growth.ns).text, culprit, hd_bytes(growth.bytes).text);
+        hd_blame_growth(deaths->paths, grower->rank, &growth, finding);
+    }
+    finding->cause = HD_CAUSE_OUT_OF_MEMORY;
+    finding->cure = g_strdup("Free or reuse the memory that grew. If all of it is needed, give the "
+                             "job more, or run fewer ranks on each host.");
+    hd_finding_say(finding, "Out of memory: the kernel killed %s on %s, which held %s of %s.\n%s",
+                   name, victim->host, hd_bytes(victim->resident_bytes).text,
+                   hd_limit_words(victim->memory.limit).text,
+                   place ? place : "The place shown is where it was last seen.");
+    return finding;
+}
+
 static hd_finding *explain_kill(const hd_deaths *deaths, const hd_process_snapshot *snapshot)
 {
     /* Hydra exits with the bare number. */
@@ -182,18 +217,20 @@ static hd_finding *explain_kill(const hd_deaths *deaths, const hd_process_snapsh
     bool is_known = status == SIGKILL || (status > 128 && status <= 128 + HD_SIGSYS);
     g_autofree char *name = name_of(deaths, snapshot), *cause = hd_signal_name(signal);
     g_autofree char *memory = g_format_size(snapshot->resident_bytes);
-    const hd_thread_snapshot *thread = hd_snapshot_leader(snapshot);
-    hd_finding *finding = blame(deaths, snapshot, thread ? thread->path : 0,
-                                thread ? thread->number : 0, snapshot->end_epoch_ns);
+    hd_finding *finding = blame_last_place(deaths, snapshot);
     finding->cause = is_known && signal != SIGKILL ? HD_CAUSE_SIGNAL : HD_CAUSE_KILLED;
+    const hd_growth *growth = &snapshot->memory.steady;
+    bool grew = finding->cause == HD_CAUSE_KILLED && growth->path &&
+                hd_growth_matters(growth, snapshot->resident_bytes);
+    if (grew)
+        hd_blame_growth(deaths->paths, snapshot->rank, growth, finding);
     hd_finding_say(
-        finding,
-        "Crash of %s: it was killed by %s on %s, with %s of memory in use.\n%sThe place shown is "
-        "where it was last seen.",
-        name, is_known ? cause : "a signal that heddle could not catch", snapshot->host, memory,
-        !is_known           ? ""
-        : signal == SIGKILL ? "The kernel and schedulers do that when memory runs out. "
-                            : "The thread had blocked or ignored that signal. ");
+        finding, "Crash of %s: it was killed by %s on %s, with %s of memory in use.\n%s%s", name,
+        is_known ? cause : "a signal that heddle could not catch", snapshot->host, memory,
+        finding->cause == HD_CAUSE_KILLED ? "It is not known who killed it. "
+                                          : "The thread had blocked or ignored that signal. ",
+        grew ? "Its memory had grown steadily, at the place shown."
+             : "The place shown is where it was last seen.");
     return finding;
 }
 
@@ -224,10 +261,12 @@ hd_finding *hd_explain_death(const hd_deaths *deaths)
                               *killed = first_killed(deaths, principals);
     /* Hydra exits with 0 after passing on some signals. */
     bool has_failed = deaths->exit_status != 0;
+    const hd_process_snapshot *victim = hd_victim_of_memory(deaths->snapshots, killed);
+    killed = victim ? victim : killed;
     if (killed && has_failed &&
         (!crashed || killed->end_epoch_ns < crashed->exit_record.crash.epoch_ns) &&
         !killed->exit_record.crash.kind)
-        return explain_kill(deaths, killed);
+        return victim ? explain_lack_of_memory(deaths, victim) : explain_kill(deaths, killed);
     if (crashed)
         return hd_explain_crash(deaths);
     for (guint i = 0; i < principals->len; i++) {

@@ -1,4 +1,5 @@
 /* Findings on how the job ended: the hang watch's verdict, a crash, a kill or an interruption. */
+#include "core/format/memory.h"
 #include "core/job/run_folder.h"
 #include "core/job/snapshot_request.h"
 #include "host/fault/deaths.h"
@@ -62,9 +63,10 @@ static bool may_show_stacks(hd_segment_image *image)
 static void add(void *snapshots, hd_merge *merge, hd_merged_process *merged)
 {
     static const uint32_t exit_record[] = {HD_KIND_EXIT_RECORD, 0};
-    static const uint32_t stacks[] = {HD_KIND_EXIT_RECORD, HD_KIND_STACK, HD_KIND_RECENT,
-                                      HD_KIND_THREAD,      HD_KIND_WAIT,  HD_KIND_NODE,
-                                      HD_KIND_MODULE,      HD_KIND_TEXT,  0};
+    static const uint32_t stacks[] = {HD_KIND_EXIT_RECORD,   HD_KIND_STACK,        HD_KIND_RECENT,
+                                      HD_KIND_THREAD,        HD_KIND_WAIT,         HD_KIND_NODE,
+                                      HD_KIND_MODULE,        HD_KIND_TEXT,         HD_KIND_MEMORY,
+                                      HD_KIND_MEMORY_SERIES, HD_KIND_MEMORY_LIMIT, 0};
     if (merge->writer)
         read_snapshot(snapshots, merge, merged, merged->image);
     else

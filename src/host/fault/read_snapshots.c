@@ -1,6 +1,7 @@
 #include "host/fault/read_snapshots.h"
 
 #include "core/os/exiting.h"
+#include "host/memory/history.h"
 #include "host/merge/checkpoint_index.h"
 #include "host/symbols/demangle.h"
 
@@ -169,8 +170,11 @@ hd_process_snapshot *hd_process_snapshot_read(GPtrArray *snapshots, hd_segment_i
         read_crash(snapshot, image, naming, paths);
     else if (snapshot->was_killed)
         read_calls(snapshot, image, naming, 0);
-    if (snapshot->exit_record.snapshot_epoch_ns || header->ending == HD_ENDING_UNSEEN)
+    if (snapshot->exit_record.snapshot_epoch_ns || header->ending == HD_ENDING_UNSEEN) {
         read_threads(snapshot, image, naming, paths);
+        snapshot->memory = hd_last_memory_read(image, naming, paths);
+    }
+    snapshot->resident_bytes = MAX(snapshot->resident_bytes, snapshot->memory.resident_bytes);
     return snapshot;
 }
 

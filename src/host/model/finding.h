@@ -37,9 +37,11 @@ typedef struct hd_finding {
     GArray *settings;      /* hd_setting: the cure, where it is a setting */
     double saving_seconds; /* the most that following a piece of advice could save; else 0 */
     char *check_rule;      /* which fault of its kind; NULL unless a check found it */
-    uint64_t count, bytes; /* of a check's fault, summed over its repeats and ranks */
-    uint32_t step;         /* whose ranks these are; 0 unless the job has several */
-    GPtrArray *related;    /* hd_finding: the other stacks that explain it */
+    /* Of a check's fault, summed over its repeats and ranks. A kill has bytes if `stack` is the
+     * path that grew by them. */
+    uint64_t count, bytes;
+    uint32_t step;      /* whose ranks these are; 0 unless the job has several */
+    GPtrArray *related; /* hd_finding: the other stacks that explain it */
     /* In a deadlock or hang: the wait of the one thread that `stack` was taken from, or NULL. */
     struct hd_finding *culprit;
 } hd_finding;

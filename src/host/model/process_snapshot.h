@@ -6,6 +6,7 @@
 
 #include "core/format/crash.h"
 #include "core/format/waits.h"
+#include "host/model/memory_use.h"
 #include "host/model/paths.h"
 
 typedef struct {
@@ -51,7 +52,8 @@ typedef struct hd_process_snapshot {
     hd_ending ending;
     int32_t ending_signal;
     hd_exit_record exit_record;
-    bool was_killed; /* it is dead, and had no chance to say so */
+    bool was_killed;       /* it is dead, and had no chance to say so */
+    hd_last_memory memory; /* all zeroes for a process that ended in peace */
     hd_id crash_path;
     char *message, *exception; /* of the crash, or NULL */
     GArray *threads;           /* hd_thread_snapshot: the program's living ones, by number */

@@ -52,6 +52,12 @@ static const struct {
     {"exact_profiles", "(process INTEGER PRIMARY KEY, threads BLOB)"},
     {"losses", "(step INT, kind INT, total_ns REAL, certain_ns REAL, places BLOB,"
                " PRIMARY KEY(step, kind))"},
+    {"memory", "(process INTEGER PRIMARY KEY, peak_bytes INT, swapped_bytes INT, fallen_bytes INT,"
+               " faults INT, major_faults INT, page_bytes INT, kernel_ns INT, filling_ns INT,"
+               " refault_ns INT, refault_path INT, limit_bytes INT, limit_source INT,"
+               " limit_scope INT, grown_bytes INT, grown_ns INT, grown_data_bytes INT,"
+               " growth_path INT, step INT)"},
+    {"memory_series", "(process INTEGER PRIMARY KEY, sizes BLOB)"},
     {"gpu_losses", "(rank INT, dropped INT, untimed INT, unplaced INT, step INT)"},
 
     /* Its one row has what the job itself showed. Rules add advice when it is read. */
@@ -112,6 +118,11 @@ static const char *const views[] = {
     " total(for_others_ns) / 1e9 AS waiting, total(in_runtime_ns) / 1e9 AS runtime,"
     " total(no_processor_ns) / 1e9 AS no_processor, total(asleep_ns) / 1e9 AS asleep, step"
     " FROM processes WHERE rank >= 0 GROUP BY step, rank",
+
+    "heddle_memory AS SELECT rank, host, pid, program, peak_bytes,"
+    " nullif(limit_bytes, 0) AS limit_bytes, faults, major_faults, swapped_bytes,"
+    " ifnull(grown_bytes * 1e9 / grown_ns, 0) AS growth_bytes_per_second, memory.step"
+    " FROM memory JOIN processes ON processes.id = process",
 
     "heddle_steps AS SELECT step,"
     " (SELECT group_concat(text, ' ') FROM step_arguments WHERE step = steps.step) AS command,"

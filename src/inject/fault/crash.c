@@ -12,6 +12,8 @@
 #include "inject/runtime/checkpointer.h"
 #include "inject/runtime/neighbours.h"
 #include "inject/runtime/process.h"
+#include "inject/sample/memory/failed_allocations.h"
+#include "inject/sample/memory/readings.h"
 #include "inject/sample/sampler.h"
 
 #include <string.h>
@@ -23,6 +25,7 @@
 typedef struct {
     hd_crash crash;
     hd_registers registers;
+    uint64_t failed_allocation_ns;
 } fault;
 
 static hd_crash_settings settings;
@@ -55,7 +58,8 @@ static fault describe(const siginfo_t *info, const void *context)
                              .code = facts.code,
                              .address = facts.address,
                              .sender = facts.sender,
-                             .overflowed = hd_signal_is_overflow(info, context)}};
+                             .overflowed = hd_signal_is_overflow(info, context)},
+                   .failed_allocation_ns = hd_failed_allocation_age_ns()};
     hd_registers_from_context(&found.registers, context);
     return found;
 }
@@ -172,6 +176,7 @@ static void record(const fault *found, bool is_final)
         crash->follows_call = is_in_aftermath();
         crash->thread = hd_thread_self ? hd_thread_self->number : HD_OWNER_PROCESS;
         add_reasons(crash);
+        hd_memory_note_crash(found->failed_allocation_ns);
         hd_snapshot_crash(hd_thread_self, &found->registers);
         hd_snapshot_take(&found->registers);
         hd_snapshot_holds_threads = true;
@@ -232,7 +237,7 @@ const hd_signal_observer hd_crash_observer = {before_handler, after_handler, hd_
 
 static void record_call(hd_crash crash)
 {
-    fault found = {.crash = crash};
+    fault found = {.crash = crash, .failed_allocation_ns = hd_failed_allocation_age_ns()};
     hd_registers_here(&found.registers);
     if (is_inside_handler(&found.registers))
         record(&offered, false);

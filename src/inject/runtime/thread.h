@@ -14,7 +14,7 @@
 #include "core/unwind/walker.h"
 
 #define HD_THREADS_MAX 16384
-#define HD_STORAGE_KEYS_MAX 24
+#define HD_STORAGE_KEYS_MAX 40
 
 typedef struct hd_thread hd_thread;
 

@@ -10,5 +10,7 @@
 _Atomic uint64_t *hd_metric_counter(const hd_metric *metric, hd_node_id path);
 void hd_metric_add(const hd_metric *metric, hd_node_id path, uint64_t amount);
 
-/* For a sampled metric. The caller holds the thread's lock, as a service's `charge` hook does. */
-void hd_metric_charge(const hd_metric *metric, hd_thread *thread, hd_place place, uint64_t amount);
+/* For a sampled metric. The caller holds the thread's lock, as a service's `charge` hook does.
+ * Returns all that the thread has been charged at that place. */
+uint64_t hd_metric_charge(const hd_metric *metric, hd_thread *thread, hd_place place,
+                          uint64_t amount);

@@ -17,13 +17,13 @@ void hd_metric_add(const hd_metric *metric, hd_node_id path, uint64_t amount)
         atomic_fetch_add_explicit(counter, amount, memory_order_relaxed);
 }
 
-void hd_metric_charge(const hd_metric *metric, hd_thread *thread, hd_place place, uint64_t amount)
+uint64_t hd_metric_charge(const hd_metric *metric, hd_thread *thread, hd_place place,
+                          uint64_t amount)
 {
     uint32_t index =
         hd_totals_find(&thread->totals, hd_process_tree(), place.path, place.physical, place.state);
     uint64_t *value = hd_values_sampled(&values, metric, &thread->totals, index);
-    if (value)
-        *value += amount;
+    return value ? *value += amount : 0;
 }
 
 static void process_start(__attribute__((unused)) bool forked)

@@ -21,12 +21,12 @@
 
 _Atomic int hd_tick_signal = HD_TICK_SIGNAL;
 
-int hd_precise_clock_open(int tid, uint64_t period_ns)
+static int open_event(int tid, uint64_t kind, uint64_t period)
 {
     struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
                                     .size = sizeof event,
-                                    .config = PERF_COUNT_SW_CPU_CLOCK,
-                                    .sample_period = period_ns,
+                                    .config = kind,
+                                    .sample_period = period,
                                     .exclude_kernel = 1,
                                     .exclude_hv = 1};
     int clock = (int)HD_SYSCALL(perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
@@ -42,6 +42,16 @@ int hd_precise_clock_open(int tid, uint64_t period_ns)
         return clock;
     hd_file_close(clock);
     return (int)result;
+}
+
+int hd_precise_clock_open(int tid, uint64_t period_ns)
+{
+    return open_event(tid, PERF_COUNT_SW_CPU_CLOCK, period_ns);
+}
+
+int hd_fault_clock_open(int tid, uint64_t faults)
+{
+    return open_event(tid, PERF_COUNT_SW_PAGE_FAULTS, faults);
 }
 
 void hd_precise_clock_set(int clock, uint64_t period_ns)

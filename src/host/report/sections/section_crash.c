@@ -9,7 +9,8 @@ static bool print_stack(const hd_report *report, const hd_text *text, GError **e
         return false;
     const hd_finding *first = findings->len ? g_ptr_array_index(findings, 0) : NULL;
     if (first && first->kind == HD_FINDING_CRASH && first->stack->len > 1) {
-        hd_text_line(text, HD_STYLE_STRONG, "The stack that failed");
+        hd_text_line(text, HD_STYLE_STRONG,
+                     first->bytes ? "The stack that grew" : "The stack that failed");
         hd_print_stack(text, first->stack);
     }
     return true;

@@ -1,4 +1,6 @@
 /* A picture of ranks by time, a character for each cell, and below it one of functions by time. */
+#include "host/memory/sizes.h"
+#include "host/report/memory_strip.h"
 #include "host/report/pictures_json.h"
 #include "host/report/report.h"
 #include "host/report/text/names.h"
@@ -125,6 +127,25 @@ static bool print_functions(const hd_report *report, const hd_text *text, guint 
     return true;
 }
 
+static bool print_memory(const hd_report *report, const hd_text *text, guint columns,
+                         int name_width, GError **error)
+{
+    g_autoptr(hd_memory_sizes) sizes =
+        hd_memory_sizes_read(report->recording, &report->filter, columns, false, error);
+    uint64_t peak_bytes = 0;
+    for (guint i = 0; sizes && i < columns; i++)
+        peak_bytes = MAX(peak_bytes, sizes->most_bytes[i]);
+    if (!peak_bytes)
+        return sizes != NULL;
+    g_autofree char *strip = hd_memory_strip(text, sizes->most_bytes, columns, peak_bytes);
+    hd_text_line(text, HD_STYLE_STRONG, "Memory: the most that any rank had resident%s",
+                 text->unicode ? "" : ", in tenths of the peak");
+    hd_text_span(text, HD_STYLE_PLAIN, "  %-*s", name_width, hd_bytes(peak_bytes).text);
+    hd_text_span(text, HD_STYLE_ACCENT, "%s", strip);
+    hd_text_newline(text);
+    return true;
+}
+
 static bool print_timeline(const hd_report *report, const hd_text *text, GError **error)
 {
     int name_width = name_width_for(report);
@@ -149,6 +170,8 @@ static bool print_timeline(const hd_report *report, const hd_text *text, GError 
     if (shows_functions(report) &&
         !print_functions(report, text, timeline->columns, name_width, error))
         return false;
+    if (!print_memory(report, text, timeline->columns, name_width, error))
+        return false;
     hd_text_line(text, HD_STYLE_FAINT, "--from and --to zoom in%s%s.",
                  timeline->by_thread ? "" : "; --ranks N shows the threads of one rank",
                  shows_functions(report) ? "" : ", and its functions");
@@ -161,6 +184,13 @@ static bool add_timeline(const hd_report *report, json_t *root, GError **error)
     if (!timeline)
         return false;
     json_object_set_new(root, "timeline", hd_json_timeline(timeline));
+    g_autoptr(hd_memory_sizes) sizes =
+        hd_memory_sizes_read(report->recording, &report->filter, JSON_COLUMNS, false, error);
+    if (!sizes)
+        return false;
+    if (hd_memory_is_recorded(report->recording))
+        json_object_set_new(json_object_get(root, "timeline"), "resident_bytes",
+                            hd_json_memory_strip(sizes->most_bytes, JSON_COLUMNS));
     if (!shows_functions(report))
         return true;
     g_autoptr(hd_function_timeline) functions = functions_of(report, JSON_COLUMNS, error);

@@ -6,6 +6,8 @@
 #include "core/os/task.h"
 #include "core/os/ticker.h"
 #include "inject/runtime/process.h"
+#include "inject/sample/memory/linux/fault_clocks.h"
+#include "inject/sample/memory/page_faults.h"
 #include "inject/sample/sampler.h"
 
 #define USUAL_HANDLER_NS (20 * HD_MICROSECOND)
@@ -27,12 +29,11 @@ static bool interrupted_kernel(hd_thread *self, const void *context)
     return self->fault_count != before;
 }
 
-static hd_weight claim_tick(hd_thread *self, hd_tick_source source, const void *context,
-                            uint64_t now_ns)
+static hd_weight claim_tick(hd_thread *self, hd_tick_source source, uint64_t now_ns, bool in_kernel)
 {
     uint64_t period_ns = self->period_ns;
     bool seeks_kernel = source == HD_TICK_COARSE && period_ns > 0;
-    if (seeks_kernel && !interrupted_kernel(self, context)) {
+    if (seeks_kernel && !in_kernel) {
         hd_ledger_note_no_kernel(&self->ledger);
         return (hd_weight){0};
     }
@@ -48,7 +49,7 @@ static hd_weight claim_tick(hd_thread *self, hd_tick_source source, const void *
     hd_weight weight =
         hd_ledger_claim_user(&self->ledger, period_ns ? period_ns : UINT64_MAX, hd_os_switches);
     /* Where the coarse clock is the only one, each of its ticks may have been in the kernel. */
-    if (source == HD_TICK_COARSE && !self->misses_kernel && interrupted_kernel(self, context))
+    if (in_kernel && !self->misses_kernel)
         weight.kernel_ns = weight.cpu_ns;
     return weight;
 }
@@ -74,14 +75,37 @@ static void pace(hd_thread *self, uint64_t taken_ns)
     self->ledger.kernel_credit = 0; /* or the rest would be taken for time in the kernel */
 }
 
+/* The signal of a fault clock stands for no time. */
+static void sample_faults(hd_thread *self, const void *context)
+{
+    if ((last_taken_ns >= SLOW_HANDLER_NS && hd_os_now_ns() < rest_end_ns) ||
+        !hd_thread_try_lock(self))
+        return;
+    uint64_t start_ns = hd_process_elapsed_ns();
+    if (hd_tracer_get(&self->sample_tracer))
+        hd_page_faults_sample(self, HD_FAULTS_COUNTED, context, 0);
+    self->record->own_ns += HD_MIN(hd_process_elapsed_ns() - start_ns, SLOW_HANDLER_NS);
+    hd_thread_unlock(self);
+}
+
 bool hd_sampler_on_tick(int signal, siginfo_t *info, void *context)
 {
     hd_tick_source source = hd_tick_source_of(info);
     if (source != HD_TICK_FOREIGN && hd_context_resume_wait(signal, context))
         return true;
     hd_thread *self = hd_thread_self;
-    if (source == HD_TICK_FOREIGN || !self || hd_process_paused)
+    if (source == HD_TICK_FOREIGN || !self)
         return source != HD_TICK_FOREIGN;
+    bool is_of_faults = source == HD_TICK_PRECISE && hd_is_fault_clock(self, info->si_fd);
+    if (hd_process_paused) {
+        if (is_of_faults || source == HD_TICK_COARSE)
+            hd_page_faults_skip(self);
+        return true;
+    }
+    if (is_of_faults) {
+        sample_faults(self, context);
+        return true;
+    }
     if (last_taken_ns >= SLOW_HANDLER_NS && hd_os_now_ns() < rest_end_ns) {
         self->passed_over_tick = true;
         return true;
@@ -93,7 +117,12 @@ bool hd_sampler_on_tick(int signal, siginfo_t *info, void *context)
     }
     uint64_t start_ns = hd_process_elapsed_ns();
     hd_tracer *tracer = hd_tracer_get(&self->sample_tracer);
-    hd_weight weight = tracer ? claim_tick(self, source, context, start_ns) : (hd_weight){0};
+    bool in_kernel = tracer && source == HD_TICK_COARSE && interrupted_kernel(self, context);
+    hd_weight weight = tracer ? claim_tick(self, source, start_ns, in_kernel) : (hd_weight){0};
+    if (in_kernel && !self->misses_kernel)
+        hd_page_faults_sample(
+            self, hd_context_follows_syscall(context) ? HD_FAULTS_IN_A_CALL : HD_FAULTS_TICKED,
+            context, weight.kernel_ns);
     if (weight.time_ns > 0) {
         hd_registers registers;
         hd_registers_from_context(&registers, context);
