@@ -62,3 +62,11 @@ def test_the_processes_of_a_host_take_turns_to_poll_the_shared_folder():
             HEDDLE, "run", "-q", "env", "PMI_RANK=0", "PMI_SIZE=2", program, "idles_in_a_crowd")
     polls = Path("trace").read_text().count('/call"')
     assert 0 < polls <= 8 * 11 + (time.monotonic() - start) / 0.05
+
+
+@pytest.mark.parametrize("stack_kb", [8192, 512, pytest.param(64, marks=pytest.mark.long)])
+def test_nine_tenths_of_the_address_space_stay_the_programs(stack_kb):
+    job = [need("prlimit", "util-linux"), "--as=1024000000", build(UNNOTICED), "counts_threads", stack_kb]
+    bare = int(execute(*job).stdout)
+    assert int(heddle("run", "-q", "-o", "job.heddle", *job).stdout) >= 0.9 * bare > 100
+    assert seconds_under(folded("job.heddle", "--metric", "cpu"), "afterwards") > 0

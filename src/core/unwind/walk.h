@@ -31,6 +31,7 @@ typedef struct {
  * frames at the high end, downwards, so that they too are outermost first. */
 struct hd_walker {
     hd_stack_frame *frames;
+    uint32_t capacity; /* the deepest walk that it can hold */
     uint32_t depth;    /* of the previous result */
     uint32_t reusable; /* how many of its leading frames could be rechecked, and still may match */
     uint32_t reused;

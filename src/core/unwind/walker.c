@@ -7,28 +7,45 @@
 #include <string.h>
 
 /* The extra frames put the start of the walker in the middle of a page, with the first frames. */
-#define FRAME_CAPACITY (HD_WALK_DEPTH_MAX + 48)
-#define MAPPING_SIZE (FRAME_CAPACITY * sizeof(hd_stack_frame) + sizeof(hd_walker))
+#define EXTRA_FRAMES 48
 
 /* Wrong unwind data at the first frame derails a walk within this many. */
 #define DERAILED_WITHIN 4
 
 #define SAVED_DEPTH_MAX (HD_RULE_FIELD_MAX * sizeof(uintptr_t))
 
+static _Atomic uint64_t ration_bytes = UINT64_MAX, taken_bytes;
+
+static size_t mapping_size(uint32_t capacity)
+{
+    return (capacity + EXTRA_FRAMES) * sizeof(hd_stack_frame) + sizeof(hd_walker);
+}
+
+void hd_walkers_ration(uint64_t bytes)
+{
+    ration_bytes = bytes;
+}
+
 hd_walker *hd_walker_create(void)
 {
-    hd_stack_frame *frames = hd_os_map(MAPPING_SIZE);
+    bool is_rationed = taken_bytes + mapping_size(HD_WALK_DEPTH_MAX) > ration_bytes;
+    uint32_t capacity = is_rationed ? HD_RATIONED_DEPTH : HD_WALK_DEPTH_MAX;
+    hd_stack_frame *frames = hd_os_map(mapping_size(capacity));
     if (!frames)
         return NULL;
-    hd_walker *walker = (hd_walker *)(frames + FRAME_CAPACITY);
+    taken_bytes += mapping_size(capacity);
+    hd_walker *walker = (hd_walker *)(frames + capacity + EXTRA_FRAMES);
     walker->frames = frames;
+    walker->capacity = capacity;
     return walker;
 }
 
 void hd_walker_destroy(hd_walker *walker)
 {
-    if (walker)
-        hd_os_unmap(walker->frames, MAPPING_SIZE);
+    if (!walker)
+        return;
+    taken_bytes -= mapping_size(walker->capacity);
+    hd_os_unmap(walker->frames, mapping_size(walker->capacity));
 }
 
 /* Steps by a rule of the first three kinds, reading directly. Fails, changing nothing, unless the
@@ -175,12 +192,12 @@ hd_walk_status hd_walk_advance(hd_walker *walker)
 {
     hd_walk_position *at = &walker->at;
     for (;;) {
-        run_quickly(walker, HD_MIN(walker->limit, HD_WALK_DEPTH_MAX - walker->depth));
+        run_quickly(walker, HD_MIN(walker->limit, walker->capacity - walker->depth));
         if (walker->reused)
             return HD_WALK_AT_ROOT;
         if (at->count >= walker->limit)
             return HD_WALK_AT_LIMIT;
-        if (at->count >= HD_WALK_DEPTH_MAX - walker->depth) /* no room for both walks */
+        if (at->count >= walker->capacity - walker->depth) /* no room for both walks */
             walker->depth = walker->reusable = 0;
         bool is_current = at->registers_count == at->count;
         uintptr_t pc = is_current ? hd_registers_pc(&at->registers) : at->address + 1;
@@ -239,7 +256,7 @@ hd_walk hd_walker_walk_innermost(hd_walker *walker, const hd_registers *register
                                  hd_stack_bounds stack, uint32_t limit)
 {
     prepare(walker, registers, stack);
-    walker->limit = HD_MIN(limit, HD_WALK_DEPTH_MAX);
+    walker->limit = HD_MIN(limit, walker->capacity);
     if (limit < HD_WALK_DEPTH_MAX)
         walker->reusable = 0;
     hd_walk_status status = hd_walk_advance(walker);

@@ -2,6 +2,8 @@
  * dlopen is not among them: it searches by its caller's RUNPATH, which a wrapper would hide. */
 #include "inject/interpose/process_wrappers.h"
 
+#include "core/base/string_builder.h"
+#include "core/job/checkpoint.h"
 #include "core/os/task.h"
 #include "core/unwind/modules.h"
 #include "inject/interpose/signal_masks.h"
@@ -13,6 +15,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 HD_DEFINE_WRAPPED(fork)
@@ -30,7 +33,9 @@ __attribute__((constructor)) static void find_wrapped_functions(void)
 
 hd_forker hd_before_fork(void)
 {
-    return (hd_forker){hd_process_owns_segment(), hd_os_pid(),
+    if (!hd_process_owns_segment())
+        return (hd_forker){0};
+    return (hd_forker){true, hd_process_header()->pid,
                        hd_thread_self ? hd_thread_self->stack : (hd_stack_bounds){0}};
 }
 
@@ -63,9 +68,47 @@ HD_EXPORT void HD_WRAPPER(_exit)(int status)
     __builtin_unreachable();
 }
 
+static _Atomic bool leaves_new_images_alone;
+
+/* Without a run's id, the library only passes calls on. */
+static void drop_run_id(char **environment)
+{
+    static char stand_in[] = HD_VARIABLE_RUN_ID "_DROPPED=1";
+    for (; environment && *environment; environment++) {
+        if (hd_starts_with(*environment, HD_VARIABLE_RUN_ID "="))
+            *environment = stand_in;
+    }
+}
+
+void hd_leave_new_images_alone(char **own_environment)
+{
+    leaves_new_images_alone = true;
+    drop_run_id(own_environment);
+}
+
+size_t hd_environment_copy_bytes(char *const *environment)
+{
+    if (!leaves_new_images_alone || !environment)
+        return 0;
+    size_t count = 1;
+    while (environment[count - 1])
+        count++;
+    return count * sizeof *environment;
+}
+
+char *const *hd_environment_copy(char *const *environment, char **room, size_t bytes)
+{
+    memcpy(room, environment, bytes);
+    drop_run_id(room);
+    return room;
+}
+
 void hd_before_exec(void)
 {
     hd_checkpointer_end(HD_ENDING_EXEC, 0);
+    /* Even of a brief process, since its notice says why the next image is missing. */
+    if (leaves_new_images_alone && hd_process_owns_segment())
+        hd_checkpoint_write(hd_process_header(), HD_SLOT_FINAL);
     hd_signals_make_mask_true();
 }
 
@@ -79,6 +122,7 @@ int hd_after_failed_exec(int result)
 HD_EXPORT int HD_WRAPPER(execve)(const char *path, char *const arguments[],
                                  char *const environment[])
 {
+    HD_PREPARE_ENVIRONMENT(environment);
     hd_before_exec();
     return hd_after_failed_exec(next_execve()(path, arguments, environment));
 }

@@ -33,7 +33,7 @@ const hd_signal_observer *hd_signal_observer_in_use;
 
 static claim claims[STANDARD_SIGNALS];
 static void (*_Atomic tick_watcher)(void *context);
-static void (*move_ticks)(void);
+static void (*move_ticks)(void), (*stop_ticks)(void);
 static _Atomic bool has_small_stack;
 static _Atomic int held_back[NSIG]; /* what was added to the mask of each handler */
 
@@ -209,9 +209,23 @@ static void make_way_for(int signal, const struct sigaction *program)
     hd_signals_stop_pretending();
 }
 
-void hd_signals_on_tick_move(void (*move)(void))
+void hd_signals_on_tick_change(void (*move)(void), void (*stop)(void))
 {
     move_ticks = move;
+    stop_ticks = stop;
+}
+
+void hd_signals_give_back(void)
+{
+    if (stop_ticks)
+        stop_ticks();
+    for (int signal = 1; signal < STANDARD_SIGNALS; signal++) {
+        struct sigaction program;
+        if (claim_of(signal) && read_program_action(signal, &program) == 0)
+            next_sigaction()(signal, &program, NULL);
+        hd_claimed_actions[signal] = NULL;
+    }
+    hd_signals_stop_pretending();
 }
 
 void hd_signal_claim(int signal, hd_claim_kind kind, hd_signal_hook *hook)

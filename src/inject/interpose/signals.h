@@ -23,8 +23,12 @@ void hd_signal_claim(int signal, hd_claim_kind kind, hd_signal_hook *hook);
 void hd_signals_watch_ticks(void (*watcher)(void *context), hd_signal_hook *otherwise);
 
 /* `move` is called once the program has a handler for HD_TICK_SIGNAL, and must take the clocks off
- * that signal for good. */
-void hd_signals_on_tick_move(void (*move)(void));
+ * that signal for good. `stop` must close those that the monitor has left. */
+void hd_signals_on_tick_change(void (*move)(void), void (*stop)(void));
+
+/* Once the monitor has ended: stops the ticks, and puts the program's actions in place of all
+ * claims. */
+void hd_signals_give_back(void);
 
 /* Is told what claimed signals do to the program. Set it before any claim of the kind FAULT. */
 typedef struct {

@@ -30,7 +30,7 @@ static void begin_thread(hd_thread *self)
 static void end_thread(__attribute__((unused)) void *unused)
 {
     hd_thread *self = hd_thread_self;
-    if (!self)
+    if (!self || !hd_process_is_measured())
         return;
     HD_SERVICES_CALL(thread_end, self);
     hd_thread_self = NULL;
@@ -79,7 +79,8 @@ hd_thread *hd_prepare_thread(uintptr_t routine, void *argument, const pthread_at
     hd_thread *child = hd_thread_claim(routine);
     if (!child) {
         HD_NOTICE("some threads were not measured: heddle had no room for more.\n"
-                  "It follows up to 16384 threads of a process at once.");
+                  "It follows up to 16384 threads of a process at once, or under `ulimit -v` about "
+                  "40 for each GB.");
         return NULL;
     }
     child->start_argument = argument;

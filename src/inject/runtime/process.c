@@ -238,6 +238,11 @@ void hd_process_disown(void)
     hd_file_replace_mapping(memory, kept);
 }
 
+void hd_process_abandon(void)
+{
+    measured = false;
+}
+
 void hd_process_sweep(void)
 {
     hd_live_sweep(process->live_folder);

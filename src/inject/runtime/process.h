@@ -65,5 +65,8 @@ bool hd_process_open(const hd_segment_header *identity, const char *live_folder)
 /* In the child of a fork: lets go of the parent's segment. Stale pointers into it stay harmless. */
 void hd_process_disown(void);
 
+/* For good. Threads that are in heddle's code go on using the segment's memory. */
+void hd_process_abandon(void);
+
 /* Removes the segment's file. The process goes on using the memory. */
 void hd_process_unlink(void);

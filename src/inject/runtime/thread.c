@@ -4,9 +4,17 @@
 #include "core/memory/arena.h"
 #include "core/os/clock.h"
 #include "core/os/memory.h"
+#include "core/os/resource_limit.h"
 #include "inject/runtime/process.h"
 
 #define LOCK_PATIENCE_NS (200 * HD_MILLISECOND)
+/* The address space that a measured thread takes: a signal stack, its scopes, and two rationed
+ * tracers. */
+#define THREAD_BYTES (1200 << 10)
+/* Of a limit on address space, heddle takes these shares. With the segment's and the tables of
+ * fixed size, that is under a tenth of a gigabyte. */
+#define THREADS_DIVISOR 20
+#define WALKERS_DIVISOR 100
 
 typedef struct {
     hd_table records;
@@ -36,8 +44,18 @@ hd_thread *hd_thread_at(uint32_t number)
     return list->threads[number];
 }
 
+/* The program may set its limit at any time. */
+static bool has_room_for_another(void)
+{
+    uint64_t limit = hd_os_limit(RLIMIT_AS);
+    hd_walkers_ration(limit / WALKERS_DIVISOR);
+    return hd_thread_count() <= limit / THREADS_DIVISOR / THREAD_BYTES;
+}
+
 static hd_thread *add_thread(uintptr_t start_routine)
 {
+    if (!has_room_for_another())
+        return NULL;
     uint32_t number;
     hd_thread_record *record = hd_table_append(&list->records, 1, &number);
     hd_thread *thread = record ? hd_arena_allocate(sizeof *thread) : NULL;

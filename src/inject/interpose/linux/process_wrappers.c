@@ -42,12 +42,14 @@ HD_EXPORT void _Exit(int status)
 
 HD_EXPORT int execvpe(const char *file, char *const arguments[], char *const environment[])
 {
+    HD_PREPARE_ENVIRONMENT(environment);
     hd_before_exec();
     return hd_after_failed_exec(next_execvpe()(file, arguments, environment));
 }
 
 HD_EXPORT int fexecve(int file, char *const arguments[], char *const environment[])
 {
+    HD_PREPARE_ENVIRONMENT(environment);
     hd_before_exec();
     return hd_after_failed_exec(next_fexecve()(file, arguments, environment));
 }

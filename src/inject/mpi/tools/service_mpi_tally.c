@@ -5,8 +5,6 @@
 #include "inject/sample/linux/ticks.h"
 #include "inject/sample/sampler.h"
 
-#include <time.h>
-
 #define SITES_MAX (1 << 16)
 #define PEERS_MAX (1 << 22)
 #define TIMED_FIRST_CALLS 1024
@@ -65,13 +63,6 @@ static bool has_short_calls(const hd_mpi_site_record *record)
            record->timed_ns + record->sampled_ns < record->calls * TIMED_ABOVE_MEAN_NS;
 }
 
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * HD_SECOND + (uint64_t)now.tv_nsec;
-}
-
 /* Gives the call tree the time that was measured. Ticks give one call too much and the next too
  * little, so it is the sums over the site's timed calls that are compared. */
 static void complete_samples(const hd_mpi_site_record *record, uint64_t charged_ns,
@@ -109,7 +100,7 @@ void hd_mpi_tally_catch_up(uint64_t call_ns)
 
 /* Samples are kept beside the clock's reading, for a call that hangs or in which the job dies. */
 static int pass_timed(heddle_mpi_call *call, hd_mpi_passer *pass, hd_mpi_site_record *record,
-                      clockid_t clock)
+                      uint64_t (*read_clock)(void))
 {
     hd_mpi_tallies *own = hd_mpi_own_tallies;
     hd_mpi_site_record *outer = own->timed;
@@ -121,9 +112,9 @@ static int pass_timed(heddle_mpi_call *call, hd_mpi_passer *pass, hd_mpi_site_re
     record->in_timed_call = true;
     atomic_store_explicit(&own->timed, record, memory_order_release);
     atomic_store_explicit(&self->in_timed_call, true, memory_order_relaxed);
-    uint64_t start_ns = read_clock(clock);
+    uint64_t start_ns = read_clock();
     int error = pass(call);
-    uint64_t taken_ns = read_clock(clock) - start_ns;
+    uint64_t taken_ns = read_clock() - start_ns;
     record->timed_ns += taken_ns;
     record->usual_calls += 4 * taken_ns * record->calls >= record->timed_ns;
     if (misses_kernel)
@@ -145,7 +136,7 @@ hd_mpi_outcome hd_mpi_tally_slowly(heddle_mpi_call *call, hd_mpi_passer *pass)
     bool is_short = has_short_calls(record);
     record->quick = is_short && hd_sampler_is_on();
     /* Without a sampler, the kernel's tick stands in for one: it is what steps the coarse clock. */
-    int error = pass_timed(call, pass, record, is_short ? CLOCK_MONOTONIC_COARSE : CLOCK_MONOTONIC);
+    int error = pass_timed(call, pass, record, is_short ? hd_os_coarse_now_ns : hd_os_now_ns);
     record->timed_calls += !is_short;
     return (hd_mpi_outcome){error ? NULL : record, error};
 }

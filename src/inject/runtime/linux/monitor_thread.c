@@ -1,6 +1,7 @@
 #include "inject/runtime/monitor_thread.h"
 
 #include "core/base/attributes.h"
+#include "core/os/linux/call_filter.h"
 #include "core/os/linux/syscall.h"
 #include "core/os/memory.h"
 #include "core/os/task.h"
@@ -47,6 +48,8 @@ static struct {
 static char *stack_top, *thread_pointer;
 static _Atomic uint32_t is_alive;
 static int own_tid;
+static void (*routine)(void);
+static const hd_call_filter *inherited_filter;
 
 static int note_locals(struct dl_phdr_info *library, __attribute__((unused)) size_t size,
                        void *own_local)
@@ -109,15 +112,25 @@ static bool lower_task_limit(struct rlimit *kept)
     return HD_SYSCALL(prlimit64, 0, RLIMIT_NPROC, &lower, 0) == 0;
 }
 
+static void begin(void)
+{
+    hd_call_filters_end_at(inherited_filter);
+    routine();
+}
+
 int hd_monitor_thread_start(void (*run)(void), _Atomic int32_t *tid, bool is_modest)
 {
     if (!locals.bytes || (!stack_top && !map_memory()))
         return -ENOMEM;
+    if (hd_call_filters_judge(&(hd_system_call){SYS_clone, {CLONE_FLAGS}}) == HD_CALL_PUNISHED)
+        return -EPERM;
+    routine = run;
+    inherited_filter = hd_latest_call_filter;
     reset_locals();
     struct rlimit kept = {0};
     bool is_lowered = is_modest && lower_task_limit(&kept);
     is_alive = true;
-    long result = hd_clone_thread(CLONE_FLAGS, stack_top, tid, &is_alive, thread_pointer, run);
+    long result = hd_clone_thread(CLONE_FLAGS, stack_top, tid, &is_alive, thread_pointer, begin);
     if (is_lowered)
         HD_SYSCALL(prlimit64, 0, RLIMIT_NPROC, &kept, 0);
     own_tid = (int)result;

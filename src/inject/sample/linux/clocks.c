@@ -174,12 +174,17 @@ static void move_ticks(void)
     }
 }
 
+static void stop_ticks(void)
+{
+    for_all(close_stopgap);
+}
+
 void hd_clocks_configure(void)
 {
     const char *chosen = getenv(HD_VARIABLE_CLOCK);
     precise_wanted = !chosen || strcasecmp(chosen, "timer") != 0;
     coarse_sees_kernel = hd_coarse_clock_sees_kernel();
-    hd_signals_on_tick_move(move_ticks);
+    hd_signals_on_tick_change(move_ticks, stop_ticks);
     if (hd_sampler_is_on())
         hd_signal_claim(HD_TICK_SIGNAL, HD_CLAIM_ALWAYS, hd_sampler_on_tick);
 }

@@ -7,7 +7,6 @@
 #include "inject/sample/linux/ticks.h"
 
 #include <sched.h>
-#include <time.h>
 
 /* A stream keeps less than this in its buffer, and such a call is too brief to pay for a clock. */
 #define BUFFERED_BYTES 4096
@@ -43,13 +42,6 @@ STREAM_CALLS(WRAP_STREAM)
 
 HD_DEFINE_NEXT(sched_yield)
 
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * HD_SECOND + (uint64_t)now.tv_nsec;
-}
-
 /* What the thread does between its yields. Two gaps are remembered, as a tick may lengthen one. */
 static _Thread_local struct {
     uint64_t poll_end_ns; /* by when a mere poll would yield again; 0 if this gap is not timed */
@@ -83,11 +75,11 @@ static int yield(void *caller)
     bool misses_kernel = hd_sampler_misses_kernel();
     if (misses_kernel)
         hd_sampler_enter_kernel();
-    clockid_t clock = exact_yields_left ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE;
+    uint64_t (*read_clock)(void) = exact_yields_left ? hd_os_now_ns : hd_os_coarse_now_ns;
     exact_yields_left -= exact_yields_left > 0;
-    uint64_t start_ns = read_clock(clock);
+    uint64_t start_ns = read_clock();
     int result = next_sched_yield()();
-    uint64_t taken_ns = read_clock(clock) - start_ns;
+    uint64_t taken_ns = read_clock() - start_ns;
     if (taken_ns >= SHORTEST_YIELD_NS) {
         exact_yields_left = EXACT_YIELDS;
         hd_sampler_leave_yield(callee, taken_ns);
