@@ -57,6 +57,9 @@ static hd_id common_start(const hd_paths *paths, const GArray *rows, guint count
             *later = parent_of(paths, *later);
         }
     }
+    /* Without lines, the function in which they part is still common to all, and must show. */
+    if (common && !hd_path_site(paths, common)->line)
+        common = parent_of(paths, common);
     return count > 1 ? common : 0;
 }
 
