@@ -6,29 +6,34 @@
 #include <string.h>
 
 typedef struct {
-    const char *name;
+    hd_launcher_kind kind;
     const char *rank, *ranks;
     const char *proof; /* must be set too, if given */
     const char *world[3];
 } launcher;
 
+static const char *const launcher_names[HD_LAUNCHERS] = {[HD_LAUNCHER_OPEN_MPI] = "Open MPI",
+                                                         [HD_LAUNCHER_HYDRA] = "Hydra",
+                                                         [HD_LAUNCHER_SLURM] = "Slurm",
+                                                         [HD_LAUNCHER_PMIX] = "PMIx"};
+
 /* An MPI's own launcher comes before Slurm, whose variables then describe a daemon. A batch script
  * has a SLURM_PROCID as well, but no step. */
 static const launcher launchers[] = {
-    {"Open MPI",
+    {HD_LAUNCHER_OPEN_MPI,
      "OMPI_COMM_WORLD_RANK",
      "OMPI_COMM_WORLD_SIZE",
      NULL,
      {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}},
-    {"Hydra", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", {NULL}},
-    {"Hydra", "PMI_ID", NULL, "MPI_LOCALRANKID", {NULL}},
-    {"Slurm",
+    {HD_LAUNCHER_HYDRA, "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", {NULL}},
+    {HD_LAUNCHER_HYDRA, "PMI_ID", NULL, "MPI_LOCALRANKID", {NULL}},
+    {HD_LAUNCHER_SLURM,
      "SLURM_PROCID",
      "SLURM_STEP_NUM_TASKS",
      "SLURM_STEP_ID",
      {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"}},
-    {"PMIx", "PMIX_RANK", NULL, NULL, {"PMIX_NAMESPACE"}},
-    {"Hydra", "PMI_RANK", "PMI_SIZE", NULL, {"PMI_JOBID"}},
+    {HD_LAUNCHER_PMIX, "PMIX_RANK", NULL, NULL, {"PMIX_NAMESPACE"}},
+    {HD_LAUNCHER_HYDRA, "PMI_RANK", "PMI_SIZE", NULL, {"PMI_JOBID"}},
 };
 
 static bool read_count(const char *text, int32_t *count)
@@ -48,7 +53,7 @@ static bool read_count(const char *text, int32_t *count)
 bool hd_placement_find(hd_variable_lookup *lookup, void *context, hd_placement *placement)
 {
     for (const launcher *known = launchers; known < launchers + HD_COUNT(launchers); known++) {
-        hd_placement found = {.launcher = known->name};
+        hd_placement found = {.launcher = launcher_names[known->kind], .kind = known->kind};
         if (!read_count(lookup(known->rank, context), &found.rank) ||
             (known->proof && !lookup(known->proof, context)))
             continue;

@@ -2,6 +2,8 @@
  * Signal-safe, given a signal-safe look-up. */
 #pragma once
 
+#include "core/format/placement.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -17,6 +19,7 @@ static inline const char *hd_own_variable(const char *name, __attribute__((unuse
 
 typedef struct {
     const char *launcher; /* "Open MPI", "Hydra", "PMIx" or "Slurm" */
+    hd_launcher_kind kind;
     int32_t rank;
     int32_t ranks;  /* 0 when the launcher does not say */
     uint64_t world; /* equal in all ranks of one launch; 0 when the launcher does not say */

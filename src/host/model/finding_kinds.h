@@ -64,6 +64,7 @@ typedef enum {
     X(BLOCKED_ON_FILE, "blocked-on-file")         \
     /* launch */                                  \
     X(WRONG_LAUNCHER, "wrong-launcher")           \
+    X(ONLY_SUBMITTED, "only-submitted")           \
     /* contention */                              \
     X(LOCK, "lock")                               \
     X(GIL, "gil")                                 \

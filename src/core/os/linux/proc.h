@@ -14,8 +14,11 @@ int hd_proc_read(const char *kind, int id, const char *name, char *text, size_t 
 typedef enum {
     HD_STAT_STATE = 3,
     HD_STAT_PARENT = 4,
+    HD_STAT_USER_TIME = 14,
+    HD_STAT_KERNEL_TIME = 15,
     HD_STAT_THREADS = 20,
     HD_STAT_START = 22,
+    HD_STAT_PROCESSOR = 39,
     HD_STAT_WAIT_STATUS = 52
 } hd_stat_field;
 
