@@ -4,6 +4,7 @@
 #include "host/account/accounting.h"
 #include "host/blame/stored_losses.h"
 #include "host/memory/stored_memory.h"
+#include "host/placement/stored_hosts.h"
 #include "host/store/steps.h"
 
 #define MOST_FINDINGS 3
@@ -88,6 +89,11 @@ static bool ran_to_its_end(const hd_job *job, hd_load *sum)
            !(gravest && hd_gravity_of(gravest->kind) == HD_GRAVITY_ENDING);
 }
 
+static void judge_host(const hd_host *host, void *found)
+{
+    hd_misplacements_add(found, host);
+}
+
 static bool advise_step(hd_recording *step, GError **error)
 {
     g_autoptr(hd_losses) losses = hd_losses_new(NULL);
@@ -98,7 +104,10 @@ static bool advise_step(hd_recording *step, GError **error)
     if (!ran_to_its_end(step->job, &facts.load))
         return true;
     facts.account = hd_stored_account(step->job, &(hd_filter){0});
-    if (!hd_losses_read_totals(step, losses, error))
+    g_autoptr(hd_misplacements) placement = hd_misplacements_new();
+    facts.placement = placement;
+    if (!hd_losses_read_totals(step, losses, error) ||
+        !hd_each_host(step, HD_SUSPECT_HOSTS, judge_host, placement, &placement->hosts, error))
         return false;
     g_autoptr(GArray) memory = hd_memory_read_if_notable(step, error);
     if (!memory)

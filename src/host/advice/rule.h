@@ -4,6 +4,7 @@
 #pragma once
 
 #include "host/blame/losses.h"
+#include "host/placement/misplacement.h"
 #include "host/store/recording.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     const hd_metrics *metrics; /* of `costs` */
     /* hd_memory_use by rising rank: empty if no process's is notable, and NULL if not measured. */
     GArray *memory;
+    const hd_misplacements *placement; /* Made-up facts may leave it NULL. */
 } hd_facts;
 
 /* The step's sampled costs, summed over its ranks and read once for all rules. For a job of several

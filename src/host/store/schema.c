@@ -58,6 +58,7 @@ static const struct {
                " limit_scope INT, grown_bytes INT, grown_ns INT, grown_data_bytes INT,"
                " growth_path INT, step INT)"},
     {"memory_series", "(process INTEGER PRIMARY KEY, sizes BLOB)"},
+    {"hosts", "(step INT, name TEXT, suspect INT, placement BLOB)"},
     {"gpu_losses", "(rank INT, dropped INT, untimed INT, unplaced INT, step INT)"},
 
     /* Its one row has what the job itself showed. Rules add advice when it is read. */

@@ -30,6 +30,7 @@ static const conversion conversions[] = {
     {"exact_profiles", NULL, NULL, false},
     {"memory", NULL, NULL, false},
     {"memory_series", NULL, NULL, false},
+    {"hosts", NULL, NULL, false},
     {"gpu_losses", "gpu_losses", "*, 1", false},
 
     /* Format 1 kept no losses, but has the advice that it drew from them among its findings. */
