@@ -44,7 +44,7 @@ def cases() -> list[Case]:
         spinning("serial code, a pool on a futex", "futex", "serial"),
         spinning("uneven threads that pause", "pause", "uneven"),
         spinning("uneven threads that poll a queue", "queue", "uneven"),
-        Case("serial code between calls of OpenBLAS", "serial", None, "serial_work", blas("serial"), blas("halved")),
+        Case("serial code between calls of OpenBLAS", "serial", None, "serial_work", blas("serial"), blas("shared")),
         Case("serial code before the threads start", "serial", None, "serial_work", team("pthreads serial"),
              team("pthreads spread")),
         locked("rand in two threads", "rand", 8000000, "draw_numbers"),

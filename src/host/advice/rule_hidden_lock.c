@@ -126,6 +126,24 @@ static hd_finding *finding_at(const hd_facts *facts, const hd_costs *costs,
     return finding;
 }
 
+/* Threads come to one lock by different calls, as when the first one works beside those that it
+ * started. The cure is one, so the places in one function are too. */
+static void join_places(const hd_paths *paths, GArray *places)
+{
+    for (guint i = places->len; i-- > 1;) {
+        const hd_costly_place *later = &g_array_index(places, hd_costly_place, i);
+        hd_costly_place *first = &g_array_index(places, hd_costly_place, 0);
+        while (hd_path_function(paths, first->path) != hd_path_function(paths, later->path))
+            first++;
+        if (first == later)
+            continue;
+        first->share += later->share;
+        for (hd_id path = 0; path < paths->paths->len; path++)
+            first->through[path] = MAX(first->through[path], later->through[path]);
+        g_array_remove_index(places, i);
+    }
+}
+
 /* `waits` has the loss as `idle_ns`, at each lock's callers. */
 static bool judge_kind(const hd_facts *facts, hd_advice *advice, const hd_costs *waits, int kind,
                        double lost_ns, GError **error)
@@ -139,6 +157,7 @@ static bool judge_kind(const hd_facts *facts, hd_advice *advice, const hd_costs 
     if (!costs)
         return false;
     g_autoptr(GArray) places = hd_costly_places(facts->paths, waits, HD_METRIC_IDLE);
+    join_places(facts->paths, places);
     for (guint i = 0; i < places->len; i++) {
         const hd_costly_place *place = &g_array_index(places, hd_costly_place, i);
         if (place->share * saving.ns >= PLACE_SHARE * HD_USUAL_LEAST_SAVING * saving.runtime_ns)

@@ -171,6 +171,7 @@ static hd_id shared_call(const team *workers, hd_id physical)
  * functions, so a call is parallel only if the others must have been at work during it. */
 static void move_shared_jobs(team *workers, double seen, double absent_ns)
 {
+    const hd_paths *paths = workers->roles->paths;
     GArray *serial = workers->serial;
     g_autoptr(hd_id_map) numbers = hd_id_map_new();
     g_autofree uint32_t *call_of = g_new0(uint32_t, serial->len + 1);
@@ -178,7 +179,9 @@ static void move_shared_jobs(team *workers, double seen, double absent_ns)
     for (guint i = 0; i < serial->len; i++) {
         const hd_cost *cost = &g_array_index(serial, hd_cost, i);
         hd_id call = shared_call(workers, cost->physical);
-        call_of[i] = call ? hd_id_map_add(numbers, call, 0, i + 1) : 0;
+        if (call)
+            call_of[i] = hd_id_map_add(numbers, hd_paths_path(paths, call)->parent,
+                                       hd_path_site(paths, call)->function, i + 1);
         unmissed_ns[call_of[i]] +=
             SERIAL_SHARE * (double)(workers->load.workers - 1) * (double)cost->time_ns -
             seen * (double)cost->idle_ns;

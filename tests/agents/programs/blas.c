@@ -1,6 +1,6 @@
-/* blas gemm|solve|serial|halved|threads SIZE: who calls OpenBLAS?
+/* blas gemm|solve|serial|shared|threads SIZE: who calls OpenBLAS?
  * With gemm, big() has 80% of the work and small() 20%. With threads, two threads call at once.
- * With serial, the pool has no work before each round; halved shares that time between two threads.
+ * With serial, the pool has no work before each round; with shared, it has half of that work.
  */
 #include "blame/programs/work.h"
 
@@ -12,6 +12,7 @@ void dgemm_(const char *, const char *, const int *, const int *, const int *, c
             const double *, const int *, const double *, const int *, const double *, double *,
             const int *);
 void dgetrf_(const int *, const int *, double *, const int *, int *, int *);
+int gotoblas_pthread(int threads, void (*job)(void *), void *argument, int stride);
 
 #define CALLER __attribute__((noinline, noipa)) static void
 #define SERIAL_SECONDS 0.1
@@ -61,10 +62,9 @@ static void *keep_multiplying(void *result)
     return NULL;
 }
 
-static void *work_half(void *unused)
+static void work_half(__attribute__((unused)) void *unused)
 {
     serial_work(SERIAL_SECONDS / 2);
-    return unused;
 }
 
 int main(int argc, char **argv)
@@ -88,11 +88,8 @@ int main(int argc, char **argv)
         }
         if (strcmp(argv[1], "serial") == 0)
             serial_work(SERIAL_SECONDS);
-        if (strcmp(argv[1], "halved") == 0) {
-            pthread_create(&thread, NULL, work_half, NULL);
-            work_half(NULL);
-            pthread_join(thread, NULL);
-        }
+        if (strcmp(argv[1], "shared") == 0)
+            gotoblas_pthread(2, work_half, NULL, 0);
         big(result);
         small(result);
     }

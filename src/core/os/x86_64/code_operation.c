@@ -165,6 +165,10 @@ static hd_operation lone_operation(const hd_x86_fields *found)
     switch (found->opcode) {
     case 0x63:
         return widen(found, 4, true);
+    case 0x68:
+    case 0x6a:
+        return (hd_operation){.kind = HD_OPERATION_PUSH,
+                              .right = hd_constant_operand(found->immediate, 8)};
     case 0x90:
         if (found->rex & HD_X86_REX_B)
             return plain(HD_OPERATION_OTHER);

@@ -33,8 +33,17 @@ static void add_route(search *all, route added, uintptr_t pc)
         all->routes[all->count++] = added;
 }
 
+static bool is_local(hd_operand operand)
+{
+    return operand.kind == HD_OPERAND_MEMORY &&
+           (operand.base == HD_REGISTER_SP || operand.base == HD_REGISTER_FP);
+}
+
+/* Code without optimisation passes each value through the stack, so that counts as one register. */
 static uint64_t bit_of(hd_operand operand)
 {
+    if (is_local(operand))
+        return HD_REGISTER_BIT(HD_REGISTER_COUNT);
     return operand.kind == HD_OPERAND_REGISTER && operand.base < HD_REGISTER_COUNT
                ? HD_REGISTER_BIT(operand.base)
                : 0;
@@ -50,7 +59,8 @@ static void note_effect(route *way, const hd_operation *step)
     uint64_t read = bit_of(step->left) | bit_of(step->right), written = bit_of(step->to);
     bool exchanges =
         step->kind == HD_OPERATION_EXCHANGE || step->kind == HD_OPERATION_COMPARE_EXCHANGE;
-    bool tries = exchanges && step->left.kind == HD_OPERAND_MEMORY && !(read & way->computed);
+    bool tries =
+        exchanges && step->left.kind == HD_OPERAND_MEMORY && !(bit_of(step->right) & way->computed);
     bool clears = step->kind == HD_OPERATION_XOR && bit_of(step->left) == bit_of(step->right);
     bool has_outcome = tries || (!exchanges && !clears && (read & way->outcome));
     way->has_tried |= has_outcome && (step->sets_flags || step->kind == HD_OPERATION_BRANCH);
@@ -71,15 +81,14 @@ static bool asks_helper(hd_address_range code, const hd_operation *step)
 }
 
 /* A route that works is not one by which a waiter tries again. Waiters do count themselves. */
-static bool works(const hd_operation *step)
+static bool works(const hd_operation *step, bool may_compute)
 {
-    bool is_local = step->to.base == HD_REGISTER_SP || step->to.base == HD_REGISTER_FP;
-    return step->kind == HD_OPERATION_OTHER || step->kind == HD_OPERATION_CALL ||
-           step->kind == HD_OPERATION_RETURN ||
-           (step->to.kind == HD_OPERAND_MEMORY && !is_local && !step->is_atomic);
+    return (step->kind == HD_OPERATION_OTHER && !(may_compute && step->next)) ||
+           step->kind == HD_OPERATION_CALL || step->kind == HD_OPERATION_RETURN ||
+           (step->to.kind == HD_OPERAND_MEMORY && !is_local(step->to) && !step->is_atomic);
 }
 
-bool hd_loop_takes_lock(hd_address_range code, uintptr_t pc)
+bool hd_loop_takes_lock(hd_address_range code, uintptr_t pc, bool may_compute)
 {
     search all = {.routes = {{.pc = pc}}, .count = 1};
     for (uint32_t i = 0, steps = 0; i < all.count; i++) {
@@ -93,7 +102,7 @@ bool hd_loop_takes_lock(hd_address_range code, uintptr_t pc)
                 return true;
             if (jumps || branches)
                 add_route(&all, way, step.target);
-            if (jumps || (works(&step) && !asks_helper(code, &step)))
+            if (jumps || (works(&step, may_compute) && !asks_helper(code, &step)))
                 break;
             way.pc = step.next;
         }

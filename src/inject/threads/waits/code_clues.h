@@ -6,8 +6,9 @@
 
 /* Does the loop that waits at `pc` try again to take a lock? That is an atomic exchange whose
  * outcome is tested, and which stores neither zero nor what the loop has computed. `pc` may be the
- * address that a call returns to. */
-bool hd_loop_takes_lock(hd_address_range code, uintptr_t pc);
+ * address that a call returns to. With other evidence of a lock, the loop `may_compute` on its way.
+ */
+bool hd_loop_takes_lock(hd_address_range code, uintptr_t pc, bool may_compute);
 
 /* Does a hint that the thread spins end at `pc`? The bytes may be the tail of another instruction,
  * which hd_instruction_starts_at() tells. */

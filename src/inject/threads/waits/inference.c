@@ -63,7 +63,7 @@ static uintptr_t pc_at(const hd_walk *walk, uint32_t depth)
     return walk->frames[depth - 1].address + (depth < walk->depth);
 }
 
-static bool takes_lock(const hd_sample *sample, hd_inference *own, uint32_t depth)
+static bool takes_lock(const hd_sample *sample, hd_inference *own, uint32_t depth, bool is_futex)
 {
     const hd_walk *walk = &sample->walk;
     uintptr_t loop = pc_at(walk, depth) ^ (depth > 1 ? pc_at(walk, depth - 1) << 16 : 0);
@@ -74,7 +74,7 @@ static bool takes_lock(const hd_sample *sample, hd_inference *own, uint32_t dept
     for (int tries = 0; tries < LOCK_FRAMES && depth > 0 && !found; tries++, depth--) {
         if (!hold_code(sample, pc_at(walk, depth), &held))
             return false;
-        found = hd_loop_takes_lock(held.code, pc_at(walk, depth));
+        found = hd_loop_takes_lock(held.code, pc_at(walk, depth), is_futex);
         hd_module_hold_release(&held.hold);
     }
     own->judged_loop = loop;
@@ -150,7 +150,8 @@ static hd_inferred infer_from_futex(const hd_sample *sample, hd_inference *own, 
             return (hd_inferred){0};
         found.function = NULL;
     } else if (waits && (call.operation & (uint32_t)FUTEX_CMD_MASK) != FUTEX_LOCK_PI &&
-               (call.value == 0 || call.value > CONTENDED || !takes_lock(sample, own, depth))) {
+               (call.value == 0 || call.value > CONTENDED ||
+                !takes_lock(sample, own, depth, true))) {
         found.kind = HD_INFERRED_WAIT;
         found.polled = (hd_polled){1, {{call.word, call.value}}};
         return found;
@@ -221,6 +222,6 @@ hd_inferred hd_infer_wait(const hd_sample *sample, hd_inference *own)
         if (!is_spinning)
             return found;
     }
-    found.kind = takes_lock(sample, own, depth) ? HD_INFERRED_LOCK : HD_INFERRED_WAIT;
+    found.kind = takes_lock(sample, own, depth, false) ? HD_INFERRED_LOCK : HD_INFERRED_WAIT;
     return found;
 }
