@@ -156,15 +156,14 @@ static hd_finding *describe(const hd_facts *facts, const hd_call_tree *tree, con
     hd_finding *finding =
         hd_finding_new(HD_FINDING_SLOWDOWN, ranks, NULL, hd_stack_at(facts->paths, path));
     hd_finding_say(finding,
-                   "Slowdown: %s grows steadily from %.0f%% of the work to %.0f%%%s.\n"
-                   "Keeping its cost as it was at the start could save up to %s.",
-                   name, 100 * trend->early_share, 100 * trend->late_share,
-                   are_all ? "" : ", in a sample of ranks",
-                   hd_saving_words(facts, trend->excess_ns).text);
+                   "Slowdown: %s takes ever longer as the run goes on%s.\n"
+                   "It grows from %.0f%% of the work to %.0f%%.",
+                   name, are_all ? "" : ", in a sample of ranks", 100 * trend->early_share,
+                   100 * trend->late_share);
+    hd_promise(facts, finding, "Keeping its first cost", trend->excess_ns);
     finding->cure = g_strdup_printf("Look in %s for a list, search or file that gets longer with "
                                     "each step, and bound or index it.",
                                     name);
-    finding->saving_seconds = trend->excess_ns / HD_SECOND;
     return finding;
 }
 
