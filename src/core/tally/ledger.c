@@ -294,6 +294,11 @@ hd_weight hd_ledger_claim_blocked(hd_ledger *ledger, uint64_t interval_ns)
                            take_off_time(ledger, (int64_t)interval_ns + arrears / ARREARS_DIVISOR)};
 }
 
+void hd_ledger_give_back_blocked(hd_ledger *ledger, uint64_t time_ns)
+{
+    ledger->off_owed_ns += (int64_t)time_ns;
+}
+
 hd_weight hd_ledger_claim_still_blocked(hd_ledger *ledger)
 {
     return (hd_weight){.time_ns = take_off_time(ledger, ledger->off_lately_ns)};

@@ -112,6 +112,9 @@ hd_weight hd_ledger_claim_runnable(hd_ledger *ledger, uint64_t interval_ns);
 /* The monitor, which last looked `interval_ns` ago, sees the thread asleep. */
 hd_weight hd_ledger_claim_blocked(hd_ledger *ledger, uint64_t interval_ns);
 
+/* Part of such a claim has proved too much for the place that it was made for. */
+void hd_ledger_give_back_blocked(hd_ledger *ledger, uint64_t time_ns);
+
 /* The monitor sees that the thread has not woken since the last look. */
 hd_weight hd_ledger_claim_still_blocked(hd_ledger *ledger);
 

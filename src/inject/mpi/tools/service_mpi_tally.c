@@ -104,15 +104,16 @@ static int pass_timed(heddle_mpi_call *call, hd_mpi_passer *pass, hd_mpi_site_re
 {
     hd_mpi_tallies *own = hd_mpi_own_tallies;
     hd_mpi_site_record *outer = own->timed;
+    uint64_t outer_since_ns = own->timed_since_ns;
     hd_thread *self = hd_thread_self;
     bool misses_kernel = hd_sampler_misses_kernel();
     if (misses_kernel)
         hd_sampler_enter_kernel();
+    uint64_t start_ns = own->timed_since_ns = read_clock();
     record->unfinished_ns = 0;
     record->in_timed_call = true;
     atomic_store_explicit(&own->timed, record, memory_order_release);
     atomic_store_explicit(&self->in_timed_call, true, memory_order_relaxed);
-    uint64_t start_ns = read_clock();
     int error = pass(call);
     uint64_t taken_ns = read_clock() - start_ns;
     record->timed_ns += taken_ns;
@@ -124,6 +125,7 @@ static int pass_timed(heddle_mpi_call *call, hd_mpi_passer *pass, hd_mpi_site_re
     atomic_store_explicit(&self->in_timed_call, outer != NULL, memory_order_relaxed);
     record->in_timed_call = false;
     atomic_store_explicit(&own->timed, outer, memory_order_relaxed);
+    own->timed_since_ns = outer_since_ns;
     return error;
 }
 
@@ -166,6 +168,17 @@ void hd_mpi_tally_peer(int world_rank, bool fetched, uint64_t bytes)
     }
 }
 
+/* A sighting of a sleep stands for the short sleeps that nobody saw, too. But a site cannot have
+ * slept for longer than all its calls took, so the rest stays owed. */
+static void limit_sleep(hd_thread *thread, const hd_mpi_tallies *tallies,
+                        const hd_mpi_site_record *timed, hd_charge *sample)
+{
+    uint64_t taken_ns = timed->timed_ns + (hd_os_now_ns() - tallies->timed_since_ns);
+    uint64_t kept_ns = HD_MIN(sample->time_ns, taken_ns - HD_MIN(timed->unfinished_ns, taken_ns));
+    hd_ledger_give_back_blocked(&thread->ledger, sample->time_ns - kept_ns);
+    sample->time_ns = kept_ns;
+}
+
 static void charge(hd_thread *thread, hd_charge *sample)
 {
     hd_mpi_tallies *tallies = hd_thread_storage_if_any(thread, &key);
@@ -176,6 +189,8 @@ static void charge(hd_thread *thread, hd_charge *sample)
         sampled->sampled_ns += sample->time_ns;
         sampled->quick = has_short_calls(sampled);
     } else if (timed) {
+        if (thread != hd_thread_self && sample->samples > 0 && sample->cpu_ns == 0)
+            limit_sleep(thread, tallies, timed, sample);
         timed->unfinished_ns += sample->time_ns;
     }
 }

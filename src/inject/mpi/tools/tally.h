@@ -26,6 +26,7 @@ typedef struct {
     hd_recent_record *ring;              /* of the thread's latest calls, or NULL */
     hd_mpi_peer_record *recent_peers[HD_MPI_RECENT_PEERS];
     hd_mpi_recent_site recent[HD_MPI_RECENT_SITES];
+    uint64_t timed_since_ns;       /* when the call that is being timed began */
     hd_map site_index, peer_index; /* to pointers to records */
     hd_map charged;                /* from a record to the time of the samples in its timed calls */
     hd_table sites, peers;
