@@ -24,9 +24,10 @@ def apart(way: str, threads: int, seconds: str = SECONDS, processors: str = BOTH
     return Job(["taskset", "-c", processors, crowd(), way, seconds, str(threads)])
 
 
-def mpich(ranks: int, *options: str, threads: int = 1, **env: str) -> Job:
-    return Job(["mpirun.mpich", "-n", str(ranks), *options, crowd("mpicc.mpich"), "steps", SECONDS],
-               {"OMP_NUM_THREADS": str(threads), **env})
+def mpich(ranks: int, *options: str, threads: int = 1) -> Job:
+    before = [] if options else BOTH
+    return Job([*before, "mpirun.mpich", "-n", str(ranks), *options, crowd("mpicc.mpich"), "steps", SECONDS],
+               {"OMP_NUM_THREADS": str(threads)})
 
 
 def open_mpi(*options: str, **env: str) -> Job:
@@ -39,7 +40,7 @@ def products(threads: int) -> Job:
 
 
 def beside_hog(job: Job) -> Job:
-    return Job(job.command, job.env, ["taskset", "-c", FIRST, crowd(), "hog", "120"])
+    return Job(job.command, job.env, ["taskset", "-c", FIRST, crowd(), "steps", "120"])
 
 
 def with_quota(percent: int, job: Job) -> Job:
@@ -71,7 +72,7 @@ def cases() -> list[Case]:
              team(2, OMP_PROC_BIND="false")),
         case("threads that bind themselves", "shared-processor", apart("pinned", 2), apart("apart", 2)),
         case("too many ranks", "oversubscribed", mpich(4, *spread), mpich(2, *spread)),
-        case("ranks times OpenMP", "oversubscribed", mpich(2, *spread, threads=2), mpich(2, *spread)),
+        case("ranks times OpenMP", "oversubscribed", mpich(2, threads=2), mpich(2)),
         case("ranks times OpenBLAS", "oversubscribed", products(2), products(1)),
         case("a neighbour on a rank's core", "other-process", beside_hog(mpich(2, *spread)), mpich(2, *spread)),
         case("a neighbour of a serial program", "other-process", beside_hog(one_thread), one_thread),

@@ -212,6 +212,21 @@ UNIT_TEST(another_process_is_named_unless_it_is_a_moments_noise)
     assert_silent(noisy);
 }
 
+UNIT_TEST(a_neighbour_is_not_credited_with_the_jobs_own_crowding)
+{
+    g_autoptr(hd_host) host = idle_host("n1", 2, 1);
+    for (int32_t rank = 0; rank < 4; rank++)
+        add_team(host, (team){rank, HD_LAUNCHER_HYDRA, 1, "0-1", NULL, 1, 3, 6});
+    occupy(host, "0-1", 4);
+    g_autoptr(GPtrArray) findings = advice_with_waits(host, 0);
+    assert_int_equal(findings->len, 2);
+    const hd_finding *first = findings->pdata[0], *second = findings->pdata[1];
+    assert_int_equal(first->cause, HD_CAUSE_OVERSUBSCRIBED);
+    assert_float_equal(first->saving_seconds, 6, 0.01);
+    assert_int_equal(second->cause, HD_CAUSE_OTHER_PROCESS);
+    assert_float_equal(second->saving_seconds, 2, 0.01);
+}
+
 UNIT_TEST(a_quota_is_told_only_if_it_throttles)
 {
     g_autoptr(hd_host) host = idle_host("n1", 16, 1);
@@ -278,6 +293,7 @@ int main(void)
         cmocka_unit_test(oversubscription_names_the_library_that_made_the_threads),
         cmocka_unit_test(the_waits_that_placement_explains_are_not_told_as_imbalance),
         cmocka_unit_test(another_process_is_named_unless_it_is_a_moments_noise),
+        cmocka_unit_test(a_neighbour_is_not_credited_with_the_jobs_own_crowding),
         cmocka_unit_test(a_quota_is_told_only_if_it_throttles),
         cmocka_unit_test(idle_cores_are_a_fault_only_if_allotted_or_wanted),
         cmocka_unit_test(processes_that_follow_one_another_are_no_crowd)};

@@ -147,6 +147,18 @@ static double saving_with(const suspicion *fault, double processors)
     return CLAMP(fault->runtime_ns - least_ns, 0, fault->evidence.waited_ns);
 }
 
+/* Threads that also crowd one another go on doing so, and gain only the time that was withheld. */
+static double saving_without(const suspicion *fault, double withheld_share)
+{
+    double saving_ns = saving_with(fault, hd_mask_count(&fault->evidence.processors));
+    for (guint i = 0; i < fault->crowding->crowds->len; i++) {
+        const hd_crowd *crowd = HD_CROWD_OF(fault->crowding, i);
+        if (fault->has_crowd[i] && crowd->crowded_ns > LEAST_SAVING_SHARE * crowd->queued_ns)
+            return MIN(saving_ns, withheld_share * fault->runtime_ns);
+    }
+    return saving_ns;
+}
+
 static void add_fault(hd_misplacements *found, hd_misplacement_kind kind, const suspicion *fault)
 {
     const hd_host *host = fault->crowding->host;
@@ -192,7 +204,10 @@ static void judge_quota(hd_misplacements *found, const hd_crowding *crowding)
     fault.evidence.quota = (double)facts->quota_us / (double)facts->period_us;
     fault.evidence.throttled_share = MIN(
         (double)facts->throttling.throttled_periods / (double)MAX(facts->throttling.periods, 1), 1);
-    fault.evidence.saving_ns = saving_with(&fault, hd_mask_count(&fault.evidence.processors));
+    double processors = MIN(fault.evidence.threads, hd_mask_count(&fault.evidence.processors));
+    fault.evidence.saving_ns =
+        saving_without(&fault, (double)facts->throttling.throttled_ns /
+                                   (processors * (double)MAX(facts->watched_ns, 1)));
     add_if_costly(found, HD_MISPLACED_QUOTA, &fault);
 }
 
@@ -365,7 +380,7 @@ static void judge_other_processes(hd_misplacements *found, const hd_crowding *cr
     evidence->foreign_share = foreign_ns / (processors * crowding->span_ns);
     evidence->is_stolen = stolen_ns > foreign_ns / 2;
     evidence->neighbour = busiest_neighbour(crowding->host, &evidence->processors, foreign_ns);
-    evidence->saving_ns = saving_with(&fault, hd_mask_count(&evidence->processors));
+    evidence->saving_ns = saving_without(&fault, evidence->foreign_share);
     add_if_costly(found, HD_MISPLACED_OTHER_PROCESS, &fault);
 }
 

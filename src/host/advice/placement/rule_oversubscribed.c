@@ -38,7 +38,8 @@ static const char *describe(const hd_facts *facts, const hd_evidence *evidence, 
     hd_size_pools(finding, evidence->pools, each);
     if (evidence->processes > processors || evidence->most_threads == 1) {
         finding->cure = fewer_ranks(facts, evidence->launcher, processors);
-        return "One for each processor";
+        return evidence->launcher == HD_LAUNCHER_NONE ? "One process for each processor"
+                                                      : "One rank for each processor";
     }
     finding->cure = g_strdup_printf("Run %s%s, or give the job more processors.",
                                     hd_count_of(each, "thread").text,
