@@ -34,7 +34,17 @@ function(heddle_export_only target)
 
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.exports)
   list(JOIN exports ";\n  " exports)
-  file(CONFIGURE OUTPUT ${script} CONTENT "{\nglobal:\n  ${exports};\nlocal: *;\n};\n")
+  set(text "{\nglobal:\n  ${exports};\nlocal: *;\n};\n")
+  # A script that has versions cannot list names that are to have none, so it lists what to hide, and
+  # a test holds the library to the lists. The first version stays empty, since the loader gives its
+  # names to references that ask for no version.
+  get_target_property(versions ${target} HEDDLE_VERSIONS)
+  if(versions)
+    list(JOIN versions " { };\n" versions)
+    set(hidden "hd_*; no_*; __start_*; __stop_*; __bss_*; _bss_*; __end__; __etext; _edata; _end; _init; _fini")
+    set(text "HEDDLE { local: ${hidden}; };\n${versions} { };\n")
+  endif()
+  file(CONFIGURE OUTPUT ${script} CONTENT "${text}")
   target_link_options(${target} PRIVATE LINKER:--version-script=${script}
     LINKER:-z,now LINKER:-z,defs LINKER:-z,noexecstack LINKER:--as-needed)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${script})

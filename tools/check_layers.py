@@ -12,12 +12,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ["heddle", "core/base", "core/os", "core/memory", "core/format", "core/metrics", "core/job", "core/unwind", "core/tally"]
 INJECT = ["inject/runtime", "inject/interpose", "inject/sample", "inject/fault", "inject/annotations",
-          "inject/hold", "inject/threads", "inject/cuda", "inject/python", "inject/mpi",
+          "inject/io", "inject/hold", "inject/threads", "inject/cuda", "inject/python", "inject/mpi",
           "inject/mpi/entry", "inject/mpi/state", "inject/mpi/tools", "inject/check"]
 HOST = ["host/util", "host/model", "host/symbols", "host/store", "host/query",
         "host/segment", "host/merge",
         "host/attach/read", "host/attach/remote", "host/attach/find", "host/attach",
-        "host/mpi", "host/blame", "host/placement", "host/account", "host/memory", "host/fault", "host/cuda", "host/checks", "host/advice",
+        "host/mpi", "host/blame", "host/placement", "host/account", "host/memory", "host/io", "host/fault", "host/cuda", "host/checks", "host/advice",
         "host/report/text", "host/report", "host/run", "host/run/mpi", "host/run/hang",
         "host/debug/gdb", "host/debug", "host/info", "host/cli"]
 LIBRARY = ["lib"]

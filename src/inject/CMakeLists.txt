@@ -8,8 +8,8 @@ heddle_registry(service runtime/services.txt ${CMAKE_CURRENT_SOURCE_DIR})
 # Or the compiler would turn these loops back into calls of themselves.
 set_source_files_properties(runtime/bytes.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
 
+heddle_include_build_files()
+
 heddle_glob(export_lists GLOB_RECURSE exports.txt)
 heddle_export_only(heddle_preload ${export_lists})
-
-heddle_include_build_files()
 install(TARGETS heddle_preload LIBRARY DESTINATION ${HEDDLE_LIBRARY_DIR})

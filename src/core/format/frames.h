@@ -16,6 +16,7 @@ typedef enum {
     HD_FRAME_GPU_KERNEL,  /* the kernel's symbol */
     HD_FRAME_THREAD_CALL, /* the name of a lock or a wait of the C library */
     HD_FRAME_AGENT,       /* the name that an agent gave to a runtime's frames */
+    HD_FRAME_FILE_CALL,   /* the name of a function of the C library that worked on a file */
     HD_FRAME_KINDS,
 } hd_frame_kind;
 
@@ -33,7 +34,7 @@ typedef enum {
     HD_MARKER_KERNEL,
     HD_MARKER_OTHER, /* all that did not fit into the tree */
     HD_MARKER_NO_MODULE,
-    HD_MARKER_NO_PATH, /* of heap blocks */
+    HD_MARKER_NO_PATH, /* of heap blocks, and of bytes that no wrapper saw */
     HD_MARKER_UNKNOWN_LAUNCH,
     HD_MARKER_COPY_TO_DEVICE,
     HD_MARKER_COPY_TO_HOST,

@@ -9,6 +9,7 @@ hd_accountant hd_accountant_for(const hd_job *job)
 {
     return (hd_accountant){.roles = hd_path_roles_new(job->paths),
                            .sleeps_in = g_byte_array_new(),
+                           .knows_io = hd_time_use_is_measured(job, HD_TIME_IO),
                            .kernel = hd_metrics_find(job->metrics, hd_metric_kernel.name)};
 }
 
@@ -38,7 +39,7 @@ typedef struct {
     hd_time_use on, off;
 } uses;
 
-static uses uses_of(const hd_accountant *accountant, const hd_cost *cost)
+static uses uses_by_state(const hd_accountant *accountant, const hd_cost *cost)
 {
     switch (cost->state) {
     case HD_STATE_OVERHEAD:
@@ -55,6 +56,16 @@ static uses uses_of(const hd_accountant *accountant, const hd_cost *cost)
     default:
         return (uses){HD_TIME_COMPUTING, HD_TIME_NO_PROCESSOR};
     }
+}
+
+/* A recording of format 1 has MPI's calls on files but no others, so they stay MPI there. */
+static uses uses_of(const hd_accountant *accountant, const hd_cost *cost)
+{
+    uses use = uses_by_state(accountant, cost);
+    if (!accountant->knows_io || cost->state == HD_STATE_IDLE || cost->state == HD_STATE_OVERHEAD ||
+        !hd_path_is(accountant->roles, cost->path, HD_ROLE_IO))
+        return use;
+    return (uses){HD_TIME_IO, use.off == HD_TIME_NO_PROCESSOR ? use.off : HD_TIME_IO};
 }
 
 static uint64_t value_of(const hd_costs *costs, const hd_cost *cost, hd_metric_id metric)
@@ -116,7 +127,8 @@ bool hd_chosen_account(hd_recording *recording, const hd_filter *filter, hd_time
 
 bool hd_time_use_is_measured(const hd_job *job, hd_time_use use)
 {
-    return use == HD_TIME_KERNEL
-               ? hd_metrics_find(job->metrics, hd_metric_kernel.name) != HD_NO_METRIC
-               : use != HD_TIME_IO;
+    if (use != HD_TIME_KERNEL && use != HD_TIME_IO)
+        return true;
+    const hd_metric *metric = use == HD_TIME_IO ? &hd_metric_io : &hd_metric_kernel;
+    return hd_metrics_find(job->metrics, metric->name) != HD_NO_METRIC;
 }

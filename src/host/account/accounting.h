@@ -8,6 +8,7 @@ typedef struct {
     hd_path_roles *roles;
     GByteArray *sleeps_in; /* by function: whether a thread that stops in it is asleep */
     hd_metric_id kernel;   /* HD_NO_METRIC if the job lacks it */
+    bool knows_io;
 } hd_accountant;
 
 hd_accountant hd_accountant_for(const hd_job *job);

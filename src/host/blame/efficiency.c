@@ -25,6 +25,8 @@ static bool is_unseen_sleep(hd_path_roles *roles, const hd_cost *cost)
 
 bool hd_cost_is_useful(hd_path_roles *roles, const hd_cost *cost)
 {
+    if (cost->state == HD_STATE_MPI)
+        return !hd_is_communication(roles, cost->path, cost->state);
     return (cost->state == HD_STATE_WORK || cost->state == HD_STATE_BLOCKED) &&
            !hd_path_is(roles, cost->physical, HD_ROLE_JOIN) && !is_unseen_sleep(roles, cost);
 }

@@ -315,7 +315,7 @@ void hd_late_exchanges_judge(hd_late_exchanges *exchanges, const hd_rank_waits *
         lateness->caused_ns = steady_ns + turn_ns;
         return;
     }
-    double explained_ns = (excess_ns + waits->file_ns) * others;
+    double explained_ns = excess_ns * others;
     double by_excess_ns = SLACK * explained_ns >= steady_ns ? steady_ns : explained_ns;
     double by_turns_ns = is_ring(sums) ? 0 : turn_ns;
     lateness->caused_ns = by_excess_ns + by_turns_ns;

@@ -49,8 +49,11 @@ static unsigned roles_of_mpi(heddle_mpi_function function)
 static unsigned roles_of_function(const hd_function *function)
 {
     const char *name = function->name;
+    if (function->kind == HD_FRAME_FILE_CALL)
+        return HD_ROLE_IO;
     if (function->kind == HD_FRAME_MPI)
-        return roles_of_mpi(hd_mpi_function_named(name));
+        return roles_of_mpi(hd_mpi_function_named(name)) |
+               (g_str_has_prefix(hd_mpi_standard_name(name), "MPI_File_") ? HD_ROLE_IO : 0);
     return starts_with_any(name + strspn(name, "_"),
                            NAMES("pthread_join", "pthread_clockjoin", "pthread_timedjoin",
                                  "thrd_join", "std::thread::join"))

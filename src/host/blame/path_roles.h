@@ -1,7 +1,7 @@
 /* What a call path says about waiting, going by the names on it. Paths may be added meanwhile. */
 #pragma once
 
-#include "host/model/paths.h"
+#include "host/model/costs.h"
 
 /* Each holds for a path with such a frame anywhere on it, unless it says otherwise. */
 typedef enum {
@@ -15,6 +15,7 @@ typedef enum {
     HD_ROLE_PROGRAM = 128,  /* code other than that which starts a thread */
     HD_ROLE_UNSAMPLED = 256,
     HD_ROLE_MPI_START = 512, /* comes with HD_ROLE_MPI_EDGE */
+    HD_ROLE_IO = 1 << 16,    /* a call on a file, of the C library or of MPI */
 } hd_path_role;
 
 typedef struct {
@@ -28,3 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_path_roles, hd_path_roles_free)
 
 /* Whether the path has any of the hd_path_role bits in `wanted`. */
 bool hd_path_is(hd_path_roles *roles, hd_id path, unsigned wanted);
+
+/* MPI's calls on files are I/O, and so count as the program's own work. */
+static inline bool hd_is_communication(hd_path_roles *roles, hd_id path, hd_state state)
+{
+    return state == HD_STATE_MPI && !hd_path_is(roles, path, HD_ROLE_IO);
+}

@@ -86,7 +86,7 @@ static GPtrArray *program_costs(hd_path_roles *roles, GArray *threads, bool in_m
         const hd_thread_profile *thread = &g_array_index(threads, hd_thread_profile, t);
         for (guint i = 0; !(thread->flags & HD_THREAD_MPI_HELPER) && i < thread->costs->len; i++) {
             hd_cost *cost = hd_cost_at(thread->costs, i);
-            if (cost->path && (cost->state == HD_STATE_MPI) == in_mpi &&
+            if (cost->path && hd_is_communication(roles, cost->path, cost->state) == in_mpi &&
                 !hd_path_is(roles, cost->path, HD_ROLE_MPI_EDGE))
                 g_ptr_array_add(chosen, cost);
         }

@@ -35,7 +35,6 @@ typedef struct {
     GArray *sightings;       /* hd_sighting */
     double exchange_ns;      /* in calls that can wait for other ranks, rounds included */
     double calls, bytes;     /* of those; a call that only starts a request is not counted */
-    double file_ns;          /* in MPI's reads and writes of files */
     bool waits_each_time;    /* nearly every call took long at its costliest receive */
     GArray *peers;           /* int32_t: the ranks that it sent to */
     bool exchanges_with_all; /* through calls that name no peer */

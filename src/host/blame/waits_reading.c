@@ -18,7 +18,6 @@ typedef struct {
 
 typedef struct {
     double time_ns, calls, bytes;
-    double file_ns;
     bool with_all;
     const hd_mpi_site_record *costliest_receive;
 } exchanges;
@@ -45,8 +44,6 @@ static exchanges sum_exchanges(hd_segment_image *image, uint32_t thread)
         if (!site->calls || site->function >= HEDDLE_MPI_FUNCTIONS)
             continue;
         heddle_mpi_kind kind = hd_mpi_descriptions[site->function].kind;
-        if (kind == HEDDLE_MPI_KIND_TRANSFER)
-            sum.file_ns += (double)(site->timed_ns + site->sampled_ns);
         if (is_receive(kind) &&
             (!sum.costliest_receive || site->timed_ns > sum.costliest_receive->timed_ns))
             sum.costliest_receive = site;
@@ -141,7 +138,7 @@ static meaning *read_totals(const reading *read, hd_records totals)
         means->starts_mpi = !means->is_seen && hd_path_is(read->roles, path, HD_ROLE_MPI_START);
         if (!means->is_seen && hd_path_is(read->roles, path, HD_ROLE_UNSAMPLED))
             continue;
-        if (total->state != HD_STATE_MPI) {
+        if (!hd_is_communication(read->roles, path, total->state)) {
             means->activity = hd_activity_of(read->activities, path);
             g_array_index(work, hd_amount, count++) =
                 (hd_amount){means->activity, (double)total->time_ns};
@@ -228,7 +225,6 @@ bool hd_rank_waits_read(hd_rank_waits *waits, hd_merge *merge, const hd_merged_p
             waits->exchange_ns = sum.time_ns;
             waits->calls = sum.calls;
             waits->bytes = sum.bytes;
-            waits->file_ns = sum.file_ns;
             waits->waits_each_time = waits_each_time(&sum);
         }
         read_peers(&read, thread);

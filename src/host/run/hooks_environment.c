@@ -2,7 +2,6 @@
 #include "core/format/launch_note.h"
 #include "host/run/environment.h"
 #include "host/run/hooks.h"
-#include "host/run/system.h"
 #include "host/util/installation.h"
 
 #include <inttypes.h>
@@ -20,8 +19,6 @@ static bool prepare(hd_launch *launch, GError **error)
                        "the path of the recording is too long.\nChoose a shorter one with -o.");
     GStrv *environment = &launch->environment;
     hd_preload(environment, HD_PRELOAD_NAME);
-    if (hd_system.kernel_calls_library && !hd_system.ticks_see_kernel())
-        hd_preload(environment, hd_system.kernel_calls_library);
     g_autofree char *id = g_strdup_printf("%" PRIx64, launch->run.id);
     hd_environment_set(environment, HD_VARIABLE_RUN_ID, id);
     hd_environment_set(environment, HD_VARIABLE_PARTS, launch->folder);

@@ -10,10 +10,6 @@
 typedef struct {
     const char *preload_variable;
     const char *search_variable; /* NULL unless a path with a space must be found through it */
-    /* Preloaded too where ticks miss the kernel; both are NULL if the system has no such library.
-     */
-    const char *kernel_calls_library;
-    bool (*ticks_see_kernel)(void);
     const char *debugger;
     /* Words to which a process id is added. The first word "heddle" stands for this one. */
     const char *asking_debugger[4], *telling_debugger[8];

@@ -65,6 +65,21 @@ static const struct {
     {"findings", "(list BLOB)"},
     {"checks", "(ran INT, suppressed INT, step INT)"},
 
+    /* A step whose I/O was measured has a row in the first. Each id counts from 0 in its step. */
+    {"io_steps", "(step INTEGER PRIMARY KEY, busiest_other_ns INT)"},
+    {"io_families", "(step INT, id INT, name TEXT, kind INT, flags INT, file_system INT,"
+                    " file_system_name TEXT, members INT, has_more_members INT,"
+                    " PRIMARY KEY(step, id)) WITHOUT ROWID"},
+    {"io_files", "(step INT, id INT, name TEXT, kind INT, flags INT, file_system INT, family INT,"
+                 " ranks TEXT, opens INT, reads INT, writes INT, syncs INT, seeks INT,"
+                 " metadata INT, failed INT, bytes_read INT, bytes_written INT, time_ns INT,"
+                 " PRIMARY KEY(step, id)) WITHOUT ROWID"},
+    {"io_sites", "(step INT, id INT, family INT, path INT, operation INT, ranks TEXT, threads INT,"
+                 " longest_ns INT, calls INT, failed INT, bytes INT, time_ns INT, size0 INT,"
+                 " size1 INT, size2 INT, size3 INT, size4 INT, size5 INT, size6 INT, size7 INT,"
+                 " PRIMARY KEY(step, id)) WITHOUT ROWID"},
+    {"io_processes", "(step INT, process INTEGER PRIMARY KEY, rank INT, tallies BLOB)"},
+
     {"mpi_library", "(implementation TEXT, version TEXT, abi TEXT, step INT)"},
     {"mpi_calls", "(function TEXT, site INT, ranks TEXT, count INT, bytes INT, time_ns INT,"
                   " tally BLOB, step INT)"},
@@ -134,6 +149,17 @@ static const char *const views[] = {
     "heddle_amounts AS SELECT name AS metric, sum(amount) AS amount, path, function, file, line,"
     " step FROM amounts JOIN metrics ON metrics.id = amounts.metric"
     " JOIN heddle_paths ON heddle_paths.id = path GROUP BY amounts.metric, step, path",
+
+    "heddle_io AS SELECT io_files.name AS path, io_families.name AS family,"
+    " file_system_name AS file_system, ranks, opens, reads, writes, syncs, seeks, metadata, failed,"
+    " bytes_read, bytes_written, time_ns / 1e9 AS seconds, io_files.step FROM io_files"
+    " JOIN io_families ON io_families.step = io_files.step AND io_families.id = io_files.family",
+
+    "heddle_io_calls AS SELECT io_families.name AS family, CASE operation WHEN 0 THEN 'open'"
+    " WHEN 1 THEN 'read' WHEN 2 THEN 'write' WHEN 3 THEN 'sync' WHEN 4 THEN 'seek'"
+    " WHEN 5 THEN 'metadata' WHEN 6 THEN 'print' ELSE 'scan' END AS operation, path, ranks,"
+    " calls AS count, failed, bytes, time_ns / 1e9 AS seconds, io_sites.step FROM io_sites"
+    " JOIN io_families ON io_families.step = io_sites.step AND io_families.id = io_sites.family",
 
     "heddle_mpi_calls AS SELECT mpi_calls.function," SITE_COLUMNS
     " ranks, count, bytes, time_ns / 1e9 AS seconds, step FROM mpi_calls" SITE_JOINS,

@@ -25,6 +25,7 @@ static struct {
     uint64_t interval_ns, checkpoint_due_ns, chores_due_ns;
     _Atomic uint32_t checkpoints;
     _Atomic stage stage;
+    _Atomic bool has_spent_bytes;
 } checkpointer;
 
 /* A young process writes more often, so that other hosts soon have something to show. The intervals
@@ -41,6 +42,7 @@ void hd_checkpointer_start(uint64_t checkpoint_interval_ns)
 {
     checkpointer.interval_ns = checkpoint_interval_ns;
     checkpointer.checkpoints = 0;
+    checkpointer.has_spent_bytes = false;
     /* A rank may be on a host with no heddle. If it is killed early, only a checkpoint tells the
      * merge where its live data lies. */
     checkpointer.checkpoint_due_ns =
@@ -65,8 +67,21 @@ void hd_checkpointer_save(void)
 {
     if (checkpointer.stage != RUNNING)
         return;
+    if (hd_thread_self)
+        checkpointer.has_spent_bytes = true;
     hd_process_header()->alive_ns = hd_process_elapsed_ns();
     write_in_turn();
+}
+
+bool hd_checkpointer_has_spent_bytes(void)
+{
+    return checkpointer.has_spent_bytes;
+}
+
+void hd_checkpointer_amend(void)
+{
+    if (checkpointer.stage == ENDED && hd_process_owns_segment())
+        write_checkpoint(HD_SLOT_SALVAGED);
 }
 
 void hd_checkpointer_tick(uint64_t elapsed_ns)

@@ -14,6 +14,12 @@ void hd_checkpointer_tick(uint64_t elapsed_ns);
 /* Writes a checkpoint now, on any thread. */
 void hd_checkpointer_save(void);
 
+/* Has one of the program's threads written a checkpoint? The kernel counts its bytes as theirs. */
+bool hd_checkpointer_has_spent_bytes(void);
+
+/* After an exit's last checkpoint: writes one more, which replaces that only if it is whole. */
+void hd_checkpointer_amend(void);
+
 /* Settles all threads and writes the last checkpoint. Only the first call does anything, and
  * others wait for it. It does nothing in a process that has no segment of its own. */
 void hd_checkpointer_end(hd_ending ending, int signal);

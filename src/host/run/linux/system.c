@@ -1,6 +1,5 @@
 #include "host/run/system.h"
 
-#include "core/os/ticker.h"
 #include "host/run/linux/first_death.h"
 
 #include <pthread.h>
@@ -12,8 +11,6 @@
 const hd_system_ways hd_system = {
     .preload_variable = "LD_PRELOAD",
     .search_variable = "LD_LIBRARY_PATH",
-    .kernel_calls_library = "libheddle-kernel-calls.so",
-    .ticks_see_kernel = hd_coarse_clock_sees_kernel,
     .debugger = "gdb",
     .asking_debugger = {"heddle", "debug", "--attach"},
     .telling_debugger = {"gdb", "-nx", "-batch", "-ex", "backtrace full 40", "-p"},

@@ -38,6 +38,12 @@ static const conversion conversions[] = {
     {"findings", NULL, NULL, false},
     {"checks", "checks", "*, 1", false},
 
+    {"io_steps", NULL, NULL, false},
+    {"io_families", NULL, NULL, false},
+    {"io_files", NULL, NULL, false},
+    {"io_sites", NULL, NULL, false},
+    {"io_processes", NULL, NULL, false},
+
     {"mpi_library", "mpi_library", "*, 1", false},
     {"mpi_calls", "mpi_calls", "*, 1", false},
     {"mpi_ranks", "mpi_ranks", "*, 1", false},

@@ -1,15 +1,10 @@
-/* Wraps the functions of libc whose time no tick would find: those that yield the processor, and,
- * where ticks miss the kernel, those that commonly work long in it. */
-#include "inject/sample/linux/kernel_calls.h"
-
+/* Wraps the functions of libc that yield the processor, whose time no tick would find. */
 #include "inject/runtime/next.h"
 #include "inject/runtime/service.h"
 #include "inject/sample/linux/ticks.h"
 
 #include <sched.h>
 
-/* A stream keeps less than this in its buffer, and such a call is too brief to pay for a clock. */
-#define BUFFERED_BYTES 4096
 /* A yield that returns sooner most likely found no other thread to run. */
 #define SHORTEST_YIELD_NS (20 * HD_MICROSECOND)
 #define EXACT_YIELDS 64
@@ -18,27 +13,6 @@
 #define LONGEST_POLL_NS 400
 #define LONGEST_COLD_POLL_NS (2 * HD_MICROSECOND)
 #define YIELDS_PER_TIMED_GAP 16
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` has its own. */
-#define DEFINE_WRAPPER(type, name, parameters, arguments, is_watched)             \
-    HD_DEFINE_NEXT(name)                                                          \
-    static HD_NOINLINE type watched_##name parameters                             \
-    {                                                                             \
-        hd_sampler_enter_kernel();                                                \
-        type result = next_##name() arguments;                                    \
-        hd_sampler_leave_kernel((uintptr_t)next_##name());                        \
-        return result;                                                            \
-    }                                                                             \
-    type heddle_kernel_call_##name parameters                                     \
-    {                                                                             \
-        return (is_watched) ? watched_##name arguments : next_##name() arguments; \
-    }
-/* NOLINTEND(bugprone-macro-parentheses) */
-#define WRAP_CALL(...) DEFINE_WRAPPER(__VA_ARGS__, hd_sampler_misses_kernel())
-#define WRAP_STREAM(...) \
-    DEFINE_WRAPPER(__VA_ARGS__, hd_sampler_misses_kernel() && size * count >= BUFFERED_BYTES)
-KERNEL_CALLS(WRAP_CALL)
-STREAM_CALLS(WRAP_STREAM)
 
 HD_DEFINE_NEXT(sched_yield)
 
@@ -107,9 +81,6 @@ void thrd_yield(void)
 /* Signal handlers call these functions, and must not enter the loader to find them. */
 static void process_start(__attribute__((unused)) bool forked)
 {
-#define FIND(type, name, parameters, arguments) next_##name();
-    KERNEL_CALLS(FIND)
-    STREAM_CALLS(FIND)
     next_sched_yield();
 }
 

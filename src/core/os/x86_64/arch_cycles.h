@@ -1,0 +1,9 @@
+/* A counter that rises at a steady rate, and is read in half the time of a clock. Signal-safe. */
+#pragma once
+
+#include <stdint.h>
+
+static inline uint64_t hd_arch_cycles(void)
+{
+    return __builtin_ia32_rdtsc();
+}
