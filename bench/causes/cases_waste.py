@@ -1,17 +1,19 @@
 """Time that all ranks or threads lose alike: in messages, in the threading runtime, or asleep."""
 
 from casebook import PROGRAMS, Case, Job, built
+from measure import Command
 
 
 def messages(name: str, shape: str, kind: str, cause: str | None, place: str) -> Case:
     program = built("mpicc.mpich", PROGRAMS / "messages.c")
-    flawed, cured = (Job(["mpirun.mpich", "-bind-to", "core", "-n", "2", program, shape, *more]) for more in ([], ["cured"]))
-    return Case(name, kind, cause, place, flawed, cured)
+    command: Command = ["mpirun.mpich", "-bind-to", "core", "-n", "2", program, shape]
+    return Case(name, kind, cause, place, Job(command), Job([*command, "cured"]))
 
 
 def grain(name: str, shape: str, place: str) -> Case:
     program = built("gcc", PROGRAMS / "grain.c", "-fopenmp")
-    return Case(name, "overhead", None, place, Job([program, shape, "1"]), Job([program, shape, "5000"]))
+    return Case(name, "overhead", None, place, Job([program, shape, "2"]), Job([program, shape, "5000"]),
+                is_timed_bare=True)
 
 
 def cases() -> list[Case]:

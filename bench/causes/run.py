@@ -1,5 +1,6 @@
 """The casebook: each flawed job must lead with its cause and place, its cured twin must get no finding, and the promised
-saving must be within 25% of the measured one. BENCH_CASES=REGEX chooses cases by "file: name"."""
+saving must be within 25% of the measured one. BENCH_CASES=REGEX chooses cases by "file: name".
+Then healthy LAMMPS and GROMACS must get no advice; BENCH_CASES=healthy: chooses those alone."""
 
 import contextlib
 import importlib
@@ -10,14 +11,17 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from casebook import Case, Job
-from measure import HEDDLE, print_table, rounds, run, spread
+from healthy import healthy_jobs, prepare_decks
+from measure import HEDDLE, print_table, rounds, run, seconds, spread
 
 ROUNDS = rounds(3)
+HEALTHY_RUNS = rounds(20)
 TOLERANCE = 0.25
 
 Report = dict[str, Any]
@@ -66,6 +70,9 @@ def row_of(case: Case) -> list[str]:
     mistakes = {mistake for pair in pairs for mistake in mistakes_in(case, *pair)}
     promised = statistics.median(lead_of(flawed).get("saving_seconds", 0) for flawed, _ in pairs)
     saved = [flawed["wall_seconds"] - cured["wall_seconds"] for flawed, cured in pairs]
+    if case.is_timed_bare:
+        saved = [seconds(case.flawed.command, case.flawed.env) - seconds(case.cured.command, case.cured.env)
+                 for _ in range(ROUNDS)]
     usual = statistics.median(saved)
     if (case.promises_saving or promised) and abs(promised - usual) > TOLERANCE * usual:
         mistakes.add("wrong saving")
@@ -83,11 +90,30 @@ def chosen_cases() -> Iterator[Case]:
                         if wanted.search(f"{file}: {case.name}"))
 
 
+def healthy_row(name: str, job: Job) -> list[str]:
+    reports = [report_of(job) for _ in range(HEALTHY_RUNS)]
+    advice = Counter(label(each["kind"], each["cause"]) for report in reports for each in report["findings"])
+    return [name, str(len(reports)), f"{statistics.median(report['wall_seconds'] for report in reports):.2f}",
+            ", ".join(f"{count} x {words}" for words, count in advice.most_common()) or "none"]
+
+
+def healthy_rows() -> list[list[str]]:
+    jobs = [(name, job) for name, job in healthy_jobs()
+            if re.search(os.environ.get("BENCH_CASES", ""), f"healthy: {name}")]
+    if jobs:
+        prepare_decks()
+    return [healthy_row(name, job) for name, job in jobs]
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         rows = [row_of(case) for case in chosen_cases()]
-    print_table([["flaw", "finding", "run, s", "promised, s", "saved, s", "verdict"], *rows])
-    sys.exit(any(row[-1] != "right" for row in rows))
+        if rows:
+            print_table([["flaw", "finding", "run, s", "promised, s", "saved, s", "verdict"], *rows])
+        healthy = healthy_rows()
+    if healthy:
+        print_table([["healthy job", "runs", "run, s", "false advice"], *healthy])
+    sys.exit(any(row[-1] != "right" for row in rows) or any(row[-1] != "none" for row in healthy))
 
 
 if __name__ == "__main__":

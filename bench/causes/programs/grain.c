@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ITEMS 2000000
+#define ITEMS 1600000
 
 static inline void do_items(long count)
 {
@@ -13,9 +13,13 @@ static inline void do_items(long count)
 __attribute__((noinline)) static void make_tasks(long size)
 {
 #pragma omp parallel num_threads(2)
-    for (long done = 0; done < ITEMS / 2; done += size) {
+#pragma omp single
+    for (long done = 0; done < ITEMS; done += 16 * size) {
+        for (int part = 0; part < 16; part++) {
 #pragma omp task
-        do_items(size);
+            do_items(size);
+        }
+#pragma omp taskwait
     }
 }
 

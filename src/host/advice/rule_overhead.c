@@ -23,6 +23,19 @@ static hd_costs *placed_overhead(const hd_paths *paths, const hd_costs *costs, d
     return placed;
 }
 
+/* Other threads fetch a place's tasks at the line that starts their parallel region. */
+static double share_of(const hd_paths *paths, const hd_costs *placed, const hd_costly_place *place)
+{
+    hd_id region = hd_paths_path(paths, place->path)->parent;
+    double fetching_ns = 0;
+    for (guint i = 0; i < placed->len; i++) {
+        const hd_cost *cost = hd_cost_at(placed, i);
+        if (hd_paths_path(paths, cost->path)->parent == region && !place->through[cost->path])
+            fetching_ns += (double)cost->idle_ns;
+    }
+    return place->share * (1 + fetching_ns / place->amount);
+}
+
 static hd_finding *finding_at(const hd_facts *facts, const hd_costs *costs,
                               const hd_costly_place *place, const hd_rank_set *ranks,
                               double saving_ns)
@@ -57,13 +70,25 @@ static hd_rank_set *ranks_with_overhead(const hd_facts *facts, double least_ns)
     return ranks;
 }
 
+/* heddle's wrappers take their time with each task, and a bare run is shorter by that. */
+static double own_share(const hd_facts *facts, const hd_costs *costs)
+{
+    double own_ns = 0;
+    for (guint i = 0; i < costs->len; i++) {
+        const hd_cost *cost = hd_cost_at(costs, i);
+        if (hd_path_function(facts->paths, cost->path)->marker == HD_MARKER_OWN)
+            own_ns += (double)cost->time_ns;
+    }
+    return own_ns / (double)facts->load.workers / (double)facts->load.runtime_ns;
+}
+
 static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
 {
     double workers = (double)facts->load.workers, ranks = hd_facts_ranks(facts);
     double runtime_ns = (double)facts->account.ns[HD_TIME_RUNTIME];
     /* At worst, each team waits whenever one of its threads is in the runtime. */
     hd_saving saving = hd_saving_of_time(facts, runtime_ns * workers / MAX(ranks, 1));
-    if (!hd_saving_reaches(&saving, LEAST_SAVING))
+    if (!hd_saving_reaches(&saving, HD_USUAL_LEAST_SAVING))
         return true;
     const hd_costs *costs = hd_facts_costs(facts, error);
     if (!costs)
@@ -71,15 +96,16 @@ static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
     double lost_ns = 0;
     g_autoptr(hd_costs) placed = placed_overhead(facts->paths, costs, &lost_ns);
     saving = hd_saving_of_time(facts, lost_ns);
-    if (!hd_saving_reaches(&saving, LEAST_SAVING))
+    if (!hd_saving_is_worth_telling(&saving, LEAST_SAVING * (1 - own_share(facts, costs)), advice,
+                                    HD_FINDING_OVERHEAD))
         return true;
     g_autoptr(hd_rank_set) there = ranks_with_overhead(facts, runtime_ns / ranks / 2);
     g_autoptr(GArray) places = hd_costly_places(facts->paths, placed, HD_METRIC_IDLE);
     for (guint i = 0; i < places->len; i++) {
         const hd_costly_place *place = &g_array_index(places, hd_costly_place, i);
-        if (place->share * saving.ns >= HD_USUAL_LEAST_SAVING * saving.runtime_ns)
-            g_ptr_array_add(advice->findings,
-                            finding_at(facts, costs, place, there, place->share * saving.ns));
+        double ns = share_of(facts->paths, placed, place) * saving.ns;
+        if (ns >= HD_USUAL_LEAST_SAVING * saving.runtime_ns)
+            g_ptr_array_add(advice->findings, finding_at(facts, costs, place, there, ns));
     }
     return true;
 }
