@@ -93,6 +93,10 @@ static void describe_large(const hd_culprit *culprit, const traffic *sum, hd_fin
 static bool describe(const hd_culprit *culprit, hd_finding *finding)
 {
     hd_recording *recording = culprit->facts->recording;
+    /* None of these cures suits a file. */
+    if (g_str_has_prefix(hd_path_function(culprit->facts->paths, culprit->place->path)->name,
+                         "MPI_File_"))
+        return false;
     /* Damage is for the table of MPI calls to report. */
     g_autoptr(hd_mpi_profile) profile =
         recording ? hd_mpi_read_profile(recording, NULL, NULL) : NULL;
