@@ -27,7 +27,6 @@ class Case:
     flawed: Job
     cured: Job
     promises_saving: bool = True
-    is_timed_bare: bool = False  # where heddle itself slows the flawed job, which no saving includes
 
 
 @cache

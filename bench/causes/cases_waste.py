@@ -13,7 +13,7 @@ def messages(name: str, shape: str, kind: str, cause: str | None, place: str) ->
 def grain(name: str, shape: str, place: str) -> Case:
     program = built("gcc", PROGRAMS / "grain.c", "-fopenmp")
     return Case(name, "overhead", None, place, Job([program, shape, "2"]), Job([program, shape, "5000"]),
-                is_timed_bare=True)
+                promises_saving=False)
 
 
 def cases() -> list[Case]:

@@ -18,7 +18,7 @@ from typing import Any
 
 from casebook import Case, Job
 from healthy import healthy_jobs, prepare_decks
-from measure import HEDDLE, print_table, rounds, run, seconds, spread
+from measure import HEDDLE, print_table, rounds, run, spread
 
 ROUNDS = rounds(3)
 HEALTHY_RUNS = rounds(20)
@@ -70,9 +70,6 @@ def row_of(case: Case) -> list[str]:
     mistakes = {mistake for pair in pairs for mistake in mistakes_in(case, *pair)}
     promised = statistics.median(lead_of(flawed).get("saving_seconds", 0) for flawed, _ in pairs)
     saved = [flawed["wall_seconds"] - cured["wall_seconds"] for flawed, cured in pairs]
-    if case.is_timed_bare:
-        saved = [seconds(case.flawed.command, case.flawed.env) - seconds(case.cured.command, case.cured.env)
-                 for _ in range(ROUNDS)]
     usual = statistics.median(saved)
     if (case.promises_saving or promised) and abs(promised - usual) > TOLERANCE * usual:
         mistakes.add("wrong saving")

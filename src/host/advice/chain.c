@@ -84,7 +84,7 @@ GArray *hd_chain_order(const hd_chain *chain)
     for (guint i = 0; is_ring && i < count; i++)
         first = ranks[i] < ranks[first] ? i : first;
     GArray *order = g_array_new(FALSE, FALSE, sizeof(int32_t));
-    for (guint i = 0; i < count + is_ring; i++)
+    for (guint i = 0; count > 0 && i < count + is_ring; i++)
         g_array_append_vals(order, &ranks[(first + count - i % count) % count], 1);
     return order;
 }

@@ -30,6 +30,7 @@ hd_place_times hd_times_at(const hd_paths *paths, const hd_costs *costs,
         times.all_ns += ns;
         times.useful_ns += hd_cost_is_useful(roles, cost) ? ns : 0;
         times.overhead_ns += hd_cost_is_overhead(paths, cost) ? ns : 0;
+        times.own_ns += hd_path_function(paths, cost->path)->marker == HD_MARKER_OWN ? ns : 0;
         times.sleep_ns += hd_cost_is_sleep(paths, cost) ? ns : 0;
     }
     for (hd_id id = 1; id < paths->functions->len && !times.uses_openmp; id++)

@@ -7,6 +7,7 @@
 /* Thread times, at the place and below. */
 typedef struct {
     double all_ns, useful_ns, overhead_ns, sleep_ns;
+    double own_ns; /* in heddle's wrappers */
     bool uses_openmp; /* the job does, here or elsewhere */
 } hd_place_times;
 

@@ -49,10 +49,12 @@ static hd_finding *finding_at(const hd_facts *facts, const hd_costs *costs,
                    "Making and scheduling work took %s there, for %s of work.",
                    function, hd_time_words(times.overhead_ns).text,
                    hd_time_words(times.useful_ns).text);
-    hd_promise(facts, finding, "Larger ones", MIN(saving_ns, times.overhead_ns));
+    /* Tasks that heddle's wrappers slow this much do not behave as in a bare run. */
+    if (times.own_ns <= times.useful_ns / 2)
+        hd_promise(facts, finding, "Larger ones", MIN(saving_ns, times.overhead_ns));
     finding->cure = g_strdup(times.uses_openmp
-                                 ? "Give each 0.1 ms of work or more: move `parallel` to an outer "
-                                   "loop, or keep small ones serial with `if(...)`."
+                                 ? "Give each 0.1 ms of work or more: use larger chunks or an "
+                                   "outer loop, or keep small ones serial with `if(...)`."
                                  : "Give each 0.1 ms of work or more, with a larger grain size or "
                                    "a cut-off below which the code is serial.");
     return finding;

@@ -67,24 +67,17 @@ static bool is_ring(const GArray *order)
     return order->len > 2 && ranks[0] == ranks[order->len - 1];
 }
 
-/* Where ranks lack processors, they also wait for each other to be scheduled. That does not make
- * each rank wait longer than the one before by that one's work. Nor does it leave the work of a
- * one-way ring undisturbed. */
+/* Where ranks lack processors, they also wait for each other to be scheduled. That can look like a
+ * ring, but it does not make each rank wait longer than the one before by that one's work. */
 static bool holds_without_processors(const hd_load *load, const hd_chain *chain,
                                      const GArray *order)
 {
     const int32_t *ranks = (const int32_t *)order->data;
-    if (chain->ranks < 3 || order->len - is_ring(order) < (guint)chain->ranks)
-        return false;
-    double work_ns = (double)load->own_ns / chain->ranks, along_chain = 0;
-    bool rises = true;
-    for (guint i = 1; i < order->len; i++) {
-        const hd_chain_link *link = &chain->links[ranks[i]];
-        rises &= link->wait_ns - chain->links[ranks[i - 1]].wait_ns > work_ns / 2;
-        along_chain += link->wait_ns > 0 ? (double)link->messages : 0;
-    }
-    return rises || (is_ring(order) && SLACK * along_chain > chain->messages &&
-                     SLACK * (double)load->own_ns > (double)load->useful_ns);
+    double work_ns = (double)load->own_ns / chain->ranks;
+    bool rises = chain->ranks > 2 && order->len == (guint)chain->ranks;
+    for (guint i = 1; rises && i < order->len; i++)
+        rises = chain->links[ranks[i]].wait_ns - chain->links[ranks[i - 1]].wait_ns > work_ns / 2;
+    return rises;
 }
 
 static void add_waiters(const hd_chain *chain, hd_finding *finding)
