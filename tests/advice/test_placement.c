@@ -6,8 +6,8 @@
 
 #define GOMP "libgomp.so.1"
 
-/* The job's workers lost `late` seconds in all, waiting for one another. */
-static GPtrArray *advice_with_waits(hd_host *host, double late)
+/* The job's workers lost that many seconds in all. Of serial code that is certain. */
+static GPtrArray *advice_with_loss(hd_host *host, hd_loss_kind kind, double lost)
 {
     hd_host_complete(host);
     g_autoptr(hd_misplacements) found = hd_misplacements_new();
@@ -26,9 +26,10 @@ static GPtrArray *advice_with_waits(hd_host *host, double late)
         hd_paths_add_function(job->paths, (hd_function){.name = "solve", .module = "app"});
     hd_id path = hd_paths_add_path(job->paths, 0,
                                    hd_paths_add_site(job->paths, (hd_site){.function = function}));
-    hd_loss *loss = &losses->kinds[HD_LOSS_LATE_RANK];
-    loss->total_ns = (double)NS(late);
-    hd_costs_append(loss->costs, &(hd_cost){.path = path, .idle_ns = NS(late)});
+    hd_loss *loss = &losses->kinds[kind];
+    loss->total_ns = (double)NS(lost);
+    loss->certain_ns = kind == HD_LOSS_SERIAL ? loss->total_ns : 0;
+    hd_costs_append(loss->costs, &(hd_cost){.path = path, .idle_ns = NS(lost)});
     g_array_append_vals(loss->by_rank, &(hd_rank_loss){0, path, loss->total_ns}, 1);
     return hd_advice_for(&facts, NULL);
 }
@@ -48,7 +49,7 @@ typedef struct {
 
 static void assert_told(hd_host *host, expectation wanted)
 {
-    g_autoptr(GPtrArray) findings = advice_with_waits(host, 0);
+    g_autoptr(GPtrArray) findings = advice_with_loss(host, HD_LOSS_LATE_RANK, 0);
     assert_int_equal(findings->len, 1);
     const hd_finding *finding = findings->pdata[0];
     assert_int_equal(finding->kind, HD_FINDING_PLACEMENT);
@@ -66,7 +67,7 @@ static void assert_told(hd_host *host, expectation wanted)
 
 static void assert_silent(hd_host *host)
 {
-    g_autoptr(GPtrArray) findings = advice_with_waits(host, 0);
+    g_autoptr(GPtrArray) findings = advice_with_loss(host, HD_LOSS_LATE_RANK, 0);
     if (findings->len)
         fail_msg("%s", ((hd_finding *)findings->pdata[0])->message);
 }
@@ -174,14 +175,24 @@ UNIT_TEST(oversubscription_names_the_library_that_made_the_threads)
 UNIT_TEST(the_waits_that_placement_explains_are_not_told_as_imbalance)
 {
     g_autoptr(hd_host) crowded = crowded_host(16, 1, NULL);
-    g_autoptr(GPtrArray) findings = advice_with_waits(crowded, 16 * 6);
+    g_autoptr(GPtrArray) findings = advice_with_loss(crowded, HD_LOSS_LATE_RANK, 16 * 6);
     assert_int_equal(findings->len, 1);
     assert_int_equal(((hd_finding *)findings->pdata[0])->cause, HD_CAUSE_OVERSUBSCRIBED);
 
     g_autoptr(hd_host) roomy = crowded_host(8, 1, NULL);
-    g_autoptr(GPtrArray) others = advice_with_waits(roomy, 8 * 6);
+    g_autoptr(GPtrArray) others = advice_with_loss(roomy, HD_LOSS_LATE_RANK, 8 * 6);
     assert_int_equal(others->len, 1);
     assert_int_equal(((hd_finding *)others->pdata[0])->kind, HD_FINDING_IMBALANCE);
+}
+
+UNIT_TEST(serial_code_is_told_only_where_its_threads_could_have_processors)
+{
+    g_autoptr(hd_host) full = crowded_host(8, 2, GOMP), roomy = crowded_host(2, 8, GOMP);
+    g_autoptr(GPtrArray) placement_alone = advice_with_loss(full, HD_LOSS_SERIAL, 16 * 3);
+    g_autoptr(GPtrArray) both = advice_with_loss(roomy, HD_LOSS_SERIAL, 16 * 3);
+    assert_int_equal(placement_alone->len, 1);
+    assert_int_equal(both->len, 2);
+    assert_int_equal(((hd_finding *)both->pdata[1])->kind, HD_FINDING_SERIAL);
 }
 
 /* Rank 1 loses its processor for that long. */
@@ -218,7 +229,7 @@ UNIT_TEST(a_neighbour_is_not_credited_with_the_jobs_own_crowding)
     for (int32_t rank = 0; rank < 4; rank++)
         add_team(host, (team){rank, HD_LAUNCHER_HYDRA, 1, "0-1", NULL, 1, 3, 6});
     occupy(host, "0-1", 4);
-    g_autoptr(GPtrArray) findings = advice_with_waits(host, 0);
+    g_autoptr(GPtrArray) findings = advice_with_loss(host, HD_LOSS_LATE_RANK, 0);
     assert_int_equal(findings->len, 2);
     const hd_finding *first = findings->pdata[0], *second = findings->pdata[1];
     assert_int_equal(first->cause, HD_CAUSE_OVERSUBSCRIBED);
@@ -292,6 +303,7 @@ int main(void)
         cmocka_unit_test(unbound_threads_that_the_kernel_keeps_together_are_to_be_bound),
         cmocka_unit_test(oversubscription_names_the_library_that_made_the_threads),
         cmocka_unit_test(the_waits_that_placement_explains_are_not_told_as_imbalance),
+        cmocka_unit_test(serial_code_is_told_only_where_its_threads_could_have_processors),
         cmocka_unit_test(another_process_is_named_unless_it_is_a_moments_noise),
         cmocka_unit_test(a_neighbour_is_not_credited_with_the_jobs_own_crowding),
         cmocka_unit_test(a_quota_is_told_only_if_it_throttles),

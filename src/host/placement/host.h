@@ -23,7 +23,7 @@ typedef struct {
     char library[HD_LIBRARY_NAME_BYTES]; /* the file that made it; "" for the program's own */
     hd_processor_mask allowed, used;
     uint64_t cpu_ns;
-    uint64_t work_ns;   /* the part of that outside MPI and waits for other threads */
+    uint64_t work_ns;   /* the part of that outside MPI, threading runtimes and waits */
     uint64_t spin_ns;   /* the part inside those, less starting and ending MPI */
     uint64_t openmp_ns; /* for the only thread of a process: its work in parallel regions */
     uint64_t queued_ns; /* waiting for a processor */

@@ -83,7 +83,7 @@ static void add_times(hd_path_roles *roles, const hd_costs *costs, bool is_alone
         if (cost->state != HD_STATE_IDLE && cost->state != HD_STATE_BLOCKED &&
             cost->state != HD_STATE_MPI)
             preempted_ns += cost->time_ns - MIN(cost->cpu_ns, cost->time_ns);
-        if (cost->state == HD_STATE_IDLE || cost->state == HD_STATE_MPI) {
+        if (cost->state != HD_STATE_WORK && cost->state != HD_STATE_BLOCKED) {
             thread->spin_ns += hd_path_is(roles, cost->path, HD_ROLE_MPI_EDGE) ? 0 : cost->cpu_ns;
             continue;
         }

@@ -53,6 +53,16 @@ static bool judge(const hd_facts *facts, hd_advice *advice, G_GNUC_UNUSED GError
 {
     hd_tell_placement(facts, advice, HD_MISPLACED_OVERSUBSCRIBED, HD_CAUSE_OVERSUBSCRIBED,
                       describe);
+    const hd_misplacement *fault =
+        facts->placement ? &facts->placement->kinds[HD_MISPLACED_OVERSUBSCRIBED] : NULL;
+    /* Where the processes alone fill the processors, more work for their threads gains nothing. */
+    if (fault && fault->hosts &&
+        fault->worst.processes >= hd_mask_count(&fault->worst.processors) &&
+        fault->worst.processes > 1) {
+        advice->claimed_ns[HD_LOSS_SERIAL] = facts->losses->kinds[HD_LOSS_SERIAL].total_ns;
+        advice->claimed_ns[HD_LOSS_LATE_THREAD] =
+            facts->losses->kinds[HD_LOSS_LATE_THREAD].total_ns;
+    }
     return true;
 }
 
