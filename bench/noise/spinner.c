@@ -1,5 +1,8 @@
 /* `spinner SECONDS`: each rank spins on the clock, and writes the jumps that it saw to jumps.RANK.
- * A line has a start and a length, in nanoseconds from an instant that the ranks share. */
+ * A line has a start and a length, in nanoseconds from an instant that the ranks share.
+ *
+ * A jump counts only as far as the rank's process had the processor, in a signal handler, the
+ * kernel or another thread. The turns of other programs are far longer, and would hide all else. */
 #include <mpi.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -14,30 +17,43 @@ static struct {
     int64_t start_ns, length_ns;
 } jumps[JUMPS_MAX];
 
-static int64_t now_ns(void)
+static int64_t read_ns(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static int count;
+
+static void spin(int64_t start_ns, int64_t end_ns)
+{
+    int64_t used_ns = read_ns(CLOCK_PROCESS_CPUTIME_ID), resumed_ns = read_ns(CLOCK_MONOTONIC);
+    for (int64_t last_ns = resumed_ns; last_ns < end_ns && count < JUMPS_MAX;) {
+        int64_t next_ns = read_ns(CLOCK_MONOTONIC);
+        if (next_ns - last_ns >= SHORTEST_JUMP_NS) {
+            int64_t before_ns = used_ns;
+            used_ns = read_ns(CLOCK_PROCESS_CPUTIME_ID);
+            int64_t own_ns = used_ns - before_ns - (last_ns - resumed_ns);
+            jumps[count].start_ns = last_ns - start_ns;
+            jumps[count].length_ns = own_ns < next_ns - last_ns ? own_ns : next_ns - last_ns;
+            count += own_ns >= SHORTEST_JUMP_NS;
+            next_ns = resumed_ns = read_ns(CLOCK_MONOTONIC);
+        }
+        last_ns = next_ns;
+    }
 }
 
 int main(int argc, char **argv)
 {
-    int rank, count = 0;
+    int rank;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     memset(jumps, 1, sizeof jumps); /* A page fault would be a jump. */
     MPI_Barrier(MPI_COMM_WORLD);
-    int64_t start_ns = now_ns();
+    int64_t start_ns = read_ns(CLOCK_MONOTONIC);
     MPI_Bcast(&start_ns, 1, MPI_INT64_T, 0, MPI_COMM_WORLD);
-    int64_t end_ns = start_ns + (argc > 1 ? atoll(argv[1]) : 1) * 1000000000LL;
-    for (int64_t last_ns = now_ns(), next_ns; last_ns < end_ns; last_ns = next_ns) {
-        next_ns = now_ns();
-        if (next_ns - last_ns >= SHORTEST_JUMP_NS && count < JUMPS_MAX) {
-            jumps[count].start_ns = last_ns - start_ns;
-            jumps[count++].length_ns = next_ns - last_ns;
-        }
-    }
+    spin(start_ns, start_ns + (argc > 1 ? atoll(argv[1]) : 1) * 1000000000LL);
     MPI_Barrier(MPI_COMM_WORLD);
 
     char name[32];
