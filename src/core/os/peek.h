@@ -32,3 +32,7 @@ bool hd_peek_text(char *copy, size_t capacity, uintptr_t text);
 /* Is hd_peek_copy safe even while another thread unmaps the memory? Under a system call filter it
  * is not: it then checks first and reads afterwards. */
 bool hd_peek_copy_is_atomic(void);
+
+/* While nothing else runs in the process, checking first and reading afterwards is safe, and it is
+ * several times quicker. */
+void hd_peek_set_alone(bool is_alone);

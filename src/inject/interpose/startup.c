@@ -5,6 +5,7 @@
 #include "core/job/launcher.h"
 #include "core/job/live.h"
 #include "core/os/clock.h"
+#include "core/os/peek.h"
 #include "core/os/task.h"
 #include "core/unwind/modules.h"
 #include "inject/interpose/system.h"
@@ -102,9 +103,18 @@ static void forget_parent(void)
     hd_modules_after_fork();
 }
 
+/* A thread that is made earlier starts heddle first, so none can be unloading a library. */
+static bool list_modules(void)
+{
+    hd_peek_set_alone(true);
+    bool is_listed = hd_modules_start();
+    hd_peek_set_alone(false);
+    return is_listed;
+}
+
 static void start(void)
 {
-    if (!getenv(HD_VARIABLE_RUN_ID) || !getenv(HD_VARIABLE_PARTS) || !hd_modules_start() ||
+    if (!getenv(HD_VARIABLE_RUN_ID) || !getenv(HD_VARIABLE_PARTS) || !list_modules() ||
         is_launcher_or_shell(program_name()))
         return;
     hd_os_read_clocks_directly();

@@ -26,3 +26,7 @@ bool hd_peek_equals(uintptr_t address, uint32_t value)
     uint32_t found;
     return hd_peek_copy(&found, address, sizeof found) && found == value;
 }
+
+void hd_peek_set_alone(__attribute__((unused)) bool is_alone)
+{
+}

@@ -9,7 +9,12 @@
 #include <string.h>
 #include <sys/uio.h>
 
-static atomic_bool kernel_copy_is_barred;
+static atomic_bool kernel_copy_is_barred, caller_is_alone;
+
+void hd_peek_set_alone(bool is_alone)
+{
+    caller_is_alone = is_alone;
+}
 
 /* Requeuing no waiters does nothing but compare the word, and every filter allows futex. */
 static long compare_in_kernel(uintptr_t address, uint32_t value)
@@ -51,7 +56,7 @@ static bool check_and_copy(void *copy, uintptr_t address, size_t size)
 
 bool hd_peek_copy(void *copy, uintptr_t address, size_t size)
 {
-    if (hd_peek_copy_is_atomic()) {
+    if (!caller_is_alone && hd_peek_copy_is_atomic()) {
         struct iovec to = {copy, size}, from = {(void *)address, size};
         /* The thread's id, because the process's is useless once the first thread has ended. */
         long copied = HD_SYSCALL(process_vm_readv, HD_SYSCALL(gettid), &to, 1, &from, 1, 0);

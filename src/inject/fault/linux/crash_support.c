@@ -1,11 +1,12 @@
 #include "inject/fault/crash_support.h"
 
 #include "core/os/ticker.h"
+#include "core/unwind/fde.h"
+#include "core/unwind/module_table.h"
 #include "inject/fault/snapshot.h"
 #include "inject/interpose/signals.h"
 
 #include <dlfcn.h>
-#include <link.h>
 
 /* Weak, so that a C program needs no C++ library. */
 extern const void *__cxa_current_exception_type(void) __attribute__((weak, visibility("default")));
@@ -16,15 +17,23 @@ static bool drop_own_tick(__attribute__((unused)) int signal, siginfo_t *info,
     return hd_tick_source_of(info) != HD_TICK_FOREIGN;
 }
 
+/* By its unwind data, since dladdr would read every symbol of libc. */
+static hd_address_range function_at(uintptr_t address)
+{
+    hd_module_hold hold;
+    hd_fde fde;
+    if (hd_module_hold_take(&hold, address, true) != HD_HOLD_TAKEN)
+        return (hd_address_range){0};
+    bool is_found = hd_fde_find(&fde, hold.image, address);
+    hd_module_hold_release(&hold);
+    return is_found ? fde.function : (hd_address_range){0};
+}
+
 void hd_crash_prepare(hd_crash_settings *settings)
 {
     settings->exception_type = __cxa_current_exception_type;
     settings->abort_message = dlsym(RTLD_DEFAULT, "__abort_msg");
-    Dl_info info;
-    void *code = dlsym(RTLD_NEXT, "abort"), *entry = NULL;
-    if (code && dladdr1(code, &info, &entry, RTLD_DL_SYMENT) && entry)
-        settings->abort_code = (hd_address_range){
-            (uintptr_t)code, (uintptr_t)code + ((const ElfW(Sym) *)entry)->st_size};
+    settings->abort_code = function_at((uintptr_t)dlsym(RTLD_NEXT, "abort"));
     hd_signals_watch_ticks(hd_snapshot_on_tick, drop_own_tick);
 }
 

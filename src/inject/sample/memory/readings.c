@@ -11,6 +11,7 @@
 /* A process that is both briefer and smaller is spared the search for its limit. */
 #define LEAST_LIMITED_NS (20 * HD_MILLISECOND)
 #define LEAST_LIMITED_BYTES (16 << 20)
+#define BRIEF_IMAGE_NS (2 * HD_MILLISECOND)
 /* An older kill in the same group says nothing about this process's death. */
 #define KILLS_INTERVAL_NS (5 * HD_SECOND)
 
@@ -87,8 +88,11 @@ void hd_memory_readings_tick(uint64_t elapsed_ns)
     own.due_ns = HD_MIN(own.due_ns, (elapsed_ns / *period_ns + 1) * *period_ns);
 }
 
-void hd_memory_readings_end(__attribute__((unused)) hd_ending ending)
+void hd_memory_readings_end(hd_ending ending)
 {
+    /* Between a fork and its exec, the memory is only the parent's. */
+    if (ending == HD_ENDING_EXEC && hd_process_elapsed_ns() < BRIEF_IMAGE_NS)
+        return;
     hd_memory_reading now;
     if (take_reading(&now))
         hd_page_faults_settle(&now);
