@@ -126,8 +126,12 @@ static int start_thread(bool is_modest)
     monitor.stopping = false;
     int error = hd_monitor_thread_start(run, &hd_process_mailbox()->monitor_tid, is_modest);
     monitor.exists = error == 0;
-    if (error)
+    if (error == -EAGAIN || error == -ENOMEM)
         say_it_is_missing();
+    else if (error)
+        HD_NOTICE(
+            "a process's sandbox or namespace does not let heddle start its own thread, so time "
+            "there may show as [not sampled].\nTo see it, switch the program's sandbox off.");
     return error;
 }
 

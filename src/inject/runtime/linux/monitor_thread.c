@@ -51,29 +51,45 @@ static int own_tid;
 static void (*routine)(void);
 static const hd_call_filter *inherited_filter;
 
-static int note_locals(struct dl_phdr_info *library, __attribute__((unused)) size_t size,
-                       void *own_local)
+/* Old loaders do not say where a library's thread-locals start. This one's place among their first
+ * values tells. */
+static _Thread_local uint64_t landmark = 0x6b72616d646e616c;
+
+static void note_own_locals(const char *image, const ElfW(Phdr) * segment)
 {
+    const char *found = memmem(image, segment->p_filesz, &landmark, sizeof landmark);
+    if (!found)
+        return;
+    locals.offset =
+        (ptrdiff_t)((uintptr_t)&landmark - (uintptr_t)hd_thread_pointer()) - (found - image);
+    locals.image = image;
+    locals.image_bytes = segment->p_filesz;
+    locals.bytes = segment->p_memsz;
+}
+
+static int note_locals(struct dl_phdr_info *library, __attribute__((unused)) size_t size,
+                       __attribute__((unused)) void *unused)
+{
+    const ElfW(Phdr) *of_locals = NULL;
+    bool is_own = false;
     for (size_t i = 0; i < library->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
-        if (segment->p_type != PT_TLS)
-            continue;
-        locals.all_bytes += segment->p_memsz + segment->p_align;
-        uintptr_t start = (uintptr_t)library->dlpi_tls_data;
-        if (!start || (uintptr_t)own_local - start >= segment->p_memsz)
-            continue;
-        locals.offset = (ptrdiff_t)(start - (uintptr_t)hd_thread_pointer());
-        locals.image = (const void *)(library->dlpi_addr + segment->p_vaddr);
-        locals.image_bytes = segment->p_filesz;
-        locals.bytes = segment->p_memsz;
+        if (segment->p_type == PT_TLS)
+            of_locals = segment;
+        if (segment->p_type == PT_LOAD)
+            is_own |=
+                (uintptr_t)&locals - (library->dlpi_addr + segment->p_vaddr) < segment->p_memsz;
     }
+    if (of_locals)
+        locals.all_bytes += of_locals->p_memsz + of_locals->p_align;
+    if (of_locals && is_own)
+        note_own_locals((const char *)(library->dlpi_addr + of_locals->p_vaddr), of_locals);
     return 0;
 }
 
 void hd_monitor_thread_prepare(void)
 {
-    static _Thread_local char own_local;
-    dl_iterate_phdr(note_locals, &own_local);
+    dl_iterate_phdr(note_locals, NULL);
 }
 
 static bool map_memory(void)
