@@ -1,5 +1,7 @@
 """Each fault of placement in a real job."""
 
+from pathlib import Path
+
 import pytest
 
 from placement.jobs import FIRST, crowd, host_of, of_kind, two_processors
@@ -37,6 +39,8 @@ def test_threads_that_mpirun_binds_to_one_core():
 
 
 def test_a_team_of_one():
+    if len({path.read_text() for path in Path("/sys/devices/system/cpu").glob("cpu*/topology/thread_siblings_list")}) < 2:
+        unavailable("two cores")
     record_beside_an_idle_processor(crowd(), "steps", 0.6, env={"OMP_NUM_THREADS": "1"})
     assert int(told("unused-processors")["settings"]["OMP_NUM_THREADS"]) > 1
 

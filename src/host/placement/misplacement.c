@@ -6,13 +6,14 @@
 #include <math.h>
 #include <string.h>
 
-/* A fault is told if its cure would save this much, or else if the threads waited this much. Other
- * processes come and go, so they must have cost more. */
+/* A fault is told if its cure would save this much, or else if the threads waited for this share of
+ * their time. Other processes come and go, so they must have cost more. */
 #define LEAST_SAVING_SHARE 0.1
 #define LEAST_SAVING_NS (100.0 * HD_MILLISECOND)
 #define LEAST_WAITED_SHARE 0.25
-#define LEAST_WAITED_NS (250.0 * HD_MILLISECOND)
 #define NOISE_FACTOR 1.5
+/* Shorter waits are noise, or the spinning of a pool that has just started. */
+#define LEAST_WAITED_NS (250.0 * HD_MILLISECOND)
 /* A smaller saving lies within the error of its estimate. */
 #define LEAST_PROMISED_SHARE 0.05
 #define NOTABLE_WAIT_SHARE 0.05
@@ -182,12 +183,11 @@ static void add_if_costly(hd_misplacements *found, hd_misplacement_kind kind,
 {
     const hd_evidence *evidence = &fault->evidence;
     double factor = kind == HD_MISPLACED_OTHER_PROCESS ? NOISE_FACTOR : 1;
-    bool waited_long = evidence->waited_ns >= LEAST_WAITED_NS;
     bool saves = evidence->saving_ns >=
-                     factor * MAX(LEAST_SAVING_SHARE * fault->runtime_ns, LEAST_SAVING_NS) &&
-                 (waited_long || kind != HD_MISPLACED_OTHER_PROCESS);
-    if (saves || (waited_long && evidence->waited_share >= LEAST_WAITED_SHARE &&
-                  fault->runtime_ns >= LEAST_RUN_NS))
+                 factor * MAX(LEAST_SAVING_SHARE * fault->runtime_ns, LEAST_SAVING_NS);
+    bool is_starved =
+        evidence->waited_share >= LEAST_WAITED_SHARE && fault->runtime_ns >= LEAST_RUN_NS;
+    if (evidence->waited_ns >= LEAST_WAITED_NS && (saves || is_starved))
         add_fault(found, kind, fault);
 }
 
