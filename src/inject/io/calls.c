@@ -17,7 +17,7 @@
 #define QUICK_CALL_NS (10 * HD_MICROSECOND)
 #define QUICK_CALL_BYTES 4096
 #define QUICK_RUN_CALLS 256
-#define TIMED_EVERY 13 /* a prime, so as not to keep step with the program */
+#define TIMED_EVERY 61 /* a prime, so as not to keep step with the program */
 /* More than the slowest tick of any kernel. */
 #define STALL_NS (11 * HD_MILLISECOND)
 

@@ -10,7 +10,12 @@
 #include "inject/io/call_paths.h"
 #include "inject/sample/path.h"
 
+#include <fcntl.h>
 #include <sys/types.h>
+
+#ifndef O_TMPFILE /* before glibc 2.19 */
+#define O_TMPFILE (020000000 | O_DIRECTORY)
+#endif
 
 /* The wrapped call that a thread is in. It is stale after a longjmp, so check it with the stack. */
 typedef struct {
