@@ -24,7 +24,7 @@ def bytes_under(paths, *names):
 
 
 @pytest.mark.parametrize("flags", [(), ("-D_FORTIFY_SOURCE=2", "-D_FILE_OFFSET_BITS=64")], ids=["plain", "fortified"])
-@pytest.mark.parametrize("scenario", ["posix", "stdio"])
+@pytest.mark.parametrize("scenario", ["posix", "stdio", "tail_call"])
 def test_c_agrees_with_strace(scenario, flags):
     assert_agrees_with_strace(build(FILES, *flags), scenario)
 

@@ -18,13 +18,16 @@ def files_of(recording="job.heddle", *filters):
 
 def traced_counts(prefix):
     counts = defaultdict(Counter)
-    name = rf"\d+<{re.escape(str(Path.cwd()))}/({prefix}[^>]*)>(?:\(deleted\))?"
+    here = re.escape(str(Path.cwd()))
+    name = rf"\d+<{here}/({prefix}[^>]*)>(?:\(deleted\))?"
 
     def add(file, calls, amount, result):
         counts[file].update({calls: 1, amount: int(result)})
 
     for line in "".join(path.read_text(errors="replace") for path in Path().glob("trace.*")).splitlines():
         if found := re.match(rf"(?:open|openat|creat)\(.* = {name}$", line):
+            counts[found[1]]["opens"] += 1
+        elif found := re.match(rf'open(?:at)?\(.*"(?:{here}/)?({prefix}[^"]*)".* = -1 ', line):
             counts[found[1]]["opens"] += 1
         elif found := re.match(rf"f(?:data)?sync\({name}", line):
             counts[found[1]]["syncs"] += 1

@@ -33,17 +33,14 @@ static bool note_returns(hd_call_path *known, const hd_walk *walk, uint32_t wrap
 
 static hd_caller caller_in(const hd_thread *self, const hd_walk *walk, uint32_t wrapper)
 {
-    uint32_t outer = wrapper;
-    while (outer > 0 && hd_frame_is_of(walk->frames[outer - 1].frame, HD_CLASS_LIBC))
-        outer--;
-    /* Stdio's hooks run inside the wrapper of fopen too, and work for whoever called that. */
-    if (outer == wrapper && outer > 0 && hd_frame_is_own(walk->frames[outer - 1].frame))
-        return HD_CALLER_HEDDLE;
     for (uint32_t i = 0; i < wrapper; i++) {
         if (hd_frame_is_of(walk->frames[i].frame, HD_CLASSES_OF_MPI))
             return HD_CALLER_MPI;
     }
-    return self->record->flags & HD_THREAD_MPI_HELPER ? HD_CALLER_MPI : HD_CALLER_PROGRAM;
+    if (self->record->flags & HD_THREAD_MPI_HELPER)
+        return HD_CALLER_MPI;
+    return wrapper > 0 && hd_frame_is_own(walk->frames[wrapper - 1].frame) ? HD_CALLER_HEDDLE
+                                                                           : HD_CALLER_PROGRAM;
 }
 
 static HD_NOINLINE bool learn_stack(hd_call_path *known, hd_thread *self)

@@ -24,7 +24,7 @@ typedef struct {
 typedef enum {
     HD_CALLER_PROGRAM,
     HD_CALLER_MPI,
-    HD_CALLER_HEDDLE
+    HD_CALLER_HEDDLE /* or a function that heddle has called, which ends in a jump to the wrapper */
 } hd_caller;
 
 typedef struct {

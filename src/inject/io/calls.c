@@ -226,8 +226,7 @@ static HD_NOINLINE hd_io_tally_record *tally_without_path(hd_io_call *call, hd_f
 
 static bool is_the_programs(const hd_call_path *path, hd_file_id file)
 {
-    return !path || path->caller == HD_CALLER_PROGRAM ||
-           (path->caller == HD_CALLER_MPI && hd_file_record(file)->flags & HD_IO_OF_MPI);
+    return !path || path->caller != HD_CALLER_MPI || hd_file_record(file)->flags & HD_IO_OF_MPI;
 }
 
 static ALWAYS_INLINE void note_pace(struct hd_path_notes *last, const hd_io_call *call, long result)
@@ -345,8 +344,11 @@ static hd_file_id count_named(hd_io_call *call, int folder, const char *name, in
         return HD_FILE_UNKNOWN;
     hd_name_buffer *buffer = &call->own->scratch->name;
     hd_call_path *path = path_of(call);
-    bool may_add = !path || path->caller == HD_CALLER_PROGRAM;
-    hd_file_id file = name ? hd_file_named(buffer, folder, name, may_add) : HD_FILE_UNKNOWN;
+    /* No thread or handler ends with an open, so that one is heddle's own. */
+    bool is_own = path && path->caller == HD_CALLER_HEDDLE && call->place.operation == HD_IO_OPEN;
+    bool may_add = !is_own && (!path || path->caller != HD_CALLER_MPI);
+    hd_file_id file =
+        name && !is_own ? hd_file_named(buffer, folder, name, may_add) : HD_FILE_UNKNOWN;
     if (!file && may_add)
         file = hd_file_discover(buffer, descriptor);
     if (!may_add && (!file || file == HD_FILE_HIDDEN || !is_the_programs(path, file)))

@@ -19,11 +19,13 @@ _Static_assert(sizeof(hd_io_function) == 32, "the section is an array");
 hd_any_function hd_io_find_next(hd_io_function *function)
 {
     int kept_errno = errno;
-    void *next = dlsym(RTLD_NEXT, function->name);
+    void *next = dlsym(RTLD_NEXT, function->text);
     if (!next)
-        next = dlvsym(RTLD_NEXT, function->name, function->version);
+        next = dlvsym(RTLD_NEXT, function->text, function->version);
     errno = kept_errno;
-    return function->next = (hd_any_function)(uintptr_t)next;
+    hd_any_function found = (hd_any_function)(uintptr_t)next;
+    function->next = found;
+    return found;
 }
 
 /* Signal handlers call the wrappers, and must not enter the loader, which would also clear the
@@ -33,7 +35,7 @@ __attribute__((constructor)) static void find_wrapped_functions(void)
     const char *version = gnu_get_libc_version() + sizeof "2." - 1;
     int minor = (int)hd_read_number(&version, 10);
     for (hd_io_function *each = __start_hd_io_functions; each < __stop_hd_io_functions; each++) {
-        if (each->since <= minor && (!each->until || minor < each->until))
+        if (each->first <= minor && (!each->retired || minor < each->retired))
             hd_io_next(each);
     }
 }

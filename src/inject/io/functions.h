@@ -12,10 +12,10 @@
 
 /* The linker gathers these in one section. */
 typedef struct {
+    const char *text, *version;
+    int first;   /* the minor number of the first glibc that has it */
+    int retired; /* that of the first that keeps it only for old programs, or 0 */
     hd_any_function _Atomic next;
-    const char *name, *version;
-    int since; /* the minor number of the first glibc that has it */
-    int until; /* that of the first that keeps it only for old programs, or 0 */
 } hd_io_function;
 
 hd_any_function hd_io_find_next(hd_io_function *function);
@@ -49,12 +49,12 @@ static inline hd_any_function hd_io_next(hd_io_function *function)
 
 /* Starts the definition of a wrapper, in which HD_IO_NEXT(name, since) is the wrapped function. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `parameters` has its own.
-#define HD_IO_WRAPPER(type, name, since, until, parameters)                          \
-    static hd_io_function function_##name##_##since                                  \
-        __attribute__((used, section("hd_io_functions"), aligned(32))) = {           \
-            NULL, #name, HD_GLIBC_##since, since, until};                            \
-    HD_EXPORT type hd_io_wrap_##name##_##since parameters;                           \
-    __asm__(".symver hd_io_wrap_" #name "_" #since ", " #name "@" HD_GLIBC_##since); \
+#define HD_IO_WRAPPER(type, name, since, until, parameters)                                \
+    static hd_io_function function_##name##_##since                                        \
+        __attribute__((used, section("hd_io_functions"), aligned(32))) = {                 \
+            .text = #name, .version = HD_GLIBC_##since, .first = since, .retired = until}; \
+    HD_EXPORT type hd_io_wrap_##name##_##since parameters;                                 \
+    __asm__(".symver hd_io_wrap_" #name "_" #since ", " #name "@" HD_GLIBC_##since);       \
     type hd_io_wrap_##name##_##since parameters
 // NOLINTEND(bugprone-macro-parentheses)
 #define HD_IO_NEXT(name, since) \

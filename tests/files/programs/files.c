@@ -113,6 +113,19 @@ DEFINE_SCENARIO(paths)
         pthread_join(threads[i], NULL);
 }
 
+/* This becomes a jump, so the wrapper seems to be called by whatever starts the thread. */
+static void *end_with_a_write(void *file)
+{
+    return (void *)write((int)(intptr_t)file, data, 77);
+}
+
+DEFINE_SCENARIO(tail_call)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, end_with_a_write, (void *)(intptr_t)create("data.bin"));
+    pthread_join(thread, NULL);
+}
+
 DEFINE_SCENARIO(descriptors)
 {
     int first = create("first"), copy = dup(first), ends[2];
@@ -315,6 +328,7 @@ DEFINE_SCENARIO(many)
     printf("%ld\n", usage.ru_maxrss);
 }
 
-SCENARIOS(SCENARIO(posix), SCENARIO(stdio), SCENARIO(paths), SCENARIO(descriptors),
-          SCENARIO(children), SCENARIO(failures), SCENARIO(cancels), SCENARIO(handlers),
-          SCENARIO(names), SCENARIO(unwrapped), SCENARIO(asynchronous), SCENARIO(many))
+SCENARIOS(SCENARIO(posix), SCENARIO(stdio), SCENARIO(paths), SCENARIO(tail_call),
+          SCENARIO(descriptors), SCENARIO(children), SCENARIO(failures), SCENARIO(cancels),
+          SCENARIO(handlers), SCENARIO(names), SCENARIO(unwrapped), SCENARIO(asynchronous),
+          SCENARIO(many))
