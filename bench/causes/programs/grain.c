@@ -25,7 +25,7 @@ __attribute__((noinline)) static void make_tasks(long size)
 
 __attribute__((noinline)) static void run_loops(long size)
 {
-    for (long done = 0; done < ITEMS; done += 8 * size) {
+    for (long done = 0; done < 5L * ITEMS; done += 8 * size) {
 #pragma omp parallel for num_threads(2)
         for (int part = 0; part < 8; part++)
             do_items(size);
