@@ -109,7 +109,21 @@ UNIT_TEST(jitter_between_equal_threads_is_no_imbalance)
     assert_advice(&made, HD_FINDING_IMBALANCE, "forces", 1.5);
 }
 
-UNIT_TEST(nor_are_waits_in_very_short_loops)
+UNIT_TEST(in_a_short_run_a_rank_that_is_a_little_late_may_have_a_slower_core)
+{
+    const hd_loss_kind kinds[] = {HD_LOSS_LATE_RANK, HD_LOSS_LATE_THREAD};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        g_auto(job) made = job_with(7.5, 7.5);
+        made.load.runtime_ns = made.load.busiest_own_ns = (uint64_t)(9 * SECOND);
+        lose(&made, kinds[i], 0, in_main(&made, "forces"), 3);
+        spend(&made, in_main(&made, "forces"), HD_STATE_WORK, 12);
+        assert_advice(&made, HD_FINDING_IMBALANCE, "forces", 1.5);
+        spend(&made, in_main(&made, "forces"), HD_STATE_WORK, 3.5);
+        assert_silent(&made);
+    }
+}
+
+UNIT_TEST(waits_in_very_short_loops_are_no_imbalance)
 {
     g_auto(job) made = job_with(7, 8);
     lose(&made, HD_LOSS_LATE_THREAD, 0, in_main(&made, "pressure"), 3);
@@ -160,7 +174,8 @@ int main(void)
         cmocka_unit_test(a_function_is_promised_only_its_own_part),
         cmocka_unit_test(no_cure_saves_more_than_its_function_takes),
         cmocka_unit_test(jitter_between_equal_threads_is_no_imbalance),
-        cmocka_unit_test(nor_are_waits_in_very_short_loops),
+        cmocka_unit_test(in_a_short_run_a_rank_that_is_a_little_late_may_have_a_slower_core),
+        cmocka_unit_test(waits_in_very_short_loops_are_no_imbalance),
         cmocka_unit_test(overhead_is_told_unless_processors_were_lacking),
         cmocka_unit_test(sleep_is_told_unless_it_is_a_bystanders),
         cmocka_unit_test(a_chain_is_told_unless_processors_were_lacking),

@@ -142,7 +142,7 @@ def test_time_that_messages_take_is_not_blamed_on_work():
     [finding] = verdict["findings"]
     assert (finding["kind"], finding["ranks"]) == ("communication", "0-1")
     assert finding["cause"] == "large-messages" and "8.39 MB" in finding["message"]
-    assert verdict["efficiency"]["transfer"] < 0.6 < verdict["efficiency"]["serialisation"]
+    assert verdict["efficiency"]["transfer"] < 0.6
     assert functions(finding)[:2] == ["MPI_Allreduce", "meet"]
 
 

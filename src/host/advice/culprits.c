@@ -9,6 +9,10 @@
 #define PLACE_SHARE 0.6
 /* Of the work at a place. */
 #define MOST_JITTER 0.3
+/* A busy sibling, or a neighbour on a virtual machine's host, slows a core by up to this factor for
+ * seconds on end. No clock shows that. */
+#define MOST_SLOWING 1.5
+#define LONGEST_SLOWING_NS 10e9
 #define MOSTLY 0.7
 
 typedef struct {
@@ -151,6 +155,13 @@ bool hd_name_culprits(const hd_facts *facts, hd_advice *advice, const hd_saving 
 bool hd_is_more_than_jitter(const hd_culprit *culprit)
 {
     return culprit->lost_ns >= MOST_JITTER * culprit->times.useful_ns;
+}
+
+bool hd_may_be_slower_processor(const hd_culprit *culprit, double late, double all)
+{
+    double usual_ns = culprit->times.useful_ns / (all - late + MOST_SLOWING * late);
+    return culprit->of_all->runtime_ns < LONGEST_SLOWING_NS &&
+           culprit->lost_ns < (all - late) * (MOST_SLOWING - 1) * usual_ns;
 }
 
 bool hd_describe_sleeper(const hd_culprit *culprit, const char *who, double waiters,

@@ -34,6 +34,9 @@ hd_finding *hd_finding_of_loss(hd_finding_kind kind, const hd_paths *paths, cons
  * This is true if the waits are too long beside the work at the place to be such jitter. */
 bool hd_is_more_than_jitter(const hd_culprit *culprit);
 
+/* Whether `late` of `all` ranks or threads may merely have had slower processors for a while. */
+bool hd_may_be_slower_processor(const hd_culprit *culprit, double late, double all);
+
 /* If the culprit mostly sleeps, this says so instead, and returns true. `waiters` are the threads
  * that stand still meanwhile, and `who` starts the sentence: "Imbalance: rank 1 keeps". */
 bool hd_describe_sleeper(const hd_culprit *culprit, const char *who, double waiters,

@@ -13,6 +13,8 @@ static bool describe(const hd_culprit *culprit, hd_finding *finding)
         return false;
     if (hd_describe_sleeper(culprit, who, waiters, finding))
         return true;
+    if (hd_may_be_slower_processor(culprit, count, ranks))
+        return false;
     hd_finding_say(finding, "%s %s with more work in %s.\nThey wait %s in all.", who,
                    by_turns ? "each other waiting by turns" : "others waiting", culprit->function,
                    hd_time_words(culprit->lost_ns).text);
