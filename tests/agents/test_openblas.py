@@ -57,5 +57,13 @@ def test_a_pool_that_spins_is_idle_while_serial_code_runs():
     assert report(recording)["efficiency"]["parallel"] < 0.9
 
 
+@pytest.mark.long
+@pytest.mark.timed
+def test_serial_code_inside_the_library_gets_no_cure_that_cannot_be_followed():
+    findings = report(run("invert", 900))["findings"]
+    assert [(finding["kind"], finding["stack"][0]["function"]) for finding in findings] == [("serial", "invert")]
+    assert "OPENBLAS_NUM_THREADS=1" in findings[0]["cure"] and not findings[0].get("saving_seconds")
+
+
 def test_the_wrappers_pass_calls_on_in_a_process_that_is_not_measured():
     execute(program(), "gemm", 200, env={"LD_PRELOAD": str(BUILD / "lib/heddle/libheddle-preload.so")})

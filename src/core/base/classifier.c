@@ -61,6 +61,17 @@ bool hd_library_is(const char *name, const char *stem)
     return *stem ? *stem == '*' : *name == '.' || *name == '-';
 }
 
+bool hd_library_is_openblas(const char *name)
+{
+    return hd_library_is(name, "libopenblas*") || hd_library_is(name, "libscipy_openblas*");
+}
+
+bool hd_library_is_blas(const char *name)
+{
+    return hd_library_is_openblas(name) || hd_library_is(name, "libblas") ||
+           hd_library_is(name, "liblapack");
+}
+
 /* 0 for a library that is not listed. */
 static hd_code_class class_of_library(const char *name)
 {

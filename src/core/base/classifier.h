@@ -41,3 +41,7 @@ static inline bool hd_is_users_file(const char *path)
 /* For code that needs one library in particular. Is the file `name` the library `stem`, as
  * "libgomp.so.1" and "libgomp-a34b3233.so.1" are "libgomp"? */
 bool hd_library_is(const char *name, const char *stem);
+
+/* These take a file's name too. Python's wheels rename OpenBLAS. */
+bool hd_library_is_openblas(const char *name);
+bool hd_library_is_blas(const char *name); /* or LAPACK */

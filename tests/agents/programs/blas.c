@@ -1,4 +1,4 @@
-/* blas gemm|solve|serial|shared|threads SIZE: who calls OpenBLAS?
+/* blas gemm|solve|invert|serial|shared|threads SIZE: who calls OpenBLAS?
  * With gemm, big() has 80% of the work and small() 20%. With threads, two threads call at once.
  * With serial, the pool has no work before each round; with shared, it has half of that work.
  */
@@ -12,6 +12,7 @@ void dgemm_(const char *, const char *, const int *, const int *, const int *, c
             const double *, const int *, const double *, const int *, const double *, double *,
             const int *);
 void dgetrf_(const int *, const int *, double *, const int *, int *, int *);
+void dtrti2_(const char *, const char *, const int *, double *, const int *, int *);
 int gotoblas_pthread(int threads, void (*job)(void *), void *argument, int stride);
 
 #define CALLER __attribute__((noinline, noipa)) static void
@@ -55,6 +56,17 @@ CALLER solve(double *matrix)
     free(pivots);
 }
 
+/* The routine without blocks has one thread. */
+CALLER invert(double *matrix)
+{
+    int status;
+    multiply(matrix, 1);
+    for (double end = wall_seconds() + SERIAL_SECONDS; wall_seconds() < end;) {
+        memcpy(matrix, input, sizeof(double) * (size_t)size * (size_t)size);
+        dtrti2_("U", "N", &size, matrix, &size, &status);
+    }
+}
+
 static void *keep_multiplying(void *result)
 {
     for (int i = 0; i < 8; i++)
@@ -82,8 +94,8 @@ int main(int argc, char **argv)
         return pthread_join(thread, NULL);
     }
     for (int i = 0; i < 3; i++) {
-        if (strcmp(argv[1], "solve") == 0) {
-            solve(result);
+        if (strcmp(argv[1], "solve") == 0 || strcmp(argv[1], "invert") == 0) {
+            (argv[1][0] == 's' ? solve : invert)(result);
             continue;
         }
         if (strcmp(argv[1], "serial") == 0)

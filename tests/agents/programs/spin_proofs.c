@@ -84,11 +84,11 @@ static void on_tick(int signal, siginfo_t *info, void *context)
     (void)signal;
     (void)info;
     hd_registers registers;
-    hd_polled polled;
+    hd_spin spin;
     hd_registers_from_context(&registers, context);
     if (ticks == TICKS)
         return;
-    if (hd_thread_spins(&registers, &setting, &polled)) {
+    if (hd_thread_spins(&registers, &setting, &spin)) {
         proofs++;
         locks += hd_loop_takes_lock(setting.code, hd_registers_pc(&registers), false);
     }

@@ -29,12 +29,6 @@ hd_blas_request *hd_blas_provide_request(hd_thread *thread)
     return hd_thread_storage(thread, &key);
 }
 
-bool hd_is_openblas(const char *file_name)
-{
-    return hd_library_is(file_name, "libopenblas*") ||
-           hd_library_is(file_name, "libscipy_openblas*");
-}
-
 static copy *copy_for(const hd_module *module)
 {
     for (copy *each = copies; each < copies + COPIES_MAX; each++) {
@@ -48,7 +42,8 @@ static copy *copy_for(const hd_module *module)
 void hd_blas_learn(hd_blas_role role, uintptr_t entry)
 {
     const hd_module *module = hd_blas_role_at(entry) == role ? NULL : hd_module_find(entry);
-    copy *own = module && hd_is_openblas(hd_file_name(module->path)) ? copy_for(module) : NULL;
+    copy *own =
+        module && hd_library_is_openblas(hd_file_name(module->path)) ? copy_for(module) : NULL;
     hd_module_hold hold;
     if (!own || hd_module_hold_take(&hold, entry, true) != HD_HOLD_TAKEN)
         return;
@@ -74,7 +69,7 @@ hd_blas_role hd_blas_role_at(uintptr_t address)
 
 static bool module_loaded(const heddle_module *module)
 {
-    return hd_is_openblas(module->name);
+    return hd_library_is_openblas(module->name);
 }
 
 static bool owns(uintptr_t address)

@@ -4,6 +4,7 @@
  * knows none of the library's data: a job belongs to the call that is under way. */
 #pragma once
 
+#include "core/base/classifier.h"
 #include "heddle/agent.h"
 #include "inject/runtime/thread.h"
 
@@ -20,7 +21,6 @@ void hd_blas_learn(hd_blas_role role, uintptr_t entry);
 
 /* HD_BLAS_ROLES for code that is not the agent's. */
 hd_blas_role hd_blas_role_at(uintptr_t address);
-bool hd_is_openblas(const char *file_name);
 
 /* The call for which a thread of the program has handed out jobs. */
 typedef struct {

@@ -16,7 +16,7 @@ static const char *const names[] = {"exec_blas", "exec_blas_async", "exec_blas_a
 
 static bool can_follow(const char *file_name, __attribute__((unused)) void *library)
 {
-    return hd_is_openblas(file_name);
+    return hd_library_is_openblas(file_name);
 }
 
 static hd_runtime runtime = {.names = names,

@@ -26,7 +26,7 @@ static bool find_caller(hd_thread *thread, hd_frame frame, hd_registers *registe
 {
     static hd_storage_key key = {.size = sizeof(hd_blas_kernels)};
     const hd_module *module = hd_module_by_id(hd_frame_module(frame));
-    hd_blas_kernels *kernels = module && hd_is_openblas(hd_file_name(module->path))
+    hd_blas_kernels *kernels = module && hd_library_is_openblas(hd_file_name(module->path))
                                    ? hd_thread_storage(thread, &key)
                                    : NULL;
     return kernels && hd_blas_leave_kernel(kernels, thread->stack, registers);

@@ -13,6 +13,8 @@
 /* A proof costs system calls. So few ticks try one, until a thread has been seen to spin. */
 #define TICKS_PER_LOOK 8
 #define CLOSE_LOOKS 256
+#define TRUST_PER_PROOF 16
+#define MOST_TRUST 64
 /* The loop that takes a lock may wait through a helper. */
 #define LOCK_FRAMES 2
 #define GENERIC_CALL_LENGTH 80
@@ -173,6 +175,26 @@ static bool follows_pause(const held_code *held, hd_inference *own, uintptr_t pc
     return own->known_pause == pc;
 }
 
+/* A brief wait is over before the handler reads the memory. So for a while a proof also vouches for
+ * ticks in the same loop whose flags say that it was turning. */
+static bool is_proved(const hd_sample *sample, hd_inference *own, const hd_spin_setting *setting)
+{
+    uintptr_t pc = hd_registers_pc(sample->registers);
+    bool zero_flag = hd_registers_flags(sample->registers).zero;
+    bool is_known = hd_address_range_holds(own->proved.loop, pc, 1) && zero_flag == own->zero_flag;
+    hd_spin spin;
+    if (hd_thread_spins(sample->registers, setting, &spin)) {
+        own->trust = HD_MIN((is_known ? own->trust : 0) + TRUST_PER_PROOF, MOST_TRUST);
+        own->proved = spin;
+        own->zero_flag = zero_flag;
+        return true;
+    }
+    if (!is_known || own->trust == 0)
+        return false;
+    own->trust--;
+    return true;
+}
+
 static bool spins(const hd_sample *sample, hd_inference *own, hd_polled *polled)
 {
     own->close_looks_left -= own->close_looks_left > 0;
@@ -181,8 +203,11 @@ static bool spins(const hd_sample *sample, hd_inference *own, hd_polled *polled)
     if ((own->ticks++ % TICKS_PER_LOOK && !own->close_looks_left) || !hold_code(sample, pc, &held))
         return false;
     hd_spin_setting setting = {held.code, sample->thread->stack, sample->thread->yielding.caller};
-    bool found =
-        hd_thread_spins(sample->registers, &setting, polled) || follows_pause(&held, own, pc);
+    bool found = is_proved(sample, own, &setting);
+    if (found)
+        *polled = own->proved.polled;
+    else
+        found = follows_pause(&held, own, pc);
     hd_module_hold_release(&held.hold);
     if (found)
         own->close_looks_left = CLOSE_LOOKS;

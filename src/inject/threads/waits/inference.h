@@ -10,6 +10,9 @@ typedef struct {
     uint32_t ticks, close_looks_left;
     uintptr_t spun_at; /* by the last tick, or 0 */
     uintptr_t known_pause;
+    hd_spin proved; /* last */
+    bool zero_flag; /* as that loop turned */
+    uint32_t trust; /* for how many more ticks in it */
     uintptr_t judged_loop;
     bool judged_loop_takes_lock;
 } hd_inference;

@@ -11,6 +11,7 @@
 #define CELLS_MAX 32
 /* Each costs system calls, and a loop that waits reads few words. */
 #define SHARED_CELLS_MAX 6
+#define PLAIN_LOOP_BYTES 48
 #define WORD sizeof(uintptr_t)
 
 /* Memory as the copy sees it. Each cell is read once, so all turns see the same values. */
@@ -27,8 +28,9 @@ typedef struct {
     hd_flags flags;
     cell cells[CELLS_MAX];
     uint32_t cell_count, shared_count;
-    uintptr_t live_stack; /* from here up, the stack is known to be mapped */
-    bool has_rested, works;
+    uintptr_t live_stack;  /* from here up, the stack is known to be mapped */
+    hd_address_range turn; /* the code of the latest one */
+    bool has_rested, has_exchanged, works;
 } machine;
 
 static uint64_t cut(uint64_t value, uint8_t size)
@@ -189,6 +191,7 @@ static bool holds(machine *copy, const hd_operation *step)
 /* An exchange that would change the memory takes a lock, or does work. */
 static void exchange(machine *copy, const hd_operation *step)
 {
+    copy->has_exchanged = true;
     uint8_t size = step->left.size;
     uint64_t old = value_of(copy, step->left);
     bool changes = step->left.kind != HD_OPERAND_MEMORY;
@@ -281,8 +284,11 @@ static bool run_a_turn(machine *copy)
     uintptr_t start = copy->registers[HD_REGISTER_PC], sp = copy->registers[HD_REGISTER_SP];
     uintptr_t pc = start;
     copy->has_rested = false;
+    copy->turn = (hd_address_range){pc, pc};
     for (int steps = 0; steps < TURN_STEPS_MAX && !copy->works; steps++) {
         hd_operation step = hd_code_operation(copy->setting->code, pc);
+        copy->turn =
+            (hd_address_range){HD_MIN(copy->turn.start, pc), HD_MAX(copy->turn.end, step.next)};
         pc = perform(copy, &step);
         if (pc == start && copy->registers[HD_REGISTER_SP] == sp)
             return !copy->works;
@@ -333,8 +339,7 @@ static hd_polled polled_by(const machine *copy)
     return polled;
 }
 
-bool hd_thread_spins(const hd_registers *registers, const hd_spin_setting *setting,
-                     hd_polled *polled)
+bool hd_thread_spins(const hd_registers *registers, const hd_spin_setting *setting, hd_spin *found)
 {
     machine copy = {.setting = setting, .flags = hd_registers_flags(registers)};
     for (uint32_t i = 0; i < HD_REGISTER_COUNT; i++)
@@ -344,6 +349,7 @@ bool hd_thread_spins(const hd_registers *registers, const hd_spin_setting *setti
     /* The first turn may still start with values from before the loop. */
     if (!run_a_turn(&copy) || !turn_changes_nothing(&copy))
         return false;
-    *polled = polled_by(&copy);
-    return polled->count > 0 || copy.has_rested;
+    bool is_plain = !copy.has_exchanged && copy.turn.end - copy.turn.start <= PLAIN_LOOP_BYTES;
+    *found = (hd_spin){polled_by(&copy), is_plain ? copy.turn : (hd_address_range){0}};
+    return found->polled.count > 0 || copy.has_rested;
 }

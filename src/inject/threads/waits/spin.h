@@ -26,9 +26,13 @@ typedef struct {
     uintptr_t yield_caller; /* where a call that only yields the processor returns to, or 0 */
 } hd_spin_setting;
 
+typedef struct {
+    hd_polled polled;
+    hd_address_range loop; /* empty unless it is a few instructions that only read and compare */
+} hd_spin;
+
 /* A loop may also count its turns, if it pauses or has a yield beside it. */
-bool hd_thread_spins(const hd_registers *registers, const hd_spin_setting *setting,
-                     hd_polled *polled);
+bool hd_thread_spins(const hd_registers *registers, const hd_spin_setting *setting, hd_spin *found);
 
 /* Are these two addresses close enough to be in one small loop? */
 static inline bool hd_code_is_near(uintptr_t one, uintptr_t other)
