@@ -3,6 +3,7 @@
 import platform
 
 from casebook import TESTS, Case, Job, built
+from measure import Command
 
 AGENTS = TESTS / "agents/programs"
 OPENBLAS = f"/usr/lib/{platform.machine()}-linux-gnu/openblas-pthread"
@@ -18,7 +19,7 @@ def spinning(name: str, wait: str, flaw: str, steps: int = 20) -> Case:
 
 
 def locked(name: str, lock: str, count: int, place: str, promises_saving: bool = True) -> Case:
-    command = [built("gcc", AGENTS / "hidden_locks.c", "-pthread"), lock, str(count)]
+    command: Command = [built("gcc", AGENTS / "hidden_locks.c", "-pthread"), lock, str(count)]
     flawed = Job(command, {"MALLOC_ARENA_MAX": "1"} if lock == "malloc" else {})
     return Case(name, "contention", "lock", place, flawed, Job([*command, "own"]), promises_saving)
 

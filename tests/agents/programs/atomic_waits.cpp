@@ -6,6 +6,9 @@
 #include <string>
 #include <thread>
 
+// The linter reads every program as C++17.
+#ifdef __cpp_lib_atomic_wait
+
 extern "C" {
 WORK(locked_work)
 WORK(serial_work)
@@ -57,3 +60,5 @@ int main(int argc, char **argv)
     other.join();
     return 0;
 }
+
+#endif
