@@ -49,7 +49,7 @@ def cases() -> list[Case]:
         Case("serial code before the threads start", "serial", None, "serial_work", team("pthreads serial"),
              team("pthreads spread")),
         locked("rand in two threads", "rand", 8000000, "draw_numbers"),
-        locked("one stdio stream", "stdio", 1200000, "log_values", promises_saving=False),
+        locked("one stdio stream", "stdio", 8000000, "log_values", promises_saving=False),
         locked("one malloc arena", "malloc", 4000000, "churn_blocks", promises_saving=False),
         locked("a lock made of a futex", "futex", 200, "update_under_futex"),
         Case("a lock made of an atomic wait", "contention", "lock", "update_table", atomic_lock("lock"),

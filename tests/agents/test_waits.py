@@ -88,7 +88,7 @@ def nameless_libc():
 @pytest.mark.long
 @pytest.mark.timed
 @pytest.mark.parametrize("lock, count, place, cure", [
-    ("rand", 5000000, "draw_numbers", "rand_r"), ("stdio", 700000, "log_values", "own FILE"),
+    ("rand", 5000000, "draw_numbers", "rand_r"), ("stdio", 4000000, "log_values", "own FILE"),
     ("malloc", 2000000, "churn_blocks", "MALLOC_ARENA_MAX")])
 def test_a_lock_inside_a_stripped_libc_is_named(lock, count, place, cure):
     recording = hidden_locks(lock, count, env={**nameless_libc(), "MALLOC_ARENA_MAX": "1"})

@@ -39,7 +39,7 @@ static void draw_numbers(guarded *data)
 static void log_values(guarded *data)
 {
     for (long i = 0; i < count; i++)
-        fprintf(data->stream, "%ld %.15e\n", i, 1.0 / (double)(i + 1));
+        fputs(i % 3 ? "kept\n" : "dropped\n", data->stream);
 }
 
 /* These blocks are too large for a thread's own cache. */

@@ -43,7 +43,7 @@ LOOP spins_on_bit(void)
 
 LOOP spins_until_reached(void)
 {
-    long wanted = sink - sink - 3;
+    long wanted = sink - 3;
     while (counts[2] < wanted)
         continue;
 }
