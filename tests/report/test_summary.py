@@ -41,6 +41,12 @@ def test_the_saving_leads_and_then_come_the_finding_and_the_account():
     assert "efficiency" not in output
 
 
+def test_a_command_in_a_cure_is_not_broken():
+    command = "`mpirun --map-by slot:PE=2 --bind-to core`"
+    output = summary(busy().write(findings=[advice(4, cure=f"{20 * 'Use '}{command}.")]))
+    assert command in output and max(map(len, output.splitlines())) <= 120
+
+
 def test_savings_are_not_summed():
     recording = busy().write(findings=[advice(6), advice(5)])
     assert headline(recording).startswith("This job could be 6.00 s shorter by the first cure alone: 4.00 s")
@@ -116,6 +122,7 @@ def test_hot_code_without_names_is_told(frame, words):
     assert words in note(9) and "Note:" not in note(1)
 
 
+@pytest.mark.timed
 def test_calls_behind_a_wrapper_are_given_by_path_and_mpi_init_leaves_them_room():
     program = MPICH.build("report/programs/wrapped.c")
     recording = record(*MPICH.launcher(2), program)

@@ -3,6 +3,7 @@
 #include "core/base/classifier.h"
 #include "core/format/lateness.h"
 #include "core/format/mpi_table.h"
+#include "host/model/mpi_profile.h"
 
 #include <string.h>
 
@@ -40,7 +41,7 @@ static unsigned roles_of_mpi(heddle_mpi_function function)
     if (function == HEDDLE_MPI_Init || function == HEDDLE_MPI_Init_thread ||
         function == HEDDLE_MPI_Session_init)
         return HD_ROLE_MPI_EDGE | HD_ROLE_MPI_START;
-    if (function == HEDDLE_MPI_Finalize || function == HEDDLE_MPI_Session_finalize)
+    if (hd_mpi_starts_or_ends(function))
         return HD_ROLE_MPI_EDGE;
     bool known = function < HEDDLE_MPI_FUNCTIONS;
     return known && hd_mpi_synchronises(&hd_mpi_descriptions[function]) ? HD_ROLE_MPI_ROUND : 0;

@@ -52,6 +52,14 @@ static size_t length_to_break(const char *rest, int columns)
     if (!rest[fitting])
         return fitting;
     const char *space = g_strrstr_len(rest, (gssize)fitting + 1, " ");
+    /* A command in backquotes stays on one line if it can, so that it can be pasted. */
+    const char *opening = NULL;
+    for (const char *at = rest + 1; space && at < space; at++) {
+        if (*at == '`')
+            opening = at[-1] == ' ' ? at : NULL;
+    }
+    if (opening)
+        space = opening - 1;
     return space && space > rest ? (size_t)(space - rest) : fitting;
 }
 
