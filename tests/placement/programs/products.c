@@ -1,4 +1,7 @@
-/* Each rank multiplies matrices with OpenBLAS, and the ranks meet after each product. */
+/* Each rank multiplies matrices with OpenBLAS, and the ranks meet after each step. Most of a step
+ * is work of a fixed length, since cores that differ in speed would make the products uneven. */
+#include "support/work.h"
+
 #include <mpi.h>
 #include <stdlib.h>
 
@@ -18,9 +21,10 @@ int main(int count, char **arguments)
     for (double *cell = factor; cell < factor + sizeof factor / sizeof *factor; cell++)
         *cell = 1;
     for (long step = strtol(arguments[1], NULL, 10); step > 0; step--) {
-        for (int i = 0; i < 8; i++)
+        for (int i = 0; i < 4; i++)
             dgemm_("N", "N", &size, &size, &size, &one, factor, &size, factor, &size, &zero,
                    product, &size);
+        work(0.003);
         MPI_Barrier(MPI_COMM_WORLD);
     }
     MPI_Finalize();
