@@ -142,7 +142,7 @@ static NOINLINE void save_for_all(int file)
         put(file, values, sizeof values);
         lseek(file, 0, SEEK_SET);
     }
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 2; i++)
         compute();
 }
 #endif

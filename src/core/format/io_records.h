@@ -71,6 +71,11 @@ static inline uint64_t hd_io_bin_start(unsigned bin)
     return bin ? 8ULL << 3 * bin : 0;
 }
 
+/* After this many calls in a row that each took under this time, few of a tally's calls are timed,
+ * and the others are given their mean. */
+#define HD_IO_QUICK_RUN 256
+#define HD_IO_QUICK_NS 10000
+
 /* One table for the process, with a record for each thread, call path, file and operation. Only
  * that thread writes it. */
 #define HD_KIND_IO_TALLY HD_KIND('I', 'O', 'T', 'L')
@@ -81,10 +86,9 @@ typedef struct {
     uint32_t thread;
     uint64_t calls, failed, bytes;
     uint64_t cycles;
-    uint64_t stalled_ns; /* further time, in calls that were expected to be quick */
     uint64_t sizes[HD_IO_SIZE_BINS];
     uint32_t next_in_bucket;
-    uint32_t spare; /* so that no two threads share a cache line */
+    uint32_t spare[3]; /* so that no two threads share a cache line */
 } hd_io_tally_record;
 
 /* One record. */

@@ -254,9 +254,9 @@ static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
     for (guint i = 0; i < losses->len; i++) {
         hd_io_loss *loss = &g_array_index(losses, hd_io_loss, i);
         double share = loss->formatting_ns > loss->sums.time_ns ? 1 : confirmed;
-        loss->wall_ns *= share;
+        loss->delay_ns *= share;
         loss->saving_ns *= share;
-        if ((loss->saving_ns > 0 ? loss->saving_ns : loss->wall_ns) <
+        if ((loss->saving_ns > 0 ? loss->saving_ns : loss->delay_ns) <
             MAX(least_share(loss->cause) * runtime_ns, LEAST_NS))
             continue;
         g_ptr_array_add(advice->findings, finding_for(facts, profile, loss));

@@ -363,8 +363,9 @@ GArray *hd_io_diagnose(const hd_io_profile *profile, const hd_paths *paths, uint
         }
         double threads = (double)MAX(MAX(sum->threads, hd_rank_set_size(loss->ranks)), 1);
         double mean_ns = ((double)loss->sums.time_ns + (double)loss->formatting_ns) / threads;
-        loss->wall_ns = MIN(MAX(mean_ns, (double)sum->longest_ns), slack_ns);
-        loss->saving_ns = loss->wall_ns * curable_share(loss, ranks);
+        loss->wall_ns = MAX(mean_ns, (double)sum->longest_ns);
+        loss->delay_ns = MIN(loss->wall_ns, slack_ns);
+        loss->saving_ns = MIN(loss->wall_ns * curable_share(loss, ranks), slack_ns);
         loss->interface = interface_of(paths, loss->site);
         g_array_append_val(losses, *loss);
     }

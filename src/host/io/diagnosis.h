@@ -27,6 +27,7 @@ typedef struct {
     uint64_t formatting_ns;
     uint64_t file_count, file_bytes; /* of its families, whoever moved the bytes */
     double wall_ns;   /* how long it held up the threads that did it, each on average */
+    double delay_ns;  /* the most of that which can have held up the job */
     double saving_ns; /* 0 where it cannot be estimated */
 } hd_io_loss;
 

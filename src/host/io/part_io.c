@@ -107,8 +107,7 @@ static GArray *rows_of(hd_merge *merge, const hd_merged_process *merged)
         const hd_io_tally_record *tally = (const hd_io_tally_record *)table.records + i;
         if (!is_used(tally))
             continue;
-        double ns = (rate ? (double)tally->cycles / (double)rate * HD_SECOND : 0) +
-                    (double)tally->stalled_ns;
+        double ns = rate ? (double)tally->cycles / (double)rate * HD_SECOND : 0;
         hd_io_row row = {identity_of(files, names, tally->file),
                          hd_naming_path(merge->naming, tally->path),
                          tally->operation,
@@ -157,14 +156,20 @@ static bool is_collective(const hd_function *function)
     return strstr(function->name, "_all") || strstr(function->name, "_ordered");
 }
 
-/* MPI's own work in a read or a write is part of what that request costs. `sampled` has the
- * thread's time in such calls, by path. */
-static void add_mpi_time(GArray *rows, uint32_t thread, hd_costs *sampled)
+static bool may_be_estimated(const hd_io_counts *counts)
+{
+    return counts->calls > HD_IO_QUICK_RUN && counts->time_ns / counts->calls < HD_IO_QUICK_NS;
+}
+
+/* The samples know two things that the wrappers do not: MPI's own work in a read or a write, and a
+ * stall in a call that was not timed. `sampled` has the thread's time of both kinds, by path. */
+static void add_sampled_time(GArray *rows, uint32_t thread, hd_costs *sampled)
 {
     for (int pass = 0; sampled->len && pass < 2; pass++) {
         for (guint i = 0; i < rows->len; i++) {
             hd_io_row *row = &g_array_index(rows, hd_io_row, i);
-            if (row->thread != thread || !(row->file.flags & HD_IO_OF_MPI))
+            if (row->thread != thread ||
+                !(row->file.flags & HD_IO_OF_MPI || may_be_estimated(&row->counts)))
                 continue;
             hd_cost *sum = hd_costs_sum_for(sampled, row->path, row->path, HD_STATE_MPI);
             if (pass == 0)
@@ -181,7 +186,7 @@ static uint64_t add_thread(io_part *part, const hd_merge *merge, hd_costs *costs
                            GArray *rows, hd_costs *collectives)
 {
     hd_metric_id metric = hd_metrics_find(merge->job->metrics, hd_metric_io.name);
-    g_autoptr(hd_costs) in_mpi = hd_costs_new(HD_BASIC_METRICS);
+    g_autoptr(hd_costs) sampled = hd_costs_new(HD_BASIC_METRICS);
     uint64_t other_ns = 0;
     for (guint i = 0; i < costs->len; i++) {
         hd_cost *cost = hd_cost_at(costs, i);
@@ -194,11 +199,11 @@ static uint64_t add_thread(io_part *part, const hd_merge *merge, hd_costs *costs
             hd_cost_values(cost)[metric] = io_ns;
         const hd_function *function = hd_path_function(merge->job->paths, cost->path);
         hd_costs *sums =
-            is_mpi_transfer(function) && is_collective(function) ? collectives : in_mpi;
-        if (is_mpi_transfer(function))
+            is_mpi_transfer(function) && is_collective(function) ? collectives : sampled;
+        if (is_mpi_transfer(function) || cost->state == HD_STATE_BLOCKED)
             hd_costs_sum_for(sums, cost->path, cost->path, HD_STATE_MPI)->time_ns += io_ns;
     }
-    add_mpi_time(rows, thread, in_mpi);
+    add_sampled_time(rows, thread, sampled);
     uint64_t formatting_ns = hd_formatting_add_rows(part->formatting, costs, thread, rows);
     return other_ns - MIN(formatting_ns, other_ns);
 }

@@ -3,7 +3,6 @@
 
 #include "core/base/hash.h"
 #include "core/memory/arena.h"
-#include "core/os/clock.h"
 #include "core/unwind/modules.h"
 #include "inject/io/cycles.h"
 #include "inject/runtime/process.h"
@@ -14,12 +13,8 @@
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
-#define QUICK_CALL_NS (10 * HD_MICROSECOND)
 #define QUICK_CALL_BYTES 4096
-#define QUICK_RUN_CALLS 256
 #define TIMED_EVERY 61 /* a prime, so as not to keep step with the program */
-/* More than the slowest tick of any kernel. */
-#define STALL_NS (11 * HD_MILLISECOND)
 
 #define TALLY_BUCKETS 512
 /* Past the first limit new tallies have no path, and past the second no file either. */
@@ -135,15 +130,12 @@ void hd_io_enter(hd_io_call *call, const char *name, hd_io_operation operation, 
     own->place.file = call->place.file;
     own->place.frame = (uintptr_t)call;
     const hd_call_path *latest = own->scratch->paths.latest;
-    bool is_quick = latest && latest->last.quick_calls >= QUICK_RUN_CALLS &&
+    bool is_quick = latest && latest->last.quick_calls >= HD_IO_QUICK_RUN &&
                     latest->last.quick_calls % TIMED_EVERY && latest->frame == (uintptr_t)call &&
                     latest->name == name && latest->last.tally &&
                     latest->last.tally->file == call->place.file;
     call->usual_cycles = is_quick ? latest->last.usual_cycles : 0;
-    if (call->usual_cycles)
-        call->untimed_ns = hd_os_coarse_now_ns();
-    else
-        call->cycles = hd_io_cycles();
+    call->cycles = call->usual_cycles ? call->usual_cycles : hd_io_cycles();
 }
 
 /* A call that has no descriptor is about a name, or opens one. */
@@ -157,14 +149,10 @@ static bool is_file_call(const hd_io_place *place)
 
 static inline void stop(hd_io_call *call)
 {
-    if (call->usual_cycles) {
-        call->untimed_ns = hd_os_coarse_now_ns() - call->untimed_ns;
-        call->cycles = call->usual_cycles;
-    } else {
+    if (!call->usual_cycles) {
         uint64_t now = hd_io_cycles();
         /* The counters of two processors may differ a little. */
         call->cycles = now > call->cycles ? now - call->cycles : 0;
-        call->untimed_ns = 0;
     }
     if (hd_sampler_misses_kernel())
         hd_sampler_leave_kernel(is_file_call(&call->place) ? 0 : call->callee);
@@ -232,8 +220,7 @@ static bool is_the_programs(const hd_call_path *path, hd_file_id file)
 static ALWAYS_INLINE void note_pace(struct hd_path_notes *last, const hd_io_call *call, long result)
 {
     bool is_timed = !call->usual_cycles;
-    if (result > QUICK_CALL_BYTES || call->untimed_ns > STALL_NS ||
-        (is_timed && call->cycles > hd_io_cycles_in(QUICK_CALL_NS))) {
+    if (result > QUICK_CALL_BYTES || (is_timed && call->cycles > hd_io_cycles_in(HD_IO_QUICK_NS))) {
         *last = (struct hd_path_notes){.tally = last->tally};
         return;
     }
@@ -241,7 +228,7 @@ static ALWAYS_INLINE void note_pace(struct hd_path_notes *last, const hd_io_call
     if (!is_timed)
         return;
     /* The mean follows the latest few hundred. */
-    if (last->timed_calls == QUICK_RUN_CALLS) {
+    if (last->timed_calls == HD_IO_QUICK_RUN) {
         last->timed_calls /= 2;
         last->quick_cycles /= 2;
     }
@@ -266,8 +253,6 @@ static ALWAYS_INLINE void add(hd_io_call *call, hd_call_path *path, hd_file_id f
         return;
     tally->calls++;
     tally->cycles += call->cycles;
-    if (HD_UNLIKELY(call->untimed_ns > STALL_NS))
-        tally->stalled_ns += call->untimed_ns;
     if (path)
         note_pace(&path->last, call, result);
     if (result < 0) {
@@ -331,7 +316,7 @@ void hd_io_leave_copy(hd_io_call *call, int source, ssize_t result)
         return;
     call->own->seen_read += (uint64_t)HD_MAX(result, 0);
     hd_io_leave_transfer(call, result);
-    call->cycles = call->untimed_ns = call->usual_cycles = 0;
+    call->cycles = call->usual_cycles = 0;
     call->place.operation = HD_IO_READ;
     count(call, file_of(call, source), result);
 }

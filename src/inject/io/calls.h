@@ -3,8 +3,8 @@
  * leaves nothing in disorder.
  *
  * Timing a call costs more than all the rest. So in a long run of quick, small calls at one path
- * only a few are timed, and the others are given their mean. A coarse clock still finds any long
- * stall. */
+ * only a few are timed, and the others are given their mean. The samples still find a long stall.
+ */
 #pragma once
 
 #include "inject/io/call_paths.h"
@@ -44,8 +44,7 @@ typedef struct {
     hd_io_place place;
     hd_io_place outer;     /* the call that a signal interrupted, if its frame is not 0 */
     uint64_t cycles;       /* the counter at the start, and then what the call took */
-    uint64_t untimed_ns;   /* likewise of the coarse clock, for a call that is not timed */
-    uint32_t usual_cycles; /* what such a call is taken to cost; 0 for a timed one */
+    uint32_t usual_cycles; /* what it is taken to cost if it is not timed; else 0 */
     uintptr_t callee;
 } hd_io_call;
 
