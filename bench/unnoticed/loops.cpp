@@ -12,6 +12,7 @@ namespace
 constexpr long steps = 20000000;
 volatile long sink;
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the copy is what is timed.
 __attribute__((noinline)) int read_through(std::shared_ptr<int> copy)
 {
     return *copy;

@@ -70,3 +70,9 @@ def test_nine_tenths_of_the_address_space_stay_the_programs(stack_kb):
     bare = int(execute(*job).stdout)
     assert int(heddle("run", "-q", "-o", "job.heddle", *job).stdout) >= 0.9 * bare > 100
     assert seconds_under(folded("job.heddle", "--metric", "cpu"), "afterwards") > 0
+
+
+def test_a_plug_ins_hooks_run_on_a_thread_that_libc_knows():
+    """They may use thread-locals or stdio, which a hidden thread lacks."""
+    agent = build("agents/programs/plug_in.c", "-shared", "-fPIC")
+    assert heddle("run", "-q", "--agent", agent, build(UNNOTICED), "stays_single").stdout == "000"

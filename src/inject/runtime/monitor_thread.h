@@ -9,6 +9,9 @@
 /* Once, as the library loads. The rest is signal-safe on Linux. */
 void hd_monitor_thread_prepare(void);
 
+/* At start-up: code that is not heddle's will run there, so it is to be one of libc's threads. */
+void hd_monitor_thread_show(void);
+
 /* The caller blocks all signals. Sets `*tid` before the thread runs. If `is_modest`, it fails with
  * -EAGAIN already near the user's limit on tasks, and the caller must be the process's only thread.
  * Returns 0 or a negative error number. */

@@ -41,12 +41,13 @@ typedef struct {
     void (*charge)(hd_thread *thread, hd_charge *charge);
 
     /* The rest run on the monitor thread, whose descriptors are not the program's. A monitor ends
-     * when it must step aside, and another then starts. */
+     * when it must step aside, and another may then start. See monitor_thread.h for what they may
+     * call. */
     void (*monitor_start)(uint64_t elapsed_ns);
     void (*monitor_end)(uint64_t elapsed_ns);
     /* Before each sleep. Lowers the process's time at which the monitor wakes, if need be. */
     void (*monitor_sleep)(uint64_t *wake_ns);
-    /* Every 4 to 40 ms. */
+    /* Every 2 to 50 ms, and up to 200 ms in a long run whose threads do not fall asleep. */
     void (*tick)(uint64_t elapsed_ns);
 } hd_service;
 

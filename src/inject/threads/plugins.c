@@ -4,6 +4,7 @@
 #include "core/memory/arena.h"
 #include "core/os/peek.h"
 #include "inject/interpose/startup.h"
+#include "inject/runtime/monitor_thread.h"
 #include "inject/runtime/process.h"
 #include "inject/threads/origin.h"
 #include "inject/threads/registry.h"
@@ -81,6 +82,7 @@ static void load(const char *path, size_t number)
         return;
     keys[number].size = agent->thread_data_size;
     hd_agents_add(agent);
+    hd_monitor_thread_show();
 }
 
 void hd_plugins_load(void)

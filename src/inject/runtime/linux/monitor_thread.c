@@ -5,6 +5,7 @@
 #include "core/os/linux/syscall.h"
 #include "core/os/memory.h"
 #include "core/os/task.h"
+#include "inject/runtime/libc_thread.h"
 #include "inject/runtime/linux/clone.h"
 
 #include <errno.h>
@@ -47,7 +48,8 @@ static struct {
 /* The child of a fork has a copy of the memory, and uses it for its own monitor. */
 static char *stack_top, *thread_pointer;
 static _Atomic uint32_t is_alive;
-static int own_tid;
+static _Atomic int32_t *own_tid;
+static bool is_shown;
 static void (*routine)(void);
 static const hd_call_filter *inherited_filter;
 
@@ -90,6 +92,11 @@ static int note_locals(struct dl_phdr_info *library, __attribute__((unused)) siz
 void hd_monitor_thread_prepare(void)
 {
     dl_iterate_phdr(note_locals, NULL);
+}
+
+void hd_monitor_thread_show(void)
+{
+    is_shown = true;
 }
 
 static bool map_memory(void)
@@ -136,12 +143,15 @@ static void begin(void)
 
 int hd_monitor_thread_start(void (*run)(void), _Atomic int32_t *tid, bool is_modest)
 {
-    if (!locals.bytes || (!stack_top && !map_memory()))
-        return -ENOMEM;
     if (hd_call_filters_judge(&(hd_system_call){SYS_clone, {CLONE_FLAGS}}) == HD_CALL_PUNISHED)
         return -EPERM;
     routine = run;
     inherited_filter = hd_latest_call_filter;
+    own_tid = tid;
+    if (is_shown)
+        return hd_libc_thread_start(begin, tid);
+    if (!locals.bytes || (!stack_top && !map_memory()))
+        return -ENOMEM;
     reset_locals();
     struct rlimit kept = {0};
     bool is_lowered = is_modest && lower_task_limit(&kept);
@@ -149,13 +159,14 @@ int hd_monitor_thread_start(void (*run)(void), _Atomic int32_t *tid, bool is_mod
     long result = hd_clone_thread(CLONE_FLAGS, stack_top, tid, &is_alive, thread_pointer, begin);
     if (is_lowered)
         HD_SYSCALL(prlimit64, 0, RLIMIT_NPROC, &kept, 0);
-    own_tid = (int)result;
     return (int)HD_MIN(result, 0);
 }
 
 void hd_monitor_thread_join(void)
 {
+    if (is_shown)
+        hd_libc_thread_join();
     while (is_alive)
         HD_SYSCALL(futex, &is_alive, FUTEX_WAIT, true);
-    hd_os_await_thread_end(own_tid);
+    hd_os_await_thread_end(*own_tid);
 }
