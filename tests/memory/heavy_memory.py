@@ -10,12 +10,13 @@ from support.marks import line_in
 pytestmark = pytest.mark.timed
 
 
-def test_the_settings_cure_reallocation():
-    run(shapes(), "churn", 25)
+@pytest.mark.parametrize("shape, megabytes", [("churn", 36), ("churn_on_thread", 72)])
+def test_the_settings_cure_reallocation(shape, megabytes):
+    run(shapes(), shape, 900 // megabytes)
     [paging] = findings("paging", "memory")
     assert (paging["cause"], functions_in(paging)[0]) == ("reallocation", "flux") and paging["saving_seconds"] > 0
-    cured = execute(shapes(), "churn", 10, env=paging["settings"])
-    assert int(cured.stdout.split()[1]) * 4096 < 2 * 36 * MB
+    cured = execute(shapes(), shape, 10, env=paging["settings"])
+    assert int(cured.stdout.split()[1]) * 4096 < 2 * megabytes * MB
 
 
 def test_no_setting_reaches_the_programs_own_mappings():
@@ -29,7 +30,7 @@ def test_no_setting_reaches_the_programs_own_mappings():
 def test_steady_growth(words, culprit):
     run(shapes(), *words)
     [growth] = findings("memory")
-    assert growth["cause"] == "growth" and culprit in functions_in(growth) and "would reach" in growth["message"]
+    assert growth["cause"] == "growth" and functions_in(growth)[0] == culprit and "would reach" in growth["message"]
     assert amount_in(amounts("resident"), culprit) > 100 * MB
 
 

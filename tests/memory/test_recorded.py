@@ -31,6 +31,11 @@ def test_the_peak_and_the_faults_are_those_of_getrusage():
     assert json.loads(heddle("diff", RECORDING, RECORDING, "--metric", "resident", "--json").stdout)["changes"]
 
 
+def test_info_gives_the_limit():
+    memory = json.loads(heddle("info", "--json", env={"SLURM_MEM_PER_NODE": "100"}).stdout)["memory"]
+    assert (memory["measured"], memory["limit_bytes"], memory["limit_source"]) == (True, 100 * MB, "slurm")
+
+
 def test_a_parents_peak_is_not_the_programs():
     run("python3", "-c", f"import os; held = bytearray(b'x') * {96 * MB}; os.execv('{shapes()}', ['x', 'spike', '1', '0'])")
     with sqlite3.connect(RECORDING) as database:

@@ -202,9 +202,11 @@ static hd_finding *explain_lack_of_memory(const hd_deaths *deaths,
     finding->cause = HD_CAUSE_OUT_OF_MEMORY;
     finding->cure = g_strdup("Free or reuse the memory that grew. If all of it is needed, give the "
                              "job more, or run fewer ranks on each host.");
-    hd_finding_say(finding, "Out of memory: the kernel killed %s on %s, which held %s of %s.\n%s",
+    guint sharing = hd_count_beside(deaths->snapshots, victim);
+    g_autofree char *shared = sharing > 1 ? g_strdup_printf(" for %u processes", sharing) : NULL;
+    hd_finding_say(finding, "Out of memory: the kernel killed %s on %s. It held %s of %s%s.\n%s",
                    name, victim->host, hd_bytes(victim->resident_bytes).text,
-                   hd_limit_words(victim->memory.limit).text,
+                   hd_limit_words(victim->memory.limit).text, shared ? shared : "",
                    place ? place : "The place shown is where it was last seen.");
     return finding;
 }

@@ -40,18 +40,34 @@ static bool shares_limit(const hd_process_snapshot *other, const hd_process_snap
            (other->ending == HD_ENDING_UNSEEN || other->end_epoch_ns >= victim->end_epoch_ns);
 }
 
+guint hd_count_beside(const GPtrArray *snapshots, const hd_process_snapshot *victim)
+{
+    guint count = 0;
+    for (guint i = 0; i < snapshots->len; i++)
+        count += shares_limit(snapshots->pdata[i], victim);
+    return count;
+}
+
+static uint64_t held_beside(const GPtrArray *snapshots, const hd_process_snapshot *victim)
+{
+    uint64_t bytes = 0;
+    for (guint i = 0; i < snapshots->len; i++) {
+        const hd_process_snapshot *other = snapshots->pdata[i];
+        bytes += shares_limit(other, victim) ? other->resident_bytes : 0;
+    }
+    return bytes;
+}
+
 const hd_process_snapshot *hd_grower_beside(const GPtrArray *snapshots,
                                             const hd_process_snapshot *victim, hd_growth *growth)
 {
     const hd_process_snapshot *grower = victim;
+    double held_bytes = (double)held_beside(snapshots, victim);
     for (uint32_t stretch = 0; stretch < HD_RECENT_STRETCHES; stretch++) {
-        double held_bytes = 0;
         for (guint i = 0; i < snapshots->len; i++) {
             const hd_process_snapshot *other = snapshots->pdata[i];
-            if (!shares_limit(other, victim))
-                continue;
-            held_bytes += (double)other->memory.resident_bytes;
-            if (other->memory.recent[stretch].bytes > grower->memory.recent[stretch].bytes)
+            if (shares_limit(other, victim) &&
+                other->memory.recent[stretch].bytes > grower->memory.recent[stretch].bytes)
                 grower = other;
         }
         *growth = grower->memory.recent[stretch];

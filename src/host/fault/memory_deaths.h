@@ -8,6 +8,9 @@
 const hd_process_snapshot *hd_victim_of_memory(const GPtrArray *snapshots,
                                                const hd_process_snapshot *first);
 
+/* The number of the job's processes under the victim's limit, itself included. */
+guint hd_count_beside(const GPtrArray *snapshots, const hd_process_snapshot *victim);
+
 /* Of the processes under the victim's limit, the one that grew most of late, and how. NULL if no
  * sample saw where. */
 const hd_process_snapshot *hd_grower_beside(const GPtrArray *snapshots,

@@ -72,7 +72,7 @@ static bool is_standard_code(const hd_paths *paths, hd_id path)
     const hd_function *function = hd_path_function(paths, path);
     const char *file = hd_paths_file(paths, hd_path_site(paths, path)->file);
     if (function->kind != HD_FRAME_NATIVE && function->kind != HD_FRAME_UNNAMED)
-        return false;
+        return function->kind == HD_FRAME_FILE_CALL;
     /* The second kind is inlined from a header of the system. */
     return hd_classify_module(function->module) &
                (HD_CLASSES_STANDARD | HD_CLASS_LOADER | HD_CLASS_FORTRAN) ||

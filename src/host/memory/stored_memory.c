@@ -84,6 +84,7 @@ static bool read_use(const hd_recording *recording, sqlite3_stmt *row, hd_memory
         return false;
     *use = (hd_memory_use){
         .rank = process->rank,
+        .step = process->step,
         .host = process->host,
         .start_ns = process->start_ns,
         .end_ns = process->end_ns,
@@ -146,8 +147,9 @@ static GArray *read_all(hd_recording *recording, GError **error)
 GArray *hd_memory_read_if_notable(hd_recording *recording, GError **error)
 {
     g_auto(hd_rows) rows = hd_rows_of_steps(
-        recording, ALL_ROWS "AND (grown_bytes > peak_bytes / 50 OR swapped_bytes OR refault_ns >"
-                            " filling_ns OR faults * page_bytes > 2 * peak_bytes) LIMIT 1");
+        recording,
+        ALL_ROWS "AND (grown_bytes > peak_bytes / 50 OR swapped_bytes OR refault_ns >"
+                 " filling_ns OR max(faults * page_bytes, fallen_bytes) > 2 * peak_bytes) LIMIT 1");
     return hd_rows_next(&rows) || rows.failed ? read_all(recording, error)
                                               : g_array_new(FALSE, FALSE, sizeof(hd_memory_use));
 }

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     int32_t rank;
+    uint32_t step;
     const char *host;          /* not owned */
     uint64_t start_ns, end_ns; /* from the start of the job */
     uint64_t peak_bytes, swapped_bytes, fallen_bytes;

@@ -18,29 +18,28 @@
 
 char *volatile kept;
 
-__attribute__((always_inline)) static inline char *touched(char *block, size_t size)
-{
-    EXPECT(block && block != MAP_FAILED);
-    for (size_t i = 0; i < size; i += PAGE)
-        ((volatile char *)block)[i] = 1;
-    return block;
-}
+/* A macro, so that the faults are those of its user. */
+#define TOUCH(block, size)                    \
+    for (size_t i = 0; i < (size); i += PAGE) \
+    ((volatile char *)(block))[i] = 1
 
 KEPT static void set_up(size_t size)
 {
-    kept = touched(malloc(size), size);
+    kept = malloc(size);
+    TOUCH(kept, size);
 }
 
 KEPT static void remember(size_t size, bool frees)
 {
-    kept = touched(malloc(size), size);
+    kept = malloc(size);
+    TOUCH(kept, size);
     if (frees)
         free(kept);
 }
 
 KEPT static void flux(char *scratch, size_t size)
 {
-    touched(scratch, size);
+    TOUCH(scratch, size);
 }
 
 KEPT static void with_scratch(size_t size)
@@ -170,17 +169,18 @@ DEFINE_SCENARIO(remap)
     }
 }
 
-static void *fill_on_thread(__attribute__((unused)) void *unused)
+static void *churn_large_blocks(void *steps)
 {
-    warm_up();
-    remember(64 * MB, false);
+    for (size_t step = 0; step < number(steps); step++)
+        with_scratch(72 * MB);
     return NULL;
 }
 
-DEFINE_SCENARIO(threads)
+/* STEPS */
+DEFINE_SCENARIO(churn_on_thread)
 {
     pthread_t thread;
-    EXPECT(pthread_create(&thread, NULL, fill_on_thread, NULL) == 0);
+    EXPECT(pthread_create(&thread, NULL, churn_large_blocks, arguments[0]) == 0);
     pthread_join(thread, NULL);
 }
 
@@ -207,4 +207,4 @@ DEFINE_SCENARIO(gives_up)
 
 SCENARIOS(SCENARIO(spike), SCENARIO(fill), SCENARIO(results), SCENARIO(leak),
           SCENARIO(leak_below_scratch), SCENARIO(leak_by_reading), SCENARIO(churn), SCENARIO(remap),
-          SCENARIO(threads), SCENARIO(null), SCENARIO(gives_up))
+          SCENARIO(churn_on_thread), SCENARIO(null), SCENARIO(gives_up))

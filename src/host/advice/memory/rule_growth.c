@@ -10,6 +10,9 @@
 #include <string.h>
 
 #define MOST_OTHER_PLACES 3
+/* Of the runtime. Brief bursts of faults meet too few ticks for a smaller saving to be known well.
+ */
+#define LEAST_PROMISED_SHARE 0.2
 
 static bool grows(const hd_memory_use *use)
 {
@@ -103,7 +106,7 @@ static void describe(const hd_facts *facts, const hd_memory_use *worst, double s
                    hd_rank_set_size(finding->ranks) > 1 ? "up to " : "",
                    hd_bytes((uint64_t)bytes_a_second(worst)).text, hd_bytes(worst->peak_bytes).text,
                    outlook);
-    if (saving_ns > 0)
+    if (saving_ns >= LEAST_PROMISED_SHARE * (double)facts->load.runtime_ns)
         hd_promise(facts, finding, "Reuse", saving_ns);
     finding->cure = g_strdup_printf("Free or reuse the blocks that %s fills. `--check mem` shows "
                                     "where they are allocated.",
@@ -112,9 +115,10 @@ static void describe(const hd_facts *facts, const hd_memory_use *worst, double s
 
 static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
 {
+    if (!facts->memory)
+        return true;
     g_autoptr(GPtrArray) uses = hd_uses_where(facts, grows);
-    if (facts->memory)
-        hd_advice_rule_out(advice, HD_FINDING_MEMORY);
+    hd_advice_rule_out(advice, HD_FINDING_MEMORY);
     if (!uses->len)
         return true;
     g_ptr_array_sort(uses, fastest_first);

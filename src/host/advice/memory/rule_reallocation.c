@@ -10,21 +10,25 @@
 
 #include <string.h>
 
-/* A process repeats itself if it faults in this many times its peak. Huge pages take few faults, so
- * the same holds if faults take that many times as long as those that raised the peak. */
+/* A process repeats itself if it faults in, or gives back, this many times its peak. Huge pages
+ * take few faults, so the same holds if faults take that many times as long as those that raised
+ * the peak. */
 #define LEAST_REPEATS 2.5
 /* Freeing a page takes a fair part of the time that faulting it in does. */
 #define LEAST_RELEASE_SHARE 0.02
+#define MOST_RELEASE_FRAMES 10
+/* No block in the heap of a thread other than the first can be larger. */
+#define THREAD_HEAP_BYTES (64 << 20)
 /* Where faults are not timed, no kernel handles one faster than this. */
 #define LEAST_FAULT_NS 250
-#define MOST_RELEASE_FRAMES 10
 #define LEAST_UNTIMED_NS (50.0 * HD_MILLISECOND)
 
 static bool repeats(const hd_memory_use *use)
 {
+    double cycled_bytes =
+        MAX((double)use->faults * (double)use->page_bytes, (double)use->fallen_bytes);
     return !hd_use_swaps(use) &&
-           ((double)use->faults * (double)use->page_bytes >
-                LEAST_REPEATS * (double)use->peak_bytes ||
+           (cycled_bytes > LEAST_REPEATS * (double)use->peak_bytes ||
             (double)use->refault_ns > LEAST_REPEATS * (double)use->filling_ns);
 }
 
@@ -60,9 +64,19 @@ static bool is_called_by_malloc(const hd_paths *paths, hd_id release)
     return caller && hd_classify_module(hd_path_function(paths, caller)->module) == HD_CLASS_LIBC;
 }
 
+static bool is_on_later_thread(const hd_paths *paths, hd_id physical)
+{
+    while (physical && hd_paths_path(paths, physical)->parent)
+        physical = hd_paths_path(paths, physical)->parent;
+    return physical &&
+           hd_classify_module(hd_path_function(paths, physical)->module) == HD_CLASS_LIBC;
+}
+
 typedef struct {
     double refault_ns, kernel_ns, faults, peak_bytes, fallen_bytes;
     double release_ns, malloc_ns; /* the second is a part of the first */
+    double thread_unmap_ns;       /* likewise: malloc unmaps on a thread other than the first */
+    uint64_t most_bytes;          /* the highest peak */
     hd_id release_path;
 } evidence;
 
@@ -75,6 +89,7 @@ static evidence sum_of(const GPtrArray *uses)
         sum.kernel_ns += (double)use->kernel_ns;
         sum.faults += (double)use->faults;
         sum.peak_bytes += (double)use->peak_bytes;
+        sum.most_bytes = MAX(sum.most_bytes, use->peak_bytes);
         sum.fallen_bytes += (double)use->fallen_bytes;
     }
     return sum;
@@ -95,6 +110,9 @@ static hd_id *add_releases(const hd_facts *facts, const hd_costs *costs, hd_metr
             continue;
         sum->release_ns += (double)cost->cpu_ns;
         sum->malloc_ns += is_called_by_malloc(facts->paths, release) ? (double)cost->cpu_ns : 0;
+        if (strstr(hd_path_function(facts->paths, release)->name, "munmap") &&
+            is_on_later_thread(facts->paths, cost->physical))
+            sum->thread_unmap_ns += (double)cost->cpu_ns;
         if (cost->cpu_ns > most_ns) {
             most_ns = cost->cpu_ns;
             sum->release_path = hd_paths_path(facts->paths, release)->parent;
@@ -111,12 +129,15 @@ static void add_cure(const evidence *sum, const char *function, hd_finding *find
                                         where ? where : "");
         return;
     }
-    finding->cure = g_strdup_printf(
-        "Allocate the blocks%s only once, or have malloc keep what is freed.", where ? where : "");
+    finding->cure = g_strdup_printf("Allocate the blocks%s only once, or have malloc keep them.",
+                                    where ? where : "");
     /* No block gets a mapping of its own, the heap never shrinks, and nor do threads' heaps. */
     hd_finding_add_setting(finding, "MALLOC_MMAP_MAX_", "0");
     hd_finding_add_setting(finding, "MALLOC_TRIM_THRESHOLD_", "68719476736");
     hd_finding_add_setting(finding, "MALLOC_TOP_PAD_", "67108864");
+    /* Only the first thread's heap can hold the largest blocks, so all threads must share it. */
+    if (2 * sum->thread_unmap_ns > sum->release_ns && sum->most_bytes > THREAD_HEAP_BYTES)
+        hd_finding_add_setting(finding, "MALLOC_ARENA_MAX", "1");
 }
 
 static hd_finding *describe(const hd_facts *facts, const GPtrArray *uses, const hd_costs *costs,

@@ -12,8 +12,10 @@ static bool print_memory(const hd_report *report, const hd_text *text, GError **
         return true;
     g_autofree char *rank =
         report->job->ranks > 1 ? g_strdup_printf(" on rank %d", largest.rank) : g_strdup("");
-    hd_text_line(text, HD_STYLE_PLAIN, "Memory: peak %s%s%s%s.", hd_bytes(largest.peak_bytes).text,
-                 rank, largest.limit.bytes ? ", of " : "",
+    g_autofree char *step =
+        report->job->steps->len ? g_strdup_printf(" in step %u", largest.step) : g_strdup("");
+    hd_text_line(text, HD_STYLE_PLAIN, "Memory: peak %s%s%s%s%s.",
+                 hd_bytes(largest.peak_bytes).text, rank, step, largest.limit.bytes ? ", of " : "",
                  largest.limit.bytes ? hd_limit_words(largest.limit).text : "");
     return true;
 }

@@ -12,6 +12,8 @@ static char *saving_headline(const hd_job *job, const GPtrArray *findings)
 {
     double saving = ((const hd_finding *)findings->pdata[0])->saving_seconds;
     double wall = (double)job->wall_ns / HD_SECOND;
+    if (saving <= 0 && ((const hd_finding *)findings->pdata[0])->kind == HD_FINDING_MEMORY)
+        return g_strdup("A longer run of this job could run out of memory.");
     if (saving <= 0)
         return g_strdup("This job loses time, but heddle cannot tell how much a cure would save.");
     /* A cure changes what the others can still save, so no sum would be honest. */

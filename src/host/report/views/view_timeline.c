@@ -18,6 +18,8 @@
 #define LEAST_DRAWN_SHARE 0.02
 /* Functions are drawn from every process's own data, which takes too long for more ranks. */
 #define MOST_RANKS_FOR_FUNCTIONS 256
+/* Of more ranks, only the one with the highest peak has its memory drawn. */
+#define MOST_RANKS_FOR_MEMORY 4096
 
 static const char *const letters[HD_STATE_COUNT] = {"#", "s", ".", "m", "_"};
 static const char *const blocks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇"};
@@ -127,18 +129,37 @@ static bool print_functions(const hd_report *report, const hd_text *text, guint 
     return true;
 }
 
+static bool shows_all_memory(const hd_report *report)
+{
+    const hd_rank_set *ranks = report->filter.ranks;
+    return (ranks ? (int64_t)hd_rank_set_size(ranks) : report->job->ranks) <= MOST_RANKS_FOR_MEMORY;
+}
+
+static hd_memory_sizes *memory_of(const hd_report *report, guint columns, GError **error)
+{
+    hd_filter filter = report->filter;
+    g_autoptr(hd_rank_set) only = NULL;
+    if (!shows_all_memory(report)) {
+        hd_memory_use largest;
+        if (!hd_memory_read_largest(report->recording, filter.ranks, &largest, error))
+            return NULL;
+        filter.ranks = only = hd_rank_set_of(largest.rank, largest.rank);
+    }
+    return hd_memory_sizes_read(report->recording, &filter, columns, false, error);
+}
+
 static bool print_memory(const hd_report *report, const hd_text *text, guint columns,
                          int name_width, GError **error)
 {
-    g_autoptr(hd_memory_sizes) sizes =
-        hd_memory_sizes_read(report->recording, &report->filter, columns, false, error);
+    g_autoptr(hd_memory_sizes) sizes = memory_of(report, columns, error);
     uint64_t peak_bytes = 0;
     for (guint i = 0; sizes && i < columns; i++)
         peak_bytes = MAX(peak_bytes, sizes->most_bytes[i]);
     if (!peak_bytes)
         return sizes != NULL;
     g_autofree char *strip = hd_memory_strip(text, sizes->most_bytes, columns, peak_bytes);
-    hd_text_line(text, HD_STYLE_STRONG, "Memory: the most that any rank had resident%s",
+    hd_text_line(text, HD_STYLE_STRONG, "Memory: %s had resident%s",
+                 shows_all_memory(report) ? "the most that any rank" : "what the largest rank",
                  text->unicode ? "" : ", in tenths of the peak");
     hd_text_span(text, HD_STYLE_PLAIN, "  %-*s", name_width, hd_bytes(peak_bytes).text);
     hd_text_span(text, HD_STYLE_ACCENT, "%s", strip);
@@ -184,8 +205,7 @@ static bool add_timeline(const hd_report *report, json_t *root, GError **error)
     if (!timeline)
         return false;
     json_object_set_new(root, "timeline", hd_json_timeline(timeline));
-    g_autoptr(hd_memory_sizes) sizes =
-        hd_memory_sizes_read(report->recording, &report->filter, JSON_COLUMNS, false, error);
+    g_autoptr(hd_memory_sizes) sizes = memory_of(report, JSON_COLUMNS, error);
     if (!sizes)
         return false;
     if (hd_memory_is_recorded(report->recording))

@@ -2,6 +2,7 @@
 #include "inject/sample/memory/page_faults.h"
 
 #include "core/base/hash.h"
+#include "inject/runtime/checkpointer.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/metrics.h"
 #include "inject/sample/sampler.h"
@@ -35,7 +36,9 @@ void hd_page_faults_start(hd_memory_record *record)
 {
     process.record = record;
     process.inherited_bytes = hd_sampler_is_on() ? hd_os_read_faults().peak_bytes : 0;
-    process.claimed_faults = process.claimed_bytes = process.touched_bytes = 0;
+    process.claimed_faults = 0;
+    process.claimed_bytes = 0;
+    process.touched_bytes = 0;
     process.toucher = HD_NODE_ROOT;
     process.are_many = false;
 }
@@ -61,12 +64,17 @@ static uint64_t raise_to(_Atomic uint64_t *value, uint64_t level)
     return level - HD_MIN(old, level);
 }
 
+void hd_page_faults_note_peak(uint64_t peak_bytes)
+{
+    raise_to(&process.record->peak_bytes, peak_bytes);
+}
+
 /* This also keeps the recorded peak current up to the moment of a kill. */
 static hd_fault_reading read_faults(void)
 {
     hd_fault_reading now = hd_os_read_faults();
     if (now.peak_bytes > process.inherited_bytes)
-        raise_to(&process.record->peak_bytes, now.peak_bytes);
+        hd_page_faults_note_peak(now.peak_bytes);
     now.peak_bytes = process.record->peak_bytes;
     if (now.faults >= MANY_FAULTS)
         process.are_many = true;
@@ -109,7 +117,7 @@ static void charge(hd_thread *self, hd_place place, uint64_t faults, uint64_t pe
     if (grown_bytes)
         hd_metric_charge(&hd_metric_resident, self, place, grown_bytes);
     uint64_t bytes = HD_MAX(grown_bytes, gives_back ? 1 : faults * page_bytes);
-    uint64_t all_bytes = process.touched_bytes += bytes;
+    uint64_t all_bytes = atomic_fetch_add(&process.touched_bytes, bytes) + bytes;
     if (bytes && hd_hash_pair(process.claimed_faults, all_bytes) % HD_MAX(all_bytes, 1) < bytes)
         process.toucher = place.path;
 }
@@ -152,7 +160,8 @@ void hd_page_faults_sample(hd_thread *self, hd_fault_sighting sighting, const vo
                            uint64_t kernel_ns)
 {
     thread_faults *own = process.record ? hd_thread_storage(self, &key) : NULL;
-    if (!own)
+    /* An ending charges all that is owed, so a later sample would count its faults twice. */
+    if (!own || hd_checkpointer_is_ending())
         return;
     hd_fault_reading now = read_faults();
     uint64_t owed = now.faults - HD_MIN(own->claimed, now.faults);

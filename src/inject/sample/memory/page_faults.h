@@ -33,6 +33,9 @@ bool hd_page_faults_are_many(void);
 void hd_page_faults_start(hd_memory_record *record);
 void hd_page_faults_begin_thread(hd_thread *self);
 
+/* Raises the record's peak, as signal handlers do too. */
+void hd_page_faults_note_peak(uint64_t peak_bytes);
+
 /* Gives `period` the memory that was newly touched since the last call, and a path that did so. */
 void hd_page_faults_look(const hd_memory_reading *reading, hd_memory_period *period);
 

@@ -43,10 +43,11 @@ static bool take_reading(hd_memory_reading *now)
     hd_memory_record *record = own.record;
     if (!record || !hd_os_read_memory(now))
         return false;
-    record->peak_bytes = HD_MAX(record->peak_bytes, now->peak_bytes);
+    hd_page_faults_note_peak(now->peak_bytes);
     record->fallen_bytes +=
         record->resident_bytes - HD_MIN(record->resident_bytes, now->resident_bytes);
-    record->resident_bytes = hd_process_header()->resident_bytes = now->resident_bytes;
+    record->resident_bytes = now->resident_bytes;
+    hd_process_header()->resident_bytes = now->resident_bytes;
     record->swapped_bytes = HD_MAX(record->swapped_bytes, now->swapped_bytes);
     record->faults = now->faults;
     record->major_faults = now->major_faults;
