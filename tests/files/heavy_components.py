@@ -67,9 +67,9 @@ def test_a_slow_file_system_over_fuse():
     Path("slow").mkdir()
     # The server and its mount end with the namespaces.
     execute("unshare", "-mpf", "--mount-proc", "sh", "-c", '"$0" slow && "$@"', server, HEDDLE, "run", "-q", "-o", "job.heddle",
-            "dd", "if=/dev/zero", "of=slow/data", "bs=100", "count=500", "conv=notrunc")
+            "dd", "if=/dev/zero", "of=slow/data", "bs=100", "count=5000", "conv=notrunc")
     row, whole = files_of()["slow/data"], report("job.heddle")
-    assert (row["file_system"], row["writes"]) == ("fuse", 500) and row["seconds"] >= 1
+    assert (row["file_system"], row["writes"]) == ("fuse", 5000) and row["seconds"] >= 0.5
     assert whole["time"]["io"] > 0.8 * row["seconds"]
     assert seconds_under(folded("job.heddle", "--metric", "io"), "write") == pytest.approx(whole["time"]["io"], rel=0.05)
     [finding] = whole["findings"]

@@ -181,6 +181,60 @@ static void add_sampled_time(GArray *rows, uint32_t thread, hd_costs *sampled)
     }
 }
 
+typedef enum {
+    OTHER_COST,
+    UNPLACED_SLEEP,
+    SLEEP_ON_FILE,
+    WORK_ON_FILE,
+    COST_SORTS
+} cost_sort;
+
+static cost_sort sort_of(hd_path_roles *roles, const hd_cost *cost)
+{
+    bool is_asleep = cost->state == HD_STATE_BLOCKED;
+    if (hd_path_is(roles, cost->path, HD_ROLE_IO) && cost->state != HD_STATE_MPI)
+        return is_asleep ? SLEEP_ON_FILE : WORK_ON_FILE;
+    return is_asleep && hd_path_is(roles, cost->path, HD_ROLE_UNSAMPLED) ? UNPLACED_SLEEP
+                                                                         : OTHER_COST;
+}
+
+/* Many sleeps on a quick disk end before the monitor can walk their stacks, and so have no place.
+ * The wrappers have timed them, so what the calls' samples lack is taken from there. */
+static void place_brief_sleeps(hd_path_roles *roles, hd_costs *costs, uint32_t thread,
+                               const GArray *rows)
+{
+    double ns[COST_SORTS] = {0}, timed_ns = 0;
+    for (guint i = 0; i < costs->len; i++)
+        ns[sort_of(roles, hd_cost_at(costs, i))] += (double)hd_cost_at(costs, i)->time_ns;
+    for (guint i = 0; ns[UNPLACED_SLEEP] > 0 && ns[SLEEP_ON_FILE] > 0 && i < rows->len; i++) {
+        const hd_io_row *row = &g_array_index(rows, hd_io_row, i);
+        if (row->thread == thread && row->operation < HD_IO_PRINT &&
+            !(row->file.flags & HD_IO_OF_MPI) && hd_io_is_file_call(row->file.kind, row->operation))
+            timed_ns += (double)row->counts.time_ns;
+    }
+    double moved_ns = MIN(timed_ns - ns[SLEEP_ON_FILE] - ns[WORK_ON_FILE], ns[UNPLACED_SLEEP]);
+    uint64_t left_ns = 0;
+    for (guint i = 0; moved_ns > 0 && i < costs->len; i++) {
+        hd_cost *cost = hd_cost_at(costs, i);
+        if (sort_of(roles, cost) != UNPLACED_SLEEP)
+            continue;
+        uint64_t own_ns = (uint64_t)(moved_ns * (double)cost->time_ns / ns[UNPLACED_SLEEP]);
+        own_ns = MIN(own_ns, cost->time_ns - MIN(cost->cpu_ns + 1, cost->time_ns));
+        cost->time_ns -= own_ns;
+        left_ns += own_ns;
+    }
+    for (guint i = 0; left_ns > 0 && i < costs->len; i++) {
+        hd_cost *cost = hd_cost_at(costs, i);
+        if (sort_of(roles, cost) != SLEEP_ON_FILE || !cost->time_ns)
+            continue;
+        double share = (double)cost->time_ns / ns[SLEEP_ON_FILE];
+        uint64_t own_ns = MIN((uint64_t)(share * (double)left_ns), left_ns);
+        ns[SLEEP_ON_FILE] -= (double)cost->time_ns;
+        cost->time_ns += own_ns;
+        left_ns -= own_ns;
+    }
+}
+
 /* Returns the thread's work apart from I/O. */
 static uint64_t add_thread(io_part *part, const hd_merge *merge, hd_costs *costs, uint32_t thread,
                            GArray *rows, hd_costs *collectives)
@@ -234,6 +288,7 @@ static void add(void *state, hd_merge *merge, hd_merged_process *merged)
     g_autoptr(hd_costs) collectives = hd_costs_new(HD_BASIC_METRICS);
     for (guint t = 0; t < merged->threads->len; t++) {
         hd_costs *costs = g_array_index(merged->threads, hd_thread_profile, t).costs;
+        place_brief_sleeps(part->accountant.roles, costs, t, rows);
         uint64_t other_ns = add_thread(part, merge, costs, t, rows, collectives);
         busiest_other_ns = MAX(busiest_other_ns, other_ns);
     }

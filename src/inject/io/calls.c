@@ -118,7 +118,9 @@ void hd_io_enter(hd_io_call *call, const char *name, hd_io_operation operation, 
     call->place.site = site;
     call->place.name = name;
     call->place.operation = (uint16_t)operation;
-    call->place.file = file_of(call, descriptor);
+    /* fopen seeks to the end of a file before its wrapper can name that. */
+    call->place.file =
+        operation == HD_IO_SEEK ? hd_descriptor_file(descriptor) : file_of(call, descriptor);
     if (hd_sampler_misses_kernel())
         hd_sampler_enter_kernel();
     call->outer.frame = own->place.frame;

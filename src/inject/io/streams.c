@@ -58,6 +58,8 @@ static off64_t on_seek(FILE *stream, off64_t offset, int whence)
 
 static int on_close(FILE *stream)
 {
+    if (!hd_descriptor_file(stream->_fileno))
+        return glibcs.close(stream);
     hd_io_call call;
     ENTER(&call, close, HD_IO_METADATA, stream);
     hd_descriptors_forget((unsigned)stream->_fileno, (unsigned)stream->_fileno);

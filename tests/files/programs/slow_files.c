@@ -1,4 +1,4 @@
-/* A file system over FUSE whose one file, "data", takes 2 ms for each write and keeps nothing. */
+/* A file system over FUSE whose one file, "data", takes 0.1 ms for each write and keeps nothing. */
 #define FUSE_USE_VERSION 31
 #include <errno.h>
 #include <fuse.h>
@@ -18,7 +18,7 @@ static int describe(const char *path, struct stat *status, UNUSED struct fuse_fi
 static int write_slowly(UNUSED const char *path, UNUSED const char *data, size_t size,
                         UNUSED off_t at, UNUSED struct fuse_file_info *file)
 {
-    usleep(2000);
+    usleep(100);
     return (int)size;
 }
 
