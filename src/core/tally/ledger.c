@@ -6,6 +6,7 @@
 #define GAP_WORTH_ASKING_NS 10000
 #define PUNCTUAL_WITHIN_NS 15000
 #define KERNEL_CREDIT_TICKS 16
+#define MOST_KERNEL_OWED_NS (16 * HD_MILLISECOND)
 /* Each sighting also pays this fraction of what earlier ones left over. */
 #define ARREARS_DIVISOR 16
 #define MOST_INTERVALS_OWED 16
@@ -167,6 +168,14 @@ hd_weight hd_ledger_claim_kernel(hd_ledger *ledger, uint64_t period_ns,
 void hd_ledger_note_no_kernel(hd_ledger *ledger)
 {
     ledger->kernel_credit -= ledger->kernel_credit > 0;
+}
+
+hd_weight hd_ledger_claim_overdue_kernel(hd_ledger *ledger)
+{
+    uint64_t ns = ledger->kernel_owed_ns > MOST_KERNEL_OWED_NS
+                      ? take(&ledger->kernel_owed_ns, UINT64_MAX)
+                      : 0;
+    return (hd_weight){ns, ns, ns};
 }
 
 hd_weight hd_ledger_claim_cpu(hd_ledger *ledger, uint64_t cpu_ns)

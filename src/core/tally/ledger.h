@@ -72,6 +72,10 @@ hd_weight hd_ledger_claim_kernel(hd_ledger *ledger, uint64_t period_ns,
                                  hd_switches (*switches)(void));
 void hd_ledger_note_no_kernel(hd_ledger *ledger);
 
+/* On a shared processor the coarse clock can miss a thread for long. Returns the time in the kernel
+ * that has piled up beyond what chance leaves owed, and that would go to much later code. */
+hd_weight hd_ledger_claim_overdue_kernel(hd_ledger *ledger);
+
 /* Without the coarse clock: the periods that have ended with no tick, and so in the kernel. If the
  * caller is a tick, `ticked` is true, and the last period is left for that tick. */
 hd_weight hd_ledger_claim_dropped(hd_ledger *ledger, uint64_t period_ns, bool ticked);

@@ -66,7 +66,8 @@ struct hd_thread {
     heddle_spinlock lock;
     hd_tracer *sample_tracer;
     hd_ledger ledger;
-    hd_place last_running, last_blocked; /* with path HD_NODE_ROOT until there is one */
+    /* Each has the path HD_NODE_ROOT until there is one. */
+    hd_place last_running, last_in_kernel, last_blocked;
     uint64_t blocked_at_cpu_ns, blocked_at_ns;
     uint64_t fault_count;
     hd_ticked_time ticked; /* at the last reading, which was made at ticked_at_cpu_ns */

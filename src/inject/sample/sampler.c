@@ -97,7 +97,7 @@ void hd_sampler_begin(hd_thread *self)
     self->in_timed_call = self->passed_over_tick = false;
     self->ticked = (hd_ticked_time){0};
     self->ticked_at_cpu_ns = 0;
-    self->last_running = self->last_blocked = (hd_place){HD_NODE_ROOT};
+    self->last_running = self->last_in_kernel = self->last_blocked = (hd_place){HD_NODE_ROOT};
     self->blocked_at_cpu_ns = 0;
 }
 
@@ -108,6 +108,14 @@ void hd_sampler_charge_running(hd_thread *thread, hd_tracer *tracer, const hd_re
     thread->last_running =
         hd_tracer_locate(tracer, thread, registers, HD_SAMPLE_RUNNING, &complete);
     charge_sample(thread, thread->last_running, weight, complete);
+    /* An MPI call is timed, and claims what it lacks by itself. */
+    if (weight.kernel_ns > 0)
+        thread->last_in_kernel = thread->last_running.state == HD_STATE_MPI
+                                     ? (hd_place){HD_NODE_ROOT}
+                                     : thread->last_running;
+    else if (thread->last_in_kernel.path && !thread->in_timed_call)
+        charge_weight(thread, thread->last_in_kernel,
+                      hd_ledger_claim_overdue_kernel(&thread->ledger), 0);
 }
 
 void hd_sampler_charge_leaving(hd_thread *self, hd_tracer *tracer, uintptr_t callee,
