@@ -28,7 +28,7 @@ def cases() -> list[Case]:
         alone("fopen for each record", "metadata", "append_records"),
         alone("polling with stat", "metadata", "poll_for_stop"),
         ranks("rank 0 prints for all", "one-writer", "print_for_all"),
-        ranks("rank 0 saves for all", "one-writer", "save_for_all"),
+        ranks("rank 0 parses for all", "one-writer", "parse_for_all"),
         alone("fprintf of numbers", "formatting", "print_values"),
         pair("formatted Fortran", "formatting", "write_table", [built("gfortran", PROGRAMS / "table.f90")]),
         alone("saving too much", "volume", "save_everything"),

@@ -134,16 +134,25 @@ static NOINLINE void print_for_all(FILE *stream, MPI_File file)
         fprintf(stream, "%.15e\n", all[i]);
 }
 
-/* Each rank's own share is too small a part of the twin's time to be a flaw. */
-static NOINLINE void save_for_all(int file)
+/* It reads what the first step has written. */
+static NOINLINE void parse_for_all(FILE *stream, MPI_File file)
 {
-    int own = cured ? 120 : (rank == 0 ? 120 * ranks : 0);
-    for (int i = 0; i < own; i++) {
-        put(file, values, sizeof values);
-        lseek(file, 0, SEEK_SET);
+    static bool is_written;
+    static double input[VALUES];
+    int count = VALUES / ranks;
+    if (!is_written)
+        print_for_all(stream, file);
+    is_written = true;
+    if (cured) {
+        MPI_File_read_at_all(file, (MPI_Offset)8 * count * rank, input, count, MPI_DOUBLE,
+                             MPI_STATUS_IGNORE);
+        return;
     }
-    for (int i = 0; i < 2; i++)
-        compute();
+    char line[64];
+    fseek(stream, 0, SEEK_SET);
+    for (int i = 0; rank == 0 && i < VALUES && fgets(line, sizeof line, stream); i++)
+        input[i] = strtod(line, NULL);
+    MPI_Bcast(input, VALUES, MPI_DOUBLE, 0, MPI_COMM_WORLD);
 }
 #endif
 
@@ -157,7 +166,7 @@ int main(int count, char **words)
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     MPI_File shared;
     MPI_File_open(MPI_COMM_WORLD, "shared.bin",
-                  MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL,
+                  MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL,
                   &shared);
 #endif
     char name[32];
@@ -181,7 +190,7 @@ int main(int count, char **words)
         WAY(write_interleaved, shared);
         WAY(write_together, shared);
         WAY(print_for_all, stream, shared);
-        WAY(save_for_all, file);
+        WAY(parse_for_all, stream, shared);
         MPI_Barrier(MPI_COMM_WORLD);
 #endif
     }

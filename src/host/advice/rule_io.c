@@ -194,6 +194,7 @@ static hd_finding *finding_for(const hd_facts *facts, const hd_io_profile *profi
                      .time = hd_time_words(loss->wall_ns),
                      .bytes = sums->bytes_read + sums->bytes_written,
                      .transfers = sums->calls[HD_IO_READ] + sums->calls[HD_IO_WRITE]};
+    g_assert(ways[loss->cause].say);
     ways[loss->cause].say(&words, finding);
     finding->cause = loss->cause;
     if (loss->saving_ns > 0)

@@ -51,26 +51,26 @@ static work_kind kind_of_function(const hd_function *function)
 {
     /* Class 0 is any, for templates and for libraries that programs hold a copy of. */
     static const struct {
-        unsigned classes;
         const char *part;
+        unsigned classes;
         work_kind kind;
     } known[] = {
-        {HD_CLASS_LIBC, "printf", PRINTS},
-        {HD_CLASS_LIBC, "scanf", SCANS},
-        {HD_CLASS_LIBC, "strtod", SCANS},
-        {HD_CLASS_LIBC, "strtof", SCANS},
-        {HD_CLASS_LIBC, "strtol", SCANS},
-        {HD_CLASS_LIBCXX, "::_M_insert<", PRINTS},
-        {HD_CLASS_LIBCXX, "num_put<", PRINTS},
-        {HD_CLASS_LIBCXX, "to_chars", PRINTS},
-        {HD_CLASS_LIBCXX, "::_M_extract<", SCANS},
-        {HD_CLASS_LIBCXX, "num_get<", SCANS},
-        {HD_CLASS_LIBCXX, "from_chars", SCANS},
-        {HD_CLASS_INTERPRETER, "PyOS_double_to_string", PRINTS},
-        {HD_CLASS_INTERPRETER, "PyUnicode_Format", PRINTS},
-        {HD_CLASS_INTERPRETER, "PyObject_Format", PRINTS},
-        {HD_CLASS_INTERPRETER, "PyFloat_FromString", SCANS},
-        {0, "::vformat", PRINTS},
+        {"printf", HD_CLASS_LIBC, PRINTS},
+        {"scanf", HD_CLASS_LIBC, SCANS},
+        {"strtod", HD_CLASS_LIBC, SCANS},
+        {"strtof", HD_CLASS_LIBC, SCANS},
+        {"strtol", HD_CLASS_LIBC, SCANS},
+        {"::_M_insert<", HD_CLASS_LIBCXX, PRINTS},
+        {"num_put<", HD_CLASS_LIBCXX, PRINTS},
+        {"to_chars", HD_CLASS_LIBCXX, PRINTS},
+        {"::_M_extract<", HD_CLASS_LIBCXX, SCANS},
+        {"num_get<", HD_CLASS_LIBCXX, SCANS},
+        {"from_chars", HD_CLASS_LIBCXX, SCANS},
+        {"PyOS_double_to_string", HD_CLASS_INTERPRETER, PRINTS},
+        {"PyUnicode_Format", HD_CLASS_INTERPRETER, PRINTS},
+        {"PyObject_Format", HD_CLASS_INTERPRETER, PRINTS},
+        {"PyFloat_FromString", HD_CLASS_INTERPRETER, SCANS},
+        {"::vformat", 0, PRINTS},
     };
     if (function->kind > HD_FRAME_UNNAMED || !function->name || !function->module)
         return PLAIN;

@@ -14,7 +14,7 @@ int main(void)
            nc_put_var_double(file, variable, values) || nc_close(file);
 }
 #else
-#include <hdf5.h>
+#include <hdf5/openmpi/hdf5.h>
 #include <mpi.h>
 
 int main(int count, char **words)

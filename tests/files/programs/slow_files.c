@@ -1,7 +1,7 @@
 /* A file system over FUSE whose one file, "data", takes 0.1 ms for each write and keeps nothing. */
 #define FUSE_USE_VERSION 31
 #include <errno.h>
-#include <fuse.h>
+#include <fuse3/fuse.h>
 #include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
