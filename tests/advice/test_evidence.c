@@ -1,4 +1,5 @@
 /* What the rules ask of a place before they name it, and what they promise there. */
+#include "core/format/mpi_table.h"
 #include "host/advice/advice.h"
 #include "support/unit.h"
 
@@ -156,6 +157,98 @@ UNIT_TEST(sleep_is_told_unless_it_is_a_bystanders)
     assert_silent(&busy);
 }
 
+/* The function also works, at a line that keeps nobody waiting. */
+static job job_resting_in(const char *function, hd_loss_kind kind)
+{
+    job made = job_with(7, 7);
+    hd_id step = in_main(&made, "step"), rest = call(&made, step, function, LIBC);
+    spend(&made, step, HD_STATE_WORK, 8);
+    spend(&made, rest, HD_STATE_BLOCKED, 6);
+    lose(&made, kind, 0, rest, 6);
+    return made;
+}
+
+UNIT_TEST(a_wait_for_input_is_no_work_to_share)
+{
+    g_auto(job) serial = job_resting_in("read", HD_LOSS_SERIAL);
+    g_auto(job) team = job_resting_in("waitpid", HD_LOSS_LATE_THREAD);
+    assert_silent(&serial);
+    assert_silent(&team);
+    g_auto(job) ranks = job_resting_in("read", HD_LOSS_LATE_RANK);
+    assert_advice(&ranks, HD_FINDING_IMBALANCE, "step", 0);
+}
+
+UNIT_TEST(serial_code_is_promised_only_the_part_that_works)
+{
+    g_auto(job) made = job_with(7, 5);
+    hd_id step = in_main(&made, "step"), input = call(&made, step, "read", LIBC);
+    spend(&made, step, HD_STATE_WORK, 4);
+    spend(&made, input, HD_STATE_BLOCKED, 2);
+    lose(&made, HD_LOSS_SERIAL, 0, step, 4);
+    lose(&made, HD_LOSS_SERIAL, 0, input, 2);
+    assert_advice(&made, HD_FINDING_SERIAL, "step", 2);
+}
+
+UNIT_TEST(a_sleep_is_seen_in_a_function_that_mostly_works)
+{
+    g_auto(job) made = job_resting_in("usleep", HD_LOSS_LATE_THREAD);
+    g_autoptr(GPtrArray) advice = hd_advice_for(&made, NULL);
+    assert_int_equal(advice->len, 1);
+    assert_int_equal(((hd_finding *)advice->pdata[0])->cause, HD_CAUSE_SLEEP);
+}
+
+UNIT_TEST(work_is_not_promised_to_more_threads_than_have_processors)
+{
+    g_auto(job) made = job_with(3, 3);
+    made.load.workers = 8;
+    lose(&made, HD_LOSS_SERIAL, 0, in_main(&made, "sort"), 7 * 4);
+    spend(&made, in_main(&made, "sort"), HD_STATE_WORK, 4);
+    assert_advice(&made, HD_FINDING_SERIAL, "sort", 3.5);
+
+    g_autoptr(hd_misplacements) placement = hd_misplacements_new();
+    hd_misplacement *crowding = &placement->kinds[HD_MISPLACED_OVERSUBSCRIBED];
+    placement->hosts = crowding->hosts = 1;
+    crowding->worst = (hd_evidence){.threads = 8, .processes = 1, .most_threads = 8};
+    hd_mask_add(&crowding->worst.processors, 0);
+    hd_mask_add(&crowding->worst.processors, 1);
+    made.placement = placement;
+    g_autoptr(GPtrArray) advice = hd_advice_for(&made, NULL);
+    assert_int_equal(advice->len, 2);
+    assert_float_equal(((hd_finding *)advice->pdata[0])->saving_seconds, 2, 1e-3);
+    assert_non_null(strstr(((hd_finding *)advice->pdata[1])->message, "may gain little"));
+}
+
+/* Both ranks spend six seconds in those calls. */
+static void assert_messages(const char *function, uint64_t calls, uint64_t bytes_each,
+                            hd_cause cause, const char *cure)
+{
+    g_auto(job) made = job_with(4, 10);
+    hd_id caller = in_main(&made, "swap"), path = call(&made, caller, function, "/lib/libmpi.so");
+    lose(&made, HD_LOSS_TRANSFER, 0, path, 6);
+    lose(&made, HD_LOSS_TRANSFER, 1, path, 6);
+    spend(&made, path, HD_STATE_MPI, 12);
+    g_autoptr(hd_mpi_profile) profile = hd_mpi_profile_new();
+    hd_mpi_profile_add(profile, &(hd_mpi_tally){.function = hd_mpi_function_named(function),
+                                                .site = hd_paths_path(made.paths, caller)->site,
+                                                .calls = calls,
+                                                .bytes = calls * bytes_each,
+                                                .sizes = {calls}});
+    made.mpi = profile;
+    assert_advice(&made, HD_FINDING_COMMUNICATION, function, 6);
+    g_autoptr(GPtrArray) advice = hd_advice_for(&made, NULL);
+    const hd_finding *finding = advice->pdata[0];
+    assert_int_equal(finding->cause, cause);
+    assert_non_null(strstr(finding->cure, cure));
+}
+
+UNIT_TEST(the_size_and_the_pace_of_messages_choose_the_cure)
+{
+    assert_messages("MPI_Sendrecv", 12000000, 8, HD_CAUSE_SMALL_MESSAGES, "into one message");
+    assert_messages("MPI_Allreduce", 12000000, 8, HD_CAUSE_SMALL_MESSAGES, "to one call");
+    assert_messages("MPI_Sendrecv", 12000, 1000000, HD_CAUSE_LARGE_MESSAGES, "Send only");
+    assert_messages("MPI_Sendrecv", 1200, 8, HD_CAUSE_NONE, "MPI_Isend");
+}
+
 UNIT_TEST(a_chain_is_told_unless_processors_were_lacking)
 {
     g_auto(job) made = job_with(5, 10);
@@ -178,6 +271,11 @@ int main(void)
         cmocka_unit_test(waits_in_very_short_loops_are_no_imbalance),
         cmocka_unit_test(overhead_is_told_unless_processors_were_lacking),
         cmocka_unit_test(sleep_is_told_unless_it_is_a_bystanders),
+        cmocka_unit_test(a_wait_for_input_is_no_work_to_share),
+        cmocka_unit_test(serial_code_is_promised_only_the_part_that_works),
+        cmocka_unit_test(a_sleep_is_seen_in_a_function_that_mostly_works),
+        cmocka_unit_test(work_is_not_promised_to_more_threads_than_have_processors),
+        cmocka_unit_test(the_size_and_the_pace_of_messages_choose_the_cure),
         cmocka_unit_test(a_chain_is_told_unless_processors_were_lacking),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

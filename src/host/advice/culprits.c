@@ -14,6 +14,8 @@
 #define MOST_SLOWING 1.5
 #define LONGEST_SLOWING_NS 10e9
 #define MOSTLY 0.7
+/* Sharing work means nothing on one processor, so such advice is for a run with a second. */
+#define FEWEST_SHARERS 2
 
 typedef struct {
     const hd_paths *paths;
@@ -103,17 +105,33 @@ hd_finding *hd_finding_of_loss(hd_finding_kind kind, const hd_paths *paths, cons
     return place_ranks(&found, place->through, place->path, *ranks);
 }
 
+/* How many of the workers can run at once. Work that is shared among more takes no less time. */
+static double most_running(const hd_facts *facts)
+{
+    double workers = (double)facts->load.workers;
+    const hd_misplacement *crowding =
+        facts->placement ? &facts->placement->kinds[HD_MISPLACED_OVERSUBSCRIBED] : NULL;
+    if (!crowding || !crowding->hosts || crowding->hosts < facts->placement->hosts)
+        return workers;
+    double share = (double)hd_mask_count(&crowding->worst.processors) / crowding->worst.threads;
+    return MIN(MAX(share * workers, FEWEST_SHARERS), workers);
+}
+
+/* Blame is an estimate, but no cure saves more than the time that is spent at the place. */
+static double bounded_saving(const hd_culprit *culprit, double sharers)
+{
+    double most_ns = culprit->times.all_ns * (sharers - 1) / sharers;
+    return culprit->times.all_ns > 0 ? MIN(culprit->saving_ns, most_ns) : culprit->saving_ns;
+}
+
 /* NULL if the place is not worth telling. */
 static hd_finding *finding_at(hd_culprit culprit, double least_ns, hd_finding_kind kind,
                               hd_culprit_describer *describe)
 {
     const hd_facts *facts = culprit.facts;
-    double workers = (double)facts->load.workers;
-    /* Blame is an estimate, but no cure saves more than the time that is spent at the place. */
-    if (culprit.times.all_ns > 0)
-        culprit.saving_ns = MIN(culprit.saving_ns, culprit.times.all_ns * (workers - 1) / workers);
-    if (culprit.saving_ns < least_ns)
+    if (bounded_saving(&culprit, (double)facts->load.workers) < least_ns)
         return NULL;
+    culprit.saving_ns = bounded_saving(&culprit, most_running(facts));
     g_autoptr(hd_rank_set) ranks = NULL;
     g_autoptr(hd_finding) finding = hd_finding_of_loss(
         kind, facts->paths, &facts->losses->kinds[culprit.of_all->kind], culprit.place, &ranks);
@@ -136,13 +154,14 @@ bool hd_name_culprits(const hd_facts *facts, hd_advice *advice, const hd_saving 
     g_autoptr(GArray) places = hd_costly_places(facts->paths, loss->costs, HD_METRIC_IDLE);
     for (guint i = 0; i < places->len; i++) {
         const hd_costly_place *place = &g_array_index(places, hd_costly_place, i);
-        hd_culprit culprit = {.facts = facts,
-                              .of_all = saving,
-                              .place = place,
-                              .times = hd_times_at(facts->paths, costs, place),
-                              .lost_ns =
-                                  place->share * hd_unclaimed_ns(facts, advice, saving->kind),
-                              .saving_ns = place->share * saving->ns};
+        hd_culprit culprit = {
+            .facts = facts,
+            .of_all = saving,
+            .place = place,
+            .times = hd_times_at(facts->paths, costs, place),
+            .resting = hd_resting_shares_at(facts->paths, costs, loss->costs, place),
+            .lost_ns = place->share * hd_unclaimed_ns(facts, advice, saving->kind),
+            .saving_ns = place->share * saving->ns};
         hd_finding *finding =
             finding_at(culprit, PLACE_SHARE * least_share * saving->runtime_ns, kind, describe);
         if (finding)
@@ -164,11 +183,17 @@ bool hd_may_be_slower_processor(const hd_culprit *culprit, double late, double a
            culprit->lost_ns < (all - late) * (MOST_SLOWING - 1) * usual_ns;
 }
 
+bool hd_is_blocked(const hd_culprit *culprit)
+{
+    return culprit->resting.asleep + culprit->resting.blocked > MOSTLY;
+}
+
 bool hd_describe_sleeper(const hd_culprit *culprit, const char *who, double waiters,
                          hd_finding *finding)
 {
     const hd_place_times *times = &culprit->times;
-    if (times->sleep_ns <= MOSTLY * times->useful_ns || waiters < 1)
+    bool sleeps = times->sleep_ns > MOSTLY * times->useful_ns || culprit->resting.asleep > MOSTLY;
+    if (!sleeps || waiters < 1)
         return false;
     finding->cause = HD_CAUSE_SLEEP;
     hd_finding_say(finding, "%s others waiting by sleeping in %s.\nThey wait %s in all.", who,

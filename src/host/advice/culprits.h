@@ -10,6 +10,7 @@ typedef struct {
     const hd_saving *of_all; /* the whole loss of its kind */
     const hd_costly_place *place;
     hd_place_times times;
+    hd_resting_shares resting;
     const char *function;
     const hd_rank_set *ranks;
     double lost_ns;   /* thread time */
@@ -36,6 +37,9 @@ bool hd_is_more_than_jitter(const hd_culprit *culprit);
 
 /* Whether `late` of `all` ranks or threads may merely have had slower processors for a while. */
 bool hd_may_be_slower_processor(const hd_culprit *culprit, double late, double all);
+
+/* Whether the culprit mostly waits itself, as for input or a child. That is no work to share. */
+bool hd_is_blocked(const hd_culprit *culprit);
 
 /* If the culprit mostly sleeps, this says so instead, and returns true. `waiters` are the threads
  * that stand still meanwhile, and `who` starts the sentence: "Imbalance: rank 1 keeps". */

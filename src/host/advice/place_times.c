@@ -38,6 +38,35 @@ hd_place_times hd_times_at(const hd_paths *paths, const hd_costs *costs,
     return times;
 }
 
+hd_resting_shares hd_resting_shares_at(const hd_paths *paths, const hd_costs *costs,
+                                       const hd_costs *loss, const hd_costly_place *place)
+{
+    typedef struct {
+        double all_ns, asleep_ns, blocked_ns;
+    } path_times;
+    g_autofree path_times *by_path = g_new0(path_times, paths->paths->len);
+    for (guint i = 0; i < costs->len; i++) {
+        const hd_cost *cost = hd_cost_at(costs, i);
+        if (!place->through[cost->path])
+            continue;
+        path_times *own = &by_path[cost->path];
+        own->all_ns += (double)cost->time_ns;
+        if (hd_cost_is_sleep(paths, cost))
+            own->asleep_ns += (double)cost->time_ns;
+        else if (cost->state == HD_STATE_BLOCKED)
+            own->blocked_ns += (double)cost->time_ns;
+    }
+    hd_resting_shares shares = {0};
+    for (guint i = 0; i < loss->len; i++) {
+        const hd_cost *cost = hd_cost_at(loss, i);
+        const path_times *own = &by_path[cost->path];
+        double weight = (double)cost->idle_ns / MAX(place->amount, 1) / MAX(own->all_ns, 1);
+        shares.asleep += weight * own->asleep_ns;
+        shares.blocked += weight * own->blocked_ns;
+    }
+    return shares;
+}
+
 bool hd_cost_is_sleep(const hd_paths *paths, const hd_cost *cost)
 {
     if (cost->state != HD_STATE_BLOCKED)

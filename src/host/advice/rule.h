@@ -4,6 +4,7 @@
 #pragma once
 
 #include "host/blame/losses.h"
+#include "host/model/mpi_profile.h"
 #include "host/placement/misplacement.h"
 #include "host/store/recording.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     /* hd_memory_use by rising rank: empty if no process's is notable, and NULL if not measured. */
     GArray *memory;
     const hd_misplacements *placement; /* Made-up facts may leave it NULL. */
+    const hd_mpi_profile *mpi;         /* Only made-up facts have it; a recording has its own. */
 } hd_facts;
 
 /* The step's sampled costs, summed over its ranks and read once for all rules. For a job of several

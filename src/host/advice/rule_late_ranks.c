@@ -1,6 +1,17 @@
 /* Ranks wait in MPI for others that have more work. */
 #include "host/advice/culprits.h"
 
+/* How long the input or the child must take is unknown, so nothing is promised. */
+static void describe_blocked(const hd_culprit *culprit, const char *who, hd_finding *finding)
+{
+    hd_finding_say(finding,
+                   "%s others waiting while blocked in %s, as on input or another process.\n"
+                   "They wait %s in all.",
+                   who, culprit->function, hd_time_words(culprit->lost_ns).text);
+    finding->cure = g_strdup_printf(
+        "Speed up what %s waits for, or let the other ranks work meanwhile.", culprit->function);
+}
+
 static bool describe(const hd_culprit *culprit, hd_finding *finding)
 {
     const hd_facts *facts = culprit->facts;
@@ -13,6 +24,10 @@ static bool describe(const hd_culprit *culprit, hd_finding *finding)
         return false;
     if (hd_describe_sleeper(culprit, who, waiters, finding))
         return true;
+    if (hd_is_blocked(culprit)) {
+        describe_blocked(culprit, who, finding);
+        return true;
+    }
     if (hd_may_be_slower_processor(culprit, count, ranks))
         return false;
     hd_finding_say(finding, "%s %s with more work in %s.\nThey wait %s in all.", who,

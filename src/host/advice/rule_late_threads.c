@@ -16,7 +16,8 @@ static bool describe(const hd_culprit *culprit, hd_finding *finding)
     if (hd_describe_sleeper(culprit, "Imbalance: a thread keeps",
                             (double)culprit->facts->load.workers - 1, finding))
         return true;
-    if (hd_may_be_slower_processor(culprit, 1, (double)culprit->facts->load.workers))
+    if (hd_is_blocked(culprit) ||
+        hd_may_be_slower_processor(culprit, 1, (double)culprit->facts->load.workers))
         return false;
     hd_finding_say(finding,
                    "Imbalance: threads run out of work while others are still in %s.\n"

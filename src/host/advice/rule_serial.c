@@ -17,11 +17,14 @@ static bool describe(const hd_culprit *culprit, hd_finding *finding)
     if (hd_describe_sleeper(culprit, "Serial code: one thread keeps",
                             (double)facts->load.workers - hd_facts_ranks(facts), finding))
         return true;
+    if (hd_is_blocked(culprit))
+        return false;
+    double working = 1 - culprit->resting.asleep - culprit->resting.blocked;
     hd_finding_say(finding,
                    "Serial code: one thread runs %s while the others have no work.\n"
                    "They wait %s in all.",
                    culprit->function, hd_time_words(culprit->lost_ns).text);
-    hd_promise(facts, finding, "Running it in parallel", culprit->saving_ns);
+    hd_promise(facts, finding, "Running it in parallel", working * culprit->saving_ns);
     finding->cure = cure_for(culprit);
     return true;
 }

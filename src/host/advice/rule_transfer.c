@@ -98,8 +98,8 @@ static bool describe(const hd_culprit *culprit, hd_finding *finding)
                          "MPI_File_"))
         return false;
     /* Damage is for the table of MPI calls to report. */
-    g_autoptr(hd_mpi_profile) profile =
-        recording ? hd_mpi_read_profile(recording, NULL, NULL) : NULL;
+    g_autoptr(hd_mpi_profile) read = recording ? hd_mpi_read_profile(recording, NULL, NULL) : NULL;
+    const hd_mpi_profile *profile = recording ? read : culprit->facts->mpi;
     traffic sum = profile ? traffic_at(culprit, profile) : (traffic){0};
     if (sum.messages > 0 && sum.bytes >= LARGE_BYTES * sum.messages) {
         describe_large(culprit, &sum, finding);

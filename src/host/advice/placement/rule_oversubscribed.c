@@ -33,8 +33,13 @@ static const char *describe(const hd_facts *facts, const hd_evidence *evidence, 
     uint32_t each = MAX(processors / evidence->processes, 1);
     g_autofree char *waited = hd_waited_words(evidence);
     g_autofree char *makers = makers_words(evidence);
-    hd_finding_say(finding, "Placement: %s are busy on %s.\n%s%s", hd_threads_words(evidence).text,
-                   hd_count_of(processors, "processor").text, waited, makers);
+    const char *caveat =
+        evidence->saving_ns > 0
+            ? ""
+            : "\nTaking turns had no cost that was measured, so fewer may gain little.";
+    hd_finding_say(finding, "Placement: %s are busy on %s.\n%s%s%s",
+                   hd_threads_words(evidence).text, hd_count_of(processors, "processor").text,
+                   waited, makers, caveat);
     hd_size_pools(finding, evidence->pools, each);
     if (evidence->processes > processors || evidence->most_threads == 1) {
         finding->cure = fewer_ranks(facts, evidence->launcher, processors);
