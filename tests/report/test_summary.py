@@ -87,6 +87,13 @@ def test_a_bad_job_is_not_praised(spell, words):
     assert re.search(r"Parallel efficiency .* only (0|40)%", " ".join(output.split()))
 
 
+def test_a_sleeping_helper_does_not_lead_the_headline():
+    work, helper = Spell("main@m.c:1 solve@m.c:7", 2, cpu=1.92), Spell("beat@m.c:3 usleep", 2, BLOCKED)
+    assert "went to computing (48%), most of all in solve" in headline(Known().process(0, [work], [helper]).write())
+    alone = Known().process(0, [Spell(work.path, 1), helper]).write("alone.heddle")
+    assert "went to sleeping (67%), most of all in beat" in headline(alone)
+
+
 def test_without_a_finding_it_says_what_was_ruled_out():
     recording = Known().process(0, [Spell("main@m.c:1 solve@m.c:7", 2)], copies=2).write(judged=1)
     assert headline(recording) == "No cure to suggest. The time went to computing (100%), most of all in solve at m.c:7."

@@ -45,8 +45,8 @@ hd_report *hd_report_new(hd_recording *recording, const hd_filter *filter, GErro
                           .total = hd_call_tree_node(tree, 0)->total,
                           .metric = hd_metric_at(recording->job->metrics, filter->metric),
                           .least_share = USUAL_LEAST_SHARE,
-                          .waiting_weight =
-                              hd_waiting_weight(tree, one_thread_each_ns(recording->job, filter))};
+                          .one_thread_each_ns = one_thread_each_ns(recording->job, filter)};
+    report->waiting_weight = hd_waiting_weight(tree, report->one_thread_each_ns);
     if (filter->ranks)
         g_array_ref(filter->ranks);
     return report;

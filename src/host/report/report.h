@@ -13,13 +13,14 @@ typedef struct {
     hd_recording *recording;
     const hd_job *job;
     hd_filter filter;
-    const hd_metric *metric; /* the filter's */
-    hd_costs *costs;         /* those that pass the filter */
-    hd_call_tree *tree;      /* of those costs, in the shape HD_TREE_READABLE */
-    uint64_t total;          /* their sum, in the filter's metric */
-    double least_share;      /* text leaves out rows below this part of the total */
-    double waiting_weight;   /* see hd_waiting_weight */
-    const char *function;    /* --function, or NULL */
+    const hd_metric *metric;     /* the filter's */
+    hd_costs *costs;             /* those that pass the filter */
+    hd_call_tree *tree;          /* of those costs, in the shape HD_TREE_READABLE */
+    uint64_t total;              /* their sum, in the filter's metric */
+    double least_share;          /* text leaves out rows below this part of the total */
+    double waiting_weight;       /* see hd_waiting_weight */
+    uint64_t one_thread_each_ns; /* the wall time of the chosen ranks and period, summed */
+    const char *function;        /* --function, or NULL */
     int room; /* in the summary: the lines that are left for a section's turn, if positive */
 } hd_report;
 

@@ -19,6 +19,15 @@ static hd_mpi_profile *costly_calls(const hd_report *report, const hd_mpi_profil
     return costly;
 }
 
+/* On a full screen, one of two calls that cost alike must not pass for the only one. */
+static int fewest_rows(const hd_mpi_profile *sites)
+{
+    return sites->rows->len > 1 && hd_mpi_profile_row(sites, 1)->total.time_ns >=
+                                       hd_mpi_profile_row(sites, 0)->total.time_ns / 2
+               ? 2
+               : 1;
+}
+
 /* A table takes a line more than its rows. Behind a wrapper, the paths have the room first. */
 static bool print_calls(const hd_report *report, const hd_text *text, const hd_mpi_profile *profile,
                         GError **error)
@@ -32,7 +41,8 @@ static bool print_calls(const hd_report *report, const hd_text *text, const hd_m
         path_rows = CLAMP(room - 1, 2, MIN((int)paths->len, MOST_ROWS));
         room -= path_rows + 1;
     }
-    hd_mpi_print_rows(report, text, sites, (guint)MAX(room - 1, path_rows ? 0 : 1));
+    hd_mpi_print_rows(report, text, sites,
+                      (guint)MAX(room - 1, path_rows ? 0 : fewest_rows(sites)));
     hd_mpi_print_paths(report, text, paths, (guint)path_rows);
     return true;
 }

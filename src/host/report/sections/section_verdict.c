@@ -6,6 +6,7 @@
 #include "host/report/text/names.h"
 
 #define LEAST_NAMED_SHARE 0.15
+#define NEARLY_ALWAYS 0.8
 #define LONGEST_NAME 48
 
 static char *saving_headline(const hd_job *job, const GPtrArray *findings)
@@ -15,7 +16,8 @@ static char *saving_headline(const hd_job *job, const GPtrArray *findings)
     if (saving <= 0 && ((const hd_finding *)findings->pdata[0])->kind == HD_FINDING_MEMORY)
         return g_strdup("A longer run of this job could run out of memory.");
     if (saving <= 0)
-        return g_strdup("This job loses time, but heddle cannot tell how much a cure would save.");
+        return g_strdup(
+            "This job may be losing time, but heddle cannot tell how much a cure would save.");
     /* A cure changes what the others can still save, so no sum would be honest. */
     bool has_more = findings->len > 1;
     GString *line = g_string_new(NULL);
@@ -67,18 +69,33 @@ static hd_id site_of(const hd_report *report, hd_time_use use)
                : 0;
 }
 
+static bool is_wait(hd_time_use use)
+{
+    return use == HD_TIME_WAITING || use == HD_TIME_ASLEEP;
+}
+
+/* Where each rank nearly always has a thread at work, the waits beside it do not hold the job up.
+ */
+static hd_time_use leading_use(const hd_report *report, const double *weights)
+{
+    double active[HD_TIME_USES], active_ns = 0;
+    for (hd_time_use use = 0; use < HD_TIME_USES; use++)
+        active_ns += active[use] = is_wait(use) ? 0 : weights[use];
+    return heaviest_of(active_ns > NEARLY_ALWAYS * (double)report->one_thread_each_ns ? active
+                                                                                      : weights);
+}
+
 /* A pool of sleeping threads must not hide the work, so waits are weighted as in the tables. */
 static void append_main_uses(GString *line, const hd_report *report, const hd_time_account *account)
 {
     double weights[HD_TIME_USES], whole = 0;
     for (hd_time_use use = 0; use < HD_TIME_USES; use++) {
-        bool is_wait = use == HD_TIME_WAITING || use == HD_TIME_ASLEEP;
-        weights[use] = (double)account->ns[use] * (is_wait ? report->waiting_weight : 1);
+        weights[use] = (double)account->ns[use] * (is_wait(use) ? report->waiting_weight : 1);
         whole += weights[use];
     }
     if (whole <= 0)
         return;
-    hd_time_use first = heaviest_of(weights);
+    hd_time_use first = leading_use(report, weights);
     hd_id site = site_of(report, first);
     g_string_append(line, " The time went ");
     append_use(line, report, account, first, site);
@@ -86,7 +103,7 @@ static void append_main_uses(GString *line, const hd_report *report, const hd_ti
     hd_time_use second = heaviest_of(weights);
     if (weights[second] < LEAST_NAMED_SHARE * whole)
         return;
-    hd_id work = second == HD_TIME_COMPUTING ? site_of(report, second) : 0;
+    hd_id work = second == HD_TIME_COMPUTING || !site ? site_of(report, second) : 0;
     g_string_append(line, ", and ");
     append_use(line, report, account, second, work == site ? 0 : work);
 }
