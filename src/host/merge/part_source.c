@@ -88,8 +88,9 @@ static void add_file(hd_merge *merge, const hd_site *sites, const hd_site *sites
     write_lines(merge->writer, text, size, sites, sites_end);
 
     const char *built = hd_paths_function(merge->job->paths, sites->function)->module;
-    if (!g_str_has_prefix(path, "/usr/") && stat(built, &module) == 0 &&
-        source.st_mtime > module.st_mtime + CLOCK_SLACK_SECONDS)
+    /* heddle's wrappers are on some stacks, but their source is not the user's to rebuild. */
+    if (!g_str_has_prefix(path, "/usr/") && !(hd_classify_module(built) & HD_CLASS_HEDDLE) &&
+        stat(built, &module) == 0 && source.st_mtime > module.st_mtime + CLOCK_SLACK_SECONDS)
         hd_job_notice(merge->job,
                       "%s is newer than %s, so its text may not match the line numbers.\n"
                       "Rebuild and run again if you have edited it.",
