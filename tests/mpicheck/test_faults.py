@@ -81,7 +81,7 @@ def test_it_refuses_where_a_rank_lacks_it(without):
     ranks[without] = ["env", "-u", "HEDDLE_CHECK", program]
     findings, result = check(*MPICH.launcher(1), *ranks[0], ":", "-n", "1", *ranks[1])
     assert findings == [] and result.stdout == "sum 1\n" * 2
-    assert "not all ranks have the check" in result.stderr and "of its own" not in result.stderr
+    assert "not all ranks have the check" in result.stderr and "messages of its own" not in result.stderr
 
 
 def test_behind_the_launcher():
