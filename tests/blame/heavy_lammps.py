@@ -20,7 +20,7 @@ def test_the_report_names_the_overloaded_rank_and_its_pair_computation():
     finding = report("job.heddle")["findings"][0]
     assert (finding["kind"], finding["ranks"]) == ("imbalance", "0")
     assert "PairLJCut::compute" in finding["message"]
-    assert finding["message"].splitlines()[0] in result.stderr
+    assert finding["message"].splitlines()[0] in " ".join(result.stderr.split())
 
     idle = folded("job.heddle", "--metric", "idle", "--ranks", "0")
     pair = sum(seconds for path, seconds in idle.items()

@@ -40,7 +40,7 @@ def is_explained(way):
 def check_stuck(mpi, way):
     result = run(*mpi.launcher(4), job(mpi), way, options=WATCH, status=124)
     finding = is_explained(way)
-    assert finding["message"].splitlines()[0] in result.stderr
+    assert finding["message"].splitlines()[0] in " ".join(result.stderr.split())
     assert way not in ("skip", "spin") or ranks_at(finding, "allreduce") == {0, 1, 3}
 
 

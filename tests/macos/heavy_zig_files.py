@@ -15,7 +15,8 @@ def arm_stepper(tmp_path_factory):
     core, output = ROOT / "src" / "core", tmp_path_factory.mktemp("arm") / "stepper"
     patterns = ["base/*.c", "os/a64_*.c", "os/macho*.c", "os/aarch64/*.c", "os/linux/aarch64/*.c",
                 "os/linux/peek.c", "os/linux/memory.c", "os/linux/task.c", "os/darwin/macho_image.c",
-                "os/linux/clock.c", "unwind/*.c", "unwind/darwin/*.c", "unwind/darwin/aarch64/*.c"]
+                "os/linux/clock.c", "os/linux/call_filter.c",
+                "unwind/*.c", "unwind/darwin/*.c", "unwind/darwin/aarch64/*.c"]
     execute(need("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu"), "-static", "-D_GNU_SOURCE",
             "-ffunction-sections", "-Wl,--gc-sections", f"-I{ROOT / 'src'}",
             f"-I{core / 'os/aarch64'}", ROOT / "tests/macos/stepper.c", "-o", output,

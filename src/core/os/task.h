@@ -63,5 +63,5 @@ uint64_t hd_os_resident_bytes(void);
 bool hd_os_thread_queued_ns(int tid, uint64_t *queued_ns);
 bool hd_os_thread_switches(int tid, hd_switches *switches);
 
-/* This too is false where the system does not say. */
-bool hd_os_thread_blocks_signal(int tid, int signal);
+/* Has the thread blocked the signal of ticker.h? False where the system does not say. */
+bool hd_os_thread_blocks_ticks(int tid);

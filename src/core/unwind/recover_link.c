@@ -14,6 +14,7 @@ typedef struct {
     hd_rule leaf;
     uintptr_t sp;          /* the caller's */
     uintptr_t slot, value; /* what is taken for the caller's return address */
+    hd_call_match wanted;  /* of a call that is taken for the leaf's */
     hd_walk_status status;
 } trial;
 
@@ -72,12 +73,13 @@ static bool try_callee(hd_walker *walker, trial *attempt, uintptr_t callee)
             if (!fits_frame(walker, attempt, site, rule))
                 return false;
         }
-        if (hd_walk_match_call(walker, site, walker->mark.address) == HD_CALL_CERTAIN) {
+        if (hd_walk_match_call(walker, site, walker->mark.address) == attempt->wanted) {
             is_one_of_several = found != 0;
             found = found ? found : site;
         }
     }
-    if (!found || !walk_from(walker, attempt, found, rule))
+    if (!found || (is_one_of_several && attempt->wanted != HD_CALL_CERTAIN) ||
+        !walk_from(walker, attempt, found, rule))
         return false;
     walker->at.guessed |= is_one_of_several;
     return true;
@@ -92,6 +94,14 @@ static bool try_named_caller(hd_walker *walker, trial *attempt)
             return true;
     }
     return false;
+}
+
+/* A wrapper that jumps through a pointer hides where a call leads, but there may be only one such.
+ */
+static bool try_only_possible_call(hd_walker *walker, trial *attempt)
+{
+    attempt->wanted = HD_CALL_POSSIBLE;
+    return try_named_caller(walker, attempt);
 }
 
 /* A caller that was called through a pointer stays unknown, and is passed by its frame record. */
@@ -128,12 +138,15 @@ static bool scan(hd_walker *walker, trial *attempt, bool (*succeeds)(hd_walker *
 
 hd_walk_status hd_walk_recover_link(hd_walker *walker)
 {
-    trial attempt = {.leaf = hd_walk_rule(walker, walker->at.address, walker->at.address)};
+    trial attempt = {.leaf = hd_walk_rule(walker, walker->at.address, walker->at.address),
+                     .wanted = HD_CALL_CERTAIN};
     attempt.sp = walker->at.sp + hd_rule_offset(attempt.leaf);
     hd_modules_refresh();
     walker->mark = walker->at;
     walker->reusable = 0;
-    if (scan(walker, &attempt, try_named_caller) || scan(walker, &attempt, try_without_caller)) {
+    if (scan(walker, &attempt, try_named_caller) ||
+        scan(walker, &attempt, try_only_possible_call) ||
+        scan(walker, &attempt, try_without_caller)) {
         walker->at.unproven = HD_MAX(walker->at.unproven, 2);
         return attempt.status;
     }

@@ -134,7 +134,7 @@ static bool keeps_its_length(const period periods[PERIODS], double sample_ns)
 static double excess_of(const double values[PERIODS])
 {
     double unused, early = mean_of(values, THIRD);
-    double first = early - MAX(slope_of(values, THIRD, &unused), 0) * THIRD / 2;
+    double first = early - MAX(slope_of(values, THIRD, &unused), 0) * PERIODS / 6;
     return (mean_of(values, PERIODS) - MAX(first, 0)) * PERIODS;
 }
 

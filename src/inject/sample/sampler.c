@@ -2,7 +2,6 @@
 #include "inject/sample/sampler.h"
 
 #include "core/os/clock.h"
-#include "core/os/ticker.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/metrics.h"
 #include "inject/sample/pin.h"
@@ -248,8 +247,7 @@ static void charge_deafness(hd_thread *thread)
     hd_ticked_time ticked = read_ticked_time(thread);
     /* On a shared processor a thread's turns can all fall between the kernel's ticks. */
     if ((ticked.user_ns > ran_ns / 2 && !has_ticked) ||
-        (ticked.kernel_ns <= ticked.user_ns &&
-         hd_os_thread_blocks_signal(thread->tid, hd_tick_signal)))
+        (ticked.kernel_ns <= ticked.user_ns && hd_os_thread_blocks_ticks(thread->tid)))
         charge_weight(thread, unsampled_place(thread, HD_STATE_WORK),
                       hd_ledger_claim_cpu(ledger, UINT64_MAX), 0);
 }

@@ -98,7 +98,7 @@ bool hd_os_thread_switches(__attribute__((unused)) int tid,
     return false;
 }
 
-bool hd_os_thread_blocks_signal(__attribute__((unused)) int tid, __attribute__((unused)) int signal)
+bool hd_os_thread_blocks_ticks(__attribute__((unused)) int tid)
 {
     return false;
 }

@@ -7,6 +7,7 @@
 #include "core/os/linux/proc.h"
 #include "core/os/linux/syscall.h"
 #include "core/os/linux/timespec.h"
+#include "core/os/ticker.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -194,7 +195,7 @@ bool hd_os_thread_switches(int tid, hd_switches *switches)
     return true;
 }
 
-bool hd_os_thread_blocks_signal(int tid, int signal)
+bool hd_os_thread_blocks_ticks(int tid)
 {
     static const char label[] = "\nSigBlk:\t";
     char text[4096];
@@ -204,5 +205,5 @@ bool hd_os_thread_blocks_signal(int tid, int signal)
     if (!mask)
         return false;
     mask += sizeof label - 1;
-    return hd_read_number(&mask, 16) >> (signal - 1) & 1;
+    return hd_read_number(&mask, 16) >> (hd_tick_signal - 1) & 1;
 }

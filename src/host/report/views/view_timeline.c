@@ -143,7 +143,8 @@ static hd_memory_sizes *memory_of(const hd_report *report, guint columns, GError
         hd_memory_use largest;
         if (!hd_memory_read_largest(report->recording, filter.ranks, &largest, error))
             return NULL;
-        filter.ranks = only = hd_rank_set_of(largest.rank, largest.rank);
+        only = hd_rank_set_of(largest.rank, largest.rank);
+        filter.ranks = only;
     }
     return hd_memory_sizes_read(report->recording, &filter, columns, false, error);
 }
