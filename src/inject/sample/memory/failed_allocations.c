@@ -1,6 +1,7 @@
 /* Signal-safe. */
 #include "inject/sample/memory/failed_allocations.h"
 
+#include "core/os/peek.h"
 #include "inject/runtime/process.h"
 
 #include <errno.h>
@@ -19,11 +20,16 @@ void hd_failed_allocations_watch(hd_thread *self, const int *error)
         *watched = (watched_errno){error, self->ledger.counted_wall_ns};
 }
 
-/* A thread that has run cannot end while its lock is held, so its errno stays mapped. */
+/* Another thread may have ended without getting its lock, and its errno may then be unmapped. */
 void hd_failed_allocations_look(hd_thread *thread, __attribute__((unused)) hd_charge *charge)
 {
     watched_errno *watched = hd_thread_storage_if_any(thread, &key);
-    if (watched && thread->phase == HD_THREAD_RUNNING && *watched->error != ENOMEM)
+    if (!watched || thread->phase != HD_THREAD_RUNNING)
+        return;
+    int error = thread == hd_thread_self ? *watched->error : ENOMEM;
+    bool is_known =
+        thread == hd_thread_self || hd_peek_copy(&error, (uintptr_t)watched->error, sizeof error);
+    if (is_known && error != ENOMEM)
         watched->clear_ns = thread->ledger.counted_wall_ns;
 }
 
