@@ -75,8 +75,10 @@ def test_gromacs():
     assert Path("checked.gro").read_text() == Path("bare.gro").read_text()
 
 
-def test_hpcc():
+def test_hpcc(monkeypatch):
     """Its input names a 2 by 2 grid, which becomes 1 by 2."""
+    # HPL splits its updates by when messages arrive, and only the reference BLAS rounds all splits alike.
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(next(Path("/usr/lib").glob("*/blas/libblas.so.3")).parent))
     command = [*OPEN_MPI.launcher(2), need("hpcc", "hpcc")]
     example = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
     Path("hpccinf.txt").write_text(re.sub(r"(?m)^2( +Ps)", r"1\1", example))
