@@ -4,6 +4,10 @@ set -eu
 build=$(cd "$1" && pwd)
 cd "$(dirname "$0")/.."
 
+# clang-tidy's own messages are mostly counts of ignored warnings, but a crash of it shows only there.
+: >"$build/clang-tidy.log"
+trap '[ $? -eq 0 ] || grep -v " generated\.$" "$build/clang-tidy.log" >&2' EXIT
+
 git ls-files -z '*.c' '*.h' '*.cpp' | xargs -0 clang-format --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
 git ls-files '*.py' ':!tests' | xargs -n 1 dirname | sort -u | while read -r folder; do
@@ -27,7 +31,7 @@ tidy_with_flags() {
 }
 
 { sources built '*.c' && sources built '*.cpp'; } |
-    xargs -n 4 -P "$(nproc)" clang-tidy -p "$build" --quiet 2>"$build/clang-tidy.log"
+    xargs -n 4 -P "$(nproc)" clang-tidy -p "$build" --quiet 2>>"$build/clang-tidy.log"
 
 # Tests and benchmarks compile most of their programs by themselves.
 mpi_include=$(pkg-config --variable=includedir mpich)

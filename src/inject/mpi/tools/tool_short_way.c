@@ -228,13 +228,15 @@ static HD_ALWAYS_INLINE hd_mpi_result pass_completion(short_call *call, completi
     for (int i = 0; i < count; i++)
         handles[i] = heddle_mpi_handle_at(&hd_mpi, variables, (size_t)i);
     uint64_t serial = atomic_load_explicit(&hd_mpi_requests_serial, memory_order_relaxed);
-    if (call->a[at.status] == (word)hd_mpi.STATUS_IGNORE) {
+    word status = call->a[at.status];
+    if (status == (word)hd_mpi.STATUS_IGNORE) {
         spares[0] = (heddle_mpi_status){{0}};
         call->a[at.status] = (word)spares;
     }
     int error = reach(call);
     if (HD_UNLIKELY(error || !report_usual(call, at, handles, count, serial)))
         report_with_record(call, handles, serial, error);
+    call->a[at.status] = status; /* The spares end with this function. */
     return end(call, error);
 }
 
