@@ -35,8 +35,10 @@ tidy_with_flags() {
 
 # Tests and benchmarks compile most of their programs by themselves.
 mpi_include=$(pkg-config --variable=includedir mpich)
+python_include=$(pkg-config --variable=includedir python3)/python$(pkg-config --modversion python3)
 sources unbuilt '*.c' |
-    tidy_with_flags -std=c11 -fopenmp -isystem"$mpi_include" -I"$PWD/src/core/os/$(uname -m)"
+    tidy_with_flags -std=c11 -fopenmp -isystem"$mpi_include" -isystem"$python_include" \
+        -I"$PWD/src/core/os/$(uname -m)"
 sources unbuilt '*.cpp' | tidy_with_flags -std=c++17 -fopenmp -isystem"$mpi_include"
 
 # Code for aarch64 is in no build for this machine.

@@ -90,6 +90,13 @@ static bool is_python(const char *name)
     return version && (!*version || (*version >= '0' && *version <= '9'));
 }
 
+/* Python's standard library, and installed packages. */
+static bool is_installed_for_python(const char *path)
+{
+    return contains(path, "/site-packages/") || contains(path, "/dist-packages/") ||
+           contains(path, "/lib/python3.") || contains(path, "/lib64/python3.");
+}
+
 hd_code_class hd_classify_module(const char *path)
 {
     const char *name = hd_file_name(path);
@@ -107,6 +114,8 @@ hd_code_class hd_classify_module(const char *path)
     /* Users name their own folders and environments mpi4py too. */
     if (contains(path, "/mpi4py/MPI."))
         return HD_CLASS_MPI4PY;
+    if (is_installed_for_python(path))
+        return HD_CLASS_OTHER;
     return starts_with_any(path, NAMES("/usr/bin/", "/usr/sbin/", "/usr/lib", "/bin/", "/sbin/",
                                        "/lib/", "/lib64/"))
                ? HD_CLASS_OTHER
@@ -121,7 +130,10 @@ hd_code_class hd_classify_file(const char *path)
         return HD_CLASS_INTERPRETER;
     if (contains(path, "-packages/mpi4py/"))
         return HD_CLASS_MPI4PY;
-    /* Only the files of others' modules keep a leading dot: see hd_relative_source_name. */
+    /* Code that a library makes at run time has a name in brackets, and nobody can edit it. */
+    if (is_installed_for_python(path) || (*path == '<' && strcmp(path, "<stdin>") != 0))
+        return HD_CLASS_OTHER;
+    /* Only the files of others' modules keep a leading dot: see hd_source_file_name. */
     return starts_with_any(path, NAMES("/usr/include/", "/usr/lib/", "/usr/lib64/",
                                        "/usr/src/debug/", "./", "../"))
                ? HD_CLASS_OTHER

@@ -13,6 +13,8 @@ typedef enum {
     HD_CRASH_SIGNAL,
     HD_CRASH_MPI_ABORT,
     HD_CRASH_EXIT, /* between MPI_Init and MPI_Finalize */
+    HD_CRASH_SCRIPT_EXCEPTION,
+    HD_CRASH_SCRIPT_EXIT,
 } hd_crash_kind;
 
 typedef enum {
@@ -58,6 +60,16 @@ typedef struct {
     uint32_t fresh;   /* taken for the latest snapshot */
     hd_frame frames[HD_STACK_FRAMES];
 } hd_stack_record;
+
+/* One record of the process: the exception that ended its Python script. The process lives on to
+ * run its handlers, so only the host can tell whether this was a crash. */
+#define HD_KIND_SCRIPT_END HD_KIND('P', 'Y', 'N', 'D')
+typedef struct {
+    uint64_t epoch_ns;
+    uint32_t kind; /* HD_CRASH_SCRIPT_EXCEPTION or HD_CRASH_SCRIPT_EXIT, once the rest is written */
+    hd_text_id exception, message;
+    hd_stack_record stack; /* the traceback */
+} hd_script_end_record;
 
 /* One record for each thread: a ring of its latest MPI calls that communicate. */
 #define HD_KIND_RECENT HD_KIND('R', 'C', 'N', 'T')

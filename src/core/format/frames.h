@@ -42,6 +42,9 @@ typedef enum {
     HD_MARKER_COPY_ON_HOST,
     HD_MARKER_COPY_TO_PEER,
     HD_MARKER_FILL,
+    HD_MARKER_IMPORT,
+    HD_MARKER_INTERPRETER, /* Python's, while it runs no Python function */
+    HD_MARKER_GIL_HELD,
     HD_MARKERS,
 } hd_marker;
 

@@ -13,6 +13,7 @@ typedef enum {
     HD_LAUNCHER_HYDRA,
     HD_LAUNCHER_SLURM,
     HD_LAUNCHER_PMIX,
+    HD_LAUNCHER_TORCHRUN,
     HD_LAUNCHERS,
 } hd_launcher_kind;
 

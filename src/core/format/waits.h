@@ -19,7 +19,8 @@ typedef enum {
     HD_DOING_JOIN,
     HD_DOING_POLL, /* little but MPI tests that fail */
     HD_DOING_MPI,
-    HD_DOING_SLEEP, /* for a limited time, or until a timer expires */
+    HD_DOING_SLEEP,      /* for a limited time, or until a timer expires */
+    HD_DOING_COLLECTIVE, /* asleep in torch.distributed, whose messages heddle does not see */
     HD_DOING_COUNT
 } hd_doing;
 

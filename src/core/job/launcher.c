@@ -1,9 +1,14 @@
 #include "core/job/launcher.h"
 
 #include "core/base/attributes.h"
+#include "core/base/classifier.h"
 #include "core/base/hash.h"
+#include "core/base/string_builder.h"
+#include "core/os/file.h"
 
 #include <string.h>
+
+#define COMMAND_BYTES 1024
 
 typedef struct {
     hd_launcher_kind kind;
@@ -15,11 +20,17 @@ typedef struct {
 static const char *const launcher_names[HD_LAUNCHERS] = {[HD_LAUNCHER_OPEN_MPI] = "Open MPI",
                                                          [HD_LAUNCHER_HYDRA] = "Hydra",
                                                          [HD_LAUNCHER_SLURM] = "Slurm",
-                                                         [HD_LAUNCHER_PMIX] = "PMIx"};
+                                                         [HD_LAUNCHER_PMIX] = "PMIx",
+                                                         [HD_LAUNCHER_TORCHRUN] = "torchrun"};
 
 /* An MPI's own launcher comes before Slurm, whose variables then describe a daemon. A batch script
- * has a SLURM_PROCID as well, but no step. */
+ * has a SLURM_PROCID as well, but no step. Any of them may start a torchrun on each host. */
 static const launcher launchers[] = {
+    {HD_LAUNCHER_TORCHRUN,
+     "RANK",
+     "WORLD_SIZE",
+     "TORCHELASTIC_RUN_ID",
+     {"TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT", "MASTER_PORT"}},
     {HD_LAUNCHER_OPEN_MPI,
      "OMPI_COMM_WORLD_RANK",
      "OMPI_COMM_WORLD_SIZE",
@@ -105,6 +116,20 @@ bool hd_program_is_launcher(const char *program)
     static const char *const others[] = {"salloc"};
     return hd_program_starts_ranks(program) || hd_program_is_daemon(program) ||
            is_among(program, others, HD_COUNT(others), '.');
+}
+
+bool hd_python_runs_launcher(const char *program, const char *command_file)
+{
+    static const char *const names[] = {"torchrun", "torch.distributed.run",
+                                        "torch.distributed.launch"};
+    char words[COMMAND_BYTES] = {0};
+    if (hd_classify_module(program) != HD_CLASS_INTERPRETER ||
+        hd_file_read_text(command_file, words, sizeof words - 1) < 0)
+        return false;
+    const char *word = words + strlen(words) + 1;
+    while (*word == '-')
+        word += strlen(word) + 1;
+    return is_among(hd_file_name(word), names, HD_COUNT(names), '\0');
 }
 
 bool hd_program_is_shell(const char *program)

@@ -18,7 +18,7 @@ static inline const char *hd_own_variable(const char *name, __attribute__((unuse
 }
 
 typedef struct {
-    const char *launcher; /* "Open MPI", "Hydra", "PMIx" or "Slurm" */
+    const char *launcher; /* "Open MPI", "Hydra", "PMIx", "Slurm" or "torchrun" */
     hd_launcher_kind kind;
     int32_t rank;
     int32_t ranks;  /* 0 when the launcher does not say */
@@ -35,6 +35,9 @@ bool hd_program_is_launcher(const char *program);
 /* Two kinds of launcher: the commands that make a launch, and the daemons that work for them. */
 bool hd_program_starts_ranks(const char *program);
 bool hd_program_is_daemon(const char *program);
+
+/* torchrun is a script, so only the arguments tell. `command_file` is a process's cmdline. */
+bool hd_python_runs_launcher(const char *program, const char *command_file);
 
 /* Shells, and commands such as env and timeout that only run another. */
 bool hd_program_is_shell(const char *program);

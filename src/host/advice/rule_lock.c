@@ -1,8 +1,38 @@
-/* Threads wait for a lock, or at a barrier for its last holder. */
+/* Threads wait for a lock, for Python's GIL, or at a barrier for its last holder. */
 #include "host/advice/culprits.h"
+
+static bool is_for_gil(const hd_culprit *culprit)
+{
+    g_autoptr(hd_path_roles) roles = hd_path_roles_new(culprit->facts->paths);
+    const hd_costs *loss = culprit->facts->losses->kinds[HD_LOSS_LOCK].costs;
+    double lead_ns = 0;
+    for (guint i = 0; i < loss->len; i++) {
+        const hd_cost *cost = hd_cost_at(loss, i);
+        if (culprit->place->through[cost->path])
+            lead_ns +=
+                (double)cost->idle_ns * (hd_path_is(roles, cost->path, HD_ROLE_GIL_HELD) ? 1 : -1);
+    }
+    return lead_ns > 0;
+}
+
+static bool describe_gil(const hd_culprit *culprit, hd_finding *finding)
+{
+    finding->cause = HD_CAUSE_GIL;
+    hd_finding_say(
+        finding,
+        "Contention: threads wait for Python's GIL, which is held in %s.\nThey wait %s in all.",
+        culprit->function, hd_time_words(culprit->lost_ns).text);
+    hd_promise(culprit->facts, finding, "Working side by side", culprit->saving_ns);
+    finding->cure =
+        g_strdup("Use processes in place of threads, as `concurrent.futures.ProcessPoolExecutor` "
+                 "does, or run a free-threaded Python.");
+    return true;
+}
 
 static bool describe(const hd_culprit *culprit, hd_finding *finding)
 {
+    if (is_for_gil(culprit))
+        return describe_gil(culprit, finding);
     finding->cause = HD_CAUSE_LOCK;
     hd_finding_say(finding,
                    "Contention: threads wait for a lock that is held in %s.\nThey wait %s in all.",

@@ -32,6 +32,9 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 }
 
 static const unsigned roles_of_marker[HD_MARKERS] = {[HD_MARKER_LOCK_HELD] = HD_ROLE_LOCK_HELD,
+                                                     [HD_MARKER_GIL_HELD] =
+                                                         HD_ROLE_LOCK_HELD | HD_ROLE_GIL_HELD,
+                                                     [HD_MARKER_IMPORT] = HD_ROLE_IMPORT,
                                                      [HD_MARKER_LOCK_WAIT] = HD_ROLE_LOCK_WAIT,
                                                      [HD_MARKER_UNSAMPLED] = HD_ROLE_UNSAMPLED,
                                                      [HD_MARKER_IDLE] = HD_ROLE_POOL_IDLE};

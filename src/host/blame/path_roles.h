@@ -15,7 +15,9 @@ typedef enum {
     HD_ROLE_PROGRAM = 128,  /* code other than that which starts a thread */
     HD_ROLE_UNSAMPLED = 256,
     HD_ROLE_MPI_START = 512, /* comes with HD_ROLE_MPI_EDGE */
-    HD_ROLE_IO = 1 << 16,    /* a call on a file, of the C library or of MPI */
+    HD_ROLE_GIL_HELD = 1024, /* comes with HD_ROLE_LOCK_HELD */
+    HD_ROLE_IMPORT = 2048,
+    HD_ROLE_IO = 1 << 16, /* a call on a file, of the C library or of MPI */
 } hd_path_role;
 
 typedef struct {

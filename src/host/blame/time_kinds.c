@@ -6,7 +6,8 @@ static hd_id without_marker(const hd_paths *paths, hd_id id)
 {
     const hd_path *path = hd_paths_path(paths, id);
     hd_marker marker = hd_path_function(paths, id)->marker;
-    bool marked = marker == HD_MARKER_OVERHEAD || marker == HD_MARKER_LOCK_HELD;
+    bool marked = marker == HD_MARKER_OVERHEAD || marker == HD_MARKER_LOCK_HELD ||
+                  marker == HD_MARKER_GIL_HELD;
     return marked && path->parent ? path->parent : id;
 }
 

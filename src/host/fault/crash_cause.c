@@ -130,9 +130,36 @@ static char *signal_cause(const hd_process_snapshot *snapshot, hd_finding *findi
     }
 }
 
+static char *script_cause(const hd_process_snapshot *snapshot, hd_finding *finding)
+{
+    const hd_script_end *end = &snapshot->script_end;
+    if (end->kind == HD_CRASH_SCRIPT_EXIT) {
+        finding->cause = HD_CAUSE_EARLY_EXIT;
+        finding->cure =
+            g_strdup(snapshot->exit_record.mpi_phase
+                         ? "Let all ranks leave together, or end the whole job with "
+                           "`MPI.COMM_WORLD.Abort(1)`."
+                         : "Remove the reason for the exit, or let all ranks leave together.");
+        return g_strdup("it called sys.exit while other ranks went on");
+    }
+    finding->cause =
+        g_strcmp0(end->exception, "MemoryError") == 0 ? HD_CAUSE_OUT_OF_MEMORY : HD_CAUSE_EXCEPTION;
+    if (snapshot->ranks > 1 && snapshot->exit_record.mpi_phase == HD_MPI_FINALIZING)
+        finding->cure =
+            g_strdup("Remove the reason for the exception, or catch it. With `python -m "
+                     "mpi4py SCRIPT`, an exception ends the whole job at once.");
+    g_autofree char *message =
+        g_strdelimit(g_strdup(end->message ? end->message : ""), "\r\n", ' ');
+    if (g_str_has_suffix(g_strstrip(message), "."))
+        message[strlen(message) - 1] = '\0';
+    return g_strdup_printf("uncaught %s%s%s", end->exception, *message ? ": " : "", message);
+}
+
 char *hd_crash_cause(const hd_process_snapshot *snapshot, hd_finding *finding)
 {
     const hd_crash *crash = &snapshot->exit_record.crash;
+    if (snapshot->script_end.kind && crash->kind == snapshot->script_end.kind)
+        return script_cause(snapshot, finding);
     if (crash->kind == HD_CRASH_MPI_ABORT) {
         finding->cause = HD_CAUSE_MPI_ABORT;
         return g_strdup_printf("it called MPI_Abort with code %d", crash->code);

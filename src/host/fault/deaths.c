@@ -134,8 +134,7 @@ hd_finding *hd_explain_crash(const hd_deaths *deaths)
     return finding;
 }
 
-/* A helper that the program starts and then kills is no fault of the job's. */
-static GPtrArray *principals_of(const hd_deaths *deaths)
+GPtrArray *hd_principals_of(const hd_deaths *deaths)
 {
     g_autoptr(hd_id_map) pids = hd_id_map_new();
     for (guint i = 0; i < deaths->snapshots->len; i++)
@@ -258,7 +257,7 @@ static hd_finding *explain_interruption(const hd_deaths *deaths, const GPtrArray
 
 hd_finding *hd_explain_death(const hd_deaths *deaths)
 {
-    g_autoptr(GPtrArray) principals = principals_of(deaths);
+    g_autoptr(GPtrArray) principals = hd_principals_of(deaths);
     const hd_process_snapshot *crashed = first_crash(deaths),
                               *killed = first_killed(deaths, principals);
     /* Hydra exits with 0 after passing on some signals. */

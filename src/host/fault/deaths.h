@@ -11,6 +11,10 @@ typedef struct {
     hd_held killed;  /* the process that was seen to be killed first; its pid is 0 for none */
 } hd_deaths;
 
+/* The snapshots of ranks, and of processes that no other started. The failure of a mere helper is
+ * no fault of the job's. */
+GPtrArray *hd_principals_of(const hd_deaths *deaths);
+
 /* The first crash, or NULL. */
 hd_finding *hd_explain_crash(const hd_deaths *deaths);
 

@@ -4,6 +4,7 @@
 #include "core/job/snapshot_request.h"
 #include "host/fault/deaths.h"
 #include "host/fault/read_snapshots.h"
+#include "host/fault/script_ends.h"
 #include "host/fault/verdict_note.h"
 #include "host/merge/part.h"
 
@@ -54,7 +55,9 @@ static bool may_show_stacks(hd_segment_image *image)
     hd_records table = hd_segment_image_table(image, HD_KIND_EXIT_RECORD, HD_OWNER_PROCESS,
                                               sizeof(hd_exit_record));
     const hd_exit_record *exit_record = table.records;
-    return hd_segment_image_header(image)->ending == HD_ENDING_UNSEEN ||
+    hd_records script_end = hd_segment_image_table(image, HD_KIND_SCRIPT_END, HD_OWNER_PROCESS,
+                                                   sizeof(hd_script_end_record));
+    return hd_segment_image_header(image)->ending == HD_ENDING_UNSEEN || script_end.count ||
            (table.count && (exit_record->crash.kind || exit_record->snapshot_epoch_ns));
 }
 
@@ -63,10 +66,19 @@ static bool may_show_stacks(hd_segment_image *image)
 static void add(void *snapshots, hd_merge *merge, hd_merged_process *merged)
 {
     static const uint32_t exit_record[] = {HD_KIND_EXIT_RECORD, 0};
-    static const uint32_t stacks[] = {HD_KIND_EXIT_RECORD,   HD_KIND_STACK,        HD_KIND_RECENT,
-                                      HD_KIND_THREAD,        HD_KIND_WAIT,         HD_KIND_NODE,
-                                      HD_KIND_MODULE,        HD_KIND_TEXT,         HD_KIND_MEMORY,
-                                      HD_KIND_MEMORY_SERIES, HD_KIND_MEMORY_LIMIT, 0};
+    static const uint32_t stacks[] = {HD_KIND_EXIT_RECORD,
+                                      HD_KIND_STACK,
+                                      HD_KIND_RECENT,
+                                      HD_KIND_THREAD,
+                                      HD_KIND_WAIT,
+                                      HD_KIND_NODE,
+                                      HD_KIND_MODULE,
+                                      HD_KIND_TEXT,
+                                      HD_KIND_MEMORY,
+                                      HD_KIND_MEMORY_SERIES,
+                                      HD_KIND_MEMORY_LIMIT,
+                                      HD_KIND_SCRIPT_END,
+                                      0};
     if (merge->writer)
         read_snapshot(snapshots, merge, merged, merged->image);
     else
@@ -99,8 +111,11 @@ static void end(void *state, hd_merge *merge)
         verdict || (verdict_ns && verdict_ns < merge->job->start_epoch_ns + merge->job->wall_ns);
     hd_deaths deaths = {merge->job->paths, snapshots, merge->job->exit_status, read_killed(merge)};
     bool has_ended = merge->job->exit_status != HD_EXIT_UNKNOWN || !may_go_on(merge, snapshots);
+    bool is_scripts = hd_adopt_script_end(&deaths, verdict);
     hd_finding *death =
         was_ended || !has_ended ? hd_explain_crash(&deaths) : hd_explain_death(&deaths);
+    if (verdict && death && is_scripts)
+        hd_make_consequence(death, g_steal_pointer(&verdict));
     if (verdict)
         g_ptr_array_insert(merge->job->findings, 0, verdict);
     if (death)

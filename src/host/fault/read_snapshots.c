@@ -46,6 +46,13 @@ static bool is_in_callback(const hd_paths *paths, hd_id path)
     return path != 0;
 }
 
+static bool has_python(const hd_paths *paths, hd_id path)
+{
+    while (path && hd_path_function(paths, path)->kind != HD_FRAME_PYTHON)
+        path = hd_paths_path(paths, path)->parent;
+    return path != 0;
+}
+
 static void read_threads(hd_process_snapshot *snapshot, hd_segment_image *image, hd_naming *naming,
                          hd_paths *paths)
 {
@@ -66,6 +73,7 @@ static void read_threads(hd_process_snapshot *snapshot, hd_segment_image *image,
         else if (record->last_path)
             thread.path = hd_naming_path(naming, record->last_path);
         thread.in_callback = stack && is_in_callback(paths, thread.path);
+        thread.runs_python = has_python(paths, thread.path);
         if (thread.wait.function >= HEDDLE_MPI_FUNCTIONS || thread.wait.doing >= HD_DOING_COUNT)
             thread.wait = (hd_wait_record){0};
         g_array_append_val(snapshot->threads, thread);
@@ -102,6 +110,18 @@ static void read_crash(hd_process_snapshot *snapshot, hd_segment_image *image, h
             g_strdup(name && g_str_has_prefix(name, lead) ? name + strlen(lead) : type);
     }
     read_calls(snapshot, image, naming, crash->thread);
+}
+
+static hd_script_end read_script_end(hd_segment_image *image, hd_naming *naming, hd_paths *paths)
+{
+    const hd_script_end_record *end =
+        only_record(image, HD_KIND_SCRIPT_END, HD_OWNER_PROCESS, sizeof *end);
+    if (!end || (end->kind != HD_CRASH_SCRIPT_EXCEPTION && end->kind != HD_CRASH_SCRIPT_EXIT) ||
+        end->stack.depth > HD_STACK_FRAMES)
+        return (hd_script_end){0};
+    return (hd_script_end){end->kind, end->epoch_ns, name_stack(naming, paths, &end->stack),
+                           g_strdup(hd_segment_image_text(image, end->exception)),
+                           g_strdup(hd_segment_image_text(image, end->message))};
 }
 
 static void read_waits(hd_process_snapshot *snapshot, hd_segment_image *image, hd_naming *naming)
@@ -165,6 +185,7 @@ hd_process_snapshot *hd_process_snapshot_read(GPtrArray *snapshots, hd_segment_i
     snapshot->exit_record = read_exit_record(image);
     snapshot->was_killed =
         header->ending == HD_ENDING_UNSEEN && hd_lifeline_is_cut(&snapshot->exit_record.lifeline);
+    snapshot->script_end = read_script_end(image, naming, paths);
 
     if (snapshot->exit_record.crash.kind)
         read_crash(snapshot, image, naming, paths);

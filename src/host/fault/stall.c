@@ -29,6 +29,10 @@ static void note_waits(const hd_waiters *all, survey *found, GArray *starts)
 {
     for (guint i = 0; i < all->waiters->len; i++) {
         const hd_waiter *waiter = HD_WAITER(all, i);
+        if (waiter->doing == HD_DOING_COLLECTIVE) {
+            hd_rank_set_add(found->waiting, waiter->snapshot->rank);
+            found->all_matched = false;
+        }
         if (!is_in_mpi(waiter))
             continue;
         g_array_append_val(starts, waiter->node);
@@ -83,6 +87,8 @@ static char *activity_of(const hd_waiter *waiter, const hd_process_snapshot *sna
     g_autofree char *words = hd_wait_words(waiter);
     if (is_in_mpi(waiter))
         return g_strconcat(waiter->doing == HD_DOING_POLL ? "keeps " : "is in ", words, NULL);
+    if (waiter->doing == HD_DOING_COLLECTIVE)
+        return g_strconcat("is ", words, NULL);
     if (waiter->doing == HD_DOING_CHILD)
         return g_strdup("waits for a child process");
     if (!goes_on_by_itself(waiter))

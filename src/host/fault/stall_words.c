@@ -38,6 +38,8 @@ char *hd_wait_words(const hd_waiter *waiter)
     case HD_DOING_MPI:
     case HD_DOING_POLL:
         return mpi_words(waiter);
+    case HD_DOING_COLLECTIVE:
+        return g_strdup("waiting in torch.distributed");
     case HD_DOING_LOCK:
         return g_strdup_printf("thread %u wants a mutex of thread %u", own, other);
     case HD_DOING_JOIN:
@@ -66,10 +68,13 @@ char *hd_comm_words(const hd_stall *stall, const hd_waiters *all, uint64_t comm)
 
 static int weight_of(const hd_waiter *waiter)
 {
-    return hd_doing_is_mpi(waiter->doing)    ? 4
-           : waiter->doing == HD_DOING_WORK  ? 3
-           : waiter->doing == HD_DOING_SLEEP ? 2
-                                             : waiter->doing != HD_DOING_JOIN;
+    if (hd_doing_is_mpi(waiter->doing) || waiter->doing == HD_DOING_COLLECTIVE)
+        return 8;
+    /* Beside a script, threads without Python frames are mostly those of its libraries. */
+    return 4 * waiter->thread->runs_python + (waiter->doing == HD_DOING_WORK ? 3
+                                              : waiter->doing == HD_DOING_SLEEP
+                                                  ? 2
+                                                  : waiter->doing != HD_DOING_JOIN);
 }
 
 const hd_waiter *hd_waiter_of_rank(const hd_waiters *all, int32_t rank)

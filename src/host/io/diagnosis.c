@@ -76,7 +76,7 @@ static hd_io_interface interface_of(const hd_paths *paths, const hd_io_site *sit
             interface = HD_IO_BY_MPI;
         else if (strstr(function->module, "/libhdf5") || strstr(function->module, "/libnetcdf"))
             interface = HD_IO_BY_HDF5;
-        else if (code_class == HD_CLASS_INTERPRETER)
+        else if (function->kind == HD_FRAME_PYTHON || code_class == HD_CLASS_INTERPRETER)
             return MAX(interface, HD_IO_BY_PYTHON);
         else if (is_users(paths, path))
             return site->operation >= HD_IO_PRINT && file && strstr(file, ".f") ? HD_IO_BY_FORTRAN

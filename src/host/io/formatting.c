@@ -104,6 +104,17 @@ static path_work work_at(hd_formatting *formatting, hd_id wanted)
     return g_array_index(formatting->of_path, path_work, wanted);
 }
 
+/* The interpreter's own frames are folded into the Python line, so only the physical path has them.
+ */
+static path_work work_of(hd_formatting *formatting, const hd_cost *cost)
+{
+    const hd_paths *paths = formatting->roles->paths;
+    path_work work = work_at(formatting, cost->path);
+    if (work.kind == PLAIN && hd_path_function(paths, cost->path)->kind == HD_FRAME_PYTHON)
+        return (path_work){cost->path, work_at(formatting, cost->physical).kind};
+    return work;
+}
+
 typedef struct {
     hd_id line;
     uint64_t ns[SCANS + 1];
@@ -156,7 +167,7 @@ uint64_t hd_formatting_add_rows(hd_formatting *formatting, const hd_costs *costs
     uint64_t thread_ns = 0, added_ns = 0;
     for (guint i = 0; rows->len && i < costs->len; i++) {
         const hd_cost *cost = hd_cost_at(costs, i);
-        path_work work = work_at(formatting, cost->path);
+        path_work work = work_of(formatting, cost);
         thread_ns += cost->time_ns;
         if (work.kind == PLAIN || cost->state != HD_STATE_WORK ||
             hd_path_is(formatting->roles, cost->path, HD_ROLE_IO))

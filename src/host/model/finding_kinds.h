@@ -71,6 +71,8 @@ typedef enum {
     X(FALSE_SHARING, "false-sharing")             \
     /* imbalance and serial */                    \
     X(SLEEP, "sleep")                             \
+    /* overhead */                                \
+    X(IMPORTS, "imports")                         \
     /* communication */                           \
     X(SMALL_MESSAGES, "small-messages")           \
     X(LARGE_MESSAGES, "large-messages")           \

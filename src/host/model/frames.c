@@ -23,6 +23,9 @@ static const char *const marker_names[HD_MARKERS] = {
     [HD_MARKER_COPY_ON_HOST] = "[copy on host]",
     [HD_MARKER_COPY_TO_PEER] = "[copy to peer]",
     [HD_MARKER_FILL] = "[memset]",
+    [HD_MARKER_IMPORT] = "[import]",
+    [HD_MARKER_INTERPRETER] = "[interpreter]",
+    [HD_MARKER_GIL_HELD] = "[holding the GIL]",
 };
 
 const char *hd_marker_name(hd_marker marker)

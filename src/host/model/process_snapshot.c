@@ -7,6 +7,8 @@ static void free_snapshot(gpointer element)
     g_free(snapshot->program);
     g_free(snapshot->message);
     g_free(snapshot->exception);
+    g_free(snapshot->script_end.exception);
+    g_free(snapshot->script_end.message);
     g_array_unref(snapshot->threads);
     g_array_unref(snapshot->calls);
     g_array_unref(snapshot->operations);

@@ -15,6 +15,7 @@ typedef struct {
     hd_id path; /* 0 if it was never seen */
     bool fresh; /* from a snapshot, not from its last sample */
     bool in_callback;
+    bool runs_python;
     bool is_blocked; /* it was seen from outside to wait in the kernel */
     hd_wait_record wait;
 } hd_thread_snapshot;
@@ -44,6 +45,14 @@ typedef struct {
     char communicator[65];
 } hd_pending_message;
 
+/* The exception that ended a Python script, after which the process lived on. */
+typedef struct {
+    hd_crash_kind kind; /* HD_CRASH_NONE if there was none */
+    uint64_t epoch_ns;
+    hd_id path;
+    char *exception, *message;
+} hd_script_end;
+
 typedef struct hd_process_snapshot {
     int32_t rank, ranks, pid, parent_pid;
     uint64_t world;
@@ -56,11 +65,12 @@ typedef struct hd_process_snapshot {
     hd_last_memory memory; /* all zeroes for a process that ended in peace */
     hd_id crash_path;
     char *message, *exception; /* of the crash, or NULL */
-    GArray *threads;           /* hd_thread_snapshot: the program's living ones, by number */
-    GArray *calls;             /* hd_snapshot_call, latest first: of the thread that failed */
-    GArray *operations;        /* hd_operation_record: the active ones */
-    GArray *comms;             /* hd_snapshot_comm */
-    GArray *channels;          /* hd_channel_record */
+    hd_script_end script_end;
+    GArray *threads;    /* hd_thread_snapshot: the program's living ones, by number */
+    GArray *calls;      /* hd_snapshot_call, latest first: of the thread that failed */
+    GArray *operations; /* hd_operation_record: the active ones */
+    GArray *comms;      /* hd_snapshot_comm */
+    GArray *channels;   /* hd_channel_record */
 
     /* The rest is set only from outside. */
     char *problem;         /* why some or all threads are missing, then the cure; else NULL */

@@ -113,7 +113,8 @@ static hd_finding *wrong_launcher(const gathering *state, char *const *command)
         [HD_LAUNCHER_OPEN_MPI] = "the mpirun of Open MPI",
         [HD_LAUNCHER_HYDRA] = "the mpirun of MPICH (Hydra)",
         [HD_LAUNCHER_SLURM] = "srun, without a PMI that fits",
-        [HD_LAUNCHER_PMIX] = "a PMIx launcher"};
+        [HD_LAUNCHER_PMIX] = "a PMIx launcher",
+        [HD_LAUNCHER_TORCHRUN] = "torchrun"};
     const loner *first = &state->first;
     hd_finding *finding = hd_finding_of_rank(HD_FINDING_LAUNCH, 0, NULL, NULL);
     finding->cause = HD_CAUSE_WRONG_LAUNCHER;

@@ -1,14 +1,20 @@
 #include "host/query/own_lines.h"
 
-GArray *hd_own_line_totals(const hd_paths *paths, const hd_costs *costs, const hd_filter *filter)
+hd_id *hd_own_line_paths(const hd_paths *paths)
 {
-    g_autofree hd_id *own_path = g_new0(hd_id, paths->paths->len);
+    hd_id *own_path = g_new0(hd_id, paths->paths->len);
     for (hd_id id = 1; id < paths->paths->len; id++) {
         const hd_path *path = hd_paths_path(paths, id);
         const hd_site *site = hd_paths_site(paths, path->site);
         bool own = site->line && hd_is_users_file(hd_paths_file(paths, site->file));
         own_path[id] = own ? id : own_path[path->parent];
     }
+    return own_path;
+}
+
+GArray *hd_own_line_totals(const hd_paths *paths, const hd_costs *costs, const hd_filter *filter)
+{
+    g_autofree hd_id *own_path = hd_own_line_paths(paths);
     g_autoptr(hd_costs) moved = hd_costs_copy(costs);
     for (guint i = 0; i < moved->len; i++) {
         hd_cost *cost = hd_cost_at(moved, i);

@@ -17,8 +17,15 @@ static size_t leading_dots(const char *file)
     return g_str_has_prefix(file, "./") ? 2 : g_str_has_prefix(file, "../") ? 3 : 0;
 }
 
-char *hd_relative_source_name(const char *module, const char *file)
+char *hd_source_file_name(const char *module, const char *file)
 {
+    if (g_path_is_absolute(file)) {
+        bool is_foreign = hd_is_users_file(file) &&
+                          hd_classify_module(module) &
+                              (HD_CLASS_OTHER | HD_CLASS_INTERPRETER | HD_CLASS_MPI4PY) &&
+                          !g_file_test(file, G_FILE_TEST_EXISTS);
+        return g_strconcat(is_foreign ? "." : "", file, NULL);
+    }
     if (hd_classify_module(module) != HD_CLASS_USER)
         return g_strconcat(leading_dots(file) ? "" : "./", file, NULL);
     /* A program mostly lies where it was compiled, or in a build folder just below. */

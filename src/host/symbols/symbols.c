@@ -101,11 +101,11 @@ static const char *offset_name(hd_symbol_file *file, uint64_t address)
 
 static const char *source_name(hd_symbol_file *file, const char *source)
 {
-    if (!source || g_path_is_absolute(source))
-        return source;
+    if (!source)
+        return NULL;
     const char *name = g_hash_table_lookup(file->source_names, source);
     if (!name) {
-        name = hd_symbol_file_keep(file, hd_relative_source_name(file->path, source));
+        name = hd_symbol_file_keep(file, hd_source_file_name(file->path, source));
         g_hash_table_insert(file->source_names, (gpointer)source, (gpointer)name);
     }
     return name;

@@ -8,6 +8,8 @@
 #include "core/unwind/module_table.h"
 #include "core/unwind/stack.h"
 #include "inject/annotations/regions.h"
+#include "inject/python/interpreter.h"
+#include "inject/python/naming.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/path.h"
 #include "inject/threads/activity.h"
@@ -58,7 +60,7 @@ static void clear(stack_cache *cache)
 static uint64_t context_of(hd_thread *self)
 {
     const hd_activity *activity = hd_activity_self;
-    uint64_t context = hd_regions_digest(self);
+    uint64_t context = hd_regions_digest(self) + (hd_own_python ? hd_python_digest(self) : 0);
     for (uint32_t depth = activity ? activity->depth : 0; depth > 0; depth--) {
         if (activity->scopes[depth - 1].origin)
             return context + hd_origin_node(activity->scopes[depth - 1].origin, true);
@@ -123,12 +125,15 @@ HD_NOINLINE static uint32_t walk_for_value(const hd_recaller *recaller, hd_threa
      * segment. And after a fork in a signal handler, `self` may be the parent's. */
     if (!hd_process_owns_segment() || self != hd_thread_self)
         return recaller->none;
+    uint64_t context = context_of(self);
     hd_node_id path = hd_path_here(self);
     hd_walk walk;
     if (!hd_thread_walk(self, UINT32_MAX, &walk))
         return recaller->none;
     uint32_t value = recaller->value_of ? recaller->value_of(self, path, &walk) : path;
-    remember(cache, key, &walk, caller, value);
+    /* The walk may have been the first to find the thread's Python frames. */
+    if (context == context_of(self))
+        remember(cache, key, &walk, caller, value);
     hd_thread_return_tracer(self);
     return value;
 }

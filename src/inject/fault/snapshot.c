@@ -66,6 +66,11 @@ static hd_stack_record *stack_of(hd_thread *thread)
     return hd_thread_record_of(thread, &stack_key, HD_KIND_STACK, sizeof(hd_stack_record));
 }
 
+bool hd_snapshot_is_being_taken(void)
+{
+    return filling != NULL;
+}
+
 /* The last service to shape a sample. The frames stay out of the tree, which may be full. */
 void hd_snapshot_shape(hd_sample *sample)
 {

@@ -25,6 +25,9 @@ void hd_snapshot_crash(hd_thread *self, const hd_registers *registers);
 /* Saves the stack of every thread, and the caller's from `registers` unless that is NULL. */
 void hd_snapshot_take(const hd_registers *registers);
 
+/* Is the sample that the calling thread now shapes one for a snapshot? */
+bool hd_snapshot_is_being_taken(void);
+
 /* While set, each thread stops at its next tick, as it would not run in a dead process. */
 extern _Atomic bool hd_snapshot_holds_threads;
 

@@ -134,6 +134,10 @@ static uint64_t classify(hd_thread *thread, hd_wait_record *wait, reading *last,
                      : used_ns > 0 || sleep.kind == HD_SLEEP_NONE
                          ? awake
                          : doing_asleep(sleep, &wait->other_thread);
+    if (thread->sleeps_in_collective && used_ns == 0 && sleep.kind != HD_SLEEP_NONE)
+        doing = HD_DOING_COLLECTIVE;
+    else if (wait->doing == HD_DOING_COLLECTIVE)
+        wait->progress++;
     bool is_endless = doing == HD_DOING_DORMANT || doing == HD_DOING_INPUT;
     wait->doing = is_endless && timer_ends(thread->tid, &sleep, pending) ? HD_DOING_SLEEP : doing;
     bool is_runnable = doing == awake && sleep.kind == HD_SLEEP_NONE;
@@ -158,6 +162,7 @@ static uint64_t look(uint64_t span_ns)
                                      [HD_DOING_INPUT] = HD_HEARTBEAT_ASLEEP,
                                      [HD_DOING_LOCK] = HD_HEARTBEAT_LOCKED,
                                      [HD_DOING_JOIN] = HD_HEARTBEAT_LOCKED,
+                                     [HD_DOING_COLLECTIVE] = HD_HEARTBEAT_IN_MPI,
                                      [HD_DOING_POLL] = HD_HEARTBEAT_IN_MPI,
                                      [HD_DOING_MPI] = HD_HEARTBEAT_IN_MPI};
     uint64_t state = 1, starved_ns = 0, progress = marks, entered = 0;

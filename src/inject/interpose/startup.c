@@ -44,7 +44,8 @@ static const char *program_name(void)
 
 static bool is_launcher_or_shell(const char *name)
 {
-    return hd_program_is_launcher(name) || hd_program_is_shell(name);
+    return hd_program_is_launcher(name) || hd_program_is_shell(name) ||
+           hd_python_runs_launcher(name, "/proc/self/cmdline");
 }
 
 static void describe_launch(const hd_placement *placement)

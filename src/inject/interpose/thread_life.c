@@ -16,6 +16,7 @@ static _Atomic uint32_t living_threads;
 static void begin_thread(hd_thread *self)
 {
     self->tid = self->record->tid = hd_os_tid();
+    self->handle = (uintptr_t)pthread_self();
     self->record->flags |= HD_THREAD_ALIVE;
     self->record->started++;
     hd_signal_stack_enter(self);

@@ -3,6 +3,8 @@
 
 #include "core/unwind/modules.h"
 #include "core/unwind/rule.h"
+#include "inject/python/interpreter.h"
+#include "inject/python/naming.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/path.h"
 
@@ -56,8 +58,11 @@ static HD_NOINLINE bool learn_stack(hd_call_path *known, hd_thread *self)
     known->is_unsteady = !note_returns(known, &walk, wrapper, self->stack.high);
     while (known->depth % HD_RETURNS_AT_ONCE)
         known->returns[known->depth++] = known->returns[0];
-    for (uint32_t i = 0; i < wrapper; i++)
+    known->python_digest = 0;
+    for (uint32_t i = 0; i < wrapper; i++) {
         known->is_unsteady |= hd_frame_is_of(walk.frames[i].frame, HD_CLASS_THREADING);
+        known->python_digest |= hd_python_owns_code(walk.frames[i].address);
+    }
     known->caller = caller_in(self, &walk, wrapper);
     hd_thread_return_tracer(self);
     return true;
@@ -81,10 +86,6 @@ static HD_NOINLINE void learn_path(hd_call_path *known, hd_thread *self)
     known->is_unsteady |= known->uses > 0;
     known->path = path;
     known->last = (struct hd_path_notes){0};
-    /* One stack of an interpreter serves many lines. */
-    for (; !known->is_unsteady && path && !(path & HD_NODE_OTHER);
-         path = hd_tree_node(hd_process_tree(), path)->parent)
-        known->is_unsteady = kind_of_node(path) == HD_FRAME_PYTHON;
 }
 
 static HD_NOINLINE hd_call_path *learn(hd_call_path *known, hd_thread *self, uintptr_t frame,
@@ -99,6 +100,8 @@ static HD_NOINLINE hd_call_path *learn(hd_call_path *known, hd_thread *self, uin
     known->uses = 0;
     known->path = HD_NODE_ROOT;
     learn_path(known, self);
+    if (known->python_digest && !known->is_unsteady)
+        known->python_digest = hd_python_digest(self) | 1;
     return known;
 }
 
@@ -108,12 +111,19 @@ hd_call_path *hd_call_path_find(hd_call_paths *known, hd_thread *self, uintptr_t
     if (HD_UNLIKELY(frame < self->stack.low + WALK_STACK_BYTES || frame >= self->stack.high))
         return NULL;
     uint64_t shape = hd_call_path_shape(self);
+    uint64_t digest = 0;
     uint32_t first = (uint32_t)(frame ^ (uintptr_t)name) * 0x9e3779b1U >> 24;
     for (uint32_t way = 0; way < WAYS; way++) {
         hd_call_path *each = &known->paths[(first + way) % HD_CALL_PATHS];
         if (each->frame != frame || each->name != name || each->shape != shape ||
             !hd_call_path_holds(each))
             continue;
+        /* A whole native stack that is known shows that the interpreter is making a call. */
+        if (each->python_digest && !each->is_unsteady) {
+            digest = digest ? digest : hd_python_digest(self) | 1;
+            if (digest != each->python_digest)
+                continue;
+        }
         bool needs_walk = hd_call_path_needs_walk(each);
         each->uses++;
         if (needs_walk)

@@ -35,6 +35,8 @@ typedef struct {
     hd_caller caller;
     uint32_t uses;
     bool is_unsteady; /* the same stack may have another path the next time */
+    /* One native stack of an interpreter serves many lines. 0 for a stack of no interpreter. */
+    uint64_t python_digest;
     /* For the user, and zeroed whenever the path has changed. */
     struct hd_path_notes {
         hd_io_tally_record *tally; /* of the last call */
@@ -85,7 +87,7 @@ static inline hd_call_path *hd_call_path_of(hd_call_paths *known, hd_thread *sel
     hd_call_path *latest = known->latest;
     if (HD_UNLIKELY(!latest || latest->frame != frame || latest->name != name ||
                     hd_call_path_needs_walk(latest) || !hd_call_path_holds(latest) ||
-                    latest->shape != hd_call_path_shape(self)))
+                    latest->shape != hd_call_path_shape(self) || latest->python_digest))
         return hd_call_path_find(known, self, frame, name);
     latest->uses++;
     return latest;

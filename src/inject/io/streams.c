@@ -2,6 +2,8 @@
 
 #include "inject/interpose/linux/loader.h"
 #include "inject/io/calls.h"
+#include "inject/python/interpreter.h"
+#include "inject/python/script_end.h"
 #include "inject/runtime/next.h"
 
 #include <dlfcn.h>
@@ -11,8 +13,10 @@
 #include <unistd.h>
 
 /* Of glibc's struct _IO_jump_t, the part that makes system calls, and the words before it. */
-#define WORDS_BEFORE 14
+#define WORDS_BEFORE 12
 typedef struct {
+    int (*sync)(FILE *stream);
+    int (*allocate)(FILE *stream);
     ssize_t (*read)(FILE *stream, void *data, ssize_t size);
     ssize_t (*write)(FILE *stream, const void *data, ssize_t size);
     off64_t (*seek)(FILE *stream, off64_t offset, int whence);
@@ -68,6 +72,13 @@ static int on_close(FILE *stream)
     return result;
 }
 
+static int on_sync(FILE *stream)
+{
+    if (stream == stdout)
+        hd_script_end_at_flush();
+    return glibcs.sync(stream);
+}
+
 static hd_any_function function_named(const char *name)
 {
     return (hd_any_function)(uintptr_t)dlsym(RTLD_NEXT, name);
@@ -91,7 +102,9 @@ static system_functions *table_named(const char *name)
 
 void hd_streams_hook(void)
 {
-    glibcs = (system_functions){(__typeof__(glibcs.read))function_named("_IO_file_read"),
+    glibcs = (system_functions){(__typeof__(glibcs.sync))function_named("_IO_file_sync"),
+                                NULL,
+                                (__typeof__(glibcs.read))function_named("_IO_file_read"),
                                 (__typeof__(glibcs.write))function_named("_IO_file_write"),
                                 (__typeof__(glibcs.seek))function_named("_IO_file_seek"),
                                 (__typeof__(glibcs.close))function_named("_IO_file_close")};
@@ -114,6 +127,8 @@ void hd_streams_hook(void)
         table->seek = on_seek;
         table->close = on_close;
     }
+    if (hd_python_runs_script() && narrow->sync == glibcs.sync)
+        ((volatile system_functions *)narrow)->sync = on_sync;
     if (sealed)
         mprotect((void *)start, end - start, PROT_READ);
 }

@@ -3,6 +3,7 @@
 #undef _FILE_OFFSET_BITS
 #include "inject/io/calls.h"
 #include "inject/io/functions.h"
+#include "inject/python/script_end.h"
 #include "inject/sample/linux/ticks.h"
 
 #include <aio.h>
@@ -15,6 +16,7 @@
 
 /* The flag of close_range that closes nothing yet. */
 #define ONLY_ON_EXEC 4
+#define STANDARD_ERROR 2
 
 /* A name may be read only if the kernel has read it. */
 static const char *readable(const char *name, long result)
@@ -169,7 +171,13 @@ BOTH(READS, preadv, preadv64, 10, preadv,
 BOTH(READS, preadv2, preadv64v2, 26, preadv2,
      (int file, const void *parts, int count, off_t at, int flags), (file, parts, count, at, flags))
 
-WRITES(write, 2, write, (int file, const void *data, size_t size), (file, data, size))
+HD_IO_WRAPPER(ssize_t, write, 2, 0, (int file, const void *data, size_t size))
+{
+    if (HD_UNLIKELY(file == STANDARD_ERROR))
+        hd_script_end_at_error_output();
+    BODY(ssize_t, write, 2, write, HD_IO_WRITE, file, , (file, data, size),
+         hd_io_leave_transfer(&call, result))
+}
 WRITES(writev, 2, writev, (int file, const void *parts, int count), (file, parts, count))
 BOTH(WRITES, pwrite, pwrite64, 2, pwrite,
      (int file, const void *data, size_t size, off_t at), (file, data, size, at))

@@ -92,11 +92,14 @@ hd_frame hd_process_named_frame(hd_frame_kind kind, const char *name)
 hd_frame hd_process_source_frame(hd_frame_kind kind, const char *name, const char *file,
                                  uint32_t line)
 {
-    hd_text_id name_id = hd_process_text(name), file_id = hd_process_text(file);
+    /* Code that is made at run time has names without end. */
+    hd_text_id name_id = hd_texts_add_label(&process->texts, name);
+    hd_text_id file_id = hd_texts_add_label(&process->texts, *file ? file : "<unknown>");
+    if (!name_id || !file_id)
+        return 0;
     hd_node_id place = hd_tree_child(&process->tree, HD_NODE_ROOT,
                                      hd_frame_of_kind(HD_FRAME_NATIVE, file_id, line));
-    return name_id && file_id && !(place & HD_NODE_OTHER) ? hd_frame_of_kind(kind, name_id, place)
-                                                          : 0;
+    return place & HD_NODE_OTHER ? 0 : hd_frame_of_kind(kind, name_id, place);
 }
 
 void hd_process_describe_module(hd_frame frame)

@@ -42,6 +42,7 @@ typedef struct {
 struct hd_thread {
     uint32_t number; /* the owner of its tables; 0 is the process's first thread */
     _Atomic int tid;
+    uintptr_t handle; /* its pthread_t */
     _Atomic hd_thread_phase phase;
     uintptr_t start_routine; /* 0 for the first thread */
     void *start_argument;
@@ -61,6 +62,7 @@ struct hd_thread {
     _Atomic bool passed_over_tick; /* so the time of that tick is owed to the next one */
     _Atomic bool in_timed_call;    /* which will claim what its samples lack, as it ends */
     hd_yielding yielding;
+    _Atomic bool sleeps_in_collective; /* of torch.distributed, when it was last seen asleep */
 
     /* Held by whoever charges time: the thread's handler, the monitor, or an ending. */
     heddle_spinlock lock;

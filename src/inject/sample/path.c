@@ -25,6 +25,8 @@ struct hd_tracer {
     /* How many leading entries of each of the three stand for the walker's latest frames, so that
      * the work on a deep stack follows what has changed in it. */
     uint32_t frames_current, physical_current, logical_current;
+    void *scratch;
+    size_t scratch_size;
 };
 
 static uint32_t own_module;
@@ -104,14 +106,37 @@ static bool reserve(hd_tracer *tracer, uint32_t depth)
     hd_stack_frame *frames = hd_os_map(capacity * bytes_each);
     if (!frames)
         return false;
-    if (tracer->frames)
+    if (tracer->frames) {
+        memcpy(frames, tracer->frames, tracer->capacity * sizeof *frames);
         hd_os_unmap(tracer->frames, tracer->capacity * bytes_each);
+    }
     keep_current(tracer, 0);
     tracer->capacity = capacity;
     tracer->frames = frames;
     tracer->physical = (step *)(frames + capacity);
     tracer->logical = tracer->physical + capacity;
     return true;
+}
+
+bool hd_sample_reserve(hd_sample *sample, uint32_t depth)
+{
+    if (!reserve(sample->tracer, depth + HD_SAMPLE_SPARE_FRAMES))
+        return false;
+    sample->frames = sample->tracer->frames;
+    sample->capacity = sample->tracer->capacity;
+    return true;
+}
+
+void *hd_sample_scratch(hd_sample *sample, size_t size)
+{
+    hd_tracer *tracer = sample->tracer;
+    if (size <= tracer->scratch_size)
+        return tracer->scratch;
+    if (tracer->scratch)
+        hd_os_unmap(tracer->scratch, tracer->scratch_size);
+    tracer->scratch = hd_os_map(2 * size);
+    tracer->scratch_size = tracer->scratch ? 2 * size : 0;
+    return tracer->scratch;
 }
 
 /* The first `current` steps are known to be for these frames, though perhaps from another root. */
@@ -169,10 +194,9 @@ static bool ends_in_own_marker(const hd_sample *sample)
 static bool shape(hd_tracer *tracer, hd_sample *sample)
 {
     keep_current(tracer, sample->walk.unchanged);
-    if (!reserve(tracer, sample->walk.depth + HD_SAMPLE_SPARE_FRAMES))
+    sample->tracer = tracer;
+    if (!hd_sample_reserve(sample, sample->walk.depth))
         return false;
-    sample->frames = tracer->frames;
-    sample->capacity = tracer->capacity;
     sample->untouched = tracer->frames_current;
     hd_sample_restore(sample);
     HD_SERVICES_CALL(shape, sample);
@@ -221,6 +245,7 @@ hd_place hd_tracer_locate(hd_tracer *tracer, hd_thread *thread, const hd_registe
                         .root = root};
     if (!shape(tracer, &sample))
         return (hd_place){HD_NODE_OTHER, HD_NODE_OTHER, state};
+    *complete &= !sample.is_torn;
     if (sample.state == HD_STATE_WORK && ends_in_own_code(&walk) && ends_in_own_marker(&sample))
         sample.state = HD_STATE_OVERHEAD;
 

@@ -18,6 +18,8 @@ struct hd_sample {
     hd_walk walk;
     hd_stack_frame unwalked; /* if not zero, the innermost frame: the walk starts at its caller */
     hd_state state;
+    bool is_torn; /* an interpreter's frames could not be read, so the stack counts as incomplete */
+    hd_tracer *tracer;
     /* The logical path is `root`, then `frames`, outermost first. They start as the walk's, less
      * heddle's own. Their `cfa` falls inwards on any one stack. */
     hd_node_id root;
@@ -36,6 +38,12 @@ void hd_sample_restore(hd_sample *sample);
 #define HD_SAMPLE_SPARE_FRAMES 256
 hd_stack_frame *hd_sample_splice(hd_sample *sample, uint32_t index, uint32_t removed,
                                  uint32_t added);
+
+/* For a service that makes the path much deeper. It may move `frames`. False when out of memory. */
+bool hd_sample_reserve(hd_sample *sample, uint32_t depth);
+
+/* Memory for a hook's own use, until its next call. NULL when out of memory. */
+void *hd_sample_scratch(hd_sample *sample, size_t size);
 
 /* Is this frame in heddle's own library? */
 bool hd_frame_is_own(hd_frame frame);

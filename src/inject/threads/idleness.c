@@ -3,6 +3,7 @@
 
 #include "core/base/hash.h"
 #include "core/os/peek.h"
+#include "inject/python/interpreter.h"
 #include "inject/runtime/checkpointer.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/sampler.h"
@@ -232,19 +233,28 @@ static uint32_t count_waiters(const hd_activity *holder, const void *lock)
     return count;
 }
 
+static void blame_for_lock(hd_thread *thread, const hd_activity *activity, const hd_charge *charge,
+                           const void *lock, hd_marker marker)
+{
+    hd_account *account = account_of_lock(lock);
+    uint32_t waiters = account->owed_ns ? count_waiters(activity, lock) : 0;
+    if (waiters == 0)
+        return;
+    hd_charge blame = {.place = charge->place};
+    blame.place.path = hd_path_marker(blame.place.path, marker);
+    blame.idle_ns = hd_account_draw(account, charge->time_ns * waiters, thread, blame.place);
+    hd_sampler_charge(thread, blame);
+}
+
 static void blame_holder(hd_thread *thread, const hd_activity *activity, const hd_charge *charge)
 {
-    for (uint32_t i = activity->held_count; i-- > 0;) {
-        const void *lock = activity->held[i];
-        hd_account *account = account_of_lock(lock);
-        uint32_t waiters = account->owed_ns ? count_waiters(activity, lock) : 0;
-        if (waiters == 0)
-            continue;
-        hd_charge blame = {.place = charge->place};
-        blame.place.path = hd_path_marker(blame.place.path, HD_MARKER_LOCK_HELD);
-        blame.idle_ns = hd_account_draw(account, charge->time_ns * waiters, thread, blame.place);
-        hd_sampler_charge(thread, blame);
-    }
+    for (uint32_t i = activity->held_count; i-- > 0;)
+        blame_for_lock(thread, activity, charge, activity->held[i], HD_MARKER_LOCK_HELD);
+    const void *gil = hd_gil_condition;
+    /* A thread that has just been handed the GIL is charged for its own wait. */
+    if (gil && charge->place.state != HD_STATE_IDLE && account_of_lock(gil)->owed_ns &&
+        hd_python_holds_gil(thread))
+        blame_for_lock(thread, activity, charge, gil, HD_MARKER_GIL_HELD);
 }
 
 static bool is_unseen_sleep(const hd_charge *charge)

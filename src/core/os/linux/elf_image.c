@@ -225,16 +225,17 @@ static void find_candidates(const hd_loaded_image *image, const char *name, uint
         continue;
 }
 
-bool hd_elf_defines(const hd_loaded_image *image, const char *name)
+hd_address_range hd_elf_definition(const hd_loaded_image *image, const char *name)
 {
     const Elf64_Sym *symbols = dynamic_table(image, DT_SYMTAB);
     const char *names = dynamic_table(image, DT_STRTAB);
     uint32_t i, end;
     for (find_candidates(image, name, &i, &end); symbols && names && i < end; i++) {
+        uintptr_t start = image->bias + symbols[i].st_value;
         if (symbols[i].st_shndx != SHN_UNDEF && strcmp(names + symbols[i].st_name, name) == 0)
-            return true;
+            return (hd_address_range){start, start + symbols[i].st_size};
     }
-    return false;
+    return (hd_address_range){0};
 }
 
 /* The loader protects only the whole pages. */

@@ -23,8 +23,13 @@ hd_loaded_image hd_elf_image_at(uintptr_t bias, uintptr_t headers, size_t count)
 /* Does the name of a symbol that the image defines or needs end with `name`? */
 bool hd_elf_mentions(const hd_loaded_image *image, const char *name);
 
-/* Does the image export a symbol of this name? */
-bool hd_elf_defines(const hd_loaded_image *image, const char *name);
+/* The bytes of the symbol that the image exports by this name, or an empty range at 0. */
+hd_address_range hd_elf_definition(const hd_loaded_image *image, const char *name);
+
+static inline bool hd_elf_defines(const hd_loaded_image *image, const char *name)
+{
+    return hd_elf_definition(image, name).start != 0;
+}
 
 /* The image's own name, and that of each library that it needs in turn. NULL if there is none. */
 const char *hd_elf_soname(const hd_loaded_image *image);

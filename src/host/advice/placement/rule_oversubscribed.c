@@ -18,6 +18,8 @@ static char *fewer_ranks(const hd_facts *facts, hd_launcher_kind launcher, uint3
                                                             [HD_LAUNCHER_HYDRA] = "mpirun -ppn ",
                                                             [HD_LAUNCHER_SLURM] =
                                                                 "srun --ntasks-per-node="};
+    if (launcher == HD_LAUNCHER_TORCHRUN)
+        return g_strdup_printf("Start fewer ranks, with `torchrun --nproc-per-node=%u`.", most);
     if (!for_each_host[launcher])
         return g_strdup_printf("Run at most %u of the processes at once on a host.", most);
     if (facts->placement->hosts > 1)

@@ -18,7 +18,8 @@ typedef struct {
 bool hd_process_is_launcher(pid_t pid)
 {
     g_autofree char *program = hd_process_program(pid);
-    return hd_program_is_launcher(program);
+    g_autofree char *command = g_strdup_printf("/proc/%d/cmdline", pid);
+    return hd_program_is_launcher(program) || hd_python_runs_launcher(program, command);
 }
 
 static bool is_shell(pid_t pid)

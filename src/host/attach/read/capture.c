@@ -13,7 +13,15 @@
 void hd_capture_clear(hd_capture *capture)
 {
     g_clear_pointer(&capture->stack, g_free);
+    g_clear_pointer(&capture->python_stack, hd_python_stack_free);
     capture->taken = false;
+}
+
+void hd_capture_python(hd_capture *capture)
+{
+    hd_python_stack_free(capture->python_stack);
+    capture->python_stack =
+        capture->python ? hd_python_stack_read(capture->python, capture->registers.sp) : NULL;
 }
 
 void hd_capture_stack(hd_capture *capture)
@@ -26,6 +34,7 @@ void hd_capture_stack(hd_capture *capture)
     capture->stack = g_malloc(size);
     capture->stack_start = start;
     capture->stack_size = hd_target_read_some(capture->target, start, capture->stack, size);
+    hd_capture_python(capture);
     capture->taken = true;
 }
 

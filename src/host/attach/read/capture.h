@@ -2,11 +2,12 @@
 #pragma once
 
 #include "host/attach/read/machine.h"
-#include "host/attach/read/target.h"
+#include "host/attach/read/target_python.h"
 
 typedef struct {
     hd_target *target;
     pid_t thread;
+    hd_target_python *python; /* or NULL */
 
     bool taken;
     bool waiting;       /* it was not running */
@@ -15,6 +16,7 @@ typedef struct {
     uint64_t stack_start;
     size_t stack_size;
     uint8_t *stack;
+    hd_python_stack *python_stack; /* or NULL */
 
     int refusal;         /* the errno that kept it from being stopped, or 0 */
     uint64_t stopped_ns; /* from when its stop was seen to its release */
@@ -24,6 +26,9 @@ void hd_capture_clear(hd_capture *capture);
 
 /* Copies the innermost part of the stack, given the registers. */
 void hd_capture_stack(hd_capture *capture);
+
+/* Reads only the Python frames, which is all that a core file needs. */
+void hd_capture_python(hd_capture *capture);
 
 /* Captures a thread that waits in the kernel, without touching it. Few registers are known then. */
 void hd_capture_waiting(hd_capture *capture);

@@ -163,6 +163,7 @@ hd_process_snapshot *hd_core_read(hd_symbols *symbols, hd_paths *paths, const ch
         hd_thread_walk *walk = hd_thread_walks_add(walks, all[i].pr_pid);
         walk->capture.taken =
             hd_registers_from_set(all[i].pr_reg, sizeof all[i].pr_reg, &walk->capture.registers);
+        hd_capture_python(&walk->capture);
         /* A thread that crashed is shown, whoever started it. */
         hd_thread_walks_unwind(walks, walk, all[i].pr_pid == notes.pid || (i == 0 && signal));
     }

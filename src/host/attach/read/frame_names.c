@@ -99,6 +99,21 @@ static void add_frame(namer *self, hd_target_module *module, uint64_t address)
     }
 }
 
+/* Adds the Python frames from `*next` on that run at `cfa`. False if there are none. */
+static bool add_python(namer *self, const hd_python_stack *python, guint *next, uint64_t cfa)
+{
+    guint first = *next;
+    for (; python && *next < python->frames->len &&
+           g_array_index(python->frames, hd_python_frame, *next).anchor == cfa;
+         ++*next) {
+        const hd_python_names *names = &g_array_index(python->names, hd_python_names, *next);
+        add_site(self,
+                 (hd_function){.name = names->function, .module = "", .kind = HD_FRAME_PYTHON},
+                 &(hd_location){.file = names->file, .line = names->line});
+    }
+    return *next > first;
+}
+
 /* The frame that a signal handler of heddle's interrupted, or that any handler has just returned
  * to; else 0. The frame between the two is the trampoline, which counts as interrupted as well. */
 static guint first_frame_of_program(const hd_target *target, const GArray *frames)
@@ -119,14 +134,16 @@ bool hd_frames_are_in_a_tick(const hd_target *target, const GArray *frames)
 }
 
 hd_id hd_name_frames(hd_symbols *symbols, hd_paths *paths, hd_target *target, const GArray *frames,
-                     bool is_complete, char **problem)
+                     const hd_python_stack *python, bool is_complete, char **problem)
 {
     g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(hd_location));
     g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(hd_id));
     namer self = {symbols, target, paths, sites, locations, problem};
+    guint placed = 0;
     for (guint i = first_frame_of_program(target, frames); i < frames->len; i++) {
         hd_target_module *module = module_of(target, frames, i);
-        if (is_of(module, HD_CLASS_HEDDLE))
+        if (add_python(&self, python, &placed, hd_walked_cfa(frames, i)) ||
+            is_of(module, HD_CLASS_HEDDLE | (python ? HD_CLASS_INTERPRETER : 0)))
             continue;
         if (module && FRAME(frames, i)->is_return && i > 0 &&
             module != module_of(target, frames, i - 1))
@@ -135,6 +152,7 @@ hd_id hd_name_frames(hd_symbols *symbols, hd_paths *paths, hd_target *target, co
     }
     if (!is_complete)
         add_bare_name(&self, hd_marker_name(HD_MARKER_INCOMPLETE), HD_FRAME_MARKER);
+    add_python(&self, python, &placed, HD_PYTHON_OUTSIDE);
     hd_id path = 0;
     for (guint i = sites->len; i-- > 0;)
         path = hd_paths_add_path(paths, path, g_array_index(sites, hd_id, i));

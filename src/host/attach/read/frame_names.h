@@ -5,10 +5,11 @@
 #include "host/model/paths.h"
 #include "host/symbols/symbols.h"
 
-/* Leaves out heddle's own frames. Unless the walk `is_complete`, the path starts with a marker that
+/* Leaves out heddle's own frames, and an interpreter's where `python` has the placed frames that
+ * they run. Unless the walk `is_complete`, the path starts with a marker that
  * says so. Sets `problem`, if that is still NULL, when a file gave no names. */
 hd_id hd_name_frames(hd_symbols *symbols, hd_paths *paths, hd_target *target, const GArray *frames,
-                     bool is_complete, char **problem);
+                     const hd_python_stack *python, bool is_complete, char **problem);
 
 /* Whether a thread with these frames was started by heddle, MPI or a driver for its own work. */
 bool hd_frames_are_a_helpers(const hd_target *target, const GArray *frames);

@@ -9,6 +9,9 @@
 #define HD_THREAD_REGISTERS 32
 #define HD_SYSCALL_ARGUMENTS 6
 
+/* DWARF's number for it. */
+extern const unsigned hd_stack_pointer_number;
+
 typedef struct {
     uint64_t pc, sp;
     uint64_t values[HD_THREAD_REGISTERS]; /* by DWARF's numbers */

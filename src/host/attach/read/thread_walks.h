@@ -7,7 +7,8 @@
 
 typedef struct {
     hd_capture capture;
-    GArray *frames; /* hd_walked_frame */
+    GArray *frames;                /* hd_walked_frame */
+    hd_python_stack *python_stack; /* NULL unless it fits those frames */
     bool complete;
     bool helper;
 } hd_thread_walk;
@@ -15,7 +16,9 @@ typedef struct {
 typedef struct {
     hd_target *target;
     hd_unwinder *unwinder;
-    GPtrArray *threads; /* hd_thread_walk */
+    GPtrArray *threads;       /* hd_thread_walk */
+    hd_target_python *python; /* or NULL */
+    char *python_problem;
 } hd_thread_walks;
 
 /* Takes over the target. */

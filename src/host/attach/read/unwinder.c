@@ -109,7 +109,9 @@ static int add_frame(Dwfl_Frame *state, void *data)
     bool interrupted;
     if (!dwfl_frame_pc(state, &pc, &interrupted))
         return DWARF_CB_ABORT;
-    g_array_append_vals(frames, &(hd_walked_frame){pc, !interrupted}, 1);
+    Dwarf_Word sp = 0;
+    dwfl_frame_reg(state, hd_stack_pointer_number, &sp);
+    g_array_append_vals(frames, &(hd_walked_frame){pc, !interrupted, sp}, 1);
     return frames->len < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
@@ -138,10 +140,11 @@ static bool step_by_code(hd_unwinder *unwinder, const hd_walked_frame *frame)
 /* Takes the innermost frames that have no unwind data, and returns the one where libdw starts. */
 static hd_walked_frame pass_bare_frames(hd_unwinder *unwinder, GArray *frames)
 {
-    hd_walked_frame frame = {unwinder->registers.pc, false};
+    hd_walked_frame frame = {unwinder->registers.pc, false, unwinder->registers.sp};
     while (frames->len < MAX_STEPS_BY_CODE && step_by_code(unwinder, &frame)) {
         g_array_append_val(frames, frame);
-        frame = (hd_walked_frame){unwinder->registers.pc, true};
+        frame = (hd_walked_frame){unwinder->registers.pc, true,
+                                  unwinder->registers.values[hd_stack_pointer_number]};
     }
     unwinder->registers.pc = hd_walked_address(&frame);
     return frame;

@@ -8,6 +8,7 @@ typedef struct hd_unwinder hd_unwinder;
 typedef struct {
     uint64_t pc;
     bool is_return; /* `pc` is after a call, and not where the thread was interrupted */
+    uint64_t sp;    /* 0 if it is not known */
 } hd_walked_frame;
 
 hd_unwinder *hd_unwinder_new(hd_target *target);
@@ -21,4 +22,10 @@ bool hd_unwinder_walk(hd_unwinder *unwinder, const hd_capture *capture, GArray *
 static inline uint64_t hd_walked_address(const hd_walked_frame *frame)
 {
     return frame->pc - frame->is_return;
+}
+
+/* The caller's stack pointer. The outermost frame has no caller, and gets its own. */
+static inline uint64_t hd_walked_cfa(const GArray *frames, guint index)
+{
+    return g_array_index(frames, hd_walked_frame, MIN(index + 1, frames->len - 1)).sp;
 }

@@ -13,6 +13,9 @@ typedef struct {
     uint32_t number;
     hd_total cost;
     uint64_t file_ns; /* orders the files: the file's own time, with the library code it calls */
+    /* Of a line of the user's Python, with the library code that it calls. */
+    uint64_t interpreter, native;
+    bool is_split;
 } costly_line;
 
 static int by_file_and_line(gconstpointer left, gconstpointer right)
@@ -37,6 +40,33 @@ static uint64_t *time_by_file(const hd_report *report)
     return file_ns;
 }
 
+/* An import counts as the interpreter's work, whatever it loads. */
+static void split_python_lines(const hd_report *report, GArray *lines)
+{
+    const hd_paths *paths = report->job->paths;
+    g_autoptr(hd_id_map) index = hd_id_map_new();
+    for (guint i = 0; i < lines->len; i++) {
+        costly_line *line = &g_array_index(lines, costly_line, i);
+        line->is_split = hd_site_function(paths, line->cost.site)->kind == HD_FRAME_PYTHON &&
+                         hd_is_users_file(hd_paths_file(paths, line->file));
+        if (line->is_split)
+            hd_id_map_add(index, line->file, line->number, i + 1);
+    }
+    g_autofree hd_id *own_path = hd_own_line_paths(paths);
+    for (guint i = 0; i < report->costs->len; i++) {
+        const hd_cost *cost = hd_cost_at(report->costs, i);
+        const hd_site *site = hd_path_site(paths, own_path[cost->path]);
+        guint number = hd_id_map_find(index, site->file, site->line);
+        if (!number)
+            continue;
+        const hd_function *leaf = hd_path_function(paths, cost->path);
+        costly_line *line = &g_array_index(lines, costly_line, number - 1);
+        *(leaf->kind == HD_FRAME_PYTHON || leaf->marker == HD_MARKER_IMPORT ? &line->interpreter
+                                                                            : &line->native) +=
+            hd_cost_value(cost, &report->filter);
+    }
+}
+
 /* Also sums the cost of code without lines, by module. */
 static GArray *costly_lines(const hd_report *report, GHashTable *lineless)
 {
@@ -53,29 +83,44 @@ static GArray *costly_lines(const hd_report *report, GHashTable *lineless)
         if (matches && !matches[total->key])
             continue;
         if (site->file && site->line) {
-            g_array_append_vals(
-                lines, &(costly_line){site->file, site->line, *total, file_ns[site->file]}, 1);
+            g_array_append_vals(lines,
+                                &(costly_line){.file = site->file,
+                                               .number = site->line,
+                                               .cost = *total,
+                                               .file_ns = file_ns[site->file]},
+                                1);
         } else if (total->self) {
             gpointer module = (gpointer)hd_site_function(paths, total->site)->module;
             gsize sum = GPOINTER_TO_SIZE(g_hash_table_lookup(lineless, module)) + total->self;
             g_hash_table_insert(lineless, module, GSIZE_TO_POINTER(sum));
         }
     }
+    split_python_lines(report, lines);
     g_array_sort(lines, by_file_and_line);
     return lines;
 }
 
-static void add_row(hd_text_table *table, const hd_report *report, hd_id file, uint32_t number,
-                    const hd_total *cost)
+static void add_share(hd_text_table *table, const hd_report *report, uint64_t amount)
 {
-    g_autofree char *source = hd_source_text(report->recording, file, number);
+    hd_text_table_cell(table, "%s",
+                       amount ? hd_percent((double)amount, (double)report->total).text : "");
+}
+
+/* `line` is the nearest one in the file that has a cost. */
+static void add_row(hd_text_table *table, const hd_report *report, const costly_line *line,
+                    uint32_t number, bool is_split)
+{
+    const hd_total *cost = line->number == number ? &line->cost : NULL;
+    uint64_t own = !cost ? 0 : is_split ? line->interpreter + line->native : cost->self;
+    g_autofree char *source = hd_source_text(report->recording, line->file, number);
     if (!source && !cost)
         return;
     double whole = (double)report->total;
     hd_text_table_cell(table, "%s", cost ? hd_report_amount(report, cost->total).text : "");
     hd_text_table_cell(table, "%s", cost ? hd_percent((double)cost->total, whole).text : "");
-    hd_text_table_cell(table, "%s",
-                       cost && cost->self ? hd_percent((double)cost->self, whole).text : "");
+    add_share(table, report, cost && is_split ? line->interpreter : own);
+    if (is_split)
+        add_share(table, report, cost ? line->native : 0);
     hd_text_table_cell(table, "%u", number);
     hd_text_table_style(table, HD_STYLE_FAINT);
     if (source)
@@ -84,25 +129,27 @@ static void add_row(hd_text_table *table, const hd_report *report, hd_id file, u
         hd_text_table_cell(table, "(in %s)", hd_site_name(report->job->paths, cost->site));
     if (!cost)
         hd_text_table_style(table, HD_STYLE_FAINT);
-    else if ((double)cost->self >= whole / 20)
+    else if ((double)own >= whole / 20)
         hd_text_table_style(table, HD_STYLE_STRONG);
 }
 
-static void add_gap(hd_text_table *table)
+static void add_gap(hd_text_table *table, size_t columns)
 {
-    for (int column = 0; column < 5; column++)
-        hd_text_table_cell(table, "%s", column == 3 ? ":" : "");
+    for (size_t column = 0; column < columns; column++)
+        hd_text_table_cell(table, "%s", column == columns - 2 ? ":" : "");
 }
 
 static void print_file(const hd_report *report, const hd_text *text, const costly_line *lines,
                        const costly_line *end)
 {
-    const hd_column columns[] = {{hd_report_column(report), HD_COLUMN_NUMBER},
-                                 {"total", HD_COLUMN_NUMBER},
-                                 {"self", HD_COLUMN_NUMBER},
-                                 {"line", HD_COLUMN_NUMBER},
-                                 {NULL, HD_COLUMN_TEXT}};
-    g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
+    hd_column columns[6] = {{hd_report_column(report), HD_COLUMN_NUMBER},
+                            {"total", HD_COLUMN_NUMBER},
+                            {lines->is_split ? "interpreter" : "self", HD_COLUMN_NUMBER},
+                            {"native", HD_COLUMN_NUMBER}};
+    size_t count = lines->is_split ? 4 : 3;
+    columns[count++] = (hd_column){"line", HD_COLUMN_NUMBER};
+    columns[count++] = (hd_column){NULL, HD_COLUMN_TEXT};
+    g_autoptr(hd_text_table) table = hd_text_table_new(columns, count);
     const costly_line *unprinted = lines;
     int64_t printed = 0;
     for (const costly_line *line = lines; line < end; line++) {
@@ -110,13 +157,12 @@ static void print_file(const hd_report *report, const hd_text *text, const costl
             continue;
         int64_t first = MAX((int64_t)line->number - CONTEXT, printed + 1);
         if (printed && first > printed + 1)
-            add_gap(table);
+            add_gap(table, count);
         printed = MIN((int64_t)line->number + CONTEXT, (int64_t)UINT32_MAX);
         for (int64_t number = first; number <= printed; number++) {
             while (unprinted + 1 < end && unprinted->number < number)
                 unprinted++;
-            add_row(table, report, line->file, (uint32_t)number,
-                    unprinted->number == number ? &unprinted->cost : NULL);
+            add_row(table, report, unprinted, (uint32_t)number, lines->is_split);
         }
     }
     if (!printed)
@@ -235,6 +281,10 @@ static bool add_lines(const hd_report *report, json_t *root, G_GNUC_UNUSED GErro
         json_object_set_new(entry, "text", hd_json_text(source));
         hd_json_set_amount(entry, "", report->metric->unit, line->cost.total);
         hd_json_set_amount(entry, "self_", report->metric->unit, line->cost.self);
+        if (line->is_split) {
+            hd_json_set_amount(entry, "interpreter_", report->metric->unit, line->interpreter);
+            hd_json_set_amount(entry, "native_", report->metric->unit, line->native);
+        }
         json_array_append_new(list, entry);
     }
     json_object_set_new(root, "lines", list);

@@ -1,4 +1,4 @@
-heddle_require(LIBDW libdw libdw-dev)
+heddle_require(LIBDW libdw>=0.188 libdw-dev)
 heddle_require(LIBDEFLATE libdeflate libdeflate-dev)
 heddle_require(ZLIB zlib zlib1g-dev)
 # libstdc++ has the demangler. libdebuginfod brings curl with it, so it is loaded only on demand.

@@ -4,7 +4,6 @@
 
 #include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/entry/hoist.h"
-#include "inject/mpi/entry/python.h"
 #include "inject/mpi/entry/stack.h"
 #include "inject/mpi/entry/wrappers.h"
 
@@ -14,12 +13,9 @@ hd_mpi_way *_Atomic hd_mpi_ways[HD_MPI_C_ENTRIES];
 static int run_called_back(heddle_mpi_call *call, const uintptr_t *frame, hd_mpi_place outer)
 {
     hd_mpi_here = (hd_mpi_place){HD_MPI_IN_LIBRARY, call->entry, call->site, (uintptr_t)frame};
-    hd_frame outer_line = hd_thread_self ? hd_python_save_line(hd_thread_self) : 0;
     if (hd_mpi_has_wrappers)
         call->site = hd_mpi_skip_wrappers(&hd_mpi_here);
     int error = hd_mpi_stack_run(call, HD_MPI_OUTSIDE);
-    if (hd_thread_self)
-        hd_python_restore_line(hd_thread_self, outer_line);
     hd_mpi_here = outer;
     return error;
 }

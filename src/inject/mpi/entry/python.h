@@ -7,16 +7,8 @@
 #define HD_PYTHON_SITES_MAX 16384
 extern hd_frame hd_python_lines[HD_PYTHON_SITES_MAX];
 
-/* Is there an interpreter whose frames heddle can read? Enters the loader. */
-bool hd_python_find(void);
-
 /* The site of the Python line behind the return address `site`, or else `site` itself. */
 uintptr_t hd_python_site(hd_thread *self, uintptr_t site);
-
-/* Samples show the line of the thread's latest hd_python_site. A call from a callback saves it
- * before, and restores it after. */
-hd_frame hd_python_save_line(hd_thread *self);
-void hd_python_restore_line(hd_thread *self, hd_frame line);
 
 /* 0 unless `site` stands for a Python line. */
 static inline hd_frame hd_python_site_frame(uintptr_t site)

@@ -3,6 +3,7 @@
 #include "core/memory/map.h"
 #include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/python.h"
+#include "inject/python/interpreter.h"
 #include "inject/sample/path.h"
 
 #include <dlfcn.h>

@@ -13,6 +13,8 @@
 
 #define CALL_NUMBER 8 /* the register that holds it */
 
+const unsigned hd_stack_pointer_number = HD_REGISTER_SP;
+
 bool hd_registers_from_set(const void *set, size_t size, hd_thread_registers *registers)
 {
     struct user_regs_struct r;

@@ -15,6 +15,8 @@
 /* The kernel's ERESTARTNOHAND. It never reaches the program. */
 #define RESTART_UNLESS_HANDLED 514
 
+const unsigned hd_stack_pointer_number = DWARF_SP;
+
 bool hd_registers_from_set(const void *set, size_t size, hd_thread_registers *registers)
 {
     struct user_regs_struct r;

@@ -81,6 +81,7 @@ static bool allows_new_image(void)
                             SYS_mkdirat,
                             SYS_nanosleep,
                             SYS_perf_event_open,
+                            SYS_pread64,
                             SYS_pwrite64,
                             SYS_read,
                             SYS_readlinkat,

@@ -1,0 +1,18 @@
+"""Python that loops in the interpreter, waits for the GIL, or imports for long."""
+
+from casebook import PROGRAMS, Case, Job
+
+SCRIPT = ["/usr/bin/python3", "-B", PROGRAMS / "scripts.py"]
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+
+
+def cases() -> list[Case]:
+    ranks = ["mpirun.mpich", "-n", "2", *SCRIPT]
+    return [
+        Case("a loop over an array", "loop", "interpreted", "smooth", Job([*SCRIPT, "loop"], ONE_THREAD),
+             Job([*SCRIPT, "arrays"], ONE_THREAD)),
+        Case("threads that share the GIL", "contention", "gil", "add_up", Job([*SCRIPT, "threads"]),
+             Job([*SCRIPT, "processes"])),
+        Case("a slow import on each rank", "overhead", "imports", "load", Job([*ranks, "imports"]),
+             Job([*ranks, "no imports"]), promises_saving=False),
+    ]

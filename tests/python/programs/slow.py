@@ -1,0 +1,25 @@
+"""The flaw that its first argument names, or its cure."""
+import hashlib, multiprocessing, sys, threading
+
+
+def kernel(n=8_000_000):
+    total = 0
+    for i in range(n): total += i * i  # loop
+
+
+def digest():
+    block = bytes(1 << 20)
+    for _ in range(300): hashlib.sha512(block).digest()
+
+
+def side_by_side(kind, target):
+    workers = [kind(target=target) for _ in range(2)]
+    [worker.start() for worker in workers]
+    [worker.join() for worker in workers]
+
+
+{"loop": lambda: kernel(16_000_000),
+ "long calls": lambda: [sorted(range(2_000_000), key=hash) for _ in range(5)],
+ "gil": lambda: side_by_side(threading.Thread, kernel),
+ "released": lambda: side_by_side(threading.Thread, digest),
+ "processes": lambda: side_by_side(multiprocessing.get_context("fork").Process, kernel)}[sys.argv[1]]()
