@@ -97,6 +97,22 @@ UNIT_TEST(one_sync_or_close_of_a_large_file_is_its_volume)
     expect(job, HD_CAUSE_VOLUME, 0);
 }
 
+UNIT_TEST(one_sync_for_each_checkpoint_is_its_volume)
+{
+    made_up job = start(1);
+    add(&job, 0, OUT, NULL, HD_IO_OPEN, COUNTS(40, 0, 0.01));
+    add(&job, 0, OUT, NULL, HD_IO_WRITE, COUNTS(40, 240 * MEGABYTE, 1));
+    add(&job, 0, OUT, NULL, HD_IO_SYNC, COUNTS(40, 0, 4));
+    expect(job, HD_CAUSE_VOLUME, 0);
+}
+
+UNIT_TEST(one_writer_of_binary_data_gets_no_promise)
+{
+    made_up job = start(4);
+    add(&job, 0, OUT, NULL, HD_IO_WRITE, COUNTS(100, 400 * MEGABYTE, 4));
+    expect(job, HD_CAUSE_ONE_WRITER, 0);
+}
+
 UNIT_TEST(reopening_takes_its_writes_with_it)
 {
     made_up job = start(2);
@@ -171,6 +187,8 @@ int main(void)
         cmocka_unit_test(slow_requests_of_a_page_promise_no_saving),
         cmocka_unit_test(a_sync_or_a_flush_takes_its_writes_with_it),
         cmocka_unit_test(one_sync_or_close_of_a_large_file_is_its_volume),
+        cmocka_unit_test(one_sync_for_each_checkpoint_is_its_volume),
+        cmocka_unit_test(one_writer_of_binary_data_gets_no_promise),
         cmocka_unit_test(reopening_takes_its_writes_with_it),
         cmocka_unit_test(one_slow_open_is_no_habit),
         cmocka_unit_test(one_writer_saves_all_but_its_own_share_of_the_writing),

@@ -98,3 +98,35 @@ def test_a_file_has_the_type_of_its_file_system():
     path = Path(os.environ["HEDDLE_LIVE_DIR"]) / "data"
     record(build(FILES), "names", path)
     assert files_of()[str(path)]["file_system"] == "tmpfs"
+
+
+@each_mpi
+def test_writes_in_callbacks_and_destructors_count(mpi):
+    library = build("files/programs/last_words.c", "-DAS_LIBRARY", "-shared", "-fPIC", name="liblast.so")
+    record(*mpi.launcher(1), mpi.build("files/programs/last_words.c", "-Wl,--no-as-needed", library))
+    assert {name: row["bytes_written"] for name, row in files_of().items()} == {
+        "callback.out": 100_000, "destructor.out": 100_000}
+
+
+def test_resolving_a_name_and_changing_its_mode_are_metadata():
+    record(build("files/programs/chores.c"), "resolves")
+    assert files_of()["data"]["metadata"] == 101
+
+
+@pytest.mark.timed
+@pytest.mark.parametrize("scenario, cure", [("removes", "Use fewer files"), ("rereads", "Open the file once")])
+def test_the_cure_fits_the_call(scenario, cure):
+    [finding] = report(record(build("files/programs/chores.c"), scenario))["findings"]
+    assert finding["cause"] == "metadata" and finding["cure"].startswith(cure)
+
+
+def test_a_run_without_writes_can_be_compared():
+    old, new = record(build(FILES), "paths"), record("true", output="new.heddle")
+    assert "1.02 MB" in heddle("diff", old, new, "--metric", "written").stdout
+
+
+def test_the_spread_of_a_metric_has_its_unit():
+    recording = record(sys.executable, "-c", "import time; block = b'x' * 200_000_000; time.sleep(0.2)")
+    [rank] = report(recording, "--view", "ranks", "--metric", "resident")["spread"]["ranks"]
+    assert sum(rank["bytes"].values()) > 1e8
+    assert " ms " not in heddle("report", recording, "--view", "ranks", "--metric", "resident").stdout

@@ -1,11 +1,12 @@
 """A program that takes system calls or the counter of time from itself runs as it does bare."""
 
 import os
+import re
 import signal
 
 import pytest
 
-from support.harness import build, execute, folded, heddle, report, seconds_under
+from support.harness import ROOT, build, execute, folded, heddle, report, seconds_under
 
 CONFINED = "harm/programs/confined.c"
 ENDS_THERE = "its profile ends there"
@@ -51,8 +52,23 @@ def test_the_death_of_the_last_thread_is_that_of_the_process():
     as_bare("breaks_its_own_rule", 128 + signal.SIGSYS)
 
 
-def test_heddle_does_not_start_in_an_image_that_inherits_the_filter():
-    assert "the programs that it runs are not measured" in as_bare("execs")
+@pytest.mark.parametrize("scenario", ["execs", "spawns"])
+def test_heddle_does_not_start_in_an_image_that_inherits_the_filter(scenario):
+    assert "the programs that it runs are not measured" in as_bare(scenario)
+
+
+def test_each_call_of_heddles_is_held_against_the_filter_of_a_new_image():
+    sources = [path for part in ("core", "inject") for path in (ROOT / "src" / part).rglob("*.c")
+               if "internal" not in path.parts]
+    made = {name for path in sources for name in re.findall(r"HD_SYSCALL\(\s*(\w+)", path.read_text())}
+    listed = re.findall(r"SYS_(\w+)", (ROOT / "src/inject/interpose/linux/sandbox/confinement.c").read_text())
+    # The first is listed by its number, the second is not made under any filter, and a program needs the others itself.
+    assert made - set(listed) <= {"close_range", "process_vm_readv", "exit_group", "restart_syscall"}
+
+
+def test_a_filter_that_the_kernel_refuses_costs_nothing():
+    assert as_bare("is_refused") == ""
+    assert cpu_under("inside") > 0
 
 
 def test_sampling_goes_on_without_the_counter_of_time():

@@ -69,7 +69,7 @@ static bool reads(const hd_io_loss *loss)
 typedef struct {
     const hd_io_loss *loss;
     const hd_io_identity *file;
-    const char *name;
+    const char *name, *call;
     hd_figure time;
     uint64_t bytes, transfers;
 } wording;
@@ -81,7 +81,11 @@ static void say_small_requests(const wording *words, hd_finding *finding)
                    hd_count(words->transfers).text, reads(loss) ? "reads" : "writes",
                    hd_bytes(words->bytes / words->transfers).text, reads(loss) ? "from" : "to",
                    words->name, words->time.text);
-    finding->cure = g_strdup(larger_requests[loss->interface]);
+    /* The program does not open these, so it cannot give them a buffer as it does. */
+    bool is_standard = words->file->kind == HD_IO_STANDARD && !reads(loss);
+    finding->cure =
+        g_strdup(is_standard ? "Print less, or collect the text and print it in large pieces."
+                             : larger_requests[loss->interface]);
 }
 
 static void say_sync(const wording *words, hd_finding *finding)
@@ -104,18 +108,28 @@ static void say_sync(const wording *words, hd_finding *finding)
             : "Leave out the flush after each record. Closing the file writes the rest.");
 }
 
+static bool asks_only(const char *call)
+{
+    return strstr(call, "stat") || strstr(call, "access") || strcmp(call, "readlink") == 0 ||
+           strcmp(call, "realpath") == 0;
+}
+
 static void say_metadata(const wording *words, hd_finding *finding)
 {
+    g_autofree char *calls = g_strdup_printf("calls such as %s on", words->call);
     const hd_io_sums *sums = &words->loss->sums;
     uint64_t opens = sums->calls[HD_IO_OPEN], others = sums->calls[HD_IO_METADATA];
     bool mostly_opens = opens >= others / 4;
     bool is_one_each = hd_rank_set_size(words->loss->ranks) * 2 < words->loss->file_count;
     hd_finding_say(finding, "Many %s: %s %s %s take %s.", mostly_opens ? "opens" : "metadata calls",
-                   hd_count(mostly_opens ? opens : others).text,
-                   mostly_opens ? "opens of" : "calls such as stat on", words->name,
-                   words->time.text);
+                   hd_count(mostly_opens ? opens : others).text, mostly_opens ? "opens of" : calls,
+                   words->name, words->time.text);
     finding->cure = g_strdup(
-        !mostly_opens ? "Ask about each file once and keep the answer, or ask less often."
+        !mostly_opens && others < 2 * words->loss->file_count
+            ? "Use fewer files, such as one for each rank, or one for all."
+        : !mostly_opens && !asks_only(words->call)
+            ? "Make that call once for each file, or less often."
+        : !mostly_opens ? "Ask about each file once and keep the answer, or ask less often."
         : is_one_each
             ? "Keep the data in one file for each rank, or in one for all, and open that once."
             : "Open the file once, outside the loop, and keep it open.");
@@ -191,6 +205,7 @@ static hd_finding *finding_for(const hd_facts *facts, const hd_io_profile *profi
     wording words = {.loss = loss,
                      .file = &hd_io_family_at(profile, loss->site->family)->is,
                      .name = name,
+                     .call = hd_path_function(facts->paths, loss->site->path)->name,
                      .time = hd_time_words(loss->wall_ns),
                      .bytes = sums->bytes_read + sums->bytes_written,
                      .transfers = sums->calls[HD_IO_READ] + sums->calls[HD_IO_WRITE]};

@@ -61,8 +61,10 @@ static int run_diff(const hd_arguments *arguments)
     g_auto(hd_opened_report) new = {0};
     hd_scope_options new_scope = {hd_argument(arguments, "new-step") ? "--new-step" : "--step",
                                   has_periods ? "--new-from" : "--from",
-                                  has_periods ? "--new-to" : "--to"};
-    int status = hd_open_report(arguments, arguments->operands[0], HD_USUAL_SCOPE, &old);
+                                  has_periods ? "--new-to" : "--to", true};
+    hd_scope_options old_scope = HD_USUAL_SCOPE;
+    old_scope.allows_nothing = true;
+    int status = hd_open_report(arguments, arguments->operands[0], old_scope, &old);
     if (status == HD_STATUS_OK)
         status = hd_open_report(arguments, arguments->operands[arguments->operand_count - 1],
                                 new_scope, &new);

@@ -58,7 +58,7 @@ static bool parse_metric(const char *text, const hd_job *job, hd_metric *chosen,
 }
 
 static bool choose_metric(const char *text, hd_recording *recording, const char *name,
-                          hd_filter *filter, GError **error)
+                          bool allows_nothing, hd_filter *filter, GError **error)
 {
     hd_metric metric;
     if (!parse_metric(text, recording->job, &metric, error))
@@ -69,7 +69,8 @@ static bool choose_metric(const char *text, hd_recording *recording, const char 
                        "--metric %s is kept for the whole run, by logical call path.\n"
                        "Leave out --from, --to and --physical.",
                        metric.name);
-    return hd_sums_have(recording, filter->metric) ||
+    return (allows_nothing && filter->metric != HD_NO_METRIC) ||
+           hd_sums_have(recording, filter->metric) ||
            hd_fail(error, "%s has no %s.\nThat metric comes from %s.", name, metric.words,
                    metric.source);
 }
@@ -91,7 +92,7 @@ static bool fit_to_job(hd_filter *filter, const char *metric, hd_scope_options s
     g_autofree char *name = recording->step
                                 ? g_strdup_printf("step %u of %s", recording->step, recording->path)
                                 : g_strdup(recording->path);
-    if (metric && !choose_metric(metric, recording, name, filter, error))
+    if (metric && !choose_metric(metric, recording, name, scope.allows_nothing, filter, error))
         return false;
     int32_t last = hd_rank_set_last(filter->ranks);
     if (last >= job->ranks)

@@ -30,9 +30,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hd_opened_report, hd_opened_report_clear)
 /* The options that choose a step and a period, with their dashes. */
 typedef struct {
     const char *step, *from, *to;
+    bool allows_nothing; /* of a metric that was measured, as in the cured run of two */
 } hd_scope_options;
 
-#define HD_USUAL_SCOPE ((hd_scope_options){"--step", "--from", "--to"})
+#define HD_USUAL_SCOPE ((hd_scope_options){"--step", "--from", "--to", false})
 
 /* Opens `path` through the filters among the arguments. Returns 0, or says why not and returns the
  * command's status. */

@@ -64,6 +64,11 @@ static bool is_flush(const hd_paths *paths, hd_id path)
     return false;
 }
 
+static bool is_fortran(const char *file)
+{
+    return file && g_regex_match_simple("\\.f(or|tn|pp|\\d\\d)?$", file, G_REGEX_CASELESS, 0);
+}
+
 /* The outermost library below the user's code decides. */
 static hd_io_interface interface_of(const hd_paths *paths, const hd_io_site *site)
 {
@@ -79,8 +84,8 @@ static hd_io_interface interface_of(const hd_paths *paths, const hd_io_site *sit
         else if (function->kind == HD_FRAME_PYTHON || code_class == HD_CLASS_INTERPRETER)
             return MAX(interface, HD_IO_BY_PYTHON);
         else if (is_users(paths, path))
-            return site->operation >= HD_IO_PRINT && file && strstr(file, ".f") ? HD_IO_BY_FORTRAN
-                                                                                : interface;
+            return site->operation >= HD_IO_PRINT && is_fortran(file) ? HD_IO_BY_FORTRAN
+                                                                      : interface;
         else if (code_class == HD_CLASS_FORTRAN)
             interface = HD_IO_BY_FORTRAN;
         else if (code_class == HD_CLASS_LIBCXX)
@@ -126,11 +131,26 @@ static bool is_reopened(const hd_io_sums *sums, const hd_io_site *site)
            bytes_of(sums) / opens < SMALL_BYTES;
 }
 
-static bool is_synced_often(const hd_io_sums *sums, const hd_io_site *site)
+/* The system's own files are summed, but a program reads the same few again and again. */
+static uint64_t files_in(const evidence *known, hd_id family)
 {
+    const hd_io_family *own = hd_io_family_at(known->profile, family);
+    if (g_str_has_prefix(own->is.name, "/proc/") || g_str_has_prefix(own->is.name, "/sys/"))
+        return 1;
+    const uint64_t *calls = known->sums[family].calls;
+    return own->is.kind != HD_IO_FOLDER ? own->members
+           : calls[HD_IO_OPEN]          ? calls[HD_IO_OPEN]
+                                        : calls[HD_IO_METADATA];
+}
+
+/* One sync for each file, or each time that a large one is written anew, is no fault. */
+static bool is_synced_often(const evidence *known, const hd_io_site *site)
+{
+    const hd_io_sums *sums = &known->sums[site->family];
     uint64_t syncs = sums->calls[HD_IO_SYNC];
-    return is_many(syncs, MANY_CALLS / 2, site) &&
-           sums->bytes_written / syncs < MOST_BYTES_PER_SYNC;
+    return is_many(syncs, MANY_CALLS / 2, site) && syncs >= 2 * files_in(known, site->family) &&
+           sums->bytes_written / syncs <
+               (syncs >= 2 * sums->calls[HD_IO_OPEN] ? MOST_BYTES_PER_SYNC : SMALL_BYTES);
 }
 
 static hd_cause cause_of_transfer(const evidence *known, const hd_io_site *site)
@@ -144,7 +164,8 @@ static hd_cause cause_of_transfer(const evidence *known, const hd_io_site *site)
     if (site->operation == HD_IO_WRITE && is_many(counts->calls, MANY_CALLS, site)) {
         if (file->flags & HD_IO_SYNCHRONOUS && counts->bytes / counts->calls < MOST_BYTES_PER_SYNC)
             return HD_CAUSE_SYNC;
-        if (is_small(counts) && (is_synced_often(sums, site) || is_flush(known->paths, site->path)))
+        if (is_small(counts) &&
+            (is_synced_often(known, site) || is_flush(known->paths, site->path)))
             return HD_CAUSE_SYNC;
     }
     if (is_reopened(sums, site))
@@ -165,7 +186,9 @@ static hd_cause cause_of(const evidence *known, const hd_io_site *site)
     case HD_IO_SCAN:
         return HD_CAUSE_FORMATTING;
     case HD_IO_SYNC:
-        return is_synced_often(sums, site) ? HD_CAUSE_SYNC : HD_CAUSE_VOLUME;
+        return is_synced_often(known, site) ? HD_CAUSE_SYNC
+               : is_reopened(sums, site)    ? HD_CAUSE_METADATA
+                                            : HD_CAUSE_VOLUME;
     case HD_IO_READ:
     case HD_IO_WRITE:
         return cause_of_transfer(known, site);
@@ -250,6 +273,9 @@ static double curable_share(const hd_io_loss *loss, int32_t ranks)
     case HD_CAUSE_FORMATTING:
         return 1;
     case HD_CAUSE_ONE_WRITER:
+        /* More writers do not make one device faster. */
+        if (loss->formatting_ns <= sums->time_ns)
+            return 0;
         /* Parallel formats are binary, so the formatting goes altogether. */
         return 1 -
                (double)sums->time_ns / (double)MAX(sums->time_ns + loss->formatting_ns, 1) / ranks;
@@ -304,11 +330,8 @@ static GArray *gather(const evidence *known, const hd_cause *causes)
         add_site(sum, site);
         if (groups[i] != i)
             continue;
-        const hd_io_family *family = hd_io_family_at(profile, site->family);
         sum->loss.families++;
-        sum->loss.file_count += family->is.kind == HD_IO_FOLDER
-                                    ? known->sums[site->family].calls[HD_IO_OPEN]
-                                    : family->members;
+        sum->loss.file_count += files_in(known, site->family);
         sum->loss.file_bytes += bytes_of(&known->sums[site->family]);
     }
     return all;

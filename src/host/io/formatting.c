@@ -11,6 +11,8 @@
 #define SLOWEST_BYTES_PER_NS 0.002
 /* Text is often made in one function of the user's, and written by a near relative. */
 #define USERS_CALLERS 2
+/* A relative that writes only once, as a checkpoint at the end, most likely has other data. */
+#define LEAST_RELATIVES_CALLS 4
 /* Of the time in Fortran's runtime: less than this in libc's formatters is unformatted I/O. */
 #define LEAST_FORMATTED_SHARE 0.1
 
@@ -149,7 +151,7 @@ static const hd_io_row *row_near(const hd_paths *paths, const GArray *rows, hd_i
     for (int callers = -1; line && callers <= USERS_CALLERS;) {
         const hd_io_row *row =
             row_below(paths, rows, line, operation, SLOWEST_BYTES_PER_NS * (double)ns);
-        if (row)
+        if (row && (callers < 1 || row->counts.calls >= LEAST_RELATIVES_CALLS))
             return row;
         const hd_site *site = hd_path_site(paths, line);
         const char *module = hd_paths_function(paths, site->function)->module;

@@ -18,7 +18,8 @@ void hd_table_spread(hd_text_table *table, const hd_spread *spread, hd_unit unit
     hd_text_table_style(table, HD_STYLE_FAINT);
 }
 
-void hd_print_state_spreads(const hd_text *text, const GArray *ranks, double least_share)
+void hd_print_state_spreads(const hd_text *text, const GArray *ranks, hd_unit unit,
+                            double least_share)
 {
     static const hd_column columns[] = {HD_SPREAD_COLUMNS, {NULL, HD_COLUMN_TEXT}};
     hd_spread spreads[HD_STATE_COUNT];
@@ -31,7 +32,7 @@ void hd_print_state_spreads(const hd_text *text, const GArray *ranks, double lea
     for (hd_state state = 0; state < HD_STATE_COUNT; state++) {
         if (!spreads[state].max || (double)spreads[state].max < least_share * whole)
             continue;
-        hd_table_spread(table, &spreads[state], HD_UNIT_NANOSECONDS);
+        hd_table_spread(table, &spreads[state], unit);
         hd_text_table_cell(table, "%s", hd_state_label(state));
     }
     hd_text_table_print(table, text);

@@ -15,6 +15,7 @@
 void hd_table_spread(hd_text_table *table, const hd_spread *spread, hd_unit unit);
 
 /* A row for each state that takes the least share. `ranks` holds hd_rank_states. */
-void hd_print_state_spreads(const hd_text *text, const GArray *ranks, double least_share);
+void hd_print_state_spreads(const hd_text *text, const GArray *ranks, hd_unit unit,
+                            double least_share);
 
 json_t *hd_json_spread(const hd_spread *spread, hd_unit unit);

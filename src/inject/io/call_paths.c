@@ -33,13 +33,26 @@ static bool note_returns(hd_call_path *known, const hd_walk *walk, uint32_t wrap
     return true;
 }
 
+/* MPI has called the program back if the program's outermost module appears again below it. */
+static bool works_for_mpi(const hd_walk *walk, uint32_t wrapper)
+{
+    uint32_t caller = HD_MODULE_LIMIT;
+    bool is_inside = false;
+    for (uint32_t i = 0; i < wrapper; i++) {
+        hd_frame frame = walk->frames[i].frame;
+        if (hd_frame_is_of(frame, HD_CLASSES_OF_MPI))
+            is_inside = true;
+        else if (is_inside)
+            is_inside = hd_frame_module(frame) != caller;
+        else if (hd_frame_is_of(frame, HD_CLASS_USER) && caller == HD_MODULE_LIMIT)
+            caller = hd_frame_module(frame);
+    }
+    return is_inside;
+}
+
 static hd_caller caller_in(const hd_thread *self, const hd_walk *walk, uint32_t wrapper)
 {
-    for (uint32_t i = 0; i < wrapper; i++) {
-        if (hd_frame_is_of(walk->frames[i].frame, HD_CLASSES_OF_MPI))
-            return HD_CALLER_MPI;
-    }
-    if (self->record->flags & HD_THREAD_MPI_HELPER)
+    if (works_for_mpi(walk, wrapper) || self->record->flags & HD_THREAD_MPI_HELPER)
         return HD_CALLER_MPI;
     return wrapper > 0 && hd_frame_is_own(walk->frames[wrapper - 1].frame) ? HD_CALLER_HEDDLE
                                                                            : HD_CALLER_PROGRAM;

@@ -41,6 +41,7 @@ static inline hd_any_function hd_io_next(hd_io_function *function)
 #define HD_GLIBC_10 HD_GLIBC_EARLY("2.10")
 #define HD_GLIBC_11 HD_GLIBC_EARLY("2.11")
 #define HD_GLIBC_14 HD_GLIBC_EARLY("2.14")
+#define HD_GLIBC_15 HD_GLIBC_EARLY("2.15")
 #define HD_GLIBC_26 "GLIBC_2.26"
 #define HD_GLIBC_27 "GLIBC_2.27"
 #define HD_GLIBC_28 "GLIBC_2.28"

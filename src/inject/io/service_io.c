@@ -55,6 +55,8 @@ static void process_end(hd_ending ending)
 static void after_destructors(__attribute__((unused)) int status,
                               __attribute__((unused)) void *context)
 {
+    if (hd_process_owns_segment())
+        hd_streams_count_unwritten();
     if (hd_io_late_calls)
         hd_checkpointer_amend();
 }

@@ -5,6 +5,7 @@
 #include "inject/python/interpreter.h"
 #include "inject/python/script_end.h"
 #include "inject/runtime/next.h"
+#include "inject/runtime/process.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -26,6 +27,31 @@ typedef struct {
 static system_functions glibcs;
 static _Atomic bool has_counted_ahead;
 
+/* What was counted of each stream before it was written. */
+#define STREAMS_AHEAD 64
+static struct {
+    const FILE *_Atomic stream;
+    size_t bytes;
+} ahead[STREAMS_AHEAD];
+
+/* Makes sure that the stream's next `size` bytes have been counted. Returns how many have, or NULL
+ * past the limit. */
+static size_t *count_ahead(FILE *stream, size_t size)
+{
+    for (int i = 0; i < STREAMS_AHEAD; i++) {
+        const FILE *held = NULL;
+        if (!atomic_compare_exchange_strong(&ahead[i].stream, &held, stream) && held != stream)
+            continue;
+        if (size > ahead[i].bytes)
+            hd_io_count_ahead(stream->_fileno, size - ahead[i].bytes);
+        ahead[i].bytes = HD_MAX(size, ahead[i].bytes);
+        return &ahead[i].bytes;
+    }
+    if (!has_counted_ahead)
+        hd_io_count_ahead(stream->_fileno, size);
+    return NULL;
+}
+
 #define ENTER(call, name, operation, stream)                                                       \
     hd_io_enter(call, #name, operation, (stream)->_fileno, (uintptr_t)__builtin_return_address(0), \
                 (uintptr_t)glibcs.name)
@@ -42,8 +68,12 @@ static ssize_t on_read(FILE *stream, void *data, ssize_t size)
 /* glibc's function goes on after a short write, and returns what it wrote before any failure. */
 static ssize_t on_write(FILE *stream, const void *data, ssize_t size)
 {
-    if (HD_UNLIKELY(has_counted_ahead))
+    if (HD_UNLIKELY(has_counted_ahead)) {
+        size_t *counted = hd_process_owns_segment() ? count_ahead(stream, (size_t)size) : NULL;
+        if (counted)
+            *counted -= (size_t)size;
         return glibcs.write(stream, data, size);
+    }
     hd_io_call call;
     ENTER(&call, write, HD_IO_WRITE, stream);
     ssize_t result = glibcs.write(stream, data, size);
@@ -145,7 +175,7 @@ void hd_streams_count_unwritten(void)
     _IO_list_lock();
     for (FILE *stream = _IO_list_all; stream; stream = stream->_chain) {
         if (stream->_fileno >= 0 && __fwriting(stream) && __fpending(stream) > 0)
-            hd_io_count_ahead(stream->_fileno, __fpending(stream));
+            count_ahead(stream, __fpending(stream));
     }
     _IO_list_unlock();
     has_counted_ahead = true;

@@ -83,12 +83,13 @@ static int descriptor_of_folder(DIR *folder)
     ON_FILE(int, name, since, until, shown, HD_IO_METADATA, parameters, arguments, \
             hd_io_leave(&call, result ? -1 : 0))
 
-#define ABOUT_NAME(name, since, until, shown, folder, parameters, arguments)         \
-    HD_IO_WRAPPER(int, name, since, until, parameters)                               \
-    {                                                                                \
-        BODY(int, name, since, shown, HD_IO_METADATA, HD_NO_DESCRIPTOR, , arguments, \
-             hd_io_leave_named(&call, folder, readable(path, result), result))       \
+#define ASKS_OF_NAME(type, status, name, since, until, shown, folder, parameters, arguments) \
+    HD_IO_WRAPPER(type, name, since, until, parameters)                                      \
+    {                                                                                        \
+        BODY(type, name, since, shown, HD_IO_METADATA, HD_NO_DESCRIPTOR, , arguments,        \
+             hd_io_leave_named(&call, folder, readable(path, status), status))               \
     }
+#define ABOUT_NAME(...) ASKS_OF_NAME(int, result, __VA_ARGS__)
 
 #define OPEN_BODY(type, name, since, shown, before, folder, path, flags, opened, arguments) \
     BODY(type, name, since, shown, HD_IO_OPEN, HD_NO_DESCRIPTOR, before, arguments,         \
@@ -256,6 +257,16 @@ ABOUT_NAME(renameat, 4, 0, renameat, folder,
            (int folder, const char *path, int into, const char *to), (folder, path, into, to))
 ABOUT_NAME(mkdir, 2, 0, mkdir, AT_FDCWD, (const char *path, mode_t mode), (path, mode))
 ABOUT_NAME(mkdirat, 4, 0, mkdirat, folder, (int folder, const char *path, mode_t mode), (folder, path, mode))
+ABOUT_NAME(renameat2, 28, 0, renameat, folder,
+           (int folder, const char *path, int into, const char *to, unsigned flags), (folder, path, into, to, flags))
+ABOUT_NAME(link, 2, 0, link, AT_FDCWD, (const char *old, const char *path), (old, path))
+ABOUT_NAME(symlink, 2, 0, symlink, AT_FDCWD, (const char *old, const char *path), (old, path))
+ABOUT_NAME(chmod, 2, 0, chmod, AT_FDCWD, (const char *path, mode_t mode), (path, mode))
+ABOUT_NAME(utimensat, 6, 0, utimensat, folder,
+           (int folder, const char *path, const void *times, int flags), (folder, path, times, flags))
+ASKS_OF_NAME(ssize_t, result, readlink, 2, 0, readlink, AT_FDCWD,
+             (const char *path, char *text, size_t size), (path, text, size))
+ASKS_OF_NAME(char *, result ? 0 : -1, realpath, 3, 0, realpath, AT_FDCWD, (const char *path, char *whole), (path, whole))
 ABOUT_NAME(rmdir, 2, 0, rmdir, AT_FDCWD, (const char *path), (path))
 
 REDEFINES(int, chdir, 2, (const char *path), (path), hd_files_note_new_folder())

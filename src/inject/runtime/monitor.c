@@ -173,6 +173,11 @@ void hd_monitor_step_aside(void)
     yield_control(mask);
 }
 
+bool hd_monitor_has_stepped_aside(void)
+{
+    return monitor.upsetting_calls > 0 && monitor.is_wanted;
+}
+
 void hd_monitor_come_back(void)
 {
     uint64_t mask = take_control();

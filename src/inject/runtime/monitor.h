@@ -22,6 +22,7 @@ void hd_monitor_stop(void);
  * return from such a call, and so takes after it. */
 void hd_monitor_step_aside(void);
 void hd_monitor_come_back(void);
+bool hd_monitor_has_stepped_aside(void); /* for the monitor as it ends */
 
 /* The kernel has refused the program a task, for the `*tries`th time in a row, which starts as 0.
  * Ends some of heddle's tasks on this host, and says whether another try is worthwhile. */

@@ -3,10 +3,12 @@
 #include "support/scenario.h"
 #include "support/work.h"
 
+#include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
+#include <spawn.h>
 #include <stdatomic.h>
 #include <stddef.h>
 #include <sys/prctl.h>
@@ -143,12 +145,42 @@ DEFINE_SCENARIO(new_image)
     say_ok();
 }
 
-/* With a copy of the environment from before, as an interpreter has. */
-DEFINE_SCENARIO(execs)
+/* An interpreter has such a copy from before. */
+static char **copy_of_environment(void)
 {
     static char *copy[1000];
     for (size_t i = 0; environ[i] && i + 1 < COUNT(copy); i++)
         copy[i] = environ[i];
+    return copy;
+}
+
+DEFINE_SCENARIO(spawns)
+{
+    char **copy = copy_of_environment(), *words[] = {"confined", "new_image", NULL};
+    FORBID(SECCOMP_RET_KILL_PROCESS, 0, SYS_sysinfo);
+    int status;
+    EXPECT(posix_spawn(NULL, "/proc/self/exe", NULL, NULL, words, copy) == 0);
+    EXPECT(wait(&status) > 0 && status == 0);
+}
+
+/* Without the right to it, and then in a mode that a filter rules out. */
+DEFINE_SCENARIO(is_refused)
+{
+    struct sock_filter kill = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS);
+    struct __user_cap_data_struct none[2] = {0};
+    EXPECT(syscall(SYS_capset, &(struct __user_cap_header_struct){_LINUX_CAPABILITY_VERSION_3, 0},
+                   none) == 0);
+    if (!prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0))
+        EXPECT(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){1, &kill}) < 0);
+    FORBID(SECCOMP_RET_KILL_PROCESS, 0, SYS_reboot);
+    EXPECT(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) < 0);
+    inside();
+    say_ok();
+}
+
+DEFINE_SCENARIO(execs)
+{
+    char **copy = copy_of_environment();
     FORBID(SECCOMP_RET_KILL_PROCESS, 0, SYS_timer_create, SYS_flock);
     execle("/proc/self/exe", "confined", "new_image", (char *)NULL, copy);
 }
@@ -171,4 +203,5 @@ DEFINE_SCENARIO(bars_the_counter)
 
 SCENARIOS(SCENARIO(allow_list), SCENARIO(at_once), SCENARIO(strict_mode), SCENARIO(all_threads),
           SCENARIO(crashes), SCENARIO(breaks_its_own_rule), SCENARIO(deny_list),
-          SCENARIO(new_image), SCENARIO(execs), SCENARIO(bars_the_counter))
+          SCENARIO(new_image), SCENARIO(execs), SCENARIO(spawns), SCENARIO(is_refused),
+          SCENARIO(bars_the_counter))

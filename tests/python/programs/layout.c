@@ -23,7 +23,8 @@ static void expect(const char *what, size_t heddles, size_t real)
 }
 
 #define AT(field, type, member) expect(#field, python.at.field, offsetof(type, member))
-#define PAST_HEAD(offset, type, member) expect(#member, sizeof(PyObject) + (offset), offsetof(type, member))
+#define PAST_HEAD(offset, type, member) \
+    expect(#member, sizeof(PyObject) + (offset), offsetof(type, member))
 
 static bool read_own(hd_python_reader *reader, uint64_t address, void *copy, size_t size)
 {
@@ -86,7 +87,8 @@ static void check_threads(void)
     AT(thread_exception, PyThreadState, current_exception);
 #endif
     size_t condition = offsetof(struct _gil_runtime_state, cond);
-    expect("holder", condition - HD_GIL_HOLDER_BEFORE, offsetof(struct _gil_runtime_state, last_holder));
+    expect("holder", condition - HD_GIL_HOLDER_BEFORE,
+           offsetof(struct _gil_runtime_state, last_holder));
     expect("locked", condition - HD_GIL_LOCKED_BEFORE, offsetof(struct _gil_runtime_state, locked));
 }
 
@@ -118,7 +120,8 @@ static void check_objects(void)
 int count_mistakes(void)
 {
     hd_python_reader reader = {.read = read_own};
-    expect("support", hd_python_describe(&reader, look_up, RTLD_DEFAULT, &python), HD_PYTHON_READABLE);
+    expect("support", hd_python_describe(&reader, look_up, RTLD_DEFAULT, &python),
+           HD_PYTHON_READABLE);
     expect("version", python.at.minor, PY_MINOR_VERSION);
     check_frames();
     check_threads();

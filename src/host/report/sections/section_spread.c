@@ -14,7 +14,7 @@ static bool print_spread(const hd_report *report, const hd_text *text, GError **
     if (ranks && ranks->len > 1) {
         hd_text_line(text, HD_STYLE_STRONG, "Thread time of each of %s",
                      hd_count_of(ranks->len, "rank").text);
-        hd_print_state_spreads(text, ranks, LEAST_SHARE);
+        hd_print_state_spreads(text, ranks, report->metric->unit, LEAST_SHARE);
     }
     return ranks != NULL;
 }

@@ -60,7 +60,7 @@ static bool print_ranks(const hd_report *report, const hd_text *text, GError **e
     if (!hd_report_heading(report, text, "Spread over ranks"))
         return true;
     if (report->metric->kind == HD_METRIC_SAMPLED) {
-        hd_print_state_spreads(text, ranks, 0);
+        hd_print_state_spreads(text, ranks, report->metric->unit, 0);
         hd_text_newline(text);
     }
     print_paths(report, text, rows, spreads);
@@ -87,12 +87,13 @@ static json_t *paths_json(const hd_report *report, const GArray *rows, const GAr
     return list;
 }
 
-static json_t *states_json(const hd_rank_states *rank)
+static json_t *states_json(const hd_rank_states *rank, hd_unit unit)
 {
-    json_t *seconds = json_object();
+    json_t *amounts = json_object();
     for (hd_state state = 0; state < HD_STATE_COUNT; state++)
-        json_object_set_new(seconds, hd_state_key(state), hd_json_seconds(rank->by_state[state]));
-    return seconds;
+        json_object_set_new(amounts, hd_state_key(state),
+                            hd_json_amount(unit, rank->by_state[state]));
+    return amounts;
 }
 
 static json_t *each_rank_json(const hd_report *report, const GArray *ranks)
@@ -102,7 +103,7 @@ static json_t *each_rank_json(const hd_report *report, const GArray *ranks)
         const hd_rank_states *rank = &g_array_index(ranks, hd_rank_states, i);
         json_t *cost = report->metric->kind == HD_METRIC_EXACT
                            ? hd_json_amount(report->metric->unit, rank->by_state[HD_STATE_WORK])
-                           : states_json(rank);
+                           : states_json(rank, report->metric->unit);
         json_array_append_new(list, json_pack("{si so sI so}", "rank", rank->rank, "host",
                                               hd_json_text(rank->host), "threads",
                                               (json_int_t)rank->threads,

@@ -234,7 +234,7 @@ uint64_t hd_clocks_update(void)
 void hd_clocks_close(void)
 {
     for_all(close_clocks);
-    if (hd_monitor_is_dismissed())
+    if (hd_monitor_is_dismissed() || hd_monitor_has_stepped_aside())
         leave_to_timers();
     signal_in_use = 0;
 }

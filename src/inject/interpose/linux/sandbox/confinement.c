@@ -76,8 +76,11 @@ static bool allows_new_image(void)
                             SYS_getcwd,
                             SYS_getdents64,
                             SYS_geteuid,
+                            SYS_getitimer,
                             SYS_getppid,
                             SYS_getrusage,
+                            SYS_kill,
+                            SYS_mincore,
                             SYS_mkdirat,
                             SYS_nanosleep,
                             SYS_perf_event_open,
@@ -85,14 +88,18 @@ static bool allows_new_image(void)
                             SYS_pwrite64,
                             SYS_read,
                             SYS_readlinkat,
+                            SYS_rt_sigpending,
                             SYS_rt_tgsigqueueinfo,
                             SYS_sched_getaffinity,
                             SYS_sched_yield,
+                            SYS_sysinfo,
                             SYS_timer_create,
                             SYS_timer_delete,
+                            SYS_timer_gettime,
                             SYS_timer_settime,
                             SYS_uname,
-                            SYS_unlinkat};
+                            SYS_unlinkat,
+                            SYS_unshare};
     bool allows = true;
     for (size_t i = 0; i < HD_COUNT(others); i++)
         allows &= hd_call_filters_judge(&others[i]) != HD_CALL_PUNISHED;
@@ -143,7 +150,7 @@ hd_call_filter *hd_confinement_begin(const void *steps, size_t count)
         hd_leave_new_images_alone(environ);
     if (is_measured && !can_go_on)
         stop_measuring();
-    else if (is_measured && !can_follow)
+    else if (hd_process_is_measured() && !can_follow) /* which the child of a vfork is too */
         HD_NOTICE(
             "a process's seccomp filter would punish heddle's start, so the programs that it runs "
             "are not measured.\nTo see them, switch the program's sandbox off.");

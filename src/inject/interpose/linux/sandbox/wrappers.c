@@ -74,16 +74,33 @@ static long without_monitor(const request *asked)
 /* The strict mode also bars the counter of time. */
 static long enter_strict_mode(const request *asked)
 {
+    /* The kernel refuses it under a filter. */
+    if (HD_SYSCALL(prctl, PR_GET_SECCOMP) == SECCOMP_MODE_FILTER)
+        return pass_on(asked);
     hd_os_bar_counter();
     hd_confinement_begin(NULL, 0);
     return pass_on(asked);
+}
+
+/* The kernel checks the caller's rights before it reads the steps, so a filter without any tells.
+ */
+static bool lacks_the_right(const request *asked)
+{
+    int kept_errno = errno;
+    struct sock_fprog nothing = {.len = 1};
+    request probe = *asked;
+    probe.call.arguments[2] = (long)&nothing;
+    bool lacks = pass_on(&probe) < 0 && errno == EACCES;
+    errno = kept_errno;
+    return lacks;
 }
 
 static long install_filter(const request *asked, long address, unsigned long flags)
 {
     struct sock_fprog program;
     /* Libraries ask with a null pointer which flags the kernel knows. */
-    if (!address || !hd_peek_copy(&program, (uintptr_t)address, sizeof program) || !program.len)
+    if (!address || !hd_peek_copy(&program, (uintptr_t)address, sizeof program) || !program.len ||
+        lacks_the_right(asked))
         return pass_on(asked);
     /* The monitor must not be between the check of a call and the call as the filter reaches it. */
     bool reaches_monitor = flags & FOR_ALL_THREADS && hd_process_owns_segment();
