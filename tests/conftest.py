@@ -13,6 +13,8 @@ import pytest
 from support.debug_data import inflated_debug_data
 from support.harness import DISTURBED, IS_SANITIZED, UNAVAILABLE
 
+pytest.register_assert_rewrite("python.scripts")
+
 CTEST_SKIPPED = 77
 PR_SET_PDEATHSIG = 1
 # By default an MPI spends most of a short job in looking for devices, and Open MPI lets the ranks

@@ -94,6 +94,9 @@ UNIT_TEST(source_files_are_classified)
         {"../sysdeps/x86_64/start.S", HD_CLASS_OTHER},
         {NULL, HD_CLASS_OTHER},
         {"<frozen runpy>", HD_CLASS_INTERPRETER},
+        {"<attrs generated init>", HD_CLASS_OTHER},
+        {"/env/lib/python3.12/json/decoder.py", HD_CLASS_OTHER},
+        {"/home/u/.local/site-packages/numpy/fft.py", HD_CLASS_OTHER},
         {"/env/site-packages/mpi4py/util/pkl5.py", HD_CLASS_MPI4PY},
     };
     check(hd_classify_file, examples, HD_COUNT(examples));

@@ -58,6 +58,14 @@ def test_a_rank_that_exits(version):
     scripts.check_stranded_rank(mpi.launcher(2), mpi.prefix / "bin/python", "exit")
 
 
+@pytest.mark.parametrize("threads", [0, 1])
+def test_fork_warns_of_threads_as_it_does_bare(python, threads):
+    script = (f"import os, threading, time\nfor _ in range({threads}): threading.Thread(target=time.sleep, args=(0.3,)).start()\n"
+              "time.sleep(0.05)\nos.fork() or os._exit(0)\nos.wait()")
+    bare, measured = execute(python, "-c", script), heddle("run", "-q", python, "-c", script)
+    assert ("multi-threaded" in measured.stderr) == ("multi-threaded" in bare.stderr)
+
+
 def test_embedded():
     flags = execute(need("/usr/bin/python3-config", "python3-dev"), "--includes", "--ldflags", "--embed").stdout.split()
     paths = folded(record(build("python/programs/embedder.c", *flags)))

@@ -53,6 +53,13 @@ def test_loop():
     scripts.check_loop(DEBIANS)
 
 
+@pytest.mark.timed
+def test_a_loop_on_each_rank_promises_one_ranks_time():
+    data = report(record(*OPEN_MPI.launcher(2), DEBIANS, program("slow.py"), "loop"))
+    loop, = (finding for finding in data["findings"] if finding["kind"] == "loop")
+    assert loop["saving_seconds"] == pytest.approx(seconds_under(folded("job.heddle", "--metric", "cpu"), "kernel") / 2, rel=0.1)
+
+
 def test_long_calls_are_no_loop():
     assert advice_for(DEBIANS, "long calls") == []
 

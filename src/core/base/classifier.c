@@ -131,7 +131,8 @@ hd_code_class hd_classify_file(const char *path)
     if (contains(path, "-packages/mpi4py/"))
         return HD_CLASS_MPI4PY;
     /* Code that a library makes at run time has a name in brackets, and nobody can edit it. */
-    if (is_installed_for_python(path) || (*path == '<' && strcmp(path, "<stdin>") != 0))
+    if (is_installed_for_python(path) ||
+        (*path == '<' && !starts_with_any(path, NAMES("<stdin>", "<string>"))))
         return HD_CLASS_OTHER;
     /* Only the files of others' modules keep a leading dot: see hd_source_file_name. */
     return starts_with_any(path, NAMES("/usr/include/", "/usr/lib/", "/usr/lib64/",

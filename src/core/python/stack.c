@@ -117,6 +117,8 @@ hd_python_step hd_python_next(hd_python_reader *reader, hd_python_cursor *cursor
             cursor->anchor = frame;
             if (!hd_python_has_c_frames(at))
                 return HD_PYTHON_ENTRY;
+            if (cursor->frame != cursor->outer_frame)
+                return HD_PYTHON_TORN;
         } else if (!read_place(reader, &head, &cursor->code)) {
             return HD_PYTHON_TORN;
         } else if (!is_shim(at, &cursor->code)) {

@@ -100,9 +100,10 @@ static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
     g_autoptr(hd_costs) work = interpreted_work(facts->paths, costs, &work_ns);
     hd_id path = keep_hottest(facts->paths, work);
     double ns = (double)hd_costs_total(work, HD_METRIC_CPU);
-    hd_saving saving = hd_saving_of_time(facts, ns);
-    if (ns < MAX(LEAST_NS, LEAST_SHARE * work_ns) ||
-        saving.ns < HD_USUAL_LEAST_SAVING * saving.runtime_ns)
+    /* Threads that never work, such as those of an unused BLAS, share none of it. */
+    double runtime_ns = (double)MAX(facts->load.runtime_ns, 1);
+    double saving_ns = ns / MAX(work_ns / runtime_ns, MAX(hd_facts_ranks(facts), 1));
+    if (ns < MAX(LEAST_NS, LEAST_SHARE * work_ns) || saving_ns < HD_USUAL_LEAST_SAVING * runtime_ns)
         return true;
     /* Of several ranks it is not known which ran there. */
     g_autoptr(hd_rank_set) ranks =
@@ -116,7 +117,7 @@ static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
                    "That is %s, or %.0f%% of the work.",
                    function, hd_time_words(ns).text, 100 * ns / work_ns);
     if (!waits_for_gil(advice))
-        hd_promise(facts, finding, "Running it as compiled code", saving.ns);
+        hd_promise(facts, finding, "Running it as compiled code", saving_ns);
     finding->cure = g_strdup_printf(
         "Work on whole arrays with NumPy in %s, or compile it with Numba or Cython.", function);
     g_ptr_array_add(advice->findings, finding);

@@ -20,9 +20,7 @@ static size_t leading_dots(const char *file)
 char *hd_source_file_name(const char *module, const char *file)
 {
     if (g_path_is_absolute(file)) {
-        bool is_foreign = hd_is_users_file(file) &&
-                          hd_classify_module(module) &
-                              (HD_CLASS_OTHER | HD_CLASS_INTERPRETER | HD_CLASS_MPI4PY) &&
+        bool is_foreign = hd_is_users_file(file) && hd_classify_module(module) != HD_CLASS_USER &&
                           !g_file_test(file, G_FILE_TEST_EXISTS);
         return g_strconcat(is_foreign ? "." : "", file, NULL);
     }

@@ -3,6 +3,7 @@
 #undef _FILE_OFFSET_BITS
 #include "inject/io/calls.h"
 #include "inject/io/functions.h"
+#include "inject/python/fork_warning.h"
 #include "inject/python/script_end.h"
 #include "inject/sample/linux/ticks.h"
 
@@ -109,6 +110,14 @@ static int descriptor_of_folder(DIR *folder)
         va_end(rest);                                                                \
         OPEN_BODY(int, name, since, shown, , folder, path, flags, result, arguments) \
     }
+#define OPENS_STREAM(name)                                                                       \
+    HD_IO_WRAPPER(FILE *, name, 2, 0, (const char *path, const char *mode))                      \
+    {                                                                                            \
+        if (HD_UNLIKELY(hd_python_would_miscount((uintptr_t)__builtin_return_address(0), path))) \
+            return NULL;                                                                         \
+        OPEN_BODY(FILE *, name, 2, fopen, , AT_FDCWD, path, 0, descriptor_of(result),            \
+                  (path, mode))                                                                  \
+    }
 #define REOPENS(name)                                                                             \
     HD_IO_WRAPPER(FILE *, name, 2, 0, (const char *path, const char *mode, FILE *stream))         \
     {                                                                                             \
@@ -213,8 +222,8 @@ BOTH_OPEN(int, __open_2, __open64_2, 7, open, AT_FDCWD, path, flags, result,
 BOTH_OPEN(int, __openat_2, __openat64_2, 7, openat, folder, path, flags, result,
           (int folder, const char *path, int flags), (folder, path, flags))
 BOTH_OPEN(int, creat, creat64, 2, creat, AT_FDCWD, path, 0, result, (const char *path, mode_t mode), (path, mode))
-BOTH_OPEN(FILE *, fopen, fopen64, 2, fopen, AT_FDCWD, path, 0, descriptor_of(result),
-          (const char *path, const char *mode), (path, mode))
+OPENS_STREAM(fopen)
+OPENS_STREAM(fopen64)
 BOTH_OPEN(FILE *, tmpfile, tmpfile64, 2, tmpfile, AT_FDCWD, NULL, 0, descriptor_of(result), (void), ())
 BOTH_OPEN(int, mkstemp, mkstemp64, 2, mkstemp, AT_FDCWD, path, 0, result, (char *path), (path))
 BOTH_OPEN(int, mkostemp, mkostemp64, 7, mkstemp, AT_FDCWD, path, flags, result,

@@ -88,10 +88,11 @@ static HD_NOINLINE hd_python_owner read_owner(hd_python_reader *reader, const hd
     if (strcmp(hd_file_name(file), "distributed_c10d.py") == 0)
         return HD_PYTHON_OF_TORCH_COLLECTIVES;
     hd_code_class code_class = hd_classify_file(file);
-    return code_class == HD_CLASS_USER          ? HD_PYTHON_OF_USER
-           : code_class == HD_CLASS_MPI4PY      ? HD_PYTHON_OF_MPI4PY
-           : code_class == HD_CLASS_INTERPRETER ? HD_PYTHON_OF_INTERPRETER
-                                                : HD_PYTHON_OF_LIBRARY;
+    /* Libraries make code of the name "<string>" as they are imported. */
+    return code_class == HD_CLASS_USER && *file != '<' ? HD_PYTHON_OF_USER
+           : code_class == HD_CLASS_MPI4PY             ? HD_PYTHON_OF_MPI4PY
+           : code_class == HD_CLASS_INTERPRETER        ? HD_PYTHON_OF_INTERPRETER
+                                                       : HD_PYTHON_OF_LIBRARY;
 }
 
 hd_python_owner hd_python_owner_of(hd_python_reader *reader, const hd_python_code *code,

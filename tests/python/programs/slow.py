@@ -19,7 +19,7 @@ def side_by_side(kind, target):
 
 
 {"loop": lambda: kernel(16_000_000),
- "long calls": lambda: [sorted(range(2_000_000), key=hash) for _ in range(5)],
+ "long calls": lambda: [sum(range(4_000_000)) for _ in range(10)],
  "gil": lambda: side_by_side(threading.Thread, kernel),
  "released": lambda: side_by_side(threading.Thread, digest),
  "processes": lambda: side_by_side(multiprocessing.get_context("fork").Process, kernel)}[sys.argv[1]]()

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t number;
     hd_total cost;
     uint64_t file_ns; /* orders the files: the file's own time, with the library code it calls */
-    /* Of a line of the user's Python, with the library code that it calls. */
+    /* Of a line of the user's Python, with the libraries and the native code that it calls. */
     uint64_t interpreter, native;
     bool is_split;
 } costly_line;
@@ -52,11 +52,15 @@ static void split_python_lines(const hd_report *report, GArray *lines)
         if (line->is_split)
             hd_id_map_add(index, line->file, line->number, i + 1);
     }
-    g_autofree hd_id *own_path = hd_own_line_paths(paths);
+    g_autofree guint *numbers = g_new0(guint, paths->paths->len); /* of the innermost such line */
+    for (hd_id path = 1; path < paths->paths->len; path++) {
+        const hd_site *site = hd_path_site(paths, path);
+        guint own = hd_id_map_find(index, site->file, site->line);
+        numbers[path] = own ? own : numbers[hd_paths_path(paths, path)->parent];
+    }
     for (guint i = 0; i < report->costs->len; i++) {
         const hd_cost *cost = hd_cost_at(report->costs, i);
-        const hd_site *site = hd_path_site(paths, own_path[cost->path]);
-        guint number = hd_id_map_find(index, site->file, site->line);
+        guint number = numbers[cost->path];
         if (!number)
             continue;
         const hd_function *leaf = hd_path_function(paths, cost->path);
@@ -174,6 +178,9 @@ static void print_file(const hd_report *report, const hd_text *text, const costl
 
 static bool has_source(const hd_report *report, const costly_line *line)
 {
+    /* Python's libraries have source, but their time shows at the user's lines. */
+    if (hd_site_function(report->job->paths, line->cost.site)->kind == HD_FRAME_PYTHON)
+        return line->is_split;
     g_autofree char *source = hd_recording_source_line(report->recording, line->file, line->number);
     return source || hd_is_users_file(hd_paths_file(report->job->paths, line->file));
 }

@@ -4,17 +4,30 @@
 
 #include "inject/mpi/entry/arguments.h"
 #include "inject/mpi/entry/hoist.h"
+#include "inject/mpi/entry/python.h"
 #include "inject/mpi/entry/stack.h"
 #include "inject/mpi/entry/wrappers.h"
 
 hd_mpi_way *_Atomic hd_mpi_ways[HD_MPI_C_ENTRIES];
+
+static HD_NOINLINE uintptr_t site_past_wrappers(void)
+{
+    static _Atomic bool has_seen_python;
+    uintptr_t site = hd_mpi_skip_wrappers(&hd_mpi_here);
+    /* From now on every call must say whether it comes from a line. */
+    if (!has_seen_python && hd_python_site_frame(site)) {
+        hd_mpi_close_short_ways();
+        has_seen_python = true;
+    }
+    return site;
+}
 
 /* A call of the program's own, from one of its callbacks. */
 static int run_called_back(heddle_mpi_call *call, const uintptr_t *frame, hd_mpi_place outer)
 {
     hd_mpi_here = (hd_mpi_place){HD_MPI_IN_LIBRARY, call->entry, call->site, (uintptr_t)frame};
     if (hd_mpi_has_wrappers)
-        call->site = hd_mpi_skip_wrappers(&hd_mpi_here);
+        call->site = site_past_wrappers();
     int error = hd_mpi_stack_run(call, HD_MPI_OUTSIDE);
     hd_mpi_here = outer;
     return error;
@@ -74,7 +87,7 @@ static HD_ALWAYS_INLINE hd_mpi_result dispatch(uintptr_t a0, uintptr_t a1, uintp
     if (HD_LIKELY(hd_mpi_here.level == HD_MPI_OUTSIDE)) {
         hd_mpi_here = (hd_mpi_place){HD_MPI_IN_LIBRARY, call.entry, frame[0], (uintptr_t)frame};
         if (HD_UNLIKELY(hd_mpi_has_wrappers))
-            call.site = hd_mpi_skip_wrappers(&hd_mpi_here);
+            call.site = site_past_wrappers();
         call.next = chain->first + 1;
         error = chain->first->wrapper(&call, chain->first->state);
         hd_mpi_here.level = HD_MPI_OUTSIDE;

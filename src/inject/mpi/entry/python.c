@@ -2,7 +2,6 @@
 
 #include "core/memory/map.h"
 #include "core/unwind/modules.h"
-#include "inject/mpi/entry/entry.h"
 #include "inject/python/interpreter.h"
 #include "inject/python/naming.h"
 
@@ -23,9 +22,6 @@ static HD_NOINLINE uintptr_t new_site(hd_python_reader *reader, const hd_python_
     uint32_t index = line_count < HD_PYTHON_SITES_MAX ? line_count++ : HD_PYTHON_SITES_MAX;
     if (index >= HD_PYTHON_SITES_MAX)
         return 0;
-    /* From now on every call must say whether it comes from a line. */
-    if (index == 0)
-        hd_mpi_close_short_ways();
     hd_python_lines[index] = hd_python_frame_of(reader, code, true);
     return hd_python_lines[index] ? (uintptr_t)&hd_python_lines[index] : 0;
 }
