@@ -108,10 +108,15 @@ static void say_sync(const wording *words, hd_finding *finding)
             : "Leave out the flush after each record. Closing the file writes the rest.");
 }
 
-static bool asks_only(const char *call)
+static const char *cure_of_calls(const wording *words)
 {
-    return strstr(call, "stat") || strstr(call, "access") || strcmp(call, "readlink") == 0 ||
-           strcmp(call, "realpath") == 0;
+    const char *call = words->call;
+    if (strstr(call, "stat") || strstr(call, "access") || strcmp(call, "readlink") == 0 ||
+        strcmp(call, "realpath") == 0)
+        return "Ask about each file once and keep the answer, or ask less often.";
+    return words->loss->sums.calls[HD_IO_METADATA] < 2 * words->loss->file_count
+               ? "Use fewer files, such as one for each rank, or one for all."
+               : "Make that call once for each file, or less often.";
 }
 
 static void say_metadata(const wording *words, hd_finding *finding)
@@ -125,11 +130,7 @@ static void say_metadata(const wording *words, hd_finding *finding)
                    hd_count(mostly_opens ? opens : others).text, mostly_opens ? "opens of" : calls,
                    words->name, words->time.text);
     finding->cure = g_strdup(
-        !mostly_opens && others < 2 * words->loss->file_count
-            ? "Use fewer files, such as one for each rank, or one for all."
-        : !mostly_opens && !asks_only(words->call)
-            ? "Make that call once for each file, or less often."
-        : !mostly_opens ? "Ask about each file once and keep the answer, or ask less often."
+        !mostly_opens ? cure_of_calls(words)
         : is_one_each
             ? "Keep the data in one file for each rank, or in one for all, and open that once."
             : "Open the file once, outside the loop, and keep it open.");

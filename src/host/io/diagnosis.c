@@ -138,9 +138,9 @@ static uint64_t files_in(const evidence *known, hd_id family)
     if (g_str_has_prefix(own->is.name, "/proc/") || g_str_has_prefix(own->is.name, "/sys/"))
         return 1;
     const uint64_t *calls = known->sums[family].calls;
-    return own->is.kind != HD_IO_FOLDER ? own->members
-           : calls[HD_IO_OPEN]          ? calls[HD_IO_OPEN]
-                                        : calls[HD_IO_METADATA];
+    return own->is.kind != HD_IO_FOLDER && !own->has_more_members ? own->members
+           : calls[HD_IO_OPEN]                                    ? calls[HD_IO_OPEN]
+                                                                  : calls[HD_IO_METADATA];
 }
 
 /* One sync for each file, or each time that a large one is written anew, is no fault. */
