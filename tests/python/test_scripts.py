@@ -74,6 +74,29 @@ def test_threads_that_release_the_gil():
     assert [finding for finding in advice_for(DEBIANS, "released") if finding["cause"] in ("gil", "interpreted")] == []
 
 
+def test_a_thread_that_only_sleeps_loses_nothing_to_the_gil():
+    assert [finding for finding in advice_for(DEBIANS, "sleeper") if finding["cause"] == "gil"] == []
+
+
+def test_a_probe_that_failed_is_no_crash():
+    recording = record("sh", "-c", f"{DEBIANS} -c 'import absent'; {DEBIANS} -c 'raise SystemExit(4)'", status=4)
+    assert report(recording)["findings"] == []
+
+
+def test_an_exception_after_many_warnings(tmp_path):
+    (tmp_path / "own.py").write_text("x = 0\n" + "y = x is 1\n" * 100 + "raise ValueError('boom')\n")
+    crash, = report(record(DEBIANS, "own.py", status=1))["findings"]
+    assert (crash["cause"], crash["stack"][0]["line"]) == ("exception", 102)
+
+
+def test_the_users_line_is_in_a_file_however_that_is_named(tmp_path):
+    (tmp_path / "own.py").write_text("import dataclasses\nPoint = dataclasses.make_dataclass('Point', 'abcdefgh')\n"
+                                     "list(map(Point, *[range(400_000)] * 8))\n")
+    (tmp_path / "starter.py").write_text("import runpy\nrunpy.run_path('./own.py')\n")
+    summary = heddle("report", record(DEBIANS, "starter.py")).stdout
+    assert "own.py:3" in summary and "<string>" not in summary and "system libraries" not in summary
+
+
 def test_multiprocessing():
     paths = folded(record(DEBIANS, program("slow.py"), "processes"), "--metric", "cpu")
     assert seconds_under(paths, "side_by_side", "BaseProcess.run", "kernel") > 0.7 * sum(paths.values())
@@ -87,11 +110,13 @@ def test_library_code_is_charged_to_the_users_line(tmp_path):
     assert line["interpreter_seconds"] > 2 * line["self_seconds"]
 
 
-def test_slow_imports(tmp_path):
+@pytest.mark.parametrize("body", ["while time.process_time() < 2.3: sum(range(10000))", "time.sleep(2.3)"], ids=["work", "sleep"])
+def test_slow_imports(tmp_path, body):
     package = tmp_path / "site-packages"
     package.mkdir()
-    (package / "heavy.py").write_text("import time\nwhile time.process_time() < 2.3: sum(range(10000))\n")
+    (package / "heavy.py").write_text(f"import time\n{body}\n")
     (tmp_path / "own.py").write_text("import os\nimport heavy\n")
     recording = record(*OPEN_MPI.launcher(2), DEBIANS, "-B", "own.py", env={"PYTHONPATH": str(package)})
     finding, = (finding for finding in report(recording)["findings"] if finding["cause"] == "imports")
     assert finding["stack"][0]["file"].endswith("own.py") and finding["stack"][0]["line"] == 2
+    assert "local disk" not in finding["message"]

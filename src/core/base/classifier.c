@@ -134,7 +134,10 @@ hd_code_class hd_classify_file(const char *path)
     if (is_installed_for_python(path) ||
         (*path == '<' && !starts_with_any(path, NAMES("<stdin>", "<string>"))))
         return HD_CLASS_OTHER;
-    /* Only the files of others' modules keep a leading dot: see hd_source_file_name. */
+    size_t length = strlen(path);
+    if (*path == '.' && length > strlen(".py") && strcmp(path + length - strlen(".py"), ".py") == 0)
+        return HD_CLASS_USER;
+    /* Else only the files of others' modules keep a leading dot: see hd_source_file_name. */
     return starts_with_any(path, NAMES("/usr/include/", "/usr/lib/", "/usr/lib64/",
                                        "/usr/src/debug/", "./", "../"))
                ? HD_CLASS_OTHER

@@ -127,8 +127,8 @@ bool hd_python_runs_launcher(const char *program, const char *command_file)
         hd_file_read_text(command_file, words, sizeof words - 1) < 0)
         return false;
     const char *word = words + strlen(words) + 1;
-    while (*word == '-')
-        word += strlen(word) + 1;
+    for (bool is_value = false; *word == '-' || (is_value && *word); word += strlen(word) + 1)
+        is_value = strcmp(word, "-W") == 0 || strcmp(word, "-X") == 0;
     return is_among(hd_file_name(word), names, HD_COUNT(names), '\0');
 }
 

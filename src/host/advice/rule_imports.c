@@ -1,5 +1,6 @@
 /* Every rank of a Python job spends long on its imports. */
 #include "core/base/attributes.h"
+#include "core/base/classifier.h"
 #include "host/advice/claims.h"
 #include "host/advice/place_times.h"
 #include "host/advice/savings.h"
@@ -42,10 +43,12 @@ static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
         hd_id import = imports[cost->path];
         if (!import || cost->state == HD_STATE_IDLE)
             continue;
-        bool is_on_files =
-            hd_path_is(roles, cost->path, HD_ROLE_IO) || cost->state == HD_STATE_BLOCKED;
+        bool is_blocked = cost->state == HD_STATE_BLOCKED;
+        const char *module = hd_path_function(facts->paths, cost->physical)->module;
+        bool is_on_files = hd_path_is(roles, cost->path, HD_ROLE_IO) ||
+                           (is_blocked && hd_classify_module(module) == HD_CLASS_LOADER);
         /* A wait for a processor is no fault of the import's. */
-        uint64_t ns = is_on_files ? cost->time_ns : cost->cpu_ns;
+        uint64_t ns = is_on_files || is_blocked ? cost->time_ns : cost->cpu_ns;
         all_ns += (double)ns / ranks;
         files_ns += is_on_files ? (double)ns / ranks : 0;
         of_import[import] += ns;

@@ -1,9 +1,12 @@
 /* Much of the work is Python's interpreter going through the user's own lines. */
 #include "core/base/attributes.h"
+#include "core/base/classifier.h"
 #include "host/advice/place_times.h"
 #include "host/advice/savings.h"
 #include "host/advice/words.h"
 #include "host/query/own_lines.h"
+
+#include <string.h>
 
 /* Of all work, for one function. */
 #define LEAST_SHARE 0.3
@@ -13,7 +16,7 @@
 #define LEAST_EVALUATED 0.07
 
 typedef struct {
-    double all_ns, evaluated_ns;
+    double all_ns, evaluated_ns, mpi_ns;
 } line_time;
 
 static bool is_evaluator(const hd_function *function)
@@ -30,7 +33,22 @@ static bool has_python(const hd_paths *paths)
     return id > 0;
 }
 
-/* The work at the user's lines that take many small steps, with the library code that they call. */
+/* Compiling a loop spares its calls of NumPy for each element, but not the work of other native
+ * code. */
+static bool is_others_work(const hd_paths *paths, hd_id path, hd_id own)
+{
+    for (; path != own; path = hd_paths_path(paths, path)->parent) {
+        const char *module = hd_path_function(paths, path)->module;
+        if (*module && !strstr(module, "/numpy/") &&
+            !(hd_classify_module(module) &
+              (HD_CLASS_INTERPRETER | HD_CLASS_LIBC | HD_CLASS_LOADER | HD_CLASS_HEDDLE)))
+            return true;
+    }
+    return false;
+}
+
+/* The work at the user's lines that take many small steps, with the Python code that they call. A
+ * line that spends more time in MPI than in the evaluator is waiting. */
 static hd_costs *interpreted_work(const hd_paths *paths, const hd_costs *costs, double *work_ns)
 {
     g_autofree hd_id *own_path = hd_own_line_paths(paths);
@@ -39,6 +57,8 @@ static hd_costs *interpreted_work(const hd_paths *paths, const hd_costs *costs, 
     for (guint i = 0; i < costs->len; i++) {
         const hd_cost *cost = hd_cost_at(costs, i);
         hd_id own = own_path[cost->path];
+        if (cost->state == HD_STATE_MPI)
+            lines[hd_paths_path(paths, own)->site].mpi_ns += (double)cost->cpu_ns;
         if (cost->state != HD_STATE_WORK && cost->state != HD_STATE_BLOCKED)
             continue;
         *work_ns += (double)cost->cpu_ns;
@@ -48,12 +68,13 @@ static hd_costs *interpreted_work(const hd_paths *paths, const hd_costs *costs, 
         line->all_ns += (double)cost->cpu_ns;
         if (own == cost->path && is_evaluator(hd_path_function(paths, cost->physical)))
             line->evaluated_ns += (double)cost->cpu_ns;
-        hd_costs_append(work, &(hd_cost){.path = own, .cpu_ns = cost->cpu_ns});
+        if (!is_others_work(paths, cost->path, own))
+            hd_costs_append(work, &(hd_cost){.path = own, .cpu_ns = cost->cpu_ns});
     }
     hd_costs *interpreted = hd_costs_new(HD_BASIC_METRICS);
     for (guint i = 0; i < work->len; i++) {
         const line_time *line = &lines[hd_paths_path(paths, hd_cost_at(work, i)->path)->site];
-        if (line->evaluated_ns > LEAST_EVALUATED * line->all_ns)
+        if (line->evaluated_ns > MAX(LEAST_EVALUATED * line->all_ns, line->mpi_ns))
             hd_costs_append(interpreted, hd_cost_at(work, i));
     }
     return interpreted;

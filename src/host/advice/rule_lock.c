@@ -17,12 +17,19 @@ static bool is_for_gil(const hd_culprit *culprit)
 
 static bool describe_gil(const hd_culprit *culprit, hd_finding *finding)
 {
+    /* A thread that mostly sleeps waits for the GIL too, but has no work to do beside another. */
+    const hd_load *load = &culprit->facts->load;
+    double others_work_ns = (double)load->own_ns / MAX(hd_facts_ranks(culprit->facts), 1) -
+                            (double)load->busiest_own_ns;
+    if (others_work_ns < HD_USUAL_LEAST_SAVING * (double)load->runtime_ns)
+        return false;
     finding->cause = HD_CAUSE_GIL;
     hd_finding_say(
         finding,
         "Contention: threads wait for Python's GIL, which is held in %s.\nThey wait %s in all.",
         culprit->function, hd_time_words(culprit->lost_ns).text);
-    hd_promise(culprit->facts, finding, "Working side by side", culprit->saving_ns);
+    hd_promise(culprit->facts, finding, "Working side by side",
+               MIN(culprit->saving_ns, others_work_ns));
     finding->cure =
         g_strdup("Use processes in place of threads, as `concurrent.futures.ProcessPoolExecutor` "
                  "does, or run a free-threaded Python.");

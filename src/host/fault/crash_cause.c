@@ -136,11 +136,11 @@ static char *script_cause(const hd_process_snapshot *snapshot, hd_finding *findi
     if (end->kind == HD_CRASH_SCRIPT_EXIT) {
         finding->cause = HD_CAUSE_EARLY_EXIT;
         finding->cure =
-            g_strdup(snapshot->exit_record.mpi_phase
+            g_strdup(snapshot->exit_record.mpi_phase == HD_MPI_FINALIZING
                          ? "Let all ranks leave together, or end the whole job with "
                            "`MPI.COMM_WORLD.Abort(1)`."
                          : "Remove the reason for the exit, or let all ranks leave together.");
-        return g_strdup("it called sys.exit while other ranks went on");
+        return g_strdup("it called sys.exit before other ranks had finished");
     }
     finding->cause =
         g_strcmp0(end->exception, "MemoryError") == 0 ? HD_CAUSE_OUT_OF_MEMORY : HD_CAUSE_EXCEPTION;

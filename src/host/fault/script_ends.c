@@ -44,6 +44,18 @@ static uint64_t first_crash_ns(const hd_deaths *deaths)
     return first_ns;
 }
 
+/* A job that starts another program afterwards has got over the failure, as over a probe's. */
+static bool job_went_on(const GPtrArray *principals, const hd_process_snapshot *ended)
+{
+    for (guint i = 0; !hd_snapshot_is_alive(ended) && i < principals->len; i++) {
+        const hd_process_snapshot *other = g_ptr_array_index(principals, i);
+        bool is_fellow_rank = ended->ranks > 1 && other->world == ended->world;
+        if (other->start_epoch_ns > ended->end_epoch_ns && !is_fellow_rank)
+            return true;
+    }
+    return false;
+}
+
 bool hd_adopt_script_end(const hd_deaths *deaths, const hd_finding *verdict)
 {
     if (deaths->exit_status == 0 && !verdict)
@@ -56,7 +68,8 @@ bool hd_adopt_script_end(const hd_deaths *deaths, const hd_finding *verdict)
         const hd_script_end *end = &snapshot->script_end;
         if (end->kind && end->epoch_ns < first_ns &&
             (end->kind == HD_CRASH_SCRIPT_EXCEPTION ||
-             strands_others(deaths, principals, snapshot, verdict))) {
+             strands_others(deaths, principals, snapshot, verdict)) &&
+            !job_went_on(principals, snapshot)) {
             first = snapshot;
             first_ns = end->epoch_ns;
         }

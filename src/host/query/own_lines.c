@@ -6,7 +6,11 @@ hd_id *hd_own_line_paths(const hd_paths *paths)
     for (hd_id id = 1; id < paths->paths->len; id++) {
         const hd_path *path = hd_paths_path(paths, id);
         const hd_site *site = hd_paths_site(paths, path->site);
-        bool own = site->line && hd_is_users_file(hd_paths_file(paths, site->file));
+        const char *file = hd_paths_file(paths, site->file);
+        /* Code that Python makes from a string, as for a dataclass, is no line to edit. */
+        const char *outer = hd_paths_file(paths, hd_path_site(paths, own_path[path->parent])->file);
+        bool own =
+            site->line && hd_is_users_file(file) && (*file != '<' || !outer || *outer == '<');
         own_path[id] = own ? id : own_path[path->parent];
     }
     return own_path;

@@ -13,14 +13,14 @@
 #define HOOK_STACK_BYTES (64 << 10)
 #define EXIT_STACK_BYTES 1024
 /* A search takes up to a millisecond, and handlers that run at exit may write without end. */
-#define SEARCHES_MAX 16
+#define ALL_SEARCHES_NS (50 * HD_MILLISECOND)
 
-static uint32_t searches_left;
+static uint64_t searching_ns_left;
 static hd_table records;
 
 void hd_script_end_start(void)
 {
-    searches_left = hd_python_runs_script() ? SEARCHES_MAX : 0;
+    searching_ns_left = hd_python_runs_script() ? ALL_SEARCHES_NS : 0;
     hd_table_init(&records, hd_process_segment(), HD_KIND_SCRIPT_END, HD_OWNER_PROCESS,
                   sizeof(hd_script_end_record), 1);
 }
@@ -70,7 +70,7 @@ static void save(hd_python_reader *reader, hd_python_exception exception, hd_cra
     if (!hd_python_next_in_traceback(reader, &rest, &outermost) ||
         !starts_script(reader, &outermost) || !hd_process_owns_segment())
         return;
-    searches_left = 0;
+    searching_ns_left = 0;
     /* That is the user's own way to end a job. */
     if (hd_python_is_a(reader, exception.value, "KeyboardInterrupt"))
         return;
@@ -103,7 +103,8 @@ static HD_NOINLINE void search(hd_thread *self, hd_crash_kind kind, size_t stack
     uint64_t state = hd_python_any_state(reader, self);
     if (!may_be_ending(reader, state))
         return;
-    searches_left--;
+    uint64_t before_ns = 0, after_ns = 0;
+    hd_os_thread_cpu_ns(self->tid, &before_ns);
     /* A word of the stack may point anywhere. */
     reader = hd_python_look_begin(&look, self, HD_PYTHON_CHANGING);
     hd_python_exception found;
@@ -112,12 +113,14 @@ static HD_NOINLINE void search(hd_thread *self, hd_crash_kind kind, size_t stack
             : hd_python_find_exit(reader, state, words, count, &found))
         save(reader, found, kind);
     hd_python_look_end(&look);
+    hd_os_thread_cpu_ns(self->tid, &after_ns);
+    searching_ns_left -= HD_MIN(after_ns - before_ns, searching_ns_left);
 }
 
 static hd_thread *script_thread(void)
 {
     hd_thread *self = hd_thread_self;
-    return self && self->number == 0 && searches_left > 0 ? self : NULL;
+    return self && self->number == 0 && searching_ns_left > 0 ? self : NULL;
 }
 
 void hd_script_end_at_error_output(void)

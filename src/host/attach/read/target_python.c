@@ -119,6 +119,10 @@ static uint64_t handle_at(const hd_target_python *python, uint64_t sp, bool *is_
         nearest = oldest > sp ? MIN(nearest, oldest) : nearest;
     }
     *is_first = nearest == UINT64_MAX;
+    /* A thread that runs no Python has no state, and its neighbour's handle is beyond its stack. */
+    const hd_mapping *stack = hd_target_mapping_at(python->target, sp);
+    if (!*is_first && stack && nearest >= stack->end)
+        return 0;
     return *is_first ? oldest : nearest;
 }
 

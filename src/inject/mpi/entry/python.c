@@ -19,11 +19,16 @@ static HD_NOINLINE uintptr_t new_site(hd_python_reader *reader, const hd_python_
     if (owner == HD_PYTHON_OF_MPI4PY || owner == HD_PYTHON_OF_INTERPRETER ||
         owner == HD_PYTHON_OF_IMPORT)
         return NOT_THE_CALLER;
-    uint32_t index = line_count < HD_PYTHON_SITES_MAX ? line_count++ : HD_PYTHON_SITES_MAX;
+    hd_frame line = hd_python_frame_of(reader, code, true);
+    for (uint32_t i = HD_MIN(line_count, HD_PYTHON_SITES_MAX); line && i-- > 0;) {
+        if (hd_python_lines[i] == line)
+            return (uintptr_t)&hd_python_lines[i];
+    }
+    uint32_t index = line && line_count < HD_PYTHON_SITES_MAX ? line_count++ : HD_PYTHON_SITES_MAX;
     if (index >= HD_PYTHON_SITES_MAX)
         return 0;
-    hd_python_lines[index] = hd_python_frame_of(reader, code, true);
-    return hd_python_lines[index] ? (uintptr_t)&hd_python_lines[index] : 0;
+    hd_python_lines[index] = line;
+    return (uintptr_t)&hd_python_lines[index];
 }
 
 static uintptr_t callers_site(hd_thread *self, hd_map *sites)
@@ -33,6 +38,9 @@ static uintptr_t callers_site(hd_thread *self, hd_map *sites)
     uint64_t states[HD_PYTHON_STATES_MAX];
     if (!hd_python_states_of(reader, self, states))
         return 0;
+    /* Each `exec` of one line makes new places. */
+    if (sites->count > 2 * HD_PYTHON_SITES_MAX)
+        hd_map_clear(sites);
     sites->value_size = sizeof(uintptr_t);
     hd_python_cursor cursor = hd_python_cursor_at(reader, states[0]);
     for (hd_python_step step; (step = hd_python_next(reader, &cursor)) <= HD_PYTHON_ENTRY;) {
