@@ -54,7 +54,9 @@ static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
         of_import[import] += ns;
         worst = of_import[import] > of_import[worst] ? import : worst;
     }
-    if (all_ns < MAX(LEAST_NS, LEAST_SHARE * (double)facts->load.runtime_ns))
+    double unhindered =
+        1 - (double)facts->load.preempted_ns / (double)MAX(facts->load.runnable_ns, 1);
+    if (all_ns < MAX(LEAST_NS, LEAST_SHARE * unhindered * (double)facts->load.runtime_ns))
         return true;
     g_autoptr(hd_rank_set) unknown = hd_rank_set_new();
     hd_finding *finding =
