@@ -184,7 +184,7 @@ BOTH(READS, preadv2, preadv64v2, 26, preadv2,
 HD_IO_WRAPPER(ssize_t, write, 2, 0, (int file, const void *data, size_t size))
 {
     if (HD_UNLIKELY(file == STANDARD_ERROR))
-        hd_script_end_at_error_output();
+        hd_script_end_at_error_output(data, size);
     BODY(ssize_t, write, 2, write, HD_IO_WRITE, file, , (file, data, size),
          hd_io_leave_transfer(&call, result))
 }

@@ -3,6 +3,7 @@
 
 #include "core/format/crash.h"
 #include "core/os/clock.h"
+#include "core/os/peek.h"
 #include "core/python/exception.h"
 #include "inject/python/interpreter.h"
 #include "inject/python/naming.h"
@@ -13,14 +14,17 @@
 #define HOOK_STACK_BYTES (64 << 10)
 #define EXIT_STACK_BYTES 1024
 /* A search takes up to a millisecond, and handlers that run at exit may write without end. */
-#define ALL_SEARCHES_NS (50 * HD_MILLISECOND)
+#define SEARCHES_MAX 16
+#define TRACEBACK "Traceback"
 
-static uint64_t searching_ns_left;
+static bool is_watching;
+static uint32_t searches_left;
 static hd_table records;
 
 void hd_script_end_start(void)
 {
-    searching_ns_left = hd_python_runs_script() ? ALL_SEARCHES_NS : 0;
+    is_watching = hd_python_runs_script();
+    searches_left = SEARCHES_MAX;
     hd_table_init(&records, hd_process_segment(), HD_KIND_SCRIPT_END, HD_OWNER_PROCESS,
                   sizeof(hd_script_end_record), 1);
 }
@@ -70,7 +74,7 @@ static void save(hd_python_reader *reader, hd_python_exception exception, hd_cra
     if (!hd_python_next_in_traceback(reader, &rest, &outermost) ||
         !starts_script(reader, &outermost) || !hd_process_owns_segment())
         return;
-    searching_ns_left = 0;
+    is_watching = false;
     /* That is the user's own way to end a job. */
     if (hd_python_is_a(reader, exception.value, "KeyboardInterrupt"))
         return;
@@ -103,8 +107,7 @@ static HD_NOINLINE void search(hd_thread *self, hd_crash_kind kind, size_t stack
     uint64_t state = hd_python_any_state(reader, self);
     if (!may_be_ending(reader, state))
         return;
-    uint64_t before_ns = 0, after_ns = 0;
-    hd_os_thread_cpu_ns(self->tid, &before_ns);
+    searches_left -= searches_left > 0;
     /* A word of the stack may point anywhere. */
     reader = hd_python_look_begin(&look, self, HD_PYTHON_CHANGING);
     hd_python_exception found;
@@ -113,26 +116,32 @@ static HD_NOINLINE void search(hd_thread *self, hd_crash_kind kind, size_t stack
             : hd_python_find_exit(reader, state, words, count, &found))
         save(reader, found, kind);
     hd_python_look_end(&look);
-    hd_os_thread_cpu_ns(self->tid, &after_ns);
-    searching_ns_left -= HD_MIN(after_ns - before_ns, searching_ns_left);
 }
 
 static hd_thread *script_thread(void)
 {
     hd_thread *self = hd_thread_self;
-    return self && self->number == 0 && searching_ns_left > 0 ? self : NULL;
+    return self && self->number == 0 && is_watching ? self : NULL;
 }
 
-void hd_script_end_at_error_output(void)
+/* Warnings from compiling the script may have used up the other searches. */
+static bool starts_traceback(const void *data, size_t size)
 {
-    if (script_thread())
+    char start[sizeof TRACEBACK - 1];
+    return size >= sizeof start && hd_peek_copy(start, (uintptr_t)data, sizeof start) &&
+           memcmp(start, TRACEBACK, sizeof start) == 0;
+}
+
+void hd_script_end_at_error_output(const void *data, size_t size)
+{
+    if (script_thread() && (searches_left > 0 || starts_traceback(data, size)))
         search(hd_thread_self, HD_CRASH_SCRIPT_EXCEPTION, HOOK_STACK_BYTES);
 }
 
 void hd_script_end_at_flush(void)
 {
     /* Only other ranks can be left waiting by an exit. */
-    if (script_thread() && hd_process_header()->ranks != 1 &&
+    if (script_thread() && searches_left > 0 && hd_process_header()->ranks != 1 &&
         hd_process_header()->rank != HD_NO_RANK)
         search(hd_thread_self, HD_CRASH_SCRIPT_EXIT, EXIT_STACK_BYTES);
 }
