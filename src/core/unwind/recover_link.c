@@ -1,6 +1,7 @@
 /* For a thread asleep in a leaf function, whose link register the kernel does not show. The nearest
  * return address on the stack is that of the leaf's caller. The call before it names that caller,
  * whose code shows where it calls the leaf. */
+#include "core/unwind/modules.h"
 #include "core/unwind/walk.h"
 
 #define SCAN_MAX ((uintptr_t)1 << 20)
@@ -62,6 +63,20 @@ static bool walk_from(hd_walker *walker, trial *attempt, uintptr_t site, hd_rule
     return is_sound(walker, attempt);
 }
 
+static bool may_call_leaf(hd_walker *walker, const trial *attempt, uintptr_t site)
+{
+    if (hd_walk_match_call(walker, site, walker->mark.address) != attempt->wanted)
+        return false;
+    uintptr_t callees[HD_WALK_CALLEES_MAX];
+    bool is_certain = attempt->wanted == HD_CALL_CERTAIN;
+    for (unsigned i = is_certain ? 0 : hd_walk_callees(walker, site, callees); i-- > 0;) {
+        const hd_module *module = hd_module_find(callees[i]);
+        if (module && module->code_class == HD_CLASS_HEDDLE)
+            return true;
+    }
+    return is_certain;
+}
+
 static bool try_callee(hd_walker *walker, trial *attempt, uintptr_t callee)
 {
     uintptr_t found = 0;
@@ -73,7 +88,7 @@ static bool try_callee(hd_walker *walker, trial *attempt, uintptr_t callee)
             if (!fits_frame(walker, attempt, site, rule))
                 return false;
         }
-        if (hd_walk_match_call(walker, site, walker->mark.address) == attempt->wanted) {
+        if (may_call_leaf(walker, attempt, site)) {
             is_one_of_several = found != 0;
             found = found ? found : site;
         }
@@ -96,8 +111,8 @@ static bool try_named_caller(hd_walker *walker, trial *attempt)
     return false;
 }
 
-/* A wrapper that jumps through a pointer hides where a call leads, but there may be only one such.
- */
+/* heddle's wrappers jump through a pointer, which hides where a call leads. But the caller may make
+ * only one such call. */
 static bool try_only_possible_call(hd_walker *walker, trial *attempt)
 {
     attempt->wanted = HD_CALL_POSSIBLE;
