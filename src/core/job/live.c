@@ -4,6 +4,7 @@
 #include "core/base/string_builder.h"
 #include "core/format/crash.h"
 #include "core/job/checkpoint.h"
+#include "core/job/snapshot_request.h"
 #include "core/os/clock.h"
 #include "core/os/exiting.h"
 #include "core/os/file.h"
@@ -80,7 +81,8 @@ static bool is_of_run(search *state, int file)
     return is_of_it;
 }
 
-size_t hd_live_lifeline_offset(const hd_live_segment *segment)
+/* NULL if it has none yet. */
+static const void *lifeline_of(const hd_live_segment *segment)
 {
     const char *bytes = (const char *)segment->header;
     for (uint64_t at = sizeof *segment->header;
@@ -88,12 +90,12 @@ size_t hd_live_lifeline_offset(const hd_live_segment *segment)
         const hd_block_header *block = (const hd_block_header *)(bytes + at);
         size_t offset = at + sizeof *block + offsetof(hd_exit_record, lifeline);
         if (block->kind == HD_KIND_EXIT_RECORD)
-            return hd_lifeline_is_held(bytes + offset) ? offset : 0;
+            return bytes + offset;
         if (block->size == 0 || block->size > segment->size)
             break;
         at += block->size;
     }
-    return 0;
+    return NULL;
 }
 
 /* A live folder may be shared by mistake, on a file system whose locks stay on each host. */
@@ -101,7 +103,8 @@ static bool may_live_on_another_host(const hd_live_segment *segment)
 {
     char host[sizeof segment->header->host];
     hd_os_host_name(host, sizeof host);
-    return strcmp(host, segment->header->host) != 0 && hd_live_lifeline_offset(segment) &&
+    const void *lifeline = lifeline_of(segment);
+    return strcmp(host, segment->header->host) != 0 && lifeline && hd_lifeline_is_held(lifeline) &&
            !is_old(segment->header);
 }
 
@@ -239,6 +242,24 @@ void hd_live_mailbox_release(hd_live_mailbox kept)
 {
     if (kept.header)
         hd_os_unmap((void *)kept.header, HD_SEGMENT_FIRST_BYTES);
+}
+
+/* The lifeline is cut before the launcher can learn of the death, and the lock is freed later. */
+static bool witness(const hd_live_segment *segment, __attribute__((unused)) void *context)
+{
+    const hd_segment_header *header = segment->header;
+    const void *lifeline = lifeline_of(segment);
+    if (header->ending != HD_ENDING_UNSEEN || !lifeline || !hd_lifeline_is_cut(lifeline))
+        return false;
+    char name[HD_NOTE_NAME_BYTES];
+    hd_format_into(name, sizeof name, HD_FOLDER_KILLS "/%s-%d", header->host, header->pid);
+    hd_note_write(header->parts, name, NULL, 0);
+    return false;
+}
+
+void hd_live_witness_kills(const char *chosen, uint64_t run_id)
+{
+    hd_live_each(chosen, run_id, witness, NULL);
 }
 
 /* The recording REC lies beside the run's folder, REC.parts/<run id>. */

@@ -25,9 +25,6 @@ typedef struct {
     bool is_alive;
 } hd_live_segment;
 
-/* Where in the segment its lifeline is, or 0 unless the process holds that. */
-size_t hd_live_lifeline_offset(const hd_live_segment *segment);
-
 /* Calls `visit` with each segment of a run, mapped for the duration of the call. If it returns
  * true, the file is removed. Returns 0, or a negative error number if a segment may be missed. */
 typedef bool hd_live_visitor(const hd_live_segment *segment, void *context);
@@ -44,6 +41,10 @@ typedef bool hd_mailbox_visitor(hd_live_mailbox found, void *context);
 void hd_live_each_mailbox(const char *chosen, const hd_segment_header *own,
                           hd_mailbox_visitor *visit, void *context);
 void hd_live_mailbox_release(hd_live_mailbox kept);
+
+/* For a process of the run that is still alive: notes in the run's folder which others have been
+ * killed by now. */
+void hd_live_witness_kills(const char *chosen, uint64_t run_id);
 
 /* Turns the segments of dead processes, of any run, into checkpoints, and removes them. A segment
  * whose run's folder cannot be found is kept, unless that run's recording is seen to be finished,

@@ -13,6 +13,8 @@
 #define HD_PREFIX_CHECKPOINTS "@"
 /* "launches/<id>" holds an hd_launch_note. */
 #define HD_FOLDER_LAUNCHES "launches"
+/* "kills/<host>-<pid>" says that this process was found dead while others of the job lived. */
+#define HD_FOLDER_KILLS "kills"
 /* In "mpi-check-<world>", each rank that has the check mpi leaves a file named by its number. */
 #define HD_PREFIX_VOTES "mpi-check-"
 #define HD_FILE_DECISION "decision" /* among the votes: a folder for yes, and a file for no */

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Queues a signal for the calling thread with its first details, which a core dump then holds. */
@@ -30,8 +31,20 @@ typedef enum {
     HD_SLEEP_CHILD,   /* for a child process to end */
 } hd_sleep_kind;
 
+typedef enum {
+    HD_WAITS_FOR_NO_FILE,
+    HD_WAITS_TO_READ,
+    HD_WAITS_TO_WRITE,
+    HD_WAITS_TO_OPEN,
+    HD_WAITS_TO_LOCK,
+    HD_WAITS_TO_ACCEPT,
+    HD_WAITS_TO_CONNECT,
+} hd_file_wait;
+
 typedef struct {
     hd_sleep_kind kind;
+    hd_file_wait file_wait;
+    int descriptor;  /* of that wait; negative for one to open a file */
     uintptr_t word;  /* of a futex wait with no limit, or 0 */
     int mutex_owner; /* if that word reads as a locked pthread mutex: the holder's thread id */
     uint64_t call, arguments[6]; /* of an endless wait: the system call, for core/os/timers.h */
@@ -39,3 +52,6 @@ typedef struct {
 
 /* Why a thread of this process sleeps. Opens a descriptor for a moment. */
 hd_sleep hd_os_thread_sleep(int tid);
+
+/* The name of the file that a thread with a `file_wait` waits for, or "". */
+void hd_os_awaited_file(int tid, const hd_sleep *sleep, char *name, size_t capacity);

@@ -70,22 +70,33 @@ static void drop_advice(GPtrArray *findings)
         g_ptr_array_remove_index(findings, findings->len - 1);
 }
 
-/* Sums the ranks' loads. False if the job crashed, hung, was killed or still runs. */
+static bool was_advancing(const hd_job *job)
+{
+    for (guint i = 0; i < job->findings->len; i++) {
+        if (((const hd_finding *)job->findings->pdata[i])->cause == HD_CAUSE_ADVANCING)
+            return true;
+    }
+    return false;
+}
+
+/* Sums the ranks' loads. False if the job crashed, hung or still runs, or was ended while it was
+ * not known to advance. */
 static bool ran_to_its_end(const hd_job *job, hd_load *sum)
 {
     hd_rank_loads ranks = {0};
+    bool may_be_cut = was_advancing(job);
     bool is_cut_short = false; /* the main process of the rank in hand */
     for (guint i = 0; i < job->processes->len; i++) {
         const hd_process *process = &g_array_index(job->processes, hd_process, i);
         if (process->rank == HD_NO_RANK || (is_cut_short && process->rank != ranks.rank))
             break;
         if (hd_rank_loads_add(&ranks, process->rank, &process->load))
-            is_cut_short =
-                process->ending == HD_ENDING_UNSEEN || process->ending == HD_ENDING_SIGNAL;
+            is_cut_short = !may_be_cut && (process->ending == HD_ENDING_UNSEEN ||
+                                           process->ending == HD_ENDING_SIGNAL);
     }
     *sum = hd_rank_loads_sum(&ranks);
     const hd_finding *gravest = job->findings->len ? job->findings->pdata[0] : NULL;
-    return !is_cut_short && job->exit_status < LEAST_FAILED_STATUS &&
+    return !is_cut_short && (may_be_cut || job->exit_status < LEAST_FAILED_STATUS) &&
            !(gravest && hd_gravity_of(gravest->kind) == HD_GRAVITY_ENDING);
 }
 

@@ -155,6 +155,32 @@ static char *script_cause(const hd_process_snapshot *snapshot, hd_finding *findi
     return g_strdup_printf("uncaught %s%s%s", end->exception, *message ? ": " : "", message);
 }
 
+static bool passes(const hd_named_stack *stack, const char *prefix)
+{
+    for (guint i = 0; i < stack->len; i++) {
+        if (g_str_has_prefix(g_array_index(stack, hd_named_frame, i).function, prefix))
+            return true;
+    }
+    return false;
+}
+
+static char *exit_cause(hd_finding *finding)
+{
+    const char *statement = passes(finding->stack, "_gfortran_error_stop") ? "ERROR STOP"
+                            : passes(finding->stack, "_gfortran_stop")     ? "STOP"
+                                                                           : NULL;
+    if (statement) {
+        finding->cure = g_strdup("Remove the reason for the stop. To end the whole job from one "
+                                 "rank, call MPI_Abort.");
+        return g_strdup_printf("it ran %s, and so exited without MPI_Finalize", statement);
+    }
+    if (!passes(finding->stack, "_gfortran_"))
+        return g_strdup("it exited without MPI_Finalize");
+    finding->cure = g_strdup("Remove the error that the job's output names. For input or output, "
+                             "`iostat=` lets the program handle it.");
+    return g_strdup("an error in Fortran's runtime ended it, and it exited without MPI_Finalize");
+}
+
 char *hd_crash_cause(const hd_process_snapshot *snapshot, hd_finding *finding)
 {
     const hd_crash *crash = &snapshot->exit_record.crash;
@@ -170,7 +196,7 @@ char *hd_crash_cause(const hd_process_snapshot *snapshot, hd_finding *finding)
         if (call)
             return g_strdup_printf("MPI ended it for an error in %s", call);
         CUT_AT(finding->stack, "exit");
-        return g_strdup("it exited without MPI_Finalize");
+        return exit_cause(finding);
     }
     finding->cause = HD_CAUSE_SIGNAL;
     g_autofree char *cause = signal_cause(snapshot, finding), *name = hd_signal_name(crash->signal);

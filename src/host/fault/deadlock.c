@@ -99,17 +99,27 @@ static hd_finding *describe_cycle(const deadlock *found, const hd_id_map *index,
                                              : "wait for each other's messages",
                                   culprit->snapshot->rank, words),
             "Post the receive with MPI_Irecv, send, and only then wait. Or use MPI_Sendrecv.");
+    const char *lock = hd_lock_noun(culprit);
+    bool is_mutex = culprit->thread->obstacle <= HD_OBSTACLE_MUTEX;
+    g_autofree char *how = g_strdup_printf(only_locks ? "each hold %s that another wants"
+                                                      : "wait for each other, in a join and %s",
+                                           only_locks && !is_mutex ? "a lock" : lock);
     if (hd_rank_set_size(threads) > 1)
-        return conclude(found, culprit, ranks, NULL,
-                        g_strdup_printf("threads %s of %s %s.\nHere %s", numbers, owner,
-                                        only_locks ? "each hold a mutex that another wants"
-                                                   : "wait for each other, in a join and a mutex",
-                                        words),
-                        only_locks ? "Take these mutexes in the same order everywhere."
-                                   : "Release the mutex before joining a thread that needs it.");
+        return conclude(
+            found, culprit, ranks, NULL,
+            g_strdup_printf("threads %s of %s %s.\nHere %s", numbers, owner, how, words),
+            !only_locks ? "Release the lock before joining a thread that needs it."
+            : is_mutex  ? "Take these mutexes in the same order everywhere."
+                        : "Take these locks in the same order everywhere.");
+    bool is_section = culprit->thread->obstacle == HD_OBSTACLE_SECTION;
     hd_finding *finding = conclude(
         found, culprit, ranks, NULL,
-        g_strdup_printf("thread %s of %s locks a mutex that it holds", numbers, owner), NULL);
+        g_strdup_printf("thread %s of %s %s %s that it holds", numbers, owner,
+                        is_section ? "enters" : "locks", lock),
+        is_mutex ? NULL
+        : is_section
+            ? "Give the inner `omp critical` a name of its own, or leave the outer one first."
+            : "Release the lock before taking it again.");
     finding->cause = HD_CAUSE_OWN_LOCK;
     return finding;
 }

@@ -3,7 +3,11 @@
 #include "core/base/attributes.h"
 #include "core/os/signal_facts.h"
 #include "host/fault/crash_cause.h"
+#include "host/fault/kin.h"
 #include "host/fault/memory_deaths.h"
+#include "host/fault/overflows.h"
+#include "host/fault/shortages.h"
+#include "host/fault/time_limit.h"
 #include "host/fault/whereabouts.h"
 #include "host/memory/history.h"
 #include "host/memory/limit_words.h"
@@ -15,32 +19,14 @@
 /* A process is seen alive every few dozen milliseconds, so closer deaths cannot be ordered. */
 #define CLEAR_LEAD_NS (200 * HD_MILLISECOND)
 #define BRIEF_PLACES 3
+/* A job that fails this long after it has lost a helper had got over that. */
+#define AFTERMATH_NS (10 * HD_SECOND)
 
 #define SNAPSHOT(deaths, i) ((const hd_process_snapshot *)g_ptr_array_index((deaths)->snapshots, i))
 
 static bool has_ranks(const hd_deaths *deaths)
 {
     return deaths->snapshots->len > 0 && SNAPSHOT(deaths, deaths->snapshots->len - 1)->ranks > 1;
-}
-
-static char *name_of(const hd_deaths *deaths, const hd_process_snapshot *snapshot)
-{
-    guint sharing = 0;
-    bool is_forked = false;
-    for (guint i = 0; i < deaths->snapshots->len; i++) {
-        const hd_process_snapshot *other = SNAPSHOT(deaths, i);
-        sharing += other->rank == snapshot->rank && other->pid != snapshot->pid;
-        is_forked |=
-            other->pid == snapshot->parent_pid && strcmp(other->program, snapshot->program) == 0;
-    }
-    if (snapshot->ranks > 1 && !sharing)
-        return g_strdup_printf("rank %d", snapshot->rank);
-    if (snapshot->ranks > 1)
-        return g_strdup_printf("rank %d (%s, process %d)", snapshot->rank, snapshot->program,
-                               snapshot->pid);
-    if (is_forked)
-        return g_strdup_printf("a child of %s (process %d)", snapshot->program, snapshot->pid);
-    return g_strdup(snapshot->program);
 }
 
 static hd_finding *last_calls(const hd_deaths *deaths, const hd_process_snapshot *snapshot)
@@ -94,11 +80,16 @@ static hd_finding *blame(const hd_deaths *deaths, const hd_process_snapshot *sna
     return finding;
 }
 
-/* An exit is a fault only if it brought the job down. */
-static bool has_crashed(const hd_deaths *deaths, const hd_process_snapshot *snapshot)
+/* Hydra then passes on the status of the rank that left, which is 0 after Fortran's STOP. */
+static bool has_cut_off_ranks(const hd_deaths *deaths)
 {
-    return snapshot->exit_record.crash.kind &&
-           (snapshot->exit_record.crash.kind != HD_CRASH_EXIT || deaths->exit_status != 0);
+    for (guint i = 0; i < deaths->snapshots->len; i++) {
+        const hd_process_snapshot *snapshot = SNAPSHOT(deaths, i);
+        if (snapshot->exit_record.mpi_phase && !snapshot->exit_record.crash.kind &&
+            (snapshot->was_killed || snapshot->ending == HD_ENDING_SIGNAL))
+            return true;
+    }
+    return false;
 }
 
 /* Hosts' clocks may differ, but a rank that answered a call before it failed was not the first. */
@@ -111,10 +102,14 @@ static bool failed_before(const hd_process_snapshot *snapshot, const hd_process_
 
 static const hd_process_snapshot *first_crash(const hd_deaths *deaths)
 {
+    /* An exit is a fault only if it brought the job down. */
+    bool exits_count = deaths->exit_status != 0 || has_cut_off_ranks(deaths);
     const hd_process_snapshot *first = NULL;
     for (guint i = 0; i < deaths->snapshots->len; i++) {
         const hd_process_snapshot *snapshot = SNAPSHOT(deaths, i);
-        if (has_crashed(deaths, snapshot) && (!first || failed_before(snapshot, first)))
+        hd_crash_kind kind = snapshot->exit_record.crash.kind;
+        if (kind && (kind != HD_CRASH_EXIT || exits_count) &&
+            (!first || failed_before(snapshot, first)))
             first = snapshot;
     }
     return first;
@@ -128,9 +123,17 @@ hd_finding *hd_explain_crash(const hd_deaths *deaths)
     const hd_crash *crash = &snapshot->exit_record.crash;
     hd_finding *finding =
         blame(deaths, snapshot, snapshot->crash_path, crash->thread, crash->epoch_ns);
-    g_autofree char *name = name_of(deaths, snapshot), *cause = hd_crash_cause(snapshot, finding);
+    g_autofree char *name = hd_snapshot_words(deaths->snapshots, snapshot),
+                    *cause = hd_crash_cause(snapshot, finding);
     hd_finding_say(finding, "Crash of %s: %s.", name, cause);
-    hd_explain_failed_allocation(deaths->paths, snapshot, finding);
+    const hd_process_snapshot *short_one =
+        hd_short_of_something(deaths->snapshots, crash->epoch_ns);
+    if (short_one)
+        hd_blame_shortage(deaths->paths, deaths->snapshots, short_one, finding);
+    else if (crash->overflowed)
+        hd_explain_overflow(deaths->paths, &snapshot->overflow, finding);
+    else
+        hd_explain_failed_allocation(deaths->paths, snapshot, finding);
     return finding;
 }
 
@@ -156,6 +159,17 @@ static bool ended_early(const hd_process_snapshot *snapshot)
            snapshot->exit_record.crash.kind;
 }
 
+/* It never heard the call of the first rank that the launcher went on to end with a signal. */
+static bool died_before_the_call(const hd_process_snapshot *killed, const GPtrArray *principals)
+{
+    for (guint i = 0; !killed->exit_record.answered && i < principals->len; i++) {
+        const hd_process_snapshot *other = g_ptr_array_index(principals, i);
+        if (other != killed && (other->ending != HD_ENDING_SIGNAL || !other->exit_record.answered))
+            return false;
+    }
+    return !killed->exit_record.answered;
+}
+
 /* The one process that died unasked, clearly before the others did. */
 static const hd_process_snapshot *first_killed(const hd_deaths *deaths, const GPtrArray *principals)
 {
@@ -173,8 +187,30 @@ static const hd_process_snapshot *first_killed(const hd_deaths *deaths, const GP
             later = first, first = snapshot;
         others_ns = later ? MIN(others_ns, later->end_epoch_ns) : others_ns;
     }
-    return first && first->was_killed && others_ns - first->end_epoch_ns > CLEAR_LEAD_NS ? first
-                                                                                         : NULL;
+    return first && first->was_killed &&
+                   (others_ns - first->end_epoch_ns > CLEAR_LEAD_NS ||
+                    died_before_the_call(first, principals))
+               ? first
+               : NULL;
+}
+
+static uint64_t last_end_ns(const GPtrArray *snapshots)
+{
+    uint64_t end_ns = 0;
+    for (guint i = 0; i < snapshots->len; i++)
+        end_ns = MAX(end_ns, ((const hd_process_snapshot *)snapshots->pdata[i])->end_epoch_ns);
+    return end_ns;
+}
+
+/* A helper's death counts if the job failed soon after, or never moved again. */
+static const hd_process_snapshot *first_fatal_kill(const hd_deaths *deaths, GPtrArray *principals)
+{
+    const hd_process_snapshot *outlived = hd_first_outlived(deaths->snapshots);
+    if (outlived && (g_ptr_array_find(principals, outlived, NULL) ||
+                     last_end_ns(principals) < outlived->end_epoch_ns + AFTERMATH_NS ||
+                     hd_last_motion(deaths->snapshots).cause == HD_CAUSE_STUCK))
+        return outlived;
+    return first_killed(deaths, principals);
 }
 
 static hd_finding *blame_last_place(const hd_deaths *deaths, const hd_process_snapshot *snapshot)
@@ -190,9 +226,9 @@ static hd_finding *explain_lack_of_memory(const hd_deaths *deaths,
     hd_finding *finding = blame_last_place(deaths, victim);
     hd_growth growth;
     const hd_process_snapshot *grower = hd_grower_beside(deaths->snapshots, victim, &growth);
-    g_autofree char *name = name_of(deaths, victim), *place = NULL;
+    g_autofree char *name = hd_snapshot_words(deaths->snapshots, victim), *place = NULL;
     if (grower) {
-        g_autofree char *culprit = name_of(deaths, grower);
+        g_autofree char *culprit = hd_snapshot_words(deaths->snapshots, grower);
         place =
             g_strdup_printf("In the last %s, %s grew by %s, most of all at the place shown.",
                             hd_nanoseconds(growth.ns).text, culprit, hd_bytes(growth.bytes).text);
@@ -210,13 +246,32 @@ static hd_finding *explain_lack_of_memory(const hd_deaths *deaths,
     return finding;
 }
 
+static bool has_signalled_process(const hd_deaths *deaths)
+{
+    for (guint i = 0; i < deaths->snapshots->len; i++) {
+        if (SNAPSHOT(deaths, i)->ending == HD_ENDING_SIGNAL)
+            return true;
+    }
+    return false;
+}
+
 static hd_finding *explain_kill(const hd_deaths *deaths, const hd_process_snapshot *snapshot)
 {
     /* Hydra exits with the bare number. */
     int status = deaths->exit_status,
         signal = hd_signal_recorded(status > 128 ? status - 128 : status);
-    bool is_known = status == SIGKILL || (status > 128 && status <= 128 + HD_SIGSYS);
-    g_autofree char *name = name_of(deaths, snapshot), *cause = hd_signal_name(signal);
+    const hd_process_snapshot *killer = hd_killer_of(deaths->snapshots, snapshot);
+    /* The status of a job that went on may be that of its later end. */
+    bool is_known = killer || status == SIGKILL ||
+                    (status > 128 && status <= 128 + HD_SIGSYS &&
+                     (signal == HD_SIGKILL || !has_signalled_process(deaths)));
+    signal = killer ? HD_SIGKILL : signal;
+    g_autofree char *sender = killer ? hd_snapshot_words(deaths->snapshots, killer) : NULL;
+    g_autofree char *by_whom = killer == snapshot ? g_strdup("It sent that signal itself. ")
+                               : killer ? g_strdup_printf("That signal came from %s. ", sender)
+                                        : g_strdup("It is not known who killed it. ");
+    g_autofree char *name = hd_snapshot_words(deaths->snapshots, snapshot),
+                    *cause = hd_signal_name(signal);
     g_autofree char *memory = g_format_size(snapshot->resident_bytes);
     hd_finding *finding = blame_last_place(deaths, snapshot);
     finding->cause = is_known && signal != SIGKILL ? HD_CAUSE_SIGNAL : HD_CAUSE_KILLED;
@@ -228,7 +283,7 @@ static hd_finding *explain_kill(const hd_deaths *deaths, const hd_process_snapsh
     hd_finding_say(
         finding, "Crash of %s: it was killed by %s on %s, with %s of memory in use.\n%s%s", name,
         is_known ? cause : "a signal that heddle could not catch", snapshot->host, memory,
-        finding->cause == HD_CAUSE_KILLED ? "It is not known who killed it. "
+        finding->cause == HD_CAUSE_KILLED ? by_whom
                                           : "The thread had blocked or ignored that signal. ",
         grew ? "Its memory had grown steadily, at the place shown."
              : "The place shown is where it was last seen.");
@@ -248,10 +303,44 @@ static hd_finding *explain_interruption(const hd_deaths *deaths, const GPtrArray
     }
     g_autofree char *signal = first ? hd_signal_name(first->ending_signal) : NULL;
     hd_finding *finding = hd_finding_new(HD_FINDING_INTERRUPTED, NULL, NULL, NULL);
-    hd_finding_say(finding, "The job was ended by %s. This is where %s.",
-                   signal ? signal : "its launcher, or by SIGKILL",
+    hd_motion motion = hd_last_motion(deaths->snapshots);
+    g_autofree char *state = hd_motion_words(motion);
+    finding->cause = motion.cause;
+    hd_finding_say(finding, "The job was ended by %s.%s%sThis is where %s.",
+                   signal ? signal : "its launcher, or by SIGKILL", state, *state ? "\n" : " ",
                    has_ranks(deaths) ? "its ranks were" : "it was");
     hd_whereabouts_finish(places, finding);
+    return finding;
+}
+
+static hd_finding *explain_killed(const hd_deaths *deaths, const hd_process_snapshot *killed)
+{
+    return killed->memory.has_new_kills ? explain_lack_of_memory(deaths, killed)
+                                        : explain_kill(deaths, killed);
+}
+
+hd_finding *hd_explain_death_before_stall(const hd_deaths *deaths, const hd_finding *verdict)
+{
+    const hd_process_snapshot *crashed = first_crash(deaths),
+                              *killed = hd_first_outlived(deaths->snapshots);
+    return killed && verdict->cause == HD_CAUSE_DEAD_PROCESS &&
+                   (!crashed || killed->end_epoch_ns < crashed->exit_record.crash.epoch_ns)
+               ? explain_killed(deaths, killed)
+               : hd_explain_crash(deaths);
+}
+
+/* A program that is refused something mostly says so, and exits. */
+static hd_finding *explain_failed_exit(const hd_deaths *deaths, const GPtrArray *principals)
+{
+    const hd_process_snapshot *snapshot =
+        deaths->exit_status > 0 ? hd_short_of_something(deaths->snapshots, last_end_ns(principals))
+                                : NULL;
+    if (!snapshot || snapshot->ending != HD_ENDING_EXIT)
+        return NULL;
+    hd_finding *finding =
+        hd_finding_of_rank(HD_FINDING_CRASH, snapshot->rank, NULL,
+                           hd_snapshot_stack(deaths->paths, snapshot->shortage.refused_at));
+    hd_blame_shortage(deaths->paths, deaths->snapshots, snapshot, finding);
     return finding;
 }
 
@@ -259,7 +348,7 @@ hd_finding *hd_explain_death(const hd_deaths *deaths)
 {
     g_autoptr(GPtrArray) principals = hd_principals_of(deaths);
     const hd_process_snapshot *crashed = first_crash(deaths),
-                              *killed = first_killed(deaths, principals);
+                              *killed = first_fatal_kill(deaths, principals);
     /* Hydra exits with 0 after passing on some signals. */
     bool has_failed = deaths->exit_status != 0;
     const hd_process_snapshot *victim = hd_victim_of_memory(deaths->snapshots, killed);
@@ -267,9 +356,11 @@ hd_finding *hd_explain_death(const hd_deaths *deaths)
     if (killed && has_failed &&
         (!crashed || killed->end_epoch_ns < crashed->exit_record.crash.epoch_ns) &&
         !killed->exit_record.crash.kind)
-        return victim ? explain_lack_of_memory(deaths, victim) : explain_kill(deaths, killed);
-    if (crashed)
-        return hd_explain_crash(deaths);
+        return explain_killed(deaths, killed);
+    hd_finding *finding =
+        crashed ? hd_explain_crash(deaths) : explain_failed_exit(deaths, principals);
+    if (finding)
+        return finding;
     for (guint i = 0; i < principals->len; i++) {
         const hd_process_snapshot *snapshot = g_ptr_array_index(principals, i);
         if (ended_early(snapshot) && !snapshot->exit_record.crash.kind &&

@@ -18,5 +18,9 @@ GPtrArray *hd_principals_of(const hd_deaths *deaths);
 /* The first crash, or NULL. */
 hd_finding *hd_explain_crash(const hd_deaths *deaths);
 
-/* That, or else a process that was killed, or else a signal that ended the job. NULL for none. */
+/* That, or a process that was killed before the hang watch's verdict. NULL for none. */
+hd_finding *hd_explain_death_before_stall(const hd_deaths *deaths, const hd_finding *verdict);
+
+/* The first crash or kill, or else something that ran out, or else a signal that ended the job.
+ * NULL for none. */
 hd_finding *hd_explain_death(const hd_deaths *deaths);

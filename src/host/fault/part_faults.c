@@ -57,7 +57,10 @@ static bool may_show_stacks(hd_segment_image *image)
     const hd_exit_record *exit_record = table.records;
     hd_records script_end = hd_segment_image_table(image, HD_KIND_SCRIPT_END, HD_OWNER_PROCESS,
                                                    sizeof(hd_script_end_record));
+    hd_records shortage = hd_segment_image_table(image, HD_KIND_SHORTAGE, HD_OWNER_PROCESS,
+                                                 sizeof(hd_shortage_record));
     return hd_segment_image_header(image)->ending == HD_ENDING_UNSEEN || script_end.count ||
+           shortage.count ||
            (table.count && (exit_record->crash.kind || exit_record->snapshot_epoch_ns));
 }
 
@@ -65,7 +68,7 @@ static bool may_show_stacks(hd_segment_image *image)
  */
 static void add(void *snapshots, hd_merge *merge, hd_merged_process *merged)
 {
-    static const uint32_t exit_record[] = {HD_KIND_EXIT_RECORD, 0};
+    static const uint32_t exit_record[] = {HD_KIND_EXIT_RECORD, HD_KIND_KILLS, HD_KIND_PULSE, 0};
     static const uint32_t stacks[] = {HD_KIND_EXIT_RECORD,
                                       HD_KIND_STACK,
                                       HD_KIND_RECENT,
@@ -78,6 +81,10 @@ static void add(void *snapshots, hd_merge *merge, hd_merged_process *merged)
                                       HD_KIND_MEMORY_SERIES,
                                       HD_KIND_MEMORY_LIMIT,
                                       HD_KIND_SCRIPT_END,
+                                      HD_KIND_KILLS,
+                                      HD_KIND_PULSE,
+                                      HD_KIND_OVERFLOW,
+                                      HD_KIND_SHORTAGE,
                                       0};
     if (merge->writer)
         read_snapshot(snapshots, merge, merged, merged->image);
@@ -104,6 +111,7 @@ static void discard(void *snapshots)
 static void end(void *state, hd_merge *merge)
 {
     g_autoptr(GPtrArray) snapshots = state;
+    hd_process_snapshots_read_witnesses(snapshots, merge->folder);
     uint64_t verdict_ns;
     hd_finding *verdict = read_verdict(merge, merge->launch, &verdict_ns);
     /* The verdict on one step ends all that are running, which is no fault of theirs. */
@@ -112,8 +120,9 @@ static void end(void *state, hd_merge *merge)
     hd_deaths deaths = {merge->job->paths, snapshots, merge->job->exit_status, read_killed(merge)};
     bool has_ended = merge->job->exit_status != HD_EXIT_UNKNOWN || !may_go_on(merge, snapshots);
     bool is_scripts = hd_adopt_script_end(&deaths, verdict);
-    hd_finding *death =
-        was_ended || !has_ended ? hd_explain_crash(&deaths) : hd_explain_death(&deaths);
+    hd_finding *death = verdict                   ? hd_explain_death_before_stall(&deaths, verdict)
+                        : was_ended || !has_ended ? hd_explain_crash(&deaths)
+                                                  : hd_explain_death(&deaths);
     if (verdict && death && is_scripts)
         hd_make_consequence(death, g_steal_pointer(&verdict));
     if (verdict)

@@ -1,9 +1,11 @@
 #include "host/fault/read_snapshots.h"
 
+#include "core/job/run_folder.h"
 #include "core/os/exiting.h"
 #include "host/memory/history.h"
 #include "host/merge/checkpoint_index.h"
 #include "host/symbols/demangle.h"
+#include "host/symbols/largest_array.h"
 
 #include <heddle/mpi_tool.h>
 #include <string.h>
@@ -68,11 +70,20 @@ static void read_threads(hd_process_snapshot *snapshot, hd_segment_image *image,
                                      .tid = record->tid,
                                      .fresh = stack,
                                      .wait = wait ? *wait : (hd_wait_record){0}};
+        const hd_obstacle_record *obstacle =
+            only_record(image, HD_KIND_OBSTACLE, number, sizeof *obstacle);
+        if (obstacle && obstacle->kind < HD_OBSTACLE_COUNT) {
+            thread.obstacle = obstacle->kind;
+            thread.descriptor = obstacle->descriptor;
+            thread.file = g_intern_string(hd_segment_image_text(image, obstacle->file));
+        }
         if (stack)
             thread.path = name_stack(naming, paths, stack);
         else if (record->last_path)
             thread.path = hd_naming_path(naming, record->last_path);
         thread.in_callback = stack && is_in_callback(paths, thread.path);
+        snapshot->waits_in_mpi |= record->last_state == HD_STATE_MPI ||
+                                  hd_path_function(paths, thread.path)->kind == HD_FRAME_MPI;
         thread.runs_python = has_python(paths, thread.path);
         if (thread.wait.function >= HEDDLE_MPI_FUNCTIONS || thread.wait.doing >= HD_DOING_COUNT)
             thread.wait = (hd_wait_record){0};
@@ -122,6 +133,51 @@ static hd_script_end read_script_end(hd_segment_image *image, hd_naming *naming,
     return (hd_script_end){end->kind, end->epoch_ns, name_stack(naming, paths, &end->stack),
                            g_strdup(hd_segment_image_text(image, end->exception)),
                            g_strdup(hd_segment_image_text(image, end->message))};
+}
+
+static hd_id path_of(hd_naming *naming, hd_node_id node)
+{
+    return node == HD_NODE_ROOT ? 0 : hd_naming_path(naming, node);
+}
+
+static hd_overflow name_overflow(const hd_overflow_record *record, hd_naming *naming)
+{
+    hd_overflow overflow = {.record = *record};
+    hd_symbol_file *file = record->largest ? hd_naming_file(naming, record->largest) : NULL;
+    if (!file)
+        return overflow;
+    hd_local_array array =
+        hd_largest_array(file, hd_frame_offset(record->largest), record->frame_bytes);
+    overflow.largest = hd_naming_extend(naming, 0, record->largest);
+    overflow.array = g_intern_string(array.name);
+    overflow.array_line = array.line;
+    return overflow;
+}
+
+#define CLUE(type, kind) ((const type *)only_record(image, kind, HD_OWNER_PROCESS, sizeof(type)))
+
+static void read_clues(hd_process_snapshot *snapshot, hd_segment_image *image, hd_naming *naming)
+{
+    const hd_overflow_record *overflow = CLUE(hd_overflow_record, HD_KIND_OVERFLOW);
+    if (overflow)
+        snapshot->overflow = name_overflow(overflow, naming);
+    const hd_shortage_record *shortage = CLUE(hd_shortage_record, HD_KIND_SHORTAGE);
+    if (shortage && shortage->resource < HD_RESOURCE_COUNT)
+        snapshot->shortage = (hd_shortage){
+            *shortage, path_of(naming, shortage->made_at), path_of(naming, shortage->refused_at),
+            shortage->file ? g_intern_string(hd_segment_image_text(image, shortage->file)) : NULL};
+    const hd_pulse_record *pulse = CLUE(hd_pulse_record, HD_KIND_PULSE);
+    snapshot->has_pulse = pulse;
+    snapshot->pulse = pulse ? *pulse : (hd_pulse_record){0};
+    const hd_fork_record *fork = CLUE(hd_fork_record, HD_KIND_FORK);
+    if (fork && hd_snapshot_is_alive(snapshot)) {
+        snapshot->lost_threads = fork->lost_threads;
+        snapshot->fork_path = path_of(naming, fork->path);
+    }
+    hd_records kills =
+        hd_segment_image_table(image, HD_KIND_KILLS, HD_OWNER_PROCESS, sizeof(int32_t));
+    for (uint32_t i = 0; i < kills.count && ((const int32_t *)kills.records)[i]; i++)
+        g_array_append_vals(snapshot->kills, (const int32_t *)kills.records + i, 1);
 }
 
 static void read_waits(hd_process_snapshot *snapshot, hd_segment_image *image, hd_naming *naming)
@@ -186,6 +242,7 @@ hd_process_snapshot *hd_process_snapshot_read(GPtrArray *snapshots, hd_segment_i
     snapshot->was_killed =
         header->ending == HD_ENDING_UNSEEN && hd_lifeline_is_cut(&snapshot->exit_record.lifeline);
     snapshot->script_end = read_script_end(image, naming, paths);
+    read_clues(snapshot, image, naming);
 
     if (snapshot->exit_record.crash.kind)
         read_crash(snapshot, image, naming, paths);
@@ -197,6 +254,20 @@ hd_process_snapshot *hd_process_snapshot_read(GPtrArray *snapshots, hd_segment_i
     }
     snapshot->resident_bytes = MAX(snapshot->resident_bytes, snapshot->memory.resident_bytes);
     return snapshot;
+}
+
+void hd_process_snapshots_read_witnesses(const GPtrArray *snapshots, const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, HD_FOLDER_KILLS, NULL);
+    g_autoptr(GDir) notes = g_dir_open(path, 0, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const char *name; notes && (name = g_dir_read_name(notes));)
+        g_hash_table_add(names, g_strdup(name));
+    for (guint i = 0; notes && i < snapshots->len; i++) {
+        hd_process_snapshot *snapshot = snapshots->pdata[i];
+        g_autofree char *name = g_strdup_printf("%s-%d", snapshot->host, snapshot->pid);
+        snapshot->was_outlived = snapshot->was_killed && g_hash_table_contains(names, name);
+    }
 }
 
 GPtrArray *hd_process_snapshots_gather(const char *folder, uint64_t run_id, hd_launch_tag launch,
@@ -221,5 +292,6 @@ GPtrArray *hd_process_snapshots_gather(const char *folder, uint64_t run_id, hd_l
         hd_naming_use(naming, image);
         read_waits(hd_process_snapshot_read(snapshots, image, naming, job->paths), image, naming);
     }
+    hd_process_snapshots_read_witnesses(snapshots, folder);
     return snapshots;
 }

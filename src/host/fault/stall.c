@@ -1,11 +1,13 @@
 #include "host/fault/stall.h"
+#include "host/fault/kin.h"
+#include "host/fault/wait_chain.h"
 
 #define SLOW_CURE "If it is only slow, raise --hang-after or call heddle_progress()."
 
 /* A rank that could be holding the others up. */
 typedef struct {
     const hd_process_snapshot *snapshot;
-    bool is_awaited, waits;
+    bool is_awaited, waits, goes_on;
 } suspect;
 
 typedef struct {
@@ -18,11 +20,6 @@ typedef struct {
 static bool is_in_mpi(const hd_waiter *waiter)
 {
     return hd_doing_is_mpi(waiter->doing);
-}
-
-static bool goes_on_by_itself(const hd_waiter *waiter)
-{
-    return waiter->doing == HD_DOING_WORK || waiter->doing == HD_DOING_SLEEP;
 }
 
 static void note_waits(const hd_waiters *all, survey *found, GArray *starts)
@@ -42,6 +39,12 @@ static void note_waits(const hd_waiters *all, survey *found, GArray *starts)
     }
 }
 
+static bool goes_on(const hd_waiters *all, const hd_process_snapshot *snapshot)
+{
+    const hd_waiter *waiter = hd_waiter_of_process(all, snapshot);
+    return waiter && hd_waiter_goes_on(waiter);
+}
+
 static void find_suspects(const hd_stall *stall, const hd_waiters *all, survey *found)
 {
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(hd_wait_node));
@@ -56,14 +59,15 @@ static void find_suspects(const hd_stall *stall, const hd_waiters *all, survey *
         suspect added = {snapshot,
                          is_rank &&
                              reached[g_array_index(all->rank_nodes, hd_wait_node, snapshot->rank)],
-                         hd_rank_set_contains(found->waiting, snapshot->rank)};
+                         hd_rank_set_contains(found->waiting, snapshot->rank),
+                         !is_rank && snapshot->ranks <= 1 && goes_on(all, snapshot)};
         g_array_append_val(found->suspects, added);
     }
 }
 
 static int standing(const suspect *one)
 {
-    return 2 * !one->waits + one->is_awaited;
+    return 4 * !one->waits + 2 * one->is_awaited + one->goes_on;
 }
 
 static const suspect *least_progressed(const GArray *suspects)
@@ -79,24 +83,6 @@ static const suspect *least_progressed(const GArray *suspects)
     return worst;
 }
 
-static char *activity_of(const hd_waiter *waiter, const hd_process_snapshot *snapshot)
-{
-    if (!waiter)
-        return g_strdup_printf("does not answer: process %d on %s is stopped or out of reach",
-                               snapshot->pid, snapshot->host);
-    g_autofree char *words = hd_wait_words(waiter);
-    if (is_in_mpi(waiter))
-        return g_strconcat(waiter->doing == HD_DOING_POLL ? "keeps " : "is in ", words, NULL);
-    if (waiter->doing == HD_DOING_COLLECTIVE)
-        return g_strconcat("is ", words, NULL);
-    if (waiter->doing == HD_DOING_CHILD)
-        return g_strdup("waits for a child process");
-    if (!goes_on_by_itself(waiter))
-        return g_strdup("sleeps with no time limit");
-    return g_strconcat(waiter->doing == HD_DOING_WORK ? "is busy" : "sleeps",
-                       snapshot->exit_record.mpi_phase ? ", and does not communicate" : "", NULL);
-}
-
 static hd_finding *explain_hang(const hd_stall *stall, const hd_waiters *all, const survey *found)
 {
     const suspect *worst = least_progressed(found->suspects);
@@ -105,18 +91,28 @@ static hd_finding *explain_hang(const hd_stall *stall, const hd_waiters *all, co
     if (!worst || (is_mpi_at_work && !stall->is_overdue))
         return NULL;
     const hd_process_snapshot *snapshot = worst->snapshot;
-    const hd_waiter *culprit = hd_waiter_of_rank(all, snapshot->rank);
+    hd_wait_chain chain = hd_follow_waits(stall, all, hd_waiter_of_process(all, snapshot));
+    const hd_waiter *culprit = chain.last;
+    snapshot = culprit ? culprit->snapshot : snapshot;
     g_autoptr(hd_rank_set) ranks = hd_rank_set_of(snapshot->rank, snapshot->rank);
-    g_autofree char *name =
-        snapshot->ranks > 1 ? hd_rank_set_label(ranks) : g_strdup(snapshot->program);
-    g_autofree char *activity = activity_of(culprit, snapshot);
+    g_autofree char *name = hd_snapshot_words(stall->snapshots, snapshot);
     const char *role = worst->is_awaited     ? ", which others wait for,"
                        : snapshot->ranks > 1 ? ", which has come least far,"
                                              : "";
-    bool may_be_slow = culprit && (goes_on_by_itself(culprit) || is_mpi_at_work);
+    bool may_be_slow = culprit && (hd_waiter_goes_on(culprit) || is_mpi_at_work);
     hd_finding *finding = hd_stall_finding(stall, all, HD_FINDING_HANG, ranks, culprit);
-    hd_finding_say(finding, "Hang: no progress for %s; %s%s %s.%s", stall->duration, name, role,
-                   activity, may_be_slow ? "\n" SLOW_CURE : "");
+    g_autofree char *lead =
+        g_strdup_printf("Hang: no progress for %s; %s%s", stall->duration, name, role);
+    /* An idle worker of a pool is blocked on a pipe too. */
+    bool lost_process = hd_first_outlived(stall->snapshots) && !may_be_slow &&
+                        (!chain.cause || chain.other_end.holder);
+    if (chain.cause && !lost_process) {
+        hd_explain_chain(stall, all, &chain, lead, finding);
+        return finding;
+    }
+    g_autofree char *activity = hd_activity_words(culprit, snapshot);
+    hd_finding_say(finding, "%s %s.%s", lead, activity, may_be_slow ? "\n" SLOW_CURE : "");
+    finding->cause = lost_process ? HD_CAUSE_DEAD_PROCESS : finding->cause;
     finding->cure = may_be_slow && !finding->cause ? g_strdup(SLOW_CURE) : NULL;
     return finding;
 }

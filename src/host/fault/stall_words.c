@@ -31,6 +31,39 @@ static char *mpi_words(const hd_waiter *waiter)
     return g_string_free(words, FALSE);
 }
 
+const char *hd_lock_noun(const hd_waiter *waiter)
+{
+    switch (waiter->thread->obstacle) {
+    case HD_OBSTACLE_SPIN_LOCK:
+        return "a spin lock";
+    case HD_OBSTACLE_RWLOCK:
+        return "a read-write lock";
+    case HD_OBSTACLE_SECTION:
+        return "a critical section";
+    case HD_OBSTACLE_OPENMP_LOCK:
+        return "an OpenMP lock";
+    default:
+        return "a mutex";
+    }
+}
+
+static char *file_words(const hd_thread_snapshot *thread)
+{
+    static const char *const verbs[HD_OBSTACLE_COUNT] = {
+        [HD_OBSTACLE_READ] = "read from",   [HD_OBSTACLE_WRITE] = "write to",
+        [HD_OBSTACLE_OPEN] = "open",        [HD_OBSTACLE_FILE_LOCK] = "lock",
+        [HD_OBSTACLE_ACCEPT] = "accept on", [HD_OBSTACLE_CONNECT] = "connect"};
+    static const char *const standard[] = {"standard input", "standard output", "standard error"};
+    const char *name = (size_t)thread->descriptor < G_N_ELEMENTS(standard)
+                           ? standard[thread->descriptor]
+                       : g_str_has_prefix(thread->file, "pipe:[")   ? "a pipe"
+                       : g_str_has_prefix(thread->file, "socket:[") ? "a socket"
+                       : *thread->file                              ? thread->file
+                                                                    : "a file";
+    g_autofree char *valid = g_strdelimit(g_utf8_make_valid(name, -1), "\r\n", ' ');
+    return g_strdup_printf("waiting to %s %s", verbs[thread->obstacle], valid);
+}
+
 char *hd_wait_words(const hd_waiter *waiter)
 {
     uint32_t own = waiter->thread->number, other = waiter->thread->wait.other_thread;
@@ -41,12 +74,32 @@ char *hd_wait_words(const hd_waiter *waiter)
     case HD_DOING_COLLECTIVE:
         return g_strdup("waiting in torch.distributed");
     case HD_DOING_LOCK:
-        return g_strdup_printf("thread %u wants a mutex of thread %u", own, other);
+        return g_strdup_printf("thread %u wants %s of thread %u", own, hd_lock_noun(waiter), other);
     case HD_DOING_JOIN:
         return g_strdup_printf("thread %u joins thread %u", own, other);
+    case HD_DOING_INPUT:
+        return hd_obstacle_is_file(waiter->thread->obstacle) ? file_words(waiter->thread) : NULL;
     default:
         return NULL;
     }
+}
+
+char *hd_activity_words(const hd_waiter *waiter, const hd_process_snapshot *snapshot)
+{
+    if (!waiter)
+        return g_strdup_printf("does not answer: process %d on %s is stopped or out of reach",
+                               snapshot->pid, snapshot->host);
+    g_autofree char *words = hd_wait_words(waiter);
+    if (hd_doing_is_mpi(waiter->doing))
+        return g_strconcat(waiter->doing == HD_DOING_POLL ? "keeps " : "is in ", words, NULL);
+    if (waiter->doing == HD_DOING_COLLECTIVE || (waiter->doing == HD_DOING_INPUT && words))
+        return g_strconcat("is ", words, NULL);
+    if (waiter->doing == HD_DOING_CHILD)
+        return g_strdup("waits for a child process");
+    if (!hd_waiter_goes_on(waiter))
+        return g_strdup("sleeps with no time limit");
+    return g_strconcat(waiter->doing == HD_DOING_WORK ? "is busy" : "sleeps",
+                       snapshot->exit_record.mpi_phase ? ", and does not communicate" : "", NULL);
 }
 
 char *hd_comm_words(const hd_stall *stall, const hd_waiters *all, uint64_t comm)
@@ -75,6 +128,17 @@ static int weight_of(const hd_waiter *waiter)
                                               : waiter->doing == HD_DOING_SLEEP
                                                   ? 2
                                                   : waiter->doing != HD_DOING_JOIN);
+}
+
+const hd_waiter *hd_waiter_of_process(const hd_waiters *all, const hd_process_snapshot *snapshot)
+{
+    const hd_waiter *best = NULL;
+    for (guint i = 0; i < all->waiters->len; i++) {
+        const hd_waiter *waiter = HD_WAITER(all, i);
+        if (waiter->snapshot == snapshot && (!best || weight_of(waiter) > weight_of(best)))
+            best = waiter;
+    }
+    return best;
 }
 
 const hd_waiter *hd_waiter_of_rank(const hd_waiters *all, int32_t rank)
@@ -184,10 +248,22 @@ static void add_ranks_at_stack(const hd_stall *stall, awaited_ranks *lookup, hd_
     finding->thread_wait = (hd_thread_wait){0};
 }
 
+/* A rank's children have its number, but not its place. */
+static char *child_words(const hd_waiter *waiter, const char *wait)
+{
+    return g_strdup_printf("its child %s%s%s", waiter->snapshot->program, wait ? ", " : "",
+                           wait ? wait : "");
+}
+
 static void add_other_threads(const hd_stall *stall, awaited_ranks *lookup, hd_finding *finding,
                               const hd_waiter *culprit)
 {
     hd_whereabouts *places = hd_whereabouts_new(stall->paths);
+    g_autoptr(hd_id_map) pids = hd_id_map_new();
+    for (guint i = 0; i < stall->snapshots->len; i++) {
+        const hd_process_snapshot *snapshot = g_ptr_array_index(stall->snapshots, i);
+        hd_id_map_add(pids, g_str_hash(snapshot->host), snapshot->pid, 1);
+    }
     guint peers = 0;
     for (guint i = 0; i < lookup->all->waiters->len; i++) {
         const hd_waiter *waiter = HD_WAITER(lookup->all, i);
@@ -195,8 +271,13 @@ static void add_other_threads(const hd_stall *stall, awaited_ranks *lookup, hd_f
         bool is_brief = has_peer && ++peers > PEERS_NAMED;
         if (waiter == culprit)
             continue;
-        g_autofree char *words = is_brief ? NULL : hd_wait_words(waiter);
-        bool foremost = words ? waiter->doing != HD_DOING_JOIN : !waiter->thread->number;
+        g_autofree char *wait = is_brief ? NULL : hd_wait_words(waiter);
+        bool foremost = wait && waiter->doing != HD_DOING_INPUT ? waiter->doing != HD_DOING_JOIN
+                                                                : !waiter->thread->number;
+        bool is_child = hd_id_map_find(pids, g_str_hash(waiter->snapshot->host),
+                                       waiter->snapshot->parent_pid) &&
+                        !waiter->snapshot->exit_record.mpi_phase;
+        g_autofree char *words = is_child ? child_words(waiter, wait) : g_steal_pointer(&wait);
         add_wait(
             lookup,
             hd_whereabouts_add(places, waiter->snapshot->rank, waiter->thread, words, foremost),

@@ -33,6 +33,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_waiters, hd_waiters_free)
 
 #define HD_WAITER(all, i) (&g_array_index((all)->waiters, hd_waiter, i))
 
+/* It needs nobody else for that. */
+static inline bool hd_waiter_goes_on(const hd_waiter *waiter)
+{
+    return waiter->doing == HD_DOING_WORK || waiter->doing == HD_DOING_SLEEP;
+}
+
 /* It waits in MPI_Finalize, and so will never communicate again. */
 bool hd_waiter_is_finalizing(const hd_waiter *waiter);
 

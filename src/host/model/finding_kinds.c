@@ -60,6 +60,7 @@ const char *hd_usual_cure(hd_finding_kind kind, hd_cause cause)
         [HD_CAUSE_EARLY_EXIT] =
             "Call MPI_Finalize before exiting, or end the whole job with MPI_Abort.",
         [HD_CAUSE_MPI_ERROR] = "Run again with `--check mpi` to learn what is wrong with the call.",
+        [HD_CAUSE_STUCK] = "Run again with `--hang-after 1m`, which says what each rank waits for.",
         [HD_CAUSE_DEAD_PROCESS] = "Find out why the awaited process ended.",
         [HD_CAUSE_OWN_LOCK] = "Unlock the mutex before locking it again, or make it recursive."};
     static const char *const by_kind[HD_FINDING_KIND_COUNT] = {

@@ -62,6 +62,9 @@ typedef enum {
     X(OWN_LOCK, "own-lock")                       \
     X(FORK_WITH_THREADS, "fork-with-threads")     \
     X(BLOCKED_ON_FILE, "blocked-on-file")         \
+    /* interrupted */                             \
+    X(STUCK, "stuck")                             \
+    X(ADVANCING, "advancing")                     \
     /* launch */                                  \
     X(WRONG_LAUNCHER, "wrong-launcher")           \
     X(ONLY_SUBMITTED, "only-submitted")           \

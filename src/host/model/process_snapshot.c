@@ -9,6 +9,7 @@ static void free_snapshot(gpointer element)
     g_free(snapshot->exception);
     g_free(snapshot->script_end.exception);
     g_free(snapshot->script_end.message);
+    g_array_unref(snapshot->kills);
     g_array_unref(snapshot->threads);
     g_array_unref(snapshot->calls);
     g_array_unref(snapshot->operations);
@@ -30,6 +31,7 @@ static hd_process_snapshot empty_snapshot(int32_t rank, int32_t pid)
 {
     return (hd_process_snapshot){.rank = rank,
                                  .pid = pid,
+                                 .kills = g_array_new(FALSE, FALSE, sizeof(int32_t)),
                                  .threads = g_array_new(FALSE, FALSE, sizeof(hd_thread_snapshot)),
                                  .calls = g_array_new(FALSE, FALSE, sizeof(hd_snapshot_call)),
                                  .operations =

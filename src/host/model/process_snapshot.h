@@ -4,6 +4,7 @@
  * hd_paths that it was read with. */
 #pragma once
 
+#include "core/format/clues.h"
 #include "core/format/crash.h"
 #include "core/format/waits.h"
 #include "host/model/memory_use.h"
@@ -18,6 +19,9 @@ typedef struct {
     bool runs_python;
     bool is_blocked; /* it was seen from outside to wait in the kernel */
     hd_wait_record wait;
+    hd_obstacle obstacle;
+    int32_t descriptor; /* of an obstacle that is a file */
+    const char *file;   /* likewise; an interned string */
 } hd_thread_snapshot;
 
 typedef struct {
@@ -53,6 +57,20 @@ typedef struct {
     char *exception, *message;
 } hd_script_end;
 
+/* Each is as its record in core/format/clues.h, or all zeroes, with a path for each node. */
+typedef struct {
+    hd_overflow_record record;
+    hd_id largest;     /* the path of that frame alone */
+    const char *array; /* the largest array there, or NULL; an interned string */
+    uint32_t array_line;
+} hd_overflow;
+
+typedef struct {
+    hd_shortage_record record;
+    hd_id made_at, refused_at;
+    const char *file; /* an interned string, or NULL */
+} hd_shortage;
+
 typedef struct hd_process_snapshot {
     int32_t rank, ranks, pid, parent_pid;
     uint64_t world;
@@ -62,10 +80,18 @@ typedef struct hd_process_snapshot {
     int32_t ending_signal;
     hd_exit_record exit_record;
     bool was_killed;       /* it is dead, and had no chance to say so */
+    bool was_outlived;     /* and the job had not begun to end by then */
     hd_last_memory memory; /* all zeroes for a process that ended in peace */
     hd_id crash_path;
     char *message, *exception; /* of the crash, or NULL */
     hd_script_end script_end;
+    hd_overflow overflow;
+    hd_shortage shortage;
+    hd_pulse_record pulse;
+    bool has_pulse, waits_in_mpi;
+    uint32_t lost_threads; /* that the fork which made it did not copy */
+    hd_id fork_path;
+    GArray *kills;      /* int32_t, as in HD_KIND_KILLS */
     GArray *threads;    /* hd_thread_snapshot: the program's living ones, by number */
     GArray *calls;      /* hd_snapshot_call, latest first: of the thread that failed */
     GArray *operations; /* hd_operation_record: the active ones */

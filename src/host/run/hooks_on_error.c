@@ -1,5 +1,5 @@
 /* What `heddle run` does for a process that fails: it reports one that is held, starts the
- * debugger on it, and notes which was killed first. */
+ * debugger on it, and notes that its own rank was killed. */
 #include "core/base/attributes.h"
 #include "core/job/live.h"
 #include "core/os/clock.h"
@@ -146,8 +146,6 @@ static void watch(hd_launch *launch)
 {
     static uint64_t due_ns;
     static hd_held attended;
-    if (!launch->is_rank && hd_system.watch_deaths)
-        hd_system.watch_deaths(launch->run.id);
     if ((!launch->is_rank && !wants_debugger(launch)) || hd_os_now_ns() < due_ns)
         return;
     due_ns = hd_os_now_ns() + hd_snapshot_request_interval_ns(launch->placement.ranks);
@@ -178,7 +176,6 @@ static void report_own_kill(const hd_launch *launch)
 
 static void finish(hd_launch *launch)
 {
-    hd_held killed;
     hd_snapshot_request call = {0};
     hd_note_read(launch->folder, HD_FILE_REQUEST, &call, sizeof call);
     /* After an earlier death, or a verdict, a kill is only the launcher's clearing up. */
@@ -187,9 +184,6 @@ static void finish(hd_launch *launch)
         return;
     if (launch->is_rank && launch->status == 128 + SIGKILL)
         report_own_kill(launch);
-    /* Hydra's status for a killed rank. With any other, the first death may be its own doing. */
-    else if (launch->status == SIGKILL && hd_system.first_death && hd_system.first_death(&killed))
-        hd_note_write(launch->folder, HD_FILE_KILLED, &killed, sizeof killed);
 }
 
 const hd_run_hooks hd_hooks_on_error = {

@@ -13,9 +13,6 @@ typedef struct {
     const char *debugger;
     /* Words to which a process id is added. The first word "heddle" stands for this one. */
     const char *asking_debugger[4], *telling_debugger[8];
-    /* NULL where the order of deaths cannot be seen; see linux/first_death.h. */
-    void (*watch_deaths)(uint64_t run_id);
-    bool (*first_death)(hd_held *process);
 } hd_system_ways;
 extern const hd_system_ways hd_system;
 

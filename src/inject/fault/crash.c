@@ -7,6 +7,7 @@
 #include "core/os/task.h"
 #include "core/os/tracer.h"
 #include "inject/fault/ancestors.h"
+#include "inject/fault/overflow.h"
 #include "inject/fault/snapshot.h"
 #include "inject/fault/waits.h"
 #include "inject/runtime/checkpointer.h"
@@ -26,6 +27,7 @@ typedef struct {
     hd_crash crash;
     hd_registers registers;
     uint64_t failed_allocation_ns;
+    hd_overflow_record overflow;
 } fault;
 
 static hd_crash_settings settings;
@@ -44,6 +46,16 @@ void hd_crash_start(const hd_crash_settings *chosen)
     heard_death_ns = 0;
 }
 
+static bool is_in_aftermath(void)
+{
+    return heard_death_ns && hd_os_now_ns() - heard_death_ns < HD_AFTERMATH_NS;
+}
+
+bool hd_crash_is_under_way(void)
+{
+    return dying_thread || is_in_aftermath();
+}
+
 bool hd_signal_is_fault(int signal)
 {
     return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL ||
@@ -57,9 +69,10 @@ static fault describe(const siginfo_t *info, const void *context)
                              .signal = facts.signal,
                              .code = facts.code,
                              .address = facts.address,
-                             .sender = facts.sender,
-                             .overflowed = hd_signal_is_overflow(info, context)},
-                   .failed_allocation_ns = hd_failed_allocation_age_ns()};
+                             .sender = facts.sender},
+                   .failed_allocation_ns = hd_failed_allocation_age_ns(),
+                   .overflow = hd_overflow_of(info, context)};
+    found.crash.overflowed = found.overflow.limit_bytes != 0;
     hd_registers_from_context(&found.registers, context);
     return found;
 }
@@ -97,20 +110,17 @@ static void add_reasons(hd_crash *crash)
         crash->exception = hd_process_text(type[1]);
 }
 
-static bool is_in_aftermath(void)
-{
-    return heard_death_ns && hd_os_now_ns() - heard_death_ns < HD_AFTERMATH_NS;
-}
-
 /* A launcher kills the other ranks as soon as this one is gone, so they answer first. */
 static void call_others(void)
 {
     const hd_segment_header *header = hd_process_header();
     hd_snapshot_request call = {0};
     hd_note_read(header->parts, HD_FILE_REQUEST, &call, sizeof call);
-    if (header->ranks < 2 || call.reason == HD_REQUEST_END)
+    if (call.reason == HD_REQUEST_END)
         return;
     hd_process_sweep(); /* a neighbour may have been killed */
+    if (header->ranks < 2)
+        return;
     call = hd_snapshot_request_make(header->parts, HD_REQUEST_DEATH, hd_launch_tag_of(header));
     hd_snapshot_answer(call);
     /* The wait is heddle's, and no part of the program's profile. */
@@ -177,6 +187,9 @@ static void record(const fault *found, bool is_final)
         crash->thread = hd_thread_self ? hd_thread_self->number : HD_OWNER_PROCESS;
         add_reasons(crash);
         hd_memory_note_crash(found->failed_allocation_ns);
+        if (crash->overflowed)
+            hd_overflow_save(&found->overflow);
+        HD_SERVICES_CALL(process_fail, found->failed_allocation_ns != 0);
         hd_snapshot_crash(hd_thread_self, &found->registers);
         hd_snapshot_take(&found->registers);
         hd_snapshot_holds_threads = true;
@@ -281,10 +294,10 @@ static void answer(hd_snapshot_request call)
         hd_snapshot_take(NULL);
         hd_waits_settle();
     }
-    if (call.reason == HD_REQUEST_DEATH) {
+    if (call.reason == HD_REQUEST_DEATH)
         heard_death_ns = hd_os_now_ns();
+    if (call.reason != HD_REQUEST_END)
         hd_process_sweep();
-    }
     hd_snapshot_answer(call);
     if (call.reason == HD_REQUEST_END) {
         /* A measured parent takes its own grace first. */

@@ -19,6 +19,9 @@ typedef struct {
 
 void hd_crash_start(const hd_crash_settings *chosen);
 
+/* This process is dying, or has just heard of a death. */
+bool hd_crash_is_under_way(void);
+
 bool hd_signal_is_fault(int signal);
 
 extern const hd_signal_observer hd_crash_observer;

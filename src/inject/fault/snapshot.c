@@ -61,6 +61,12 @@ hd_recent_record *hd_recent_calls(hd_thread *thread)
     return hd_thread_record_of(thread, &recent_key, HD_KIND_RECENT, sizeof(hd_recent_record));
 }
 
+hd_recent_record *hd_recent_calls_if_any(hd_thread *thread)
+{
+    const hd_own_record *own = hd_thread_storage_if_any(thread, &recent_key);
+    return own ? own->record : NULL;
+}
+
 static hd_stack_record *stack_of(hd_thread *thread)
 {
     return hd_thread_record_of(thread, &stack_key, HD_KIND_STACK, sizeof(hd_stack_record));
@@ -146,8 +152,7 @@ static bool capture_if_still(hd_thread *thread)
 
 static void name_recent_sites(hd_thread *thread)
 {
-    const hd_own_record *own = hd_thread_storage_if_any(thread, &recent_key);
-    hd_recent_record *recent = own ? own->record : NULL;
+    hd_recent_record *recent = hd_recent_calls_if_any(thread);
     for (int i = 0; recent && i < HD_RECENT_CALLS; i++) {
         if (recent->calls[i].repeats && !recent->calls[i].frame)
             recent->calls[i].frame = hd_process_frame_at(recent->calls[i].site - 1);

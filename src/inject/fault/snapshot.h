@@ -18,6 +18,7 @@ void *hd_thread_record_of(hd_thread *thread, hd_storage_key *key, uint32_t kind,
 
 /* NULL when out of memory. */
 hd_recent_record *hd_recent_calls(hd_thread *thread);
+hd_recent_record *hd_recent_calls_if_any(hd_thread *thread);
 
 /* Saves the process's crash stack. `self` may be NULL. Signals must be blocked. */
 void hd_snapshot_crash(hd_thread *self, const hd_registers *registers);

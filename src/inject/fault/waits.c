@@ -5,7 +5,9 @@
 #include "core/os/clock.h"
 #include "core/os/exiting.h"
 #include "core/os/timers.h"
+#include "core/tally/texts.h"
 #include "inject/fault/snapshot.h"
+#include "inject/fault/thread_obstacle.h"
 #include "inject/interpose/signals.h"
 #include "inject/runtime/process.h"
 
@@ -20,6 +22,8 @@
 typedef struct {
     uint64_t cpu_ns, polls, polling_ns;
     uint32_t drowsy_looks; /* for which it still counts as one that sleeps */
+    uint32_t wait_serial;  /* as in hd_thread_obstacle */
+    hd_obstacle obstacle;
 } reading;
 
 /* A timer is far off if it is not due within this many times the limit, or this time at least. */
@@ -32,7 +36,15 @@ typedef struct {
     uint64_t all, handled, watchdogs;
 } alarms;
 
+static const hd_obstacle file_obstacles[] = {
+    [HD_WAITS_TO_READ] = HD_OBSTACLE_READ,     [HD_WAITS_TO_WRITE] = HD_OBSTACLE_WRITE,
+    [HD_WAITS_TO_OPEN] = HD_OBSTACLE_OPEN,     [HD_WAITS_TO_LOCK] = HD_OBSTACLE_FILE_LOCK,
+    [HD_WAITS_TO_ACCEPT] = HD_OBSTACLE_ACCEPT, [HD_WAITS_TO_CONNECT] = HD_OBSTACLE_CONNECT};
+
+hd_thread_obstacle (*hd_find_thread_obstacle)(hd_thread *thread, bool is_asleep);
+
 static hd_storage_key wait_key = {.size = sizeof(hd_own_record)};
+static hd_storage_key obstacle_key = {.size = sizeof(hd_own_record)};
 static hd_storage_key reading_key = {.size = sizeof(reading)};
 static uint64_t interval_ns, horizon_seconds, last_heartbeat_ns, settled_state;
 static hd_heartbeat heartbeat;
@@ -109,11 +121,43 @@ static hd_doing doing_asleep(hd_sleep sleep, uint32_t *other_thread)
                                             : HD_DOING_SLEEP;
 }
 
+static bool is_only_thread(const hd_thread *thread)
+{
+    for (uint32_t number = 0; number < hd_thread_count(); number++) {
+        const hd_thread *other = hd_thread_at(number);
+        if (other && other != thread && other->phase != HD_THREAD_FREE)
+            return false;
+    }
+    return true;
+}
+
+/* Corrects `doing` for a thread that has been in one wait of an agent's since the last look. */
+static hd_doing doing_among_threads(hd_thread *thread, hd_doing doing, hd_sleep_kind sleep,
+                                    reading *now, uint32_t *other_thread)
+{
+    if (doing == HD_DOING_LOCK)
+        now->obstacle = HD_OBSTACLE_MUTEX;
+    if (!hd_find_thread_obstacle)
+        return doing;
+    hd_thread_obstacle found = hd_find_thread_obstacle(thread, sleep != HD_SLEEP_NONE);
+    bool is_same = found.serial == now->wait_serial;
+    now->wait_serial = found.serial;
+    if (!is_same || !found.obstacle || now->obstacle || hd_doing_is_mpi(doing) ||
+        doing == HD_DOING_JOIN || doing == HD_DOING_CHILD)
+        return doing;
+    now->obstacle = found.obstacle;
+    /* A runtime may spin for ever, even for a team that a fork has left behind. */
+    if (found.obstacle == HD_OBSTACLE_TEAM)
+        return found.serial && is_only_thread(thread) ? HD_DOING_DORMANT : doing;
+    *other_thread = found.holder;
+    return HD_DOING_LOCK;
+}
+
 /* Returns how long a working thread waited for a processor during the last `span_ns`. */
 static uint64_t classify(hd_thread *thread, hd_wait_record *wait, reading *last, uint64_t span_ns,
                          alarms *pending)
 {
-    reading now = {last->cpu_ns, wait->polls, wait->polling_ns, 0};
+    reading now = {last->cpu_ns, wait->polls, wait->polling_ns, .wait_serial = last->wait_serial};
     hd_os_thread_cpu_ns(thread->tid, &now.cpu_ns);
     uint64_t used_ns = now.cpu_ns - HD_MIN(last->cpu_ns, now.cpu_ns);
     hd_sleep sleep = hd_os_thread_sleep(thread->tid);
@@ -127,13 +171,15 @@ static uint64_t classify(hd_thread *thread, hd_wait_record *wait, reading *last,
     if (4 * used_ns < span_ns)
         now.drowsy_looks =
             sleep.kind != HD_SLEEP_NONE ? WAKEFUL_LOOKS : HD_MAX(last->drowsy_looks, 1) - 1;
-    *last = now;
     hd_doing awake = now.drowsy_looks ? HD_DOING_SLEEP : HD_DOING_WORK;
     hd_doing doing = wait->blocked                  ? HD_DOING_MPI
                      : polls || rests_between_polls ? HD_DOING_POLL
                      : used_ns > 0 || sleep.kind == HD_SLEEP_NONE
                          ? awake
                          : doing_asleep(sleep, &wait->other_thread);
+    now.obstacle = doing == HD_DOING_INPUT ? file_obstacles[sleep.file_wait] : HD_OBSTACLE_NONE;
+    doing = doing_among_threads(thread, doing, sleep.kind, &now, &wait->other_thread);
+    *last = now;
     if (thread->sleeps_in_collective && used_ns == 0 && sleep.kind != HD_SLEEP_NONE)
         doing = HD_DOING_COLLECTIVE;
     else if (wait->doing == HD_DOING_COLLECTIVE)
@@ -185,7 +231,10 @@ static uint64_t look(uint64_t span_ns)
         progress += wait->progress;
         entered += wait->blocked;
         uint64_t cpu_ns;
-        if (flags[wait->doing] == HD_HEARTBEAT_LOCKED && hd_os_thread_cpu_ns(thread->tid, &cpu_ns))
+        if (wait->doing == HD_DOING_LOCK && last->obstacle != HD_OBSTACLE_MUTEX)
+            state = hd_hash_pair(state, (uint64_t)last->wait_serial << 32 | number);
+        else if (flags[wait->doing] == HD_HEARTBEAT_LOCKED &&
+                 hd_os_thread_cpu_ns(thread->tid, &cpu_ns))
             state = hd_hash_pair(state, cpu_ns + number);
     }
     hd_own_exit_record()->progress = progress;
@@ -208,6 +257,24 @@ void hd_waits_heartbeat(uint64_t elapsed_ns)
         hd_note_write(hd_process_header()->parts, name, &heartbeat, sizeof heartbeat);
 }
 
+static void save_obstacle(hd_thread *thread)
+{
+    const reading *last = hd_thread_storage_if_any(thread, &reading_key);
+    hd_obstacle_record *record =
+        last ? hd_thread_record_of(thread, &obstacle_key, HD_KIND_OBSTACLE, sizeof *record) : NULL;
+    if (!record)
+        return;
+    *record = (hd_obstacle_record){.kind = last->obstacle, .descriptor = -1};
+    if (!hd_obstacle_is_file(last->obstacle))
+        return;
+    hd_sleep sleep = hd_os_thread_sleep(thread->tid);
+    char name[HD_TEXT_LENGTH_MAX] = "";
+    if (sleep.file_wait)
+        hd_os_awaited_file(thread->tid, &sleep, name, sizeof name);
+    *record = (hd_obstacle_record){file_obstacles[sleep.file_wait], sleep.descriptor,
+                                   hd_process_text(name)};
+}
+
 void hd_waits_settle(void)
 {
     if (!interval_ns)
@@ -220,6 +287,10 @@ void hd_waits_settle(void)
     last_heartbeat_ns = elapsed_ns;
     hd_own_exit_record()->steady = state == settled_state;
     settled_state = state;
+    for (uint32_t number = 0; number < hd_thread_count(); number++) {
+        if (hd_thread_at(number))
+            save_obstacle(hd_thread_at(number));
+    }
 }
 
 void hd_waits_end(hd_ending ending)

@@ -6,6 +6,7 @@
 #include "core/os/crash_handler.h"
 #include "core/os/registers.h"
 #include "core/os/ticker.h"
+#include "inject/interpose/kills.h"
 #include "inject/interpose/signal_masks.h"
 #include "inject/interpose/signal_stack.h"
 #include "inject/runtime/checkpointer.h"
@@ -40,6 +41,7 @@ static _Atomic int held_back[NSIG]; /* what was added to the mask of each handle
 HD_DEFINE_WRAPPED(sigaction)
 HD_DEFINE_WRAPPED(signal)
 HD_DEFINE_WRAPPED(kill)
+HD_DEFINE_WRAPPED(killpg)
 HD_DEFINE_WRAPPED(sigaltstack)
 
 static claim *claim_of(int signal)
@@ -103,7 +105,10 @@ static void die_of(int signal, const siginfo_t *info, void *context)
 /* Without heddle's signal stack, the kernel would have found no room to run the handler. */
 static bool handler_has_no_stack(const claim *claimed, const siginfo_t *info, void *context)
 {
-    return hd_signal_is_overflow(info, context) &&
+    hd_registers registers;
+    hd_registers_from_context(&registers, context);
+    return (hd_signal_is_overflow(info, context) ||
+            !hd_peek_readable(hd_registers_sp(&registers))) &&
            (!(claimed->program.sa_flags & SA_ONSTACK) || !hd_signal_stack_is_programs());
 }
 
@@ -324,8 +329,16 @@ HD_EXPORT int HD_WRAPPER(kill)(pid_t target, int signal)
                        read_program_action(signal, &action) == 0 && action.sa_handler == SIG_DFL &&
                        pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 &&
                        !sigismember(&blocked, signal);
+    hd_before_kill(target, signal);
     int result = next_kill()(target, signal);
     if (result == 0 && ends_caller)
         raise(signal);
     return result;
+}
+
+HD_EXPORT int HD_WRAPPER(killpg)(pid_t group, int signal)
+{
+    if (group >= 0)
+        hd_before_kill(-group, signal);
+    return next_killpg()(group, signal);
 }

@@ -8,6 +8,7 @@
 #include "core/os/peek.h"
 #include "core/os/task.h"
 #include "core/unwind/modules.h"
+#include "inject/interpose/kills.h"
 #include "inject/interpose/system.h"
 #include "inject/interpose/thread_life.h"
 #include "inject/runtime/checkpointer.h"
@@ -115,14 +116,17 @@ static bool list_modules(void)
 
 static void start(void)
 {
-    if (!getenv(HD_VARIABLE_RUN_ID) || !getenv(HD_VARIABLE_PARTS) || !list_modules() ||
-        is_launcher_or_shell(program_name()))
+    if (!getenv(HD_VARIABLE_RUN_ID) || !getenv(HD_VARIABLE_PARTS) || !list_modules())
+        return;
+    hd_format_into(live_folder, sizeof live_folder, "%s", hd_live_folder(getenv(HD_VARIABLE_LIVE)));
+    if (hd_program_is_launcher(program_name()))
+        hd_kills_watch_launcher(live_folder, number_in(getenv(HD_VARIABLE_RUN_ID), 16, 0));
+    if (is_launcher_or_shell(program_name()))
         return;
     hd_os_read_clocks_directly();
     hd_real_calls_find();
     hd_monitor_thread_prepare();
     describe_process();
-    hd_format_into(live_folder, sizeof live_folder, "%s", hd_live_folder(getenv(HD_VARIABLE_LIVE)));
     checkpoint_interval_ns = number_in(hd_option(HD_OPTION_CHECKPOINT), 10, 30 * HD_SECOND);
     if (pthread_atfork(NULL, NULL, forget_parent) == 0)
         start_measuring(hd_main_stack_bounds(), false);

@@ -2,7 +2,9 @@
 #include "inject/interpose/thread_life.h"
 #include "inject/runtime/monitor.h"
 #include "inject/runtime/next.h"
+#include "inject/runtime/process.h"
 #include "inject/runtime/real_calls.h"
+#include "inject/runtime/service.h"
 
 #include <errno.h>
 
@@ -23,6 +25,8 @@ static int create(pthread_t *handle, const pthread_attr_t *attributes, void *(*r
     do
         error = hd_real_pthread_create(handle, attributes, routine, argument);
     while (error == EAGAIN && errno == EAGAIN && hd_monitor_give_way(&tries));
+    if (error == EAGAIN && hd_process_owns_segment())
+        HD_SERVICES_CALL(thread_refused, (uintptr_t)routine);
     return error;
 }
 

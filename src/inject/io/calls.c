@@ -4,6 +4,7 @@
 #include "core/base/hash.h"
 #include "core/memory/arena.h"
 #include "core/unwind/modules.h"
+#include "inject/fault/holdings.h"
 #include "inject/io/cycles.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/linux/ticks.h"
@@ -341,6 +342,7 @@ static hd_file_id count_named(hd_io_call *call, int folder, const char *name, in
     if (!may_add && (!file || file == HD_FILE_HIDDEN || !is_the_programs(path, file)))
         file = HD_FILE_HIDDEN;
     add(call, path, file, result);
+    hd_descriptor_note_origin(descriptor, path ? path->path : HD_NODE_ROOT);
     release_scratch(call->own);
     return file;
 }

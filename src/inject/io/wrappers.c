@@ -1,6 +1,7 @@
 /* The wrappers of libc's functions for files. Those of stdio's reads and writes are in streams.c.
  */
 #undef _FILE_OFFSET_BITS
+#include "inject/fault/holdings.h"
 #include "inject/io/calls.h"
 #include "inject/io/functions.h"
 #include "inject/python/fork_warning.h"
@@ -31,12 +32,25 @@ static const char *readable(const char *name, long result)
 static void forget(int descriptor)
 {
     hd_descriptors_forget((unsigned)descriptor, (unsigned)descriptor);
+    hd_descriptor_note_origin(descriptor, HD_NODE_ROOT);
 }
 
-static void forget_pair(const int *ends, int result)
+/* Returns `result`, which is that of a call that makes descriptors. */
+static int checked(int result)
 {
-    for (int i = 0; result == 0 && i < 2; i++)
-        forget(ends[i]);
+    if (result < 0 && errno == EMFILE)
+        hd_note_shortage(HD_RESOURCE_DESCRIPTOR);
+    return result;
+}
+
+static void note_new(const int *descriptors, int count, int result)
+{
+    hd_node_id path =
+        checked(result) >= 0 && hd_thread_self ? hd_path_here(hd_thread_self) : HD_NODE_ROOT;
+    for (int i = 0; result >= 0 && i < count; i++) {
+        forget(descriptors[i]);
+        hd_descriptor_note_origin(descriptors[i], path);
+    }
 }
 
 /* fileno() would set errno for a stream that has no descriptor. */
@@ -94,7 +108,7 @@ static int descriptor_of_folder(DIR *folder)
 
 #define OPEN_BODY(type, name, since, shown, before, folder, path, flags, opened, arguments) \
     BODY(type, name, since, shown, HD_IO_OPEN, HD_NO_DESCRIPTOR, before, arguments,         \
-         hd_io_leave_open(&call, folder, readable(path, opened), flags, opened))
+         hd_io_leave_open(&call, folder, readable(path, opened), flags, checked(opened)))
 #define OPENS(type, name, since, shown, folder, path, flags, opened, parameters, arguments) \
     HD_IO_WRAPPER(type, name, since, 0, parameters)                                         \
     {                                                                                       \
@@ -280,14 +294,15 @@ ABOUT_NAME(rmdir, 2, 0, rmdir, AT_FDCWD, (const char *path), (path))
 
 REDEFINES(int, chdir, 2, (const char *path), (path), hd_files_note_new_folder())
 REDEFINES(int, fchdir, 2, (int folder), (folder), hd_files_note_new_folder())
-REDEFINES(int, dup, 2, (int old), (old), forget(result))
+REDEFINES(int, dup, 2, (int old), (old), note_new(&result, 1, result))
 REDEFINES(int, dup2, 2, (int old, int file), (old, file), forget(result))
 REDEFINES(int, dup3, 9, (int old, int file, int flags), (old, file, flags), forget(result))
-REDEFINES(int, pipe, 2, (int *ends), (ends), forget_pair(ends, result))
-REDEFINES(int, pipe2, 9, (int *ends, int flags), (ends, flags), forget_pair(ends, result))
-REDEFINES(int, socket, 2, (int domain, int type, int protocol), (domain, type, protocol), forget(result))
+REDEFINES(int, pipe, 2, (int *ends), (ends), note_new(ends, 2, result))
+REDEFINES(int, pipe2, 9, (int *ends, int flags), (ends, flags), note_new(ends, 2, result))
+REDEFINES(int, socket, 2, (int domain, int type, int protocol), (domain, type, protocol),
+          note_new(&result, 1, result))
 REDEFINES(int, socketpair, 2, (int domain, int type, int protocol, int *ends), (domain, type, protocol, ends),
-          forget_pair(ends, result))
+          note_new(ends, 2, result))
 
 ON_SOCKET(recv, (int file, void *data, size_t size, int flags), (file, data, size, flags))
 ON_SOCKET(send, (int file, const void *data, size_t size, int flags), (file, data, size, flags))
@@ -297,6 +312,7 @@ ON_SOCKET(send, (int file, const void *data, size_t size, int flags), (file, dat
  * never used is not worth a look-up. */
 HD_IO_WRAPPER(int, close, 2, 0, (int file))
 {
+    hd_descriptor_note_origin(file, HD_NODE_ROOT);
     if (!hd_descriptor_file(file))
         return HD_IO_NEXT(close, 2)(file);
     BODY(int, close, 2, close, HD_IO_METADATA, file, forget(file), (file),

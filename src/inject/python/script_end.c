@@ -93,6 +93,7 @@ static void save(hd_python_reader *reader, hd_python_exception exception, hd_cra
     }
     record->epoch_ns = hd_os_epoch_ns();
     record->kind = kind;
+    hd_process_sweep(); /* a worker's death may be the cause */
 }
 
 static HD_NOINLINE void search(hd_thread *self, hd_crash_kind kind, size_t stack_bytes)

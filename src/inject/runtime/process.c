@@ -246,8 +246,16 @@ void hd_process_abandon(void)
     measured = false;
 }
 
+void *hd_process_record(hd_table *table, uint32_t kind, uint32_t size)
+{
+    if (table->segment != &process->segment)
+        hd_table_init(table, &process->segment, kind, HD_OWNER_PROCESS, size, 1);
+    return hd_table_reach(table, 0);
+}
+
 void hd_process_sweep(void)
 {
+    hd_live_witness_kills(process->live_folder, process->segment.header->run_id);
     hd_live_sweep(process->live_folder);
 }
 

@@ -50,7 +50,11 @@ void hd_process_notice(const char *const *parts);
 /* Words for the errors that heddle's own files can meet. */
 const char *hd_error_words(int negative_error);
 
-/* Saves the segments that dead processes have left beside this one; see hd_live_sweep. */
+/* The process's one record of a kind, made on first use and again after a fork. `table` is static,
+ * and starts as zeroes. NULL when out of memory. */
+void *hd_process_record(hd_table *table, uint32_t kind, uint32_t size);
+
+/* Notes which processes beside this one have been killed, and saves their segments. */
 void hd_process_sweep(void);
 
 /* See hd_live_each_mailbox. */

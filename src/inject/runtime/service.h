@@ -20,9 +20,17 @@ typedef struct {
     void (*process_start)(bool forked);
     /* The program calls exit or exec. Signal-safe. This comes first, and need not return. */
     void (*process_leave)(hd_ending ending);
+    /* The calling thread crashes, aborts, or leaves before MPI_Finalize, and the process may be
+     * killed with no further call. Signal-safe. `lacks_memory` says that its errno is ENOMEM. */
+    void (*process_fail)(bool lacks_memory);
     /* Before the last checkpoint. Signal-safe. After a failed exec the process goes on. */
     void (*process_end)(hd_ending ending);
 
+    /* The program is about to send SIGKILL, with kill's `target`. Signal-safe. */
+    void (*process_kill)(int target);
+
+    /* The program has been refused a new thread. */
+    void (*thread_refused)(uintptr_t start_routine);
     /* On the creating thread, before `child` runs. */
     void (*thread_create)(hd_thread *child);
     /* On the thread itself. */

@@ -45,6 +45,7 @@ void hd_scope_push(hd_activity *self, hd_scope scope)
     if (depth + (scope.stance != HD_WORKS) >= HD_SCOPES_MAX)
         return;
     self->scopes[depth] = scope;
+    self->scopes_entered++;
     atomic_signal_fence(memory_order_release);
     hd_scope_pop_to(self, depth + 1);
 }

@@ -30,6 +30,7 @@ typedef struct {
     const char *function; /* shown above the wait, or NULL */
     hd_stance stance;
     bool in_runtime;  /* the frame is the runtime's, not one of heddle's wrappers */
+    bool is_section;  /* the lock is that of `omp critical` */
     bool is_in_place; /* the work has no origin, as it runs right below the code that made it */
 } hd_scope;
 
@@ -54,7 +55,7 @@ typedef struct {
     volatile uint32_t depth;
     volatile uint32_t held_count;
     const void *volatile held[HD_HELD_LOCKS_MAX];
-    volatile uint32_t tasks_run;
+    volatile uint32_t tasks_run, scopes_entered;
     volatile bool top_is_stale;
     volatile hd_stance seen;       /* by the last sample that no scope explained */
     volatile hd_inferred inferred; /* from the last sample */

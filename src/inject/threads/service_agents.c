@@ -5,6 +5,7 @@
 #include "inject/threads/embedded.h"
 #include "inject/threads/idleness.h"
 #include "inject/threads/logical.h"
+#include "inject/threads/obstacles.h"
 #include "inject/threads/origin.h"
 #include "inject/threads/plugins.h"
 #include "inject/threads/registry.h"
@@ -30,6 +31,7 @@ static void process_start(bool forked)
         return;
     }
     hd_inference_start((uintptr_t)next_syscall());
+    hd_find_thread_obstacle = hd_thread_obstacle_of;
     hd_plugins_load();
     hd_agents_add_built_in();
     announce_modules();

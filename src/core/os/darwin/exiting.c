@@ -48,6 +48,13 @@ hd_sleep hd_os_thread_sleep(int tid)
                           status.exists && !status.is_runnable ? HD_SLEEP_PASSING : HD_SLEEP_NONE};
 }
 
+void hd_os_awaited_file(__attribute__((unused)) int tid,
+                        __attribute__((unused)) const hd_sleep *sleep, char *name,
+                        __attribute__((unused)) size_t capacity)
+{
+    *name = '\0';
+}
+
 /* No process here holds one. */
 bool hd_lifeline_is_held(__attribute__((unused)) const void *mutex)
 {

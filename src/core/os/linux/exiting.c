@@ -6,13 +6,16 @@
 #include "core/os/peek.h"
 #include "core/os/task.h"
 
+#include <fcntl.h>
 #include <linux/futex.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
 #define SIGNAL_BIT(signal) (1ULL << ((signal)-1))
 #define MUTEX_CONTENDED 2
+#define LOCK_DESCRIPTION_AND_WAIT 38 /* F_OFD_SETLKW, since Linux 3.15 */
 
 void hd_os_raise_again(int signal, const siginfo_t *info)
 {
@@ -89,12 +92,6 @@ static hd_sleep_kind sleep_kind(uint64_t call, const uint64_t *arguments)
     case SYS_wait4:
     case SYS_waitid:
         return HD_SLEEP_CHILD;
-    case SYS_read:
-    case SYS_recvfrom:
-    case SYS_recvmsg:
-    case SYS_accept:
-    case SYS_accept4:
-    case SYS_flock:
     case SYS_rt_sigsuspend:
 #ifdef SYS_pause
     case SYS_pause:
@@ -122,6 +119,80 @@ static hd_sleep_kind sleep_kind(uint64_t call, const uint64_t *arguments)
     return is_endless ? HD_SLEEP_OUTSIDE : HD_SLEEP_PASSING;
 }
 
+/* A poll of several descriptors waits for no one file. */
+static hd_file_wait file_wait_of_poll(const uint64_t *arguments, int *descriptor)
+{
+    struct pollfd only;
+    if (arguments[1] != 1 || !hd_peek_copy(&only, arguments[0], sizeof only))
+        return HD_WAITS_FOR_NO_FILE;
+    *descriptor = only.fd;
+    return only.events & POLLIN ? HD_WAITS_TO_READ : HD_WAITS_TO_WRITE;
+}
+
+/* A disk makes a thread sleep in a way that no signal can end. A pipe or a FIFO does not. */
+static bool sleeps_lightly(int tid)
+{
+    char stat[128];
+    return hd_proc_read(HD_PROC_THREAD, tid, "stat", stat, sizeof stat) > 0 &&
+           *hd_stat_text(stat, HD_STAT_STATE) == 'S';
+}
+
+static hd_file_wait file_wait_of(int tid, hd_sleep *sleep)
+{
+    sleep->descriptor = (int)sleep->arguments[0];
+    switch (sleep->call) {
+    case SYS_read:
+    case SYS_readv:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+        return HD_WAITS_TO_READ;
+    case SYS_write:
+    case SYS_writev:
+    case SYS_sendto:
+    case SYS_sendmsg:
+        return sleeps_lightly(tid) ? HD_WAITS_TO_WRITE : HD_WAITS_FOR_NO_FILE;
+    case SYS_openat:
+        sleep->descriptor = -1;
+        return sleeps_lightly(tid) ? HD_WAITS_TO_OPEN : HD_WAITS_FOR_NO_FILE;
+    case SYS_fcntl:
+        return sleep->arguments[1] == F_SETLKW || sleep->arguments[1] == LOCK_DESCRIPTION_AND_WAIT
+                   ? HD_WAITS_TO_LOCK
+                   : HD_WAITS_FOR_NO_FILE;
+    case SYS_flock:
+        return HD_WAITS_TO_LOCK;
+    case SYS_accept:
+    case SYS_accept4:
+        return HD_WAITS_TO_ACCEPT;
+    case SYS_connect:
+        return HD_WAITS_TO_CONNECT;
+#ifdef SYS_poll
+    case SYS_poll:
+#endif
+    case SYS_ppoll:
+        return sleep->kind == HD_SLEEP_OUTSIDE
+                   ? file_wait_of_poll(sleep->arguments, &sleep->descriptor)
+                   : HD_WAITS_FOR_NO_FILE;
+    default:
+        return HD_WAITS_FOR_NO_FILE;
+    }
+}
+
+void hd_os_awaited_file(int tid, const hd_sleep *sleep, char *name, size_t capacity)
+{
+    long length = 0;
+    if (sleep->file_wait == HD_WAITS_TO_OPEN) {
+        while ((size_t)length + 1 < capacity &&
+               hd_peek_copy(name + length, sleep->arguments[1] + (uint64_t)length, 1) &&
+               name[length])
+            length++;
+    } else {
+        char link[HD_PROC_PATH_BYTES];
+        hd_format_into(link, sizeof link, HD_PROC_THREAD "%d/fd/%d", tid, sleep->descriptor);
+        length = HD_SYSCALL(readlinkat, AT_FDCWD, link, name, capacity - 1);
+    }
+    name[length > 0 ? length : 0] = '\0';
+}
+
 /* The file holds "running", or -1, or a system call's number and its arguments in hexadecimal. */
 hd_sleep hd_os_thread_sleep(int tid)
 {
@@ -140,5 +211,7 @@ hd_sleep hd_os_thread_sleep(int tid)
                                        : (hd_sleep){.kind = sleep_kind(call, arguments)};
     sleep.call = call;
     memcpy(sleep.arguments, arguments, sizeof arguments);
+    sleep.file_wait = file_wait_of(tid, &sleep);
+    sleep.kind = sleep.file_wait ? HD_SLEEP_OUTSIDE : sleep.kind;
     return sleep;
 }

@@ -1,7 +1,5 @@
 #include "host/run/system.h"
 
-#include "host/run/linux/first_death.h"
-
 #include <pthread.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -14,8 +12,6 @@ const hd_system_ways hd_system = {
     .debugger = "gdb",
     .asking_debugger = {"heddle", "debug", "--attach"},
     .telling_debugger = {"gdb", "-nx", "-batch", "-ex", "backtrace full 40", "-p"},
-    .watch_deaths = hd_first_death_watch,
-    .first_death = hd_first_death,
 };
 
 int hd_await_signal(const sigset_t *signals, long patience_ns, siginfo_t *info)

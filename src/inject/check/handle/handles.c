@@ -4,6 +4,7 @@
 #include "core/memory/map.h"
 #include "core/memory/pool.h"
 #include "inject/check/handle/log_notes.h"
+#include "inject/fault/holdings.h"
 #include "inject/mpi/entry/constants.h"
 #include "inject/runtime/thread.h"
 
@@ -11,6 +12,7 @@
 #define VARIABLE_SETS 32
 #define VARIABLES_IN_A_SET 4
 #define TWINS_SEARCHED 32
+#define LEAST_PILE 1000
 
 static const struct {
     const char *noun, *cure;
@@ -157,6 +159,39 @@ void hd_handles_report_leaks(void)
                     report_leak(type, handle);
                 handle->is_exempt = true;
             }
+    }
+}
+
+static hd_node_id leak_path(const hd_handle *handle)
+{
+    return (hd_handle_is_active(handle) ? handle->start : handle->creation).path;
+}
+
+/* Counts the handles of a type, or with a `piled_path` reports those. */
+static void visit_pile(heddle_mpi_type type, hd_holdings_census *census, hd_node_id piled_path)
+{
+    uint32_t cursor = 0;
+    uint64_t value;
+    for (hd_handle_value *known; (known = hd_map_next(&tables[type].handles, &cursor, &value));)
+        for (hd_handle *handle = known->oldest; handle; handle = handle->newer) {
+            if (!handle->is_exempt && !piled_path)
+                hd_census_count(census, leak_path(handle), 1);
+            if (!handle->is_exempt && piled_path && leak_path(handle) == piled_path) {
+                report_leak(type, handle);
+                handle->is_exempt = true;
+            }
+        }
+}
+
+void hd_handles_report_piles(void)
+{
+    for (heddle_mpi_type type = 0; type < HD_HANDLE_TYPES; type++) {
+        hd_holdings_census census = {0};
+        visit_pile(type, &census, HD_NODE_ROOT);
+        for (size_t i = 0; i < HD_CENSUS_KEYS; i++) {
+            if (census.rows[i].count >= LEAST_PILE)
+                visit_pile(type, &census, (hd_node_id)census.rows[i].key);
+        }
     }
 }
 

@@ -70,6 +70,10 @@ const hd_free_record *hd_handle_last_freed(heddle_mpi_type type, uintptr_t varia
 /* Records each handle as a leak, once. */
 void hd_handles_report_leaks(void);
 
+/* For a process that ends early, and so might yet have freed any handle: the same for those of
+ * which one call path has left very many. */
+void hd_handles_report_piles(void);
+
 /* For the log. Takes hd_handles_lock itself. False for a value that has no name. */
 bool hd_handle_add_name(hd_string_builder *text, heddle_mpi_type type, heddle_mpi_handle value,
                         bool is_result);

@@ -3,6 +3,8 @@
 #include "inject/interpose/thread_life.h"
 #include "inject/runtime/monitor.h"
 #include "inject/runtime/next.h"
+#include "inject/runtime/process.h"
+#include "inject/runtime/service.h"
 
 #include <errno.h>
 
@@ -26,6 +28,8 @@ static int create(pthread_t *handle, c11_routine *routine, void *argument)
     do
         result = next_thrd_create()(handle, routine, argument);
     while (result != C11_SUCCESS && errno == EAGAIN && hd_monitor_give_way(&tries));
+    if (result != C11_SUCCESS && hd_process_owns_segment())
+        HD_SERVICES_CALL(thread_refused, (uintptr_t)routine);
     return result;
 }
 

@@ -69,6 +69,11 @@ const hd_mpi_request *hd_mpi_request_attach(const hd_mpi_follower *follower,
 const hd_mpi_request *hd_mpi_request_find(const hd_mpi_follower *follower, heddle_mpi_handle handle,
                                           void *copy);
 
+/* Visits the follower's data of all requests, for a process that fails. It visits none if the table
+ * is in use. */
+void hd_mpi_requests_each(const hd_mpi_follower *follower,
+                          void (*visit)(const void *data, void *context), void *context);
+
 static inline void *hd_mpi_request_data(const hd_mpi_follower *follower,
                                         const hd_mpi_request *request)
 {

@@ -51,6 +51,22 @@ bool hd_mpi_requests_have_one_follower(void)
     return follower_count == 1;
 }
 
+void hd_mpi_requests_each(const hd_mpi_follower *follower,
+                          void (*visit)(const void *data, void *context), void *context)
+{
+    if (!hd_spin_try(&lock))
+        return;
+    uint32_t cursor = 0;
+    uint64_t handle;
+    for (hd_mpi_request *const *first; (first = hd_map_next(&newest, &cursor, &handle));) {
+        for (const hd_mpi_request *request = *first; request; request = request->older) {
+            if (request->followers & follower->bit)
+                visit(hd_mpi_request_data(follower, request), context);
+        }
+    }
+    hd_spin_release(&lock);
+}
+
 static inline void tell(uint32_t told, hd_mpi_request_event_kind kind,
                         const hd_mpi_request_event *event)
 {

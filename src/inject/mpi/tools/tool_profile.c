@@ -5,6 +5,7 @@
 #include "inject/mpi/state/comms.h"
 #include "inject/mpi/state/requests.h"
 #include "inject/mpi/state/volume.h"
+#include "inject/mpi/tools/holdings.h"
 #include "inject/mpi/tools/profile.h"
 #include "inject/sample/sampler.h"
 
@@ -54,6 +55,18 @@ static hd_mpi_follower requests = {.data_size = sizeof(pending_charge),
                                    .hooks = {[HD_REQUEST_STARTED] = charge_start,
                                              [HD_REQUEST_INSPECTED] = charge_arrival,
                                              [HD_REQUEST_COMPLETED] = charge_arrival}};
+
+static void count_receive(const void *data, void *census)
+{
+    const pending_charge *pending = data;
+    if (pending->site)
+        hd_census_count(census, hd_mpi_site_path(pending->function, pending->site), 1);
+}
+
+void hd_mpi_count_pending_receives(hd_holdings_census *census)
+{
+    hd_mpi_requests_each(&requests, count_receive, census);
+}
 
 static int peer_of(const heddle_mpi_call *call)
 {

@@ -133,6 +133,8 @@ static void mutex_acquire(int kind, UNUSED unsigned hint, UNUSED unsigned form, 
 {
     push(ANNOUNCER, (const void *)(uintptr_t)lock,
          kind == OMPT_MUTEX_ORDERED ? HD_WAITS_FOR_TEAM : HD_TAKES_LOCK, 0);
+    if (hd_scope_top() && hd_scope_top()->stance == HD_TAKES_LOCK)
+        hd_scope_top()->is_section = kind == OMPT_MUTEX_CRITICAL;
 }
 
 static void mutex_acquired(int kind, uint64_t lock, UNUSED const void *caller)

@@ -33,6 +33,7 @@ enum {
 enum {
     OMPT_SET_ALWAYS = 5,
     OMPT_SCOPE_BEGIN = 1,
+    OMPT_MUTEX_CRITICAL = 5,
     OMPT_MUTEX_ORDERED = 7,
 };
 

@@ -1,6 +1,7 @@
 /* Wraps the calls in which a thread waits for others: conditions, barriers, semaphores, joins. */
 #include "inject/threads/pthread/watch.h"
 
+#include "inject/fault/holdings.h"
 #include "inject/python/interpreter.h"
 #include "inject/threads/activity.h"
 #include "inject/threads/registry.h"
@@ -104,6 +105,7 @@ HD_EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct time
 
 HD_EXPORT int pthread_join(pthread_t thread, void **value)
 {
+    hd_holding_remove(HD_RESOURCE_THREAD, thread);
     WAIT(pthread_join, HD_WAITS_FOR_END, thread, value);
 }
 

@@ -1,0 +1,28 @@
+/* Signal-safe. */
+#include "inject/interpose/kills.h"
+
+#include "inject/runtime/process.h"
+#include "inject/runtime/service.h"
+
+#include <signal.h>
+
+static const char *_Atomic launchers_live_folder;
+static uint64_t launchers_run_id;
+
+void hd_kills_watch_launcher(const char *live_folder, uint64_t run_id)
+{
+    launchers_run_id = run_id;
+    launchers_live_folder = live_folder;
+}
+
+void hd_before_kill(int target, int signal)
+{
+    if (signal == SIGKILL && hd_process_owns_segment())
+        HD_SERVICES_CALL(process_kill, target);
+    if (signal != SIGKILL && signal != SIGTERM)
+        return;
+    /* Whoever is dead before a launcher's first blow was not ended by that launcher. */
+    const char *live_folder = atomic_exchange(&launchers_live_folder, NULL);
+    if (live_folder)
+        hd_live_witness_kills(live_folder, launchers_run_id);
+}
