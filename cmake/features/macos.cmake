@@ -17,7 +17,7 @@ heddle_leave_out(${inject_parts} src/inject/runtime/bytes.c src/inject/runtime/n
   src/inject/fault/service_hang.c)
 
 # Whatever needs ptrace, /proc, gdb or elfutils, or serves only what is left out above.
-set(commands command_debug* command_remote command_stacks command_adapt)
+set(commands command_debug* command_remote command_stacks command_attach command_adapt)
 list(TRANSFORM commands REPLACE ".+" "src/host/cli/\\0.c")
 set(of_run hooks_agents hooks_cuda hooks_heap)
 list(TRANSFORM of_run REPLACE ".+" "src/host/run/\\0.c")

@@ -130,8 +130,9 @@ static bool advise_step(hd_recording *step, GError **error)
     if (!advice)
         return false;
     verdict->basis = HD_VERDICT_JUDGED;
-    /* Format 1 has no account, and lacks the facts of the rules too. */
-    if (!hd_time_account_total(&facts.account))
+    /* Format 1 has no account, and lacks the facts of the rules too. So does a period that was
+     * attached to, which has no exit status. */
+    if (!hd_time_account_total(&facts.account) || step->job->exit_status == HD_EXIT_UNKNOWN)
         verdict->ruled_out = 0;
     if (!has_enough_samples(step->job)) {
         *verdict = (hd_verdict){.basis = HD_VERDICT_TOO_FEW_SAMPLES};

@@ -41,17 +41,22 @@ static bool read_script(const hd_arguments *arguments, settings *chosen, GError 
     return true;
 }
 
+static bool joins(const settings *chosen)
+{
+    return chosen->attach || chosen->options.job;
+}
+
 static bool check_combination(const hd_arguments *arguments, const settings *chosen, GError **error)
 {
-    if ((chosen->attach != 0) == (arguments->operand_count > 0))
+    if ((chosen->attach != 0) + (chosen->options.job != NULL) + (arguments->operand_count > 0) != 1)
         return hd_fail(error, "give either a command, as in `heddle debug -- mpiexec -n 4 ./app`, "
-                              "or --attach PID.");
+                              "or --attach PID, or --job ID.");
     if (chosen->batch + chosen->wait + (chosen->front_end >= 0) > 1)
         return hd_fail(error, "give only one of --batch, --wait and --with.");
-    if (chosen->wait && (chosen->attach || *chosen->script))
+    if (chosen->wait && (joins(chosen) || *chosen->script))
         return hd_fail(error, "--wait starts a job for your own debugger, so it takes neither "
                               "--attach nor commands.");
-    if (chosen->attach && (hd_argument(arguments, "stdin") || hd_argument(arguments, "program")))
+    if (joins(chosen) && (hd_argument(arguments, "stdin") || hd_argument(arguments, "program")))
         return hd_fail(error, "--stdin and --program are for a job that heddle starts.");
     const hd_rank_set *ranks = chosen->options.chosen;
     if (ranks && hd_rank_set_size(ranks) > HD_MOST_DEBUGGED_RANKS)
@@ -65,6 +70,7 @@ static bool read_settings(const hd_arguments *arguments, settings *chosen, GErro
     hd_debug_options *options = &chosen->options;
     options->gdb = text ? text : "gdb";
     options->remote_shell = hd_argument(arguments, "rsh");
+    options->job = hd_argument(arguments, "job");
     chosen->batch = hd_argument(arguments, "batch");
     chosen->wait = hd_argument(arguments, "wait");
     if ((text = hd_argument(arguments, "ranks")) && g_ascii_strcasecmp(text, "all") != 0 &&
@@ -127,8 +133,8 @@ static int run(const hd_arguments *arguments)
         return hd_failed(error);
     g_autoptr(hd_debug_target) target = hd_debug_target_new(&chosen.options);
     int status = HD_STATUS_FAILED;
-    if (chosen.attach ? !hd_debug_target_join(target, (pid_t)chosen.attach, &error)
-                      : !start_job(arguments, &chosen, target, &status, &error)) {
+    if (joins(&chosen) ? !hd_debug_target_join(target, (pid_t)chosen.attach, &error)
+                       : !start_job(arguments, &chosen, target, &status, &error)) {
         hd_failed(error);
         return status;
     }
@@ -146,6 +152,7 @@ static const hd_command_option options[] = {
     {"batch", 0, NULL, "no prompt: run the commands, let the job end, and exit with its status"},
     {"timeout", 0, "TIME", "then say where the ranks are, and quit with status 124"},
     {"attach", 'p', "PID", "join the job of this launcher or process"},
+    {"job", 0, "ID", "join this Slurm job"},
     {"wait", 0, NULL, "only hold the ranks, for a debugger of your own"},
     {"with", 0, "DEBUGGER", "open tui, cgdb, lldb, xterm or ddd for each rank"},
     {"stdin", 0, "FILE", "the job's input"},
@@ -158,7 +165,7 @@ static const hd_command_option options[] = {
 
 const hd_command hd_command_debug = {
     .name = "debug",
-    .usage = "[options] [--] COMMAND... | --attach PID",
+    .usage = "[options] [--] COMMAND... | --attach PID | --job ID",
     .summary = "Debug the ranks that you choose, from one gdb prompt.",
     .example = "heddle debug --ranks 0,4 -- mpiexec -n 5 ./app",
     .options = options,

@@ -1,6 +1,9 @@
 /* What heddle runs on a job's other hosts, and on this one for code that it does not trust. */
 #include "host/attach/find/announcement.h"
+#include "host/attach/find/first_rank.h"
 #include "host/attach/find/remote_ranks.h"
+#include "host/attach/find/slurm_job.h"
+#include "host/attach/period.h"
 #include "host/attach/remote/answer_mark.h"
 #include "host/attach/survey.h"
 #include "host/cli/command.h"
@@ -12,10 +15,10 @@
 static const struct {
     const char *key;
     json_t *(*answer)(const json_t *request);
-} services[] = {{"confirm", hd_answer_confirm},
-                {"proxy", hd_answer_proxy},
-                {"survey", hd_answer_survey},
-                {"queues", hd_answer_queues}};
+} services[] = {{"confirm", hd_answer_confirm}, {"proxy", hd_answer_proxy},
+                {"survey", hd_answer_survey},   {"queues", hd_answer_queues},
+                {"period", hd_answer_period},   {"job", hd_answer_job},
+                {"first", hd_answer_first}};
 
 static int announce_until_end_of_input(const hd_arguments *arguments)
 {

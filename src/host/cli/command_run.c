@@ -10,18 +10,6 @@
 
 #include <unistd.h>
 
-static void clear_launch(hd_launch *launch)
-{
-    for (hd_option_id id = 0; id < HD_OPTION_COUNT; id++)
-        g_free(launch->options[id]);
-    g_strfreev(launch->command);
-    g_strfreev(launch->environment);
-    hd_run_clear(&launch->run);
-    g_free(launch->output);
-    g_free(launch->folder);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hd_launch, clear_launch)
-
 static bool check_launch(hd_launch *launch, int *status, GError **error)
 {
     g_autofree char *program = hd_program_find(launch->command[0], status, error);

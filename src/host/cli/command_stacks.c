@@ -1,8 +1,10 @@
+#include "host/attach/find/first_rank.h"
 #include "host/attach/find/search.h"
 #include "host/attach/read/core_file.h"
 #include "host/attach/survey.h"
 #include "host/cli/command.h"
 #include "host/report/job_stacks_text.h"
+#include "host/run/hang/inquiry.h"
 #include "host/util/progress.h"
 #include "host/util/values.h"
 
@@ -44,6 +46,7 @@ static bool read_settings(const hd_arguments *arguments, settings *chosen, GErro
     chosen->whole = hd_argument(arguments, "all") != NULL;
     chosen->find.method = method;
     chosen->find.remote_shell = hd_argument(arguments, "rsh");
+    chosen->find.job = hd_argument(arguments, "job");
     chosen->survey.snapshots = (uint32_t)snapshots;
     chosen->survey.with_helpers = chosen->whole;
     return true;
@@ -85,8 +88,19 @@ static void add_missing(hd_job_stacks *stacks, const hd_ranks *ranks, const hd_r
     const char *message = ranks->problems->len > 0
                               ? "it was not found."
                               : "it was not found: it has ended, or has not started yet.";
-    if (ranks->starter && missing->len > 0)
+    if ((ranks->starter || ranks->shell.is_srun) && missing->len > 0)
         hd_rank_set_add_all(hd_job_stacks_add_problem(stacks, message), missing);
+}
+
+static void add_deadlock(hd_job_stacks *stacks, const hd_ranks *ranks)
+{
+    g_auto(hd_first_rank) first = hd_first_rank_read(ranks);
+    hd_finding *deadlock =
+        first.folder && first.run_id && first.hang_after
+            ? hd_prove_deadlock(first.folder, g_ascii_strtoull(first.run_id, NULL, 16))
+            : NULL;
+    if (deadlock)
+        g_ptr_array_add(stacks->findings, deadlock);
 }
 
 static hd_job_stacks *survey_job(pid_t pid, const settings *chosen, char **subject, GError **error)
@@ -99,8 +113,10 @@ static hd_job_stacks *survey_job(pid_t pid, const settings *chosen, char **subje
     g_autoptr(hd_paths) paths = hd_paths_new();
     g_autoptr(GPtrArray) snapshots = hd_survey_take(ranks, &chosen->survey, paths);
     hd_job_stacks *stacks = hd_job_stacks_new(
-        paths, snapshots, ranks->starter ? ranks->size : (int32_t)snapshots->len, chosen->whole);
+        paths, snapshots,
+        ranks->starter || chosen->find.job ? ranks->size : (int32_t)snapshots->len, chosen->whole);
     add_missing(stacks, ranks, chosen->only);
+    add_deadlock(stacks, ranks);
     return stacks;
 }
 
@@ -140,9 +156,11 @@ static bool is_number(const char *text)
 
 static int run(const hd_arguments *arguments)
 {
-    if (arguments->operand_count == 0)
-        return hd_wrong_call(arguments, "give the id of a launcher or process, or core files.");
-    bool live = is_number(arguments->operands[0]);
+    bool has_job = hd_argument(arguments, "job");
+    if (has_job == (arguments->operand_count > 0))
+        return hd_wrong_call(arguments,
+                             "give the id of a launcher or process, or core files, or else --job.");
+    bool live = has_job || is_number(arguments->operands[0]);
     if (live && arguments->operand_count > 1)
         return hd_wrong_call(arguments,
                              "give one process id; that of the launcher shows all ranks.");
@@ -150,9 +168,9 @@ static int run(const hd_arguments *arguments)
     g_autoptr(GError) error = NULL;
     settings chosen = {0};
     int64_t pid = 0;
-    bool valid =
-        read_settings(arguments, &chosen, &error) &&
-        (!live || hd_parse_integer("PID", arguments->operands[0], 1, INT32_MAX, &pid, &error));
+    bool valid = read_settings(arguments, &chosen, &error) &&
+                 (!live || has_job ||
+                  hd_parse_integer("PID", arguments->operands[0], 1, INT32_MAX, &pid, &error));
     g_autoptr(hd_rank_set) only = chosen.only;
     if (!valid)
         return hd_wrong_call(arguments, "%s", error->message);
@@ -162,6 +180,7 @@ static int run(const hd_arguments *arguments)
 }
 
 static const hd_command_option options[] = {
+    {"job", 0, "ID", "a Slurm job, in place of a process"},
     {"json", 0, NULL, "print JSON"},
     {"repeat", 'n', "COUNT", "take several snapshots, to tell moving from stuck"},
     {"interval", 0, "TIME", "between snapshots (0.5s); by itself it asks for 3"},
@@ -174,7 +193,7 @@ static const hd_command_option options[] = {
 
 const hd_command hd_command_stacks = {
     .name = "stacks",
-    .usage = "[options] PID | CORE...",
+    .usage = "[options] PID | CORE... | --job ID",
     .summary = "Show where each rank of a running job is, or was when it dumped core.",
     .example = "heddle stacks --repeat 3 $(pgrep -n mpirun)",
     .options = options,

@@ -105,7 +105,8 @@ static void announce_on(hd_debug_target *target, const hd_host_ranks *host)
 
 bool hd_debug_target_join(hd_debug_target *target, pid_t pid, GError **error)
 {
-    hd_find_options options = {.remote_shell = target->options.remote_shell};
+    hd_find_options options = {.remote_shell = target->options.remote_shell,
+                               .job = target->options.job};
     if (!(target->ranks = hd_ranks_find(pid, &options, error)))
         return false;
     for (guint i = 0; i < target->ranks->problems->len; i++)

@@ -11,6 +11,7 @@ typedef struct {
     const char *gdb;
     const char *remote_shell; /* NULL for the launcher's */
     uint64_t timeout_ns;      /* 0 for none */
+    const char *job;          /* the Slurm job to join, in place of a process; or NULL */
 } hd_debug_options;
 
 typedef struct {

@@ -128,6 +128,8 @@ void hd_gaps_finish(hd_gaps *gaps, hd_job *job, bool explained)
         hd_job_notice(
             job, "no process left any data: the job was killed early on other hosts, or its "
                  "checkpoints are gone.\nKeep the .parts folder beside an unfinished recording.");
+    if (explained && !job->steps->len)
+        g_array_set_size(absent, 0);
     if (gaps->checkpoints->state == HD_JOB_OVER)
         notice_losses(gaps, job, absent);
     else

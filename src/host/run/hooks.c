@@ -8,3 +8,14 @@
 const hd_run_hooks *const hd_all_run_hooks[] = {
 #include "registry/hooks.inc" // NOLINT(readability-duplicate-include)
     NULL};
+
+void hd_launch_clear(hd_launch *launch)
+{
+    for (hd_option_id id = 0; id < HD_OPTION_COUNT; id++)
+        g_free(launch->options[id]);
+    g_strfreev(launch->command);
+    g_strfreev(launch->environment);
+    hd_run_clear(&launch->run);
+    g_free(launch->output);
+    g_free(launch->folder);
+}

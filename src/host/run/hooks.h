@@ -28,6 +28,9 @@ typedef struct {
                  */
 } hd_launch;
 
+void hd_launch_clear(hd_launch *launch);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hd_launch, hd_launch_clear)
+
 #define HD_WATCH_INTERVAL_MS 100
 
 /* Any hook may be NULL. A false result stops the run with status 125. */

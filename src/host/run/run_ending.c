@@ -47,7 +47,8 @@ static void fail_for_unread_checks(hd_launch *launch, GError **error)
 }
 
 /* A recording that cannot be written is still shown, from a snapshot; `error` is then set too. */
-static hd_recording *merge(const hd_launch *launch, hd_coverage *coverage, GError **error)
+static hd_recording *merge(const hd_launch *launch, const char *known_gaps, hd_coverage *coverage,
+                           GError **error)
 {
     /* The recording's own copy has the start of the first rank. */
     g_auto(hd_run) stored = {0};
@@ -65,17 +66,18 @@ static hd_recording *merge(const hd_launch *launch, hd_coverage *coverage, GErro
     /* The mark lets any host finish the recording, so all data must be in the folder by then. */
     if (!checkpoints->has_unsaved)
         hd_folder_mark(launch->folder, HD_MARK_OVER);
-    g_autofree char *notice = checkpoints->entries->len == 0 ? explain_empty_job(launch) : NULL;
+    g_autofree char *notice =
+        checkpoints->entries->len == 0 ? explain_empty_job(launch) : g_strdup(known_gaps);
     return hd_finish_recording(launch->output, run, checkpoints, notice, coverage, error)
                ? hd_recording_open(launch->output, error)
                : hd_open_snapshot(launch->output, run, checkpoints, notice, coverage, NULL);
 }
 
-static void merge_and_show(hd_launch *launch, GError **error)
+static void merge_and_show(hd_launch *launch, const char *known_gaps, GError **error)
 {
     int lock = launch->is_rank ? hd_folder_lock(launch->folder, true) : -1;
     hd_coverage coverage = {0};
-    g_autoptr(hd_recording) recording = merge(launch, &coverage, error);
+    g_autoptr(hd_recording) recording = merge(launch, known_gaps, &coverage, error);
     close(lock);
     if (!recording) {
         fail_for_unread_checks(launch, error);
@@ -147,11 +149,17 @@ bool hd_run_conclude(hd_launch *launch, uint64_t wall_ns, GError **error)
         if (!launch->is_rank || is_last_rank(launch, error)) {
             hd_folder_write_outcome(launch->folder,
                                     (hd_outcome){launch->status, launch->is_rank ? 0 : wall_ns});
-            merge_and_show(launch, error);
+            merge_and_show(launch, NULL, error);
             return !*error;
         }
     }
     if (*error)
         fail_for_unread_checks(launch, error);
+    return !*error;
+}
+
+bool hd_period_conclude(hd_launch *launch, const char *known_gaps, GError **error)
+{
+    merge_and_show(launch, known_gaps, error);
     return !*error;
 }

@@ -7,6 +7,7 @@
 #include "core/os/file.h"
 #include "core/os/memory.h"
 #include "core/os/task.h"
+#include "core/tally/source_frame.h"
 #include "core/tally/texts.h"
 #include "core/unwind/modules.h"
 
@@ -92,14 +93,7 @@ hd_frame hd_process_named_frame(hd_frame_kind kind, const char *name)
 hd_frame hd_process_source_frame(hd_frame_kind kind, const char *name, const char *file,
                                  uint32_t line)
 {
-    /* Code that is made at run time has names without end. */
-    hd_text_id name_id = hd_texts_add_label(&process->texts, name);
-    hd_text_id file_id = hd_texts_add_label(&process->texts, *file ? file : "<unknown>");
-    if (!name_id || !file_id)
-        return 0;
-    hd_node_id place = hd_tree_child(&process->tree, HD_NODE_ROOT,
-                                     hd_frame_of_kind(HD_FRAME_NATIVE, file_id, line));
-    return place & HD_NODE_OTHER ? 0 : hd_frame_of_kind(kind, name_id, place);
+    return hd_source_frame(&process->tree, &process->texts, kind, name, file, line);
 }
 
 void hd_process_describe_module(hd_frame frame)

@@ -2,7 +2,6 @@
 
 #include "host/attach/find/local_ranks.h"
 #include "host/attach/remote/questions.h"
-#include "host/util/subprocess.h"
 
 #include <string.h>
 
@@ -50,10 +49,7 @@ static GStrv hosts_in(pid_t pid, char **words, guint proxy)
     const char *list = hd_word_after(words, "--nodelist");
     if (!list)
         list = g_environ_getenv(environment, "SLURM_JOB_NODELIST");
-    const char *expand[] = {"scontrol", "show", "hostnames", list, NULL};
-    g_autofree char *names = NULL;
-    hd_subprocess_run((char **)expand, &names, NULL, NULL, NULL);
-    return g_strsplit(names ? g_strchomp(names) : "", "\n", -1);
+    return hd_slurm_hosts(list);
 }
 
 static void ask_about_proxy(const hd_ranks *ranks, pid_t shell, GPtrArray *questions,

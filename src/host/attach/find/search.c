@@ -4,6 +4,7 @@
 #include "host/attach/find/local_ranks.h"
 #include "host/attach/find/process_table.h"
 #include "host/attach/find/remote_ranks.h"
+#include "host/attach/find/slurm_job.h"
 #include "host/attach/read/target_module.h"
 
 #include <string.h>
@@ -181,8 +182,22 @@ static bool find(search *self, pid_t pid, const hd_find_options *options, GError
     return true;
 }
 
+static hd_ranks *find_job(const hd_find_options *options, GError **error)
+{
+    g_autoptr(hd_ranks) ranks = hd_ranks_new();
+    ranks->timeout_ns = options->timeout_ns ? options->timeout_ns : DEFAULT_TIMEOUT_NS;
+    if ((options->remote_shell &&
+         !hd_remote_shell_choose(&ranks->shell, 0, options->remote_shell, NULL, NULL, error)) ||
+        !hd_find_slurm_job(ranks, options->job, error))
+        return NULL;
+    put_in_order(ranks);
+    return g_steal_pointer(&ranks);
+}
+
 hd_ranks *hd_ranks_find(pid_t pid, const hd_find_options *options, GError **error)
 {
+    if (options->job)
+        return find_job(options, error);
     pid_t process = (pid_t)hd_process_number(pid, "Tgid");
     if (process <= 0) {
         hd_fail(error,

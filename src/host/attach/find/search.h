@@ -17,6 +17,7 @@ typedef struct {
     hd_find_method method;
     const char *remote_shell; /* a command that takes a host and a shell's line, as ssh does */
     uint64_t timeout_ns;      /* for another host to answer */
+    const char *job;          /* the id of a Slurm job, which then stands in place of `pid` */
 } hd_find_options;
 
 /* `pid` is a launcher, something that runs one (a script, `heddle run`), or a single process.

@@ -50,6 +50,7 @@ static bool parse_wait(char *line, hd_capture *capture, bool *is_transfer)
         arguments[i] = strtoull(rest, &rest, 16);
     uint64_t sp = strtoull(rest, &rest, 16), pc = strtoull(rest, &rest, 16);
     capture->registers = hd_registers_from_wait(pc, sp, number >= 0 ? arguments : NULL);
+    capture->call = number;
     *is_transfer = hd_stop_cuts_call_short(number, arguments);
     return sp != 0;
 }

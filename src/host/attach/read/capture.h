@@ -12,6 +12,8 @@ typedef struct {
     bool taken;
     bool waiting;       /* it was not running */
     bool must_not_stop; /* a stop would change its system call, or would not come */
+    bool is_stale;      /* the thread has long run on, so only the copy of its stack may be read */
+    long call;          /* the system call that it waited in, or negative */
     hd_thread_registers registers;
     uint64_t stack_start;
     size_t stack_size;

@@ -61,20 +61,30 @@ static void add_bare_name(namer *self, const char *name, hd_frame_kind kind)
     add_site(self, (hd_function){.name = name, .module = "", .kind = kind}, &(hd_location){0});
 }
 
-/* An MPI function that ends in a jump leaves no frame, but the call to it still names it. */
-static void add_vanished_mpi_call(namer *self, hd_target_module *caller, uint64_t return_address)
+char *hd_mpi_call_before(hd_symbols *symbols, const hd_target *target, hd_target_module *caller,
+                         uint64_t return_address)
 {
     uint8_t code[HD_CALL_SIZE];
-    if (!hd_target_read(self->target, return_address - sizeof code, code, sizeof code))
-        return;
+    if (!hd_target_read(target, return_address - sizeof code, code, sizeof code))
+        return NULL;
     uint64_t callee = hd_call_target(code, return_address);
-    if (hd_target_module_at(self->target, callee) != caller)
-        return;
-    locate(self, caller, callee);
-    const char *stub = g_array_index(self->locations, hd_location, 0).function;
+    if (hd_target_module_at(target, callee) != caller)
+        return NULL;
+    g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(hd_location));
+    hd_symbol_file *file = hd_target_symbols(target, caller, symbols);
+    hd_symbol_file_locate(file, callee - caller->bias, locations);
+    const char *stub = g_array_index(locations, hd_location, 0).function;
     g_autofree char *name =
         g_strndup(hd_mpi_standard_name(stub), strcspn(hd_mpi_standard_name(stub), "@"));
-    if (!g_str_has_suffix(stub, "@plt") || hd_kind_of_symbol(name) != HD_FRAME_MPI)
+    return g_str_has_suffix(stub, "@plt") && hd_kind_of_symbol(name) == HD_FRAME_MPI
+               ? g_steal_pointer(&name)
+               : NULL;
+}
+
+static void add_vanished_mpi_call(namer *self, hd_target_module *caller, uint64_t return_address)
+{
+    g_autofree char *name = hd_mpi_call_before(self->symbols, self->target, caller, return_address);
+    if (!name)
         return;
     guint count = self->sites->len;
     hd_id inner = count ? g_array_index(self->sites, hd_id, count - 1) : 0;

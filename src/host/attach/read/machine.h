@@ -51,3 +51,7 @@ uint64_t hd_plain_word(uint64_t word);
 
 /* Where the direct call in `code` leads, given the address after it; 0 for other code. */
 uint64_t hd_call_target(const uint8_t code[HD_CALL_SIZE], uint64_t return_address);
+
+/* The registers that a perf event is to sample, and those that it gives: one word for each bit. */
+extern const uint64_t hd_sampled_register_mask;
+hd_thread_registers hd_registers_from_sample(const uint64_t *words);

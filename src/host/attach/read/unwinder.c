@@ -49,7 +49,7 @@ static bool read_stack(uint64_t address, uint64_t *word, void *data)
     uint64_t offset = address - capture->stack_start;
     if (offset < capture->stack_size && capture->stack_size - offset >= sizeof *word)
         memcpy(word, capture->stack + offset, sizeof *word);
-    else if (!hd_target_read(unwinder->target, address, word, sizeof *word))
+    else if (capture->is_stale || !hd_target_read(unwinder->target, address, word, sizeof *word))
         return false;
     *word = hd_plain_word(*word); /* libdw would take a signed return address as it is */
     return true;

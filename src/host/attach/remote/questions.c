@@ -112,15 +112,25 @@ static void ask(void *data, void *timeout)
                                     : g_strdup_printf("no answer within %g s", timeout_ns / 1e9);
 }
 
-void hd_questions_ask(GPtrArray *questions, uint64_t timeout_ns)
+static void ask_all(GPtrArray *questions, uint64_t timeout_ns, guint at_once)
 {
     if (questions->len == 0)
         return;
     GThreadPool *pool =
-        g_thread_pool_new(ask, &timeout_ns, (int)MIN(questions->len, MAX_AT_ONCE), TRUE, NULL);
+        g_thread_pool_new(ask, &timeout_ns, (int)MIN(questions->len, at_once), TRUE, NULL);
     for (guint i = 0; i < questions->len; i++)
         g_thread_pool_push(pool, g_ptr_array_index(questions, i), NULL);
     g_thread_pool_free(pool, FALSE, TRUE);
+}
+
+void hd_questions_ask(GPtrArray *questions, uint64_t timeout_ns)
+{
+    ask_all(questions, timeout_ns, MAX_AT_ONCE);
+}
+
+void hd_questions_ask_at_once(GPtrArray *questions, uint64_t timeout_ns)
+{
+    ask_all(questions, timeout_ns, questions->len);
 }
 
 hd_question *hd_ask_host(GPtrArray *questions, const hd_remote_shell *shell, const char *host,

@@ -27,3 +27,7 @@ char *hd_host_problem(const char *host, const hd_question *question);
 
 /* The limit counts for each command from its own start. Any thread may call this. */
 void hd_questions_ask(GPtrArray *questions, uint64_t timeout_ns);
+
+/* The same without a bound on how many run side by side, for answers about one and the same time.
+ */
+void hd_questions_ask_at_once(GPtrArray *questions, uint64_t timeout_ns);

@@ -1,5 +1,6 @@
 #include "host/attach/remote/remote_shell.h"
 
+#include "host/util/subprocess.h"
 #include "host/util/values.h"
 
 #include <string.h>
@@ -97,6 +98,11 @@ static GStrv srun_in(const char *job)
     return g_strdupv((char **)words);
 }
 
+hd_remote_shell hd_remote_shell_of_job(const char *job)
+{
+    return (hd_remote_shell){srun_in(job), true};
+}
+
 bool hd_remote_shell_choose(hd_remote_shell *shell, pid_t starter, const char *wanted,
                             hd_pid_tree *tree, hd_variables *variables, GError **error)
 {
@@ -138,4 +144,12 @@ GStrv hd_remote_command(const hd_remote_shell *shell, const char *host, const ch
         g_strv_builder_add_many(words, host, line, NULL);
     }
     return g_strv_builder_end(words);
+}
+
+GStrv hd_slurm_hosts(const char *list)
+{
+    const char *expand[] = {"scontrol", "show", "hostnames", list, NULL};
+    g_autofree char *names = NULL;
+    hd_subprocess_run((char **)expand, &names, NULL, NULL, NULL);
+    return g_strsplit(names ? g_strchomp(names) : "", "\n", -1);
 }

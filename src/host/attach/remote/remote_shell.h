@@ -13,6 +13,12 @@ typedef struct {
 bool hd_remote_shell_choose(hd_remote_shell *shell, pid_t starter, const char *wanted,
                             hd_pid_tree *tree, hd_variables *variables, GError **error);
 
+/* For the nodes of a Slurm job. */
+hd_remote_shell hd_remote_shell_of_job(const char *job);
+
+/* The names in a list such as "node[1-3]". */
+GStrv hd_slurm_hosts(const char *list);
+
 /* The words that run `command` on `host`, with stdin and stdout connected. For a NULL host, a copy
  * of `command`. The command's words arrive as they are. Other hosts are expected to have heddle at
  * the path of hd_own_executable. */

@@ -8,6 +8,7 @@
 #include "host/merge/folder.h"
 #include "host/report/findings.h"
 #include "host/run/hang/heartbeats.h"
+#include "host/run/hang/inquiry.h"
 #include "host/run/hang/teardown.h"
 #include "host/run/hooks.h"
 #include "host/util/exit_status.h"
@@ -17,7 +18,6 @@
 #include <unistd.h>
 
 #define SHORTEST_LIMIT_NS (200 * HD_MILLISECOND)
-#define ANSWER_PATIENCE_NS (1500 * HD_MILLISECOND)
 /* Work inside MPI gets this many times the limit, and this long at least. */
 #define OVERDUE_FACTOR 5
 #define OVERDUE_NS (20 * HD_SECOND)
@@ -45,14 +45,6 @@ static bool prepare(hd_launch *launch, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-static uint64_t call_roll(const hd_launch *launch, hd_request_reason reason, hd_launch_tag called,
-                          int32_t processes)
-{
-    hd_snapshot_request call = hd_snapshot_request_make(launch->folder, reason, called);
-    hd_snapshot_request_await(launch->folder, call, processes, ANSWER_PATIENCE_NS);
-    return call.token;
-}
-
 static bool is_still_stalled(hd_launch_tag judged)
 {
     g_autoptr(GArray) pulses = hd_heartbeats_read(hang.heartbeats);
@@ -63,11 +55,9 @@ static bool is_still_stalled(hd_launch_tag judged)
     return false;
 }
 
-/* Two looks, so that each process can tell whether its waits have stood still. */
 static hd_finding *judge(const hd_launch *launch, hd_pulse pulse)
 {
-    call_roll(launch, HD_REQUEST_LOOK, pulse.launch, pulse.processes);
-    uint64_t token = call_roll(launch, HD_REQUEST_LOOK, pulse.launch, pulse.processes);
+    uint64_t token = hd_look_twice(launch->folder, pulse.launch, pulse.processes);
     g_autoptr(hd_job) job = hd_job_new();
     g_autoptr(GPtrArray) snapshots =
         hd_process_snapshots_gather(launch->folder, launch->run.id, pulse.launch, job);
@@ -113,8 +103,8 @@ static void end_processes(const hd_launch *launch)
         hd_teardown_spare_launchers(teardown);
     /* Those that have just ended will not answer. */
     g_array_unref(hd_heartbeats_read(hang.heartbeats));
-    call_roll(launch, HD_REQUEST_END, HD_ALL_LAUNCHES,
-              MIN(processes, hd_heartbeats_processes(hang.heartbeats)));
+    hd_call_roll(launch->folder, HD_REQUEST_END, HD_ALL_LAUNCHES,
+                 MIN(processes, hd_heartbeats_processes(hang.heartbeats)));
     hd_teardown_finish(teardown);
     kill(launch->child, SIGKILL); /* Without /proc it was not found. */
     name_unreached(silent);

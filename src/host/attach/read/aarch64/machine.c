@@ -105,3 +105,15 @@ uint64_t hd_call_target(const uint8_t code[HD_CALL_SIZE], uint64_t return_addres
     hd_a64_instruction call = hd_a64_decode_word(word, return_address - sizeof word);
     return call.kind == HD_A64_CALL ? (uint64_t)call.value : 0;
 }
+
+/* x0 to x30, sp and pc. */
+const uint64_t hd_sampled_register_mask = (UINT64_C(2) << HD_THREAD_REGISTERS) - 1;
+
+hd_thread_registers hd_registers_from_sample(const uint64_t *words)
+{
+    hd_thread_registers registers = {
+        .pc = words[HD_THREAD_REGISTERS], .sp = words[HD_REGISTER_SP], .known = UINT32_MAX};
+    memcpy(registers.values, words, sizeof registers.values);
+    registers.values[HD_REGISTER_LR] = hd_plain_word(words[HD_REGISTER_LR]);
+    return registers;
+}

@@ -77,3 +77,18 @@ uint64_t hd_call_target(const uint8_t code[HD_CALL_SIZE], uint64_t return_addres
     memcpy(&distance, code + 1, sizeof distance);
     return code[0] == CALL_OPCODE ? return_address + distance : 0;
 }
+
+/* ax, bx, cx, dx, si, di, bp, sp and ip, then r8 to r15. */
+const uint64_t hd_sampled_register_mask = 0xff01ff;
+
+hd_thread_registers hd_registers_from_sample(const uint64_t *words)
+{
+    static const int holders[] = {0, 3, 2,  1,  4,  5,  6,  DWARF_SP, DWARF_PC,
+                                  8, 9, 10, 11, 12, 13, 14, 15};
+    hd_thread_registers registers = {.known = (2u << DWARF_PC) - 1};
+    for (size_t i = 0; i < sizeof holders / sizeof *holders; i++)
+        registers.values[holders[i]] = words[i];
+    registers.pc = registers.values[DWARF_PC];
+    registers.sp = registers.values[DWARF_SP];
+    return registers;
+}
