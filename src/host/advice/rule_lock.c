@@ -19,7 +19,9 @@ static bool describe_gil(const hd_culprit *culprit, hd_finding *finding)
 {
     /* A thread that mostly sleeps waits for the GIL too, but has no work to do beside another. */
     const hd_load *load = &culprit->facts->load;
-    double others_work_ns = (double)load->own_ns / MAX(hd_facts_ranks(culprit->facts), 1) -
+    const uint64_t *used_ns = culprit->facts->account.ns;
+    double others_work_ns = (double)(used_ns[HD_TIME_COMPUTING] + used_ns[HD_TIME_KERNEL]) /
+                                MAX(hd_facts_ranks(culprit->facts), 1) -
                             (double)load->busiest_own_ns;
     if (others_work_ns < HD_USUAL_LEAST_SAVING * (double)load->runtime_ns)
         return false;
