@@ -78,6 +78,12 @@ def test_unusual_stacks(scenario, pattern):
     assert re.fullmatch(pattern, execute(*qemu(), driver("unwind/programs/stacks.c"), scenario).stdout.strip())
 
 
+def test_a_call_through_null_wherever_the_stack_pointer_lies_in_its_page():
+    program = driver("unwind/programs/stacks.c")
+    for padding in range(0, 4096, 256):
+        assert "cfa_in_register" in execute(*qemu(), program, "null_call", env={"PADDING": "x" * padding}).stdout
+
+
 def run(tree, *command, status=0):
     """Only the emulated program gets a library, and that is the one built for it."""
     library = tree() / "lib" / "heddle" / "libheddle-preload.so"

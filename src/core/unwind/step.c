@@ -131,7 +131,7 @@ static bool try_guess(hd_walker *walker, hd_rule rule)
         return false;
     uintptr_t pc = hd_registers_pc(&walker->caller), sp = hd_registers_sp(&walker->caller);
     if (sp % sizeof sp != 0 || sp - walker->at.sp - HD_RETURN_ADDRESS_DEPTH >= GUESSED_FRAME_MAX ||
-        hd_address_range_holds(walker->stack.home, sp - 1, 1) !=
+        hd_address_range_holds(walker->stack.home, HD_MAX(sp - 1, walker->at.sp), 1) !=
             hd_address_range_holds(walker->stack.home, walker->at.sp, 1))
         return false;
     if (!hd_modules_search(pc - 1))
