@@ -9,7 +9,8 @@
 
 typedef struct {
     int32_t rank;
-    GStrv lines;
+    GStrv lines;      /* each with its remarks */
+    GStrv identities; /* one for each line */
 } answer;
 
 struct hd_answers {
@@ -19,18 +20,33 @@ struct hd_answers {
 
 typedef struct {
     hd_rank_set *ranks;
-    char *text;
+    char *text, *identity;
 } row;
 
 static void clear_answer(void *data)
 {
     g_strfreev(((answer *)data)->lines);
+    g_strfreev(((answer *)data)->identities);
 }
 
 static void clear_row(void *data)
 {
     g_array_unref(((row *)data)->ranks);
     g_free(((row *)data)->text);
+    g_free(((row *)data)->identity);
+}
+
+static void clear_mark(void *data)
+{
+    g_free(((hd_line_mark *)data)->identity);
+    g_free(((hd_line_mark *)data)->remark);
+}
+
+GArray *hd_line_marks_new(void)
+{
+    GArray *marks = g_array_new(FALSE, FALSE, sizeof(hd_line_mark));
+    g_array_set_clear_func(marks, clear_mark);
+    return marks;
 }
 
 hd_answers *hd_answers_new(void)
@@ -72,22 +88,58 @@ static char *without_tabs(const char *line)
     return g_strchomp(g_string_free(wide, FALSE));
 }
 
-void hd_answers_add(hd_answers *answers, int32_t rank, const char *text)
+/* NULL if all of the line is noise. */
+static char *without_noise(const hd_answers *answers, const char *line)
+{
+    g_autofree char *ended = g_strconcat(line, "\n", NULL);
+    g_autofree char *quiet = g_regex_replace_literal(answers->noise, ended, -1, 0, "", 0, NULL);
+    g_autofree char *plain =
+        g_regex_replace(answers->own_process, quiet ? quiet : ended, -1, 0, "\\1", 0, NULL);
+    return *plain ? without_tabs(plain) : NULL;
+}
+
+static void add_line(GPtrArray *lines, GPtrArray *identities, const char *text, guint number,
+                     const GArray *marks)
+{
+    GString *line = g_string_new(text), *identity = g_string_new(NULL);
+    for (guint i = 0; marks && i < marks->len; i++) {
+        const hd_line_mark *mark = &g_array_index(marks, hd_line_mark, i);
+        if (mark->line != number)
+            continue;
+        g_string_append(identity, mark->identity);
+        if (mark->remark)
+            g_string_append_printf(line, "\n  %s", mark->remark);
+    }
+    g_ptr_array_add(lines, g_string_free(line, FALSE));
+    g_ptr_array_add(identities, g_string_free(identity, FALSE));
+}
+
+static GStrv first_of(GPtrArray *strings, guint count)
+{
+    g_ptr_array_set_size(strings, (gint)count);
+    g_ptr_array_add(strings, NULL);
+    return (GStrv)g_ptr_array_free(strings, FALSE);
+}
+
+void hd_answers_add(hd_answers *answers, int32_t rank, const char *text, const GArray *marks)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autofree char *quiet = g_regex_replace_literal(answers->noise, valid, -1, 0, "", 0, NULL);
-    g_autofree char *plain =
-        g_regex_replace(answers->own_process, quiet ? quiet : valid, -1, 0, "\\1", 0, NULL);
-    g_strchomp(plain);
-    const char *start = plain + strspn(plain, "\n");
-    if (!*start)
-        return;
-    GStrv lines = g_strsplit(start, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        g_autofree char *tabbed = *line;
-        *line = without_tabs(tabbed);
+    g_auto(GStrv) raw = g_strsplit(valid, "\n", -1);
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *identities = g_ptr_array_new_with_free_func(g_free);
+    guint filled = 0;
+    for (guint i = 0; raw[i]; i++) {
+        g_autofree char *line = without_noise(answers, raw[i]);
+        if (!line || (!*line && filled == 0))
+            continue;
+        add_line(lines, identities, line, i, marks);
+        filled = *line ? lines->len : filled;
     }
-    g_array_append_vals(answers->all, &(answer){rank, lines}, 1);
+    answer fresh = {rank, first_of(lines, filled), first_of(identities, filled)};
+    if (filled > 0)
+        g_array_append_val(answers->all, fresh);
+    else
+        clear_answer(&fresh);
 }
 
 /* The "$3 = " of a value differs between ranks once they have had different commands. */
@@ -97,12 +149,13 @@ static const char *without_number(const char *text)
     return end > text + 1 && g_str_has_prefix(end, " = ") ? end : text;
 }
 
-/* Takes over `text`. Only rows from `first` on can take the rank in. */
-static void add_row(GArray *rows, guint first, int32_t rank, char *text)
+/* Takes over `text` and `identity`. Only rows from `first` on can take the rank in. */
+static void add_row(GArray *rows, guint first, int32_t rank, char *text, char *identity)
 {
     for (guint i = first; i < rows->len; i++) {
         row *same = &g_array_index(rows, row, i);
-        if (strcmp(without_number(same->text), without_number(text)) != 0)
+        if (strcmp(without_number(same->text), without_number(text)) != 0 ||
+            strcmp(same->identity, identity) != 0)
             continue;
         if (strcmp(same->text, text) != 0) {
             g_free(same->text);
@@ -110,9 +163,10 @@ static void add_row(GArray *rows, guint first, int32_t rank, char *text)
         }
         hd_rank_set_add(same->ranks, rank);
         g_free(text);
+        g_free(identity);
         return;
     }
-    row fresh = {hd_rank_set_of(rank, rank), text};
+    row fresh = {hd_rank_set_of(rank, rank), text, identity};
     g_array_append_val(rows, fresh);
 }
 
@@ -129,13 +183,15 @@ static GArray *rows_of(const GArray *all)
     guint length = all->len ? g_strv_length(each[0].lines) : 0;
     g_autoptr(GArray) whole = new_rows();
     for (guint i = 0; i < all->len; i++) {
-        add_row(whole, 0, each[i].rank, g_strjoinv("\n", each[i].lines));
+        add_row(whole, 0, each[i].rank, g_strjoinv("\n", each[i].lines),
+                g_strjoinv("\n", each[i].identities));
         length = g_strv_length(each[i].lines) == length ? length : 0;
     }
     g_autoptr(GArray) by_line = new_rows();
     for (guint line = 0; line < length; line++) {
         for (guint i = 0, first = by_line->len; i < all->len; i++)
-            add_row(by_line, first, each[i].rank, g_strdup(each[i].lines[line]));
+            add_row(by_line, first, each[i].rank, g_strdup(each[i].lines[line]),
+                    g_strdup(each[i].identities[line]));
     }
     return g_array_ref(by_line->len < whole->len * length ? by_line : whole);
 }

@@ -10,9 +10,18 @@ hd_answers *hd_answers_new(void);
 void hd_answers_free(hd_answers *answers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_answers, hd_answers_free)
 
+/* What is known about a line beyond its text. */
+typedef struct {
+    guint line;     /* counted from 0 */
+    char *identity; /* lines are merged only if this is equal too */
+    char *remark;   /* printed under the line; may be NULL */
+} hd_line_mark;
+
+GArray *hd_line_marks_new(void);
+
 /* `text` is gdb's. What differs between processes and tells nothing is left out, such as the
- * address of a breakpoint. An empty answer is ignored. */
-void hd_answers_add(hd_answers *answers, int32_t rank, const char *text);
+ * address of a breakpoint. An empty answer is ignored. `marks` may be NULL. */
+void hd_answers_add(hd_answers *answers, int32_t rank, const char *text, const GArray *marks);
 
 /* Answers with as many lines are compared line by line, if that is shorter:
  *     ranks 0,2  size = 4

@@ -3,6 +3,7 @@
 #include "host/attach/read/refusal.h"
 #include "host/debug/build_notice.h"
 #include "host/debug/places.h"
+#include "host/debug/printing.h"
 
 #include <errno.h>
 #include <string.h>
@@ -86,7 +87,7 @@ static void introduce(hd_session *session)
         g_string_assign(HD_GDB_AT(attached, i)->answer, target->job ? "stopped before main" : "");
     if (!target->job)
         hd_tell_places(session, attached, "stopped");
-    hd_session_print(session, fresh);
+    hd_session_print(session, fresh, NULL);
     g_autoptr(GPtrArray) all = hd_session_gdbs(session, NULL);
     for (guint i = 0; all->len > 0 && i < fresh->len; i++) {
         if (!HD_GDB_AT(fresh, i)->attached)
@@ -154,7 +155,7 @@ void hd_session_close(hd_session *session)
     if (running->len > 0 && !hd_any_is_busy(running)) {
         target->end_status = -1;
         hd_tell_places(session, running, "stopped");
-        hd_session_print(session, session->gdbs);
+        hd_session_print(session, session->gdbs, NULL);
         target->end_status = end_status;
     }
 

@@ -3,6 +3,7 @@
 #include "host/debug/attaching.h"
 #include "host/debug/blocks.h"
 #include "host/debug/commands.h"
+#include "host/debug/printing.h"
 #include "host/debug/prompt.h"
 
 #include <unistd.h>

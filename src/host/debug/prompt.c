@@ -1,6 +1,7 @@
 #include "host/debug/prompt.h"
 
 #include "host/debug/commands.h"
+#include "host/debug/printing.h"
 #include "host/report/text/text.h"
 
 #include <glib-unix.h>

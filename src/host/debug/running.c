@@ -2,6 +2,7 @@
 
 #include "host/attach/read/process.h"
 #include "host/debug/places.h"
+#include "host/debug/printing.h"
 #include "host/fault/stack_groups.h"
 
 #include <poll.h>
@@ -168,7 +169,7 @@ static void print_meanwhile(run *all)
         self->had_text = has_text;
     }
     if (talking->len > 0)
-        hd_session_print(all->session, talking);
+        hd_session_print(all->session, talking, NULL);
 }
 
 static bool reads_stdin(const hd_gdb *gdb)
@@ -255,7 +256,7 @@ void hd_run_command(hd_session *session, const GPtrArray *gdbs, const char *comm
     if (session->target->end_status < 0) {
         tell_places(&all, BLOCKED, "waiting");
         tell_places(&all, HALTED, all.halting ? "interrupted" : "not there yet; stopped");
-        hd_session_print(session, gdbs);
+        hd_session_print(session, gdbs, command);
     }
     for (guint i = 0; i < gdbs->len; i++)
         g_free(movers[i].mpi_call);

@@ -1,7 +1,5 @@
 #include "host/debug/session.h"
 
-#include "host/debug/answers.h"
-
 #define STEP_MS 50
 #define CHECK_INTERVAL_MS 1000
 
@@ -92,40 +90,4 @@ void hd_session_check_ranks(hd_session *session)
             g_ptr_array_add(dead, HD_GDB_AT(session->gdbs, i));
     }
     hd_session_await(session, dead);
-}
-
-void hd_session_print(hd_session *session, const GPtrArray *gdbs)
-{
-    g_autoptr(hd_answers) answers = hd_answers_new();
-    for (guint i = 0; i < gdbs->len; i++) {
-        hd_gdb *gdb = HD_GDB_AT(gdbs, i);
-        hd_answers_add(answers, gdb->rank, gdb->answer->str);
-        g_string_truncate(gdb->answer, 0);
-    }
-    hd_debug_target_make_room(session->target);
-    hd_text text = hd_text_for(stdout);
-    hd_answers_print(answers, &text);
-}
-
-static GPtrArray *with_news(const hd_session *session)
-{
-    GPtrArray *gdbs = g_ptr_array_new();
-    for (guint i = 0; i < session->gdbs->len; i++) {
-        hd_gdb *gdb = HD_GDB_AT(session->gdbs, i);
-        if (!gdb->busy && gdb->answer->len > 0)
-            g_ptr_array_add(gdbs, gdb);
-    }
-    return gdbs;
-}
-
-bool hd_session_has_news(const hd_session *session)
-{
-    g_autoptr(GPtrArray) gdbs = with_news(session);
-    return gdbs->len > 0;
-}
-
-void hd_session_print_news(hd_session *session)
-{
-    g_autoptr(GPtrArray) gdbs = with_news(session);
-    hd_session_print(session, gdbs);
 }

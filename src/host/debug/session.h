@@ -32,10 +32,3 @@ void hd_session_step(hd_session *session);
 
 /* Waits until none of `gdbs` is busy, passing Ctrl-C on to them. */
 void hd_session_await(hd_session *session, const GPtrArray *gdbs);
-
-/* Prints and forgets what `gdbs` have answered. */
-void hd_session_print(hd_session *session, const GPtrArray *gdbs);
-
-/* Whether a gdb that is not busy has said something unasked. */
-bool hd_session_has_news(const hd_session *session);
-void hd_session_print_news(hd_session *session);

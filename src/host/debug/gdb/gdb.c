@@ -49,6 +49,7 @@ static void close_command(hd_gdb *gdb)
     send_text(gdb, "%" PRIu64 "-stack-info-frame\n", gdb->token + SELECTED_FRAME);
     gdb->busy = is_alive(gdb);
     gdb->failed = false;
+    gdb->settled = MIN(gdb->settled, gdb->answer->len);
     gdb->heard_at = g_get_monotonic_time();
 }
 
@@ -174,8 +175,10 @@ static void take_execution(hd_gdb *gdb, const hd_mi_record *record)
     gdb->moved = true;
     gdb->running = strcmp(record->text, "running") == 0;
     gdb->has_run |= gdb->running;
-    if (gdb->running)
+    if (gdb->running) {
+        gdb->settled = gdb->answer->len;
         return;
+    }
     gdb->position.thread = hd_mi_number(record->fields, "thread-id");
     if (g_strcmp0(hd_mi_text(record->fields, "signal-name"), "SIGINT") == 0)
         gdb->stop = HD_STOP_INTERRUPTED;
@@ -204,6 +207,8 @@ static void take_notice(hd_gdb *gdb, const hd_mi_record *record)
         gdb->attached = gdb->missed_death = false;
     } else if (strcmp(record->text, DEATH_NOTICE) == 0) {
         note_death(gdb, (int)hd_mi_number(record->fields, "signal"));
+    } else if (strcmp(record->text, "memory-changed") == 0) {
+        gdb->settled = gdb->answer->len;
     } else if (strcmp(record->text, "library-loaded") == 0) {
         take_library(gdb, record->fields);
     } else if (strcmp(record->text, "thread-selected") == 0) {
@@ -254,7 +259,7 @@ static void take_lines(void *owner)
     gdb->attached = gdb->busy = gdb->running = false;
 }
 
-static GStrv command_for(const char *program, const hd_ranks *ranks, const char *host, pid_t pid)
+static GStrv command_for(const char *program, const hd_ranks *ranks, const hd_rank_process *process)
 {
     static const char *const settings[] = {"set confirm off",
                                            "set width 0",
@@ -265,12 +270,20 @@ static GStrv command_for(const char *program, const hd_ranks *ranks, const char 
                                            "set print thread-events off"};
     g_autofree char *heddle = hd_own_executable();
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autofree char *number = g_strdup_printf("%d", pid);
+    g_autofree char *number = g_strdup_printf("%d", process->pid);
+    g_autofree char *rank = g_strdup_printf("HEDDLE_DEBUG_RANK=%d", process->rank);
+    g_autofree char *folder = g_get_current_dir();
+    g_autofree char *enter = g_strconcat("cd ", folder, NULL);
+    const char *host = process->host;
+    g_strv_builder_add_many(builder, "env", rank, NULL);
     if (host)
         g_strv_builder_add_many(builder, heddle, "debug-gdb", number, NULL);
     g_strv_builder_add_many(builder, program, "--quiet", "--interpreter=mi3", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         g_strv_builder_add_many(builder, "-ex", settings[i], NULL);
+    /* A remote shell starts in the home folder, where nobody would look for the files written. */
+    if (host)
+        g_strv_builder_add_many(builder, "-ex", enter, NULL);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     return hd_remote_command(&ranks->shell, host, (const char *const *)words);
 }
@@ -283,7 +296,7 @@ hd_gdb *hd_gdb_start(const char *program, const hd_ranks *ranks, const hd_rank_p
         hd_fail(error, "cannot start gdb: %s.\nChoose fewer ranks.", g_strerror(errno));
         return NULL;
     }
-    g_auto(GStrv) command = command_for(program, ranks, process->host, process->pid);
+    g_auto(GStrv) command = command_for(program, ranks, process);
     hd_subprocess_plan plan = {.streams = {ends[1], ends[1], ends[1]}, HD_IN_BACKGROUND};
     hd_helper *child = hd_helper_start(command, &plan, error);
     close(ends[1]);

@@ -45,6 +45,7 @@ typedef struct {
     hd_named_stack *stack; /* by gdb's frame levels; heddle's own frames have no file or name */
 
     GString *answer; /* the user of this takes what it has shown */
+    gsize settled;   /* the rank has run or been changed since this much of the answer */
     json_t *result;  /* of the last hd_gdb_request */
     bool failed;     /* the last command */
     int64_t heard_at;
