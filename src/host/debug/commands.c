@@ -2,8 +2,11 @@
 
 #include "host/debug/answers.h"
 #include "host/debug/attaching.h"
+#include "host/debug/completion.h"
 #include "host/debug/places.h"
+#include "host/debug/rank_files.h"
 #include "host/debug/running.h"
+#include "host/debug/values/compare.h"
 #include "host/util/values.h"
 
 #include <string.h>
@@ -90,6 +93,13 @@ static bool backtrace(hd_session *session, const char *rest)
         g_ptr_array_remove_index(gdbs, i - 1);
     }
     hd_print_merged_stacks(gdbs);
+    return true;
+}
+
+static bool compare(hd_session *session, const char *rest)
+{
+    g_autoptr(GPtrArray) gdbs = addressed(session);
+    hd_compare_array(session, gdbs, rest);
     return true;
 }
 
@@ -238,6 +248,7 @@ static bool help(G_GNUC_UNUSED hd_session *session, const char *rest)
     puts("Every gdb command goes to the selected ranks; `help COMMAND` describes it. Besides:\n"
          "  ranks [LIST|all]  select ranks, such as 0,4-7; alone, list them\n"
          "  bt                the stacks, merged; `where` gives gdb's own\n"
+         "  compare ARRAY     each rank's minimum, maximum and NaNs, and where the ranks differ\n"
          "  start             run to the first line of the program\n"
          "  continue &        run in the background; then `interrupt` or `wait`\n"
          "  input TEXT        send a line to the job's stdin; `end-input` closes it\n"
@@ -249,6 +260,7 @@ static bool help(G_GNUC_UNUSED hd_session *session, const char *rest)
 static const command commands[] = {
     {"ranks", 4, NULL, .run = select_ranks},
     {"backtrace", 2, "bt", .run = backtrace},
+    {"compare", 5, NULL, .run = compare},
     {"run", 1, NULL, .run = run},
     {"start", 5, "starti", .run = start},
     {"wait", 4, NULL, .run = wait_for_ranks},
@@ -308,6 +320,10 @@ void hd_session_execute(hd_session *session, const char *text)
         return;
     hd_motion motion = known ? known->motion : HD_MOTION_UNKNOWN;
     g_autoptr(GPtrArray) gdbs = addressed(session);
+    if (hd_command_writes_files(line)) {
+        hd_run_writing_command(session, gdbs, line);
+        return;
+    }
     if (motion == HD_MOTION_UNKNOWN || !g_str_has_suffix(line, "&")) {
         /* After an interrupt, nobody knows how many of several steps are left. */
         bool counted = motion == HD_MOTION_STEP && *rest;
@@ -333,21 +349,6 @@ GPtrArray *hd_session_complete(hd_session *session, const char *start)
             g_ptr_array_add(lines, g_strdup(commands[i].name));
     }
     g_autoptr(GPtrArray) gdbs = selected(session, false);
-    if (gdbs->len == 0)
-        return lines;
-    hd_gdb *gdb = HD_GDB_AT(gdbs, 0);
-    g_autofree char *quoted = hd_mi_quote(start);
-    g_autofree char *request = g_strconcat("-complete ", quoted, NULL);
-    hd_gdb_request(gdb, request);
-    g_ptr_array_set_size(gdbs, 1);
-    hd_session_await(session, gdbs);
-    g_string_truncate(gdb->answer, 0);
-    const json_t *matches = json_object_get(gdb->result, "matches");
-    for (size_t i = 0; i < json_array_size(matches); i++) {
-        const char *match = json_string_value(json_array_get(matches, i));
-        if (match && g_str_has_prefix(match, start) &&
-            !g_ptr_array_find_with_equal_func(lines, match, g_str_equal, NULL))
-            g_ptr_array_add(lines, hd_printable(match));
-    }
+    hd_add_completions(session, gdbs, start, lines);
     return lines;
 }
