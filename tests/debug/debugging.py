@@ -16,6 +16,8 @@ from support.waiting import wait_until
 
 STEPS = "debug/programs/steps.c"
 ALONE = "debug/programs/alone.c"
+ARRAYS = "debug/programs/arrays.c"
+FORTRAN_ARRAYS = "debug/programs/arrays.f90"
 KILL_RANK = "python import os, time; os.kill(gdb.selected_inferior().pid, 9); time.sleep(0.5)"
 
 
@@ -67,6 +69,18 @@ def answers(output):
             ranks = match[1] or ranks
             found.append((ranks, match[2]))
     return found
+
+
+def replies(commands, *job, source=ARRAYS, **keywords):
+    """Stops where the arrays are filled. Gives the (ranks, text) of each command, and stderr."""
+    script = [line for command in commands for line in ("echo @next\\n", command)]
+    result = batch([at("FILLED", source), "continue", *script, "quit"], *job, **keywords)
+    _, *parts = re.split(r"^ranks? [\d,-]+ +@next\n", result.stdout, flags=re.M)
+    return dict(zip(commands, map(answers, parts))), result.stderr
+
+
+def differences(reply):
+    return [(ranks, text.split(": ", 1)[-1]) for ranks, text in reply if text.startswith("differs from")]
 
 
 def values(output):
