@@ -1,5 +1,6 @@
 /* Threads wait for a lock, for Python's GIL, or at a barrier for its last holder. */
 #include "host/advice/culprits.h"
+#include "host/query/own_lines.h"
 
 static bool is_for_gil(const hd_culprit *culprit)
 {
@@ -15,15 +16,35 @@ static bool is_for_gil(const hd_culprit *culprit)
     return lead_ns > 0;
 }
 
+/* A thread that mostly sleeps waits for the GIL too, but has no work to do beside another. So the
+ * waits in each of the user's functions count only up to the work that is done there. */
+static double delayed_work_ns(const hd_facts *facts)
+{
+    const hd_paths *paths = facts->paths;
+    const hd_costs *costs = hd_facts_costs(facts, NULL);
+    g_autoptr(hd_path_roles) roles = hd_path_roles_new(paths);
+    g_autofree hd_id *own_path = hd_own_line_paths(paths);
+    g_autofree double *waits_ns = g_new0(double, paths->functions->len);
+    g_autofree double *work_ns = g_new0(double, paths->functions->len);
+    for (guint i = 0; costs && i < costs->len; i++) {
+        const hd_cost *cost = hd_cost_at(costs, i);
+        hd_id function = hd_path_site(paths, own_path[cost->path])->function;
+        if (hd_path_is(roles, cost->path, HD_ROLE_LOCK_WAIT))
+            waits_ns[function] += (double)cost->time_ns;
+        else
+            work_ns[function] += (double)cost->cpu_ns;
+    }
+    double delayed_ns = 0;
+    for (guint function = 0; function < paths->functions->len; function++)
+        delayed_ns += MIN(waits_ns[function], work_ns[function]);
+    return delayed_ns;
+}
+
 static bool describe_gil(const hd_culprit *culprit, hd_finding *finding)
 {
-    /* A thread that mostly sleeps waits for the GIL too, but has no work to do beside another. */
-    const hd_load *load = &culprit->facts->load;
-    const uint64_t *used_ns = culprit->facts->account.ns;
-    double others_work_ns = (double)(used_ns[HD_TIME_COMPUTING] + used_ns[HD_TIME_KERNEL]) /
-                                MAX(hd_facts_ranks(culprit->facts), 1) -
-                            (double)load->busiest_own_ns;
-    if (others_work_ns < HD_USUAL_LEAST_SAVING * (double)load->runtime_ns)
+    double others_work_ns =
+        delayed_work_ns(culprit->facts) / MAX(hd_facts_ranks(culprit->facts), 1);
+    if (others_work_ns < HD_USUAL_LEAST_SAVING * (double)culprit->facts->load.runtime_ns)
         return false;
     finding->cause = HD_CAUSE_GIL;
     hd_finding_say(
