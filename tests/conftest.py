@@ -13,7 +13,7 @@ import pytest
 from support.debug_data import inflated_debug_data
 from support.harness import DISTURBED, IS_SANITIZED, UNAVAILABLE
 
-pytest.register_assert_rewrite("python.scripts")
+pytest.register_assert_rewrite("python.scripts", "faults.causes")
 
 CTEST_SKIPPED = 77
 PR_SET_PDEATHSIG = 1

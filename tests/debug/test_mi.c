@@ -110,8 +110,8 @@ UNIT_TEST(bare_prompts_of_a_block_do_not_hide_a_record)
 static void assert_merged(const char *first, const char *second, const char *expected)
 {
     g_autoptr(hd_answers) answers = hd_answers_new();
-    hd_answers_add(answers, 0, first);
-    hd_answers_add(answers, 2, second);
+    hd_answers_add(answers, 0, first, NULL);
+    hd_answers_add(answers, 2, second, NULL);
     char *printed = NULL;
     FILE *stream = open_memstream(&printed, &(size_t){0});
     hd_answers_print(answers, &(hd_text){.stream = stream});

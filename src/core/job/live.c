@@ -251,9 +251,15 @@ static bool witness(const hd_live_segment *segment, __attribute__((unused)) void
     const void *lifeline = lifeline_of(segment);
     if (header->ending != HD_ENDING_UNSEEN || !lifeline || !hd_lifeline_is_cut(lifeline))
         return false;
+    uint64_t struck_ns;
+    if (hd_note_read(header->parts, HD_FILE_STRUCK, &struck_ns, sizeof struck_ns) &&
+        struck_ns > header->start_epoch_ns)
+        return false;
     char name[HD_NOTE_NAME_BYTES];
     hd_format_into(name, sizeof name, HD_FOLDER_KILLS "/%s-%d", header->host, header->pid);
     hd_note_write(header->parts, name, NULL, 0);
+    hd_note_name(HD_FOLDER_HEARTBEATS, header, name);
+    hd_note_remove(header->parts, name);
     return false;
 }
 

@@ -43,7 +43,7 @@ void hd_live_each_mailbox(const char *chosen, const hd_segment_header *own,
 void hd_live_mailbox_release(hd_live_mailbox kept);
 
 /* For a process of the run that is still alive: notes in the run's folder which others have been
- * killed by now. */
+ * killed by now, unless their launcher has begun to end them. */
 void hd_live_witness_kills(const char *chosen, uint64_t run_id);
 
 /* Turns the segments of dead processes, of any run, into checkpoints, and removes them. A segment

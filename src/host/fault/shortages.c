@@ -46,7 +46,8 @@ static const char *limit_words(hd_resource resource)
 static hd_id origin_of(const hd_process_snapshot *snapshot, GString *evidence)
 {
     const hd_shortage *shortage = &snapshot->shortage;
-    hd_figure most = hd_count(shortage->record.most);
+    hd_figure most = shortage->record.most < shortage->record.held ? hd_count(shortage->record.most)
+                                                                   : (hd_figure){"all"};
     if (shortage->made_at) {
         g_string_append_printf(evidence, ", and %s of them were made at the place shown.",
                                most.text);

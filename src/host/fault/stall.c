@@ -83,6 +83,16 @@ static const suspect *least_progressed(const GArray *suspects)
     return worst;
 }
 
+static bool has_lost_process(const GPtrArray *snapshots)
+{
+    for (guint i = 0; i < snapshots->len; i++) {
+        const hd_process_snapshot *snapshot = g_ptr_array_index(snapshots, i);
+        if (snapshot->exit_record.crash.kind == HD_CRASH_SIGNAL && !hd_snapshot_is_alive(snapshot))
+            return true;
+    }
+    return hd_first_outlived(snapshots);
+}
+
 static hd_finding *explain_hang(const hd_stall *stall, const hd_waiters *all, const survey *found)
 {
     const suspect *worst = least_progressed(found->suspects);
@@ -104,7 +114,7 @@ static hd_finding *explain_hang(const hd_stall *stall, const hd_waiters *all, co
     g_autofree char *lead =
         g_strdup_printf("Hang: no progress for %s; %s%s", stall->duration, name, role);
     /* An idle worker of a pool is blocked on a pipe too. */
-    bool lost_process = hd_first_outlived(stall->snapshots) && !may_be_slow &&
+    bool lost_process = has_lost_process(stall->snapshots) && !may_be_slow &&
                         (!chain.cause || chain.other_end.holder);
     if (chain.cause && !lost_process) {
         hd_explain_chain(stall, all, &chain, lead, finding);

@@ -1,6 +1,7 @@
 /* Notes what a process does to others that can explain their fate: whom it kills, and which threads
  * a fork leaves behind. Signal-safe. */
 #include "core/format/clues.h"
+#include "inject/fault/kin.h"
 #include "inject/runtime/process.h"
 #include "inject/sample/path.h"
 
@@ -8,6 +9,11 @@
 
 static _Atomic uint32_t living_threads;
 static uint32_t lost_threads;
+
+uint32_t hd_lost_threads(void)
+{
+    return lost_threads;
+}
 
 static void process_kill(int target)
 {

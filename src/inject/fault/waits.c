@@ -6,6 +6,7 @@
 #include "core/os/exiting.h"
 #include "core/os/timers.h"
 #include "core/tally/texts.h"
+#include "inject/fault/kin.h"
 #include "inject/fault/snapshot.h"
 #include "inject/fault/thread_obstacle.h"
 #include "inject/interpose/signals.h"
@@ -131,6 +132,16 @@ static bool is_only_thread(const hd_thread *thread)
     return true;
 }
 
+/* A runtime may spin for ever: for a team that a fork has left behind, or for work from a first
+ * thread that waits outside the process. */
+static bool spins_in_vain(const hd_thread *thread)
+{
+    if (thread->number == 0)
+        return hd_lost_threads() && is_only_thread(thread);
+    const hd_wait_record *first = hd_wait_of(hd_thread_at(0));
+    return first && (first->doing == HD_DOING_CHILD || first->doing == HD_DOING_INPUT);
+}
+
 /* Corrects `doing` for a thread that has been in one wait of an agent's since the last look. */
 static hd_doing doing_among_threads(hd_thread *thread, hd_doing doing, hd_sleep_kind sleep,
                                     reading *now, uint32_t *other_thread)
@@ -146,9 +157,8 @@ static hd_doing doing_among_threads(hd_thread *thread, hd_doing doing, hd_sleep_
         doing == HD_DOING_JOIN || doing == HD_DOING_CHILD)
         return doing;
     now->obstacle = found.obstacle;
-    /* A runtime may spin for ever, even for a team that a fork has left behind. */
     if (found.obstacle == HD_OBSTACLE_TEAM)
-        return found.serial && is_only_thread(thread) ? HD_DOING_DORMANT : doing;
+        return spins_in_vain(thread) ? HD_DOING_DORMANT : doing;
     *other_thread = found.holder;
     return HD_DOING_LOCK;
 }

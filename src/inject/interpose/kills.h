@@ -8,4 +8,4 @@
 void hd_before_kill(int target, int signal);
 
 /* For a launcher or its daemon, which is not measured. `live_folder` must last. */
-void hd_kills_watch_launcher(const char *live_folder, uint64_t run_id);
+void hd_kills_watch_launcher(const char *live_folder, const char *folder, uint64_t run_id);

@@ -120,7 +120,8 @@ static void start(void)
         return;
     hd_format_into(live_folder, sizeof live_folder, "%s", hd_live_folder(getenv(HD_VARIABLE_LIVE)));
     if (hd_program_is_launcher(program_name()))
-        hd_kills_watch_launcher(live_folder, number_in(getenv(HD_VARIABLE_RUN_ID), 16, 0));
+        hd_kills_watch_launcher(live_folder, getenv(HD_VARIABLE_PARTS),
+                                number_in(getenv(HD_VARIABLE_RUN_ID), 16, 0));
     if (is_launcher_or_shell(program_name()))
         return;
     hd_os_read_clocks_directly();

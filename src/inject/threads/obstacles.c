@@ -46,7 +46,11 @@ hd_thread_obstacle hd_thread_obstacle_of(hd_thread *thread, bool is_asleep)
     hd_wait sampled = is_asleep ? activity->blocked_wait : activity->running_wait;
     uint32_t depth = activity->depth;
     const hd_scope *top = depth ? &activity->scopes[depth - 1] : NULL;
-    if (sampled.stance == HD_WAITS_FOR_TEAM)
+    /* libgomp gathers its team before the first thread enters the body of a region. */
+    bool gathers_team = depth == 1 && !top->origin && !top->is_in_place && !top->in_runtime &&
+                        top->stance == HD_WORKS && !is_asleep &&
+                        thread->last_running.state == HD_STATE_OVERHEAD;
+    if (sampled.stance == HD_WAITS_FOR_TEAM || gathers_team)
         found.obstacle = HD_OBSTACLE_TEAM;
     else if ((sampled.stance == HD_TAKES_LOCK || sampled.stance == HD_WAITS_FOR_LOCK) && top &&
              top->subject == sampled.lock && find_only_holder(sampled.lock, &found.holder))

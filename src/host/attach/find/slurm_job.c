@@ -76,7 +76,7 @@ static bool is_task_of(pid_t pid, const char *job)
         (step && g_strcmp0(step, g_getenv("SLURM_STEP_ID")) == 0))
         return false;
     g_autofree char *parent = hd_process_program((pid_t)hd_process_number(pid, "PPid"));
-    return strcmp(parent, "slurmstepd") == 0;
+    return g_str_has_prefix(parent, "slurmstepd"); /* Debian adds to the name */
 }
 
 static void add_rows(json_t *rows, const GPtrArray *processes, int32_t size, bool is_launched)

@@ -16,6 +16,7 @@ struct hd_unwinder {
     Dwfl *dwfl;
     Elf *first_elf; /* tells libdw the processor */
     const hd_capture *capture;
+    bool has_left_copy;
     hd_thread_registers registers; /* where libdw starts */
 };
 
@@ -44,10 +45,12 @@ static pid_t next_thread(G_GNUC_UNUSED Dwfl *dwfl, void *unwinder, void **thread
 
 static bool read_stack(uint64_t address, uint64_t *word, void *data)
 {
-    const hd_unwinder *unwinder = data;
+    hd_unwinder *unwinder = data;
     const hd_capture *capture = unwinder->capture;
     uint64_t offset = address - capture->stack_start;
-    if (offset < capture->stack_size && capture->stack_size - offset >= sizeof *word)
+    bool is_in_copy = offset < capture->stack_size && capture->stack_size - offset >= sizeof *word;
+    unwinder->has_left_copy |= !is_in_copy && address >= capture->stack_start;
+    if (is_in_copy)
         memcpy(word, capture->stack + offset, sizeof *word);
     else if (capture->is_stale || !hd_target_read(unwinder->target, address, word, sizeof *word))
         return false;
@@ -166,6 +169,7 @@ static bool is_first_frame(hd_unwinder *unwinder, const hd_walked_frame *frame)
 bool hd_unwinder_walk(hd_unwinder *unwinder, const hd_capture *capture, GArray *frames)
 {
     unwinder->capture = capture;
+    unwinder->has_left_copy = false;
     g_array_set_size(frames, 0);
     unwinder->registers = capture->registers;
     hd_walked_frame start = pass_bare_frames(unwinder, frames);
@@ -179,4 +183,9 @@ bool hd_unwinder_walk(hd_unwinder *unwinder, const hd_capture *capture, GArray *
                                 g_array_index(frames, hd_walked_frame, frames->len - 1).pc))
         g_array_set_size(frames, frames->len - 1);
     return is_first_frame(unwinder, &g_array_index(frames, hd_walked_frame, frames->len - 1));
+}
+
+bool hd_unwinder_has_left_copy(const hd_unwinder *unwinder)
+{
+    return unwinder->has_left_copy;
 }

@@ -18,6 +18,9 @@ void hd_unwinder_free(hd_unwinder *unwinder);
  */
 bool hd_unwinder_walk(hd_unwinder *unwinder, const hd_capture *capture, GArray *frames);
 
+/* Did the latest walk need more of the stack than its capture held? */
+bool hd_unwinder_has_left_copy(const hd_unwinder *unwinder);
+
 /* An address inside the frame's current instruction. */
 static inline uint64_t hd_walked_address(const hd_walked_frame *frame)
 {

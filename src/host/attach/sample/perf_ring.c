@@ -67,7 +67,7 @@ static uint64_t copy_out(const hd_perf_ring *ring, uint64_t at, void *copy, size
 }
 
 /* The kind of the registers and their values, then the stack's room, its bytes and their number. */
-static bool read_sample(const hd_perf_ring *ring, uint64_t at, hd_capture *capture, bool *is_cut)
+static bool read_sample(const hd_perf_ring *ring, uint64_t at, hd_capture *capture)
 {
     uint64_t kind, words[HD_THREAD_REGISTERS + 1], room, size;
     at = copy_out(ring, at, &kind, sizeof kind);
@@ -85,7 +85,6 @@ static bool read_sample(const hd_perf_ring *ring, uint64_t at, hd_capture *captu
     capture->stack = g_malloc(capture->stack_size + 1);
     copy_out(ring, at, capture->stack, capture->stack_size);
     capture->taken = capture->is_stale = true;
-    *is_cut = size >= room;
     return true;
 }
 
@@ -104,7 +103,7 @@ bool hd_perf_ring_take(hd_perf_ring *ring, hd_capture *capture, hd_perf_tick *ti
         *tick = (hd_perf_tick){.in_kernel = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
                                             PERF_RECORD_MISC_KERNEL,
                                .lost = ring->lost};
-        found = header.type == PERF_RECORD_SAMPLE && read_sample(ring, at, capture, &tick->is_cut);
+        found = header.type == PERF_RECORD_SAMPLE && read_sample(ring, at, capture);
         __atomic_store_n(&ring->page->data_tail, start + header.size, __ATOMIC_RELEASE);
     }
     ring->lost = found ? 0 : ring->lost;

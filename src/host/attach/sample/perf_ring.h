@@ -15,7 +15,6 @@ bool hd_perf_ring_sees_kernel(const hd_perf_ring *ring);
 
 typedef struct {
     bool in_kernel;
-    bool is_cut;   /* the stack was deeper than the copy */
     uint64_t lost; /* ticks before it that found the ring full */
 } hd_perf_tick;
 

@@ -261,7 +261,7 @@ static void take_ticks(hd_sampled_process *self, sampled_thread *thread)
     bool is_too_deep = false;
     for (hd_perf_tick tick; hd_perf_ring_take(thread->ring, &thread->walk->capture, &tick);) {
         walk_capture(self, thread);
-        is_too_deep |= tick.is_cut && !thread->walk->complete;
+        is_too_deep |= !thread->walk->complete && hd_unwinder_has_left_copy(self->walks->unwinder);
         if (is_too_deep)
             continue;
         thread->own->record->lost += tick.lost;

@@ -1,5 +1,6 @@
 /* The hang watch. Where each rank has a heddle of its own, that of rank 0 keeps it. */
 #include "core/base/attributes.h"
+#include "core/job/live.h"
 #include "core/job/snapshot_request.h"
 #include "core/os/clock.h"
 #include "host/fault/read_snapshots.h"
@@ -150,6 +151,16 @@ static void explain_patience(const hd_launch *launch, const GArray *pulses)
            computes ? "computes" : "sleeps", (int)launch->child);
 }
 
+/* Or its last heartbeat would say for a while that it works, and each call would wait for it. */
+static bool forget_if_dead(const hd_live_segment *segment, void *folder)
+{
+    char name[HD_NOTE_NAME_BYTES];
+    hd_note_name(HD_FOLDER_HEARTBEATS, segment->header, name);
+    if (!segment->is_alive && segment->header->ending == HD_ENDING_UNSEEN)
+        hd_note_remove(folder, name);
+    return false;
+}
+
 static void look(hd_launch *launch, uint64_t now_ns)
 {
     /* Time in which the job was suspended, or a rank was held for a debugger, does not count. */
@@ -160,6 +171,7 @@ static void look(hd_launch *launch, uint64_t now_ns)
     hang.read_ns = now_ns;
     if (is_held(launch))
         hd_heartbeats_restart(hang.heartbeats);
+    hd_live_each(g_getenv(HD_VARIABLE_LIVE), launch->run.id, forget_if_dead, launch->folder);
     g_autoptr(GArray) pulses = hd_heartbeats_read(hang.heartbeats);
     explain_patience(launch, pulses);
     for (guint i = 0; i < pulses->len; i++) {

@@ -3,6 +3,7 @@
 #include "host/symbols/elf/die_name.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #define NESTING_MAX 64
 
@@ -28,10 +29,12 @@ static void consider(search *found, Dwarf_Die *variable)
     Dwarf_Die type;
     Dwarf_Word bytes;
     int line;
-    if (!dwarf_diename(variable) || dwarf_decl_line(variable, &line) != 0 || is_static(variable) ||
-        !hd_die_type(variable, &type))
+    const char *name = dwarf_diename(variable);
+    /* gfortran describes an array once more under a name of its own, such as A.9. */
+    if (!name || strchr(name, '.') || dwarf_decl_line(variable, &line) != 0 ||
+        is_static(variable) || !hd_die_type(variable, &type))
         return;
-    hd_local_array array = {dwarf_diename(variable), (uint32_t)line};
+    hd_local_array array = {name, (uint32_t)line};
     if (dwarf_aggregate_size(&type, &bytes) == 0) {
         if (2 * bytes > found->frame_bytes && bytes <= found->frame_bytes)
             found->fixed = array;
