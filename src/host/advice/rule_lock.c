@@ -37,7 +37,8 @@ static double delayed_work_ns(const hd_facts *facts)
     double delayed_ns = 0;
     for (guint function = 0; function < paths->functions->len; function++)
         delayed_ns += MIN(waits_ns[function], work_ns[function]);
-    return delayed_ns;
+    /* A holder that has lost its processor makes any thread wait. */
+    return delayed_ns - (double)facts->load.preempted_ns;
 }
 
 static bool describe_gil(const hd_culprit *culprit, hd_finding *finding)
