@@ -33,7 +33,7 @@ def test_the_cause_each_time(name, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("mpi, way", [(MPICH, "windows"), (MPICH, "requests"), (OPEN_MPI, "communicators")], ids=str)
-def test_other_handles(mpi, way):
+def test_other_handles(mpi, way, default_mpi):
     causes.check_shortage(way, mpi)
     causes.check_twin(*causes.leaking(way, mpi), "twin")
 

@@ -52,6 +52,14 @@ static void offer_locals(const completion *self, const GPtrArray *gdbs, const ch
     }
 }
 
+/* The library that holds a rank has variables too, and was built from the same tree as this file.
+ */
+static bool is_the_programs(const char *file)
+{
+    size_t root_length = strlen(__FILE__) - strlen("host/debug/completion.c");
+    return hd_is_users_file(file) && strncmp(file, __FILE__, root_length) != 0;
+}
+
 /* gdb lists a variable of a module or namespace as `scope::name`. Whether the bare name can be used
  * here shows only when it is tried. */
 static void offer_globals(const completion *self, hd_gdb *gdb, const char *word)
@@ -65,7 +73,7 @@ static void offer_globals(const completion *self, hd_gdb *gdb, const char *word)
     g_autoptr(GPtrArray) tried = g_ptr_array_new();
     for (size_t i = 0; i < json_array_size(files); i++) {
         const json_t *file = json_array_get(files, i), *symbols = json_object_get(file, "symbols");
-        if (!hd_is_users_file(hd_mi_text(file, "fullname")))
+        if (!is_the_programs(hd_mi_text(file, "fullname")))
             continue;
         for (size_t k = 0; k < json_array_size(symbols); k++) {
             const char *name = hd_mi_text(json_array_get(symbols, k), "name");

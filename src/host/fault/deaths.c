@@ -159,7 +159,8 @@ static bool ended_early(const hd_process_snapshot *snapshot)
            snapshot->exit_record.crash.kind;
 }
 
-/* It never heard the call of the first rank that the launcher went on to end with a signal. */
+/* It never heard the call of the first rank that the launcher went on to end with a signal. That is
+ * how srun ends a job, and its status is then that of the kill. */
 static bool died_before_the_call(const hd_process_snapshot *killed, const GPtrArray *principals)
 {
     for (guint i = 0; !killed->exit_record.answered && i < principals->len; i++) {
@@ -189,7 +190,8 @@ static const hd_process_snapshot *first_killed(const hd_deaths *deaths, const GP
     }
     return first && first->was_killed &&
                    (others_ns - first->end_epoch_ns > CLEAR_LEAD_NS ||
-                    died_before_the_call(first, principals))
+                    (deaths->exit_status == 128 + SIGKILL &&
+                     died_before_the_call(first, principals)))
                ? first
                : NULL;
 }

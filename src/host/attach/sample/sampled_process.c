@@ -353,6 +353,10 @@ static void reopen(hd_sampled_process *self)
 bool hd_sampled_process_look(hd_sampled_process *self, GPtrArray *to_stop)
 {
     hd_segment_header *header = hd_outside_header(self->segment);
+    if (!self->listed_ns) {
+        header->start_epoch_ns = hd_os_epoch_ns();
+        header->start_monotonic_ns = hd_os_now_ns();
+    }
     self->now_ns = hd_os_now_ns() - header->start_monotonic_ns;
     if (!self->listed_ns || self->now_ns - self->listed_ns >= LISTING_INTERVAL_NS)
         list_threads(self);
