@@ -30,7 +30,9 @@ def seconds_of(command: Command) -> list[float]:
 def main() -> None:
     cases: dict[str, Command] = {}
     if peer := py_spy():
-        cases[f"py-spy record --native, {RATE} Hz"] = [peer, "record", "--native", "--rate", RATE, "-o", "job.svg", "--"]
+        # py-spy may fail to reap the script after it has written its profile.
+        cases[f"py-spy record --native, {RATE} Hz"] = ["sh", "-c", 'rm -f job.svg; "$@" || test -s job.svg', "sh", peer, "record",
+                                                       "--native", "--rate", RATE, "-o", "job.svg", "--"]
     else:
         print("py-spy is left out: it needs micromamba.")
     cases |= {f"heddle, {RATE} Hz": [*UNDER_HEDDLE, "--rate", RATE, "--"], "heddle": [*UNDER_HEDDLE, "--"]}

@@ -19,6 +19,7 @@ HANGS = {
     "section": ("deadlock", "own-lock", "inner section", "enters a critical section that it holds"),
     "openmp_locks": ("deadlock", None, "second OpenMP lock", "wants an OpenMP lock"),
     "spin_locks": ("deadlock", None, "second spin lock", "wants a spin lock"),
+    "semaphore": ("deadlock", "own-lock", "semaphore", "a spin lock"),
     "rwlock": ("deadlock", "own-lock", "upgrade", "a read-write lock"),
     "fork_after_openmp": ("hang", "fork-with-threads", "fork after OpenMP", "a child of outside_mpi"),
     "fork_with_a_held_mutex": ("hang", "fork-with-threads", "fork with a mutex", "had 1 other thread"),
@@ -54,9 +55,11 @@ def check_twin(*command, **keywords):
     assert faults() == []
 
 
-LIMITS = {"files": "ulimit -n 64", "sockets": "ulimit -n 64", "threads": "ulimit -s 8192; ulimit -v 2000000", "mappings": ":"}
+LIMITS = {"files": "ulimit -n 64", "sockets": "ulimit -n 64", "connections": "ulimit -n 64",
+          "threads": "ulimit -s 8192; ulimit -v 2000000", "mappings": ":"}
 # way: noun, marked line
 SHORTAGES = {"files": ("open descriptors", "open"), "sockets": ("open descriptors", "socket"), "threads": ("threads", "thread"),
+             "connections": ("open descriptors", "accept"),
              "communicators": ("communicators", "communicator"), "windows": ("windows", "window"), "requests": ("requests", "request")}
 
 

@@ -24,10 +24,16 @@ def test_locks_of_libomp(way):
     causes.check_hang(way, "clang")
 
 
-@pytest.mark.parametrize("way", ["files", "sockets", "threads", "communicators"])
+@pytest.mark.parametrize("way", ["files", "sockets", "connections", "threads", "communicators"])
 def test_what_ran_out(way):
     causes.check_shortage(way)
     check_twin(*causes.leaking(way), "twin")
+
+
+def test_the_refusal_of_another_process_explains_no_crash():
+    run(*causes.leaking("files")[:-1], "another")
+    [crash] = faults()
+    assert (crash["cause"], line_in(crash, "runs_out.c")) == ("signal", line_of("runs_out.c", "unrelated"))
 
 
 def test_a_check_reports_its_leak_without_mpi_finalize():
@@ -63,6 +69,13 @@ def test_a_helper_that_the_job_killed_is_no_cause():
     assert (crash["cause"], line_in(crash, "lost_worker.py")) == ("exception", line_of("lost_worker.py", "raise"))
 
 
+def test_the_kill_of_a_group_explains_no_later_death():
+    script = ("import os, subprocess, time; child = subprocess.Popen(['sleep', '60'], start_new_session=True);"
+              "os.killpg(child.pid, 9); child.wait(); open('ready.0', 'w').write(str(os.getpid())); time.sleep(60)")
+    causes.check_killed_rank(causes.PYTHON, "-c", script, ranks=1, victim=0)
+    assert "not known who killed it" in faults()[0]["message"]
+
+
 @each_mpi
 def test_a_rank_that_is_killed_from_outside(mpi):
     causes.check_killed_rank(*mpi.launcher(3), causes.limited(mpi))
@@ -82,6 +95,10 @@ def at_time_limit(way):
 def test_a_time_limit_says_since_when_the_job_was_stuck():
     [finding] = at_time_limit("stuck")
     assert (finding["kind"], finding["cause"]) == ("interrupted", "stuck") and "stuck since" in finding["message"]
+
+
+def test_a_time_limit_does_not_deny_that_a_rank_computed():
+    assert "some waited in MPI while others computed" in at_time_limit("endless")[0]["message"]
 
 
 @pytest.mark.timed

@@ -10,7 +10,7 @@ import pytest
 from faults.causes import limited
 from python import scripts
 from stacks.jobs import finish, job, processes_of, running, stacks
-from support.harness import HEDDLE, MPICH, build, each_mpi, folded, heddle, need, report, seconds_under
+from support.harness import HEDDLE, MPICH, TESTS, build, each_mpi, folded, heddle, need, report, seconds_under
 from support.hosts import on_two_hosts
 from support.waiting import wait_until
 
@@ -78,12 +78,41 @@ def test_other_hosts():
     assert seconds_under(folded(RECORDING, "--ranks", 1), "large") > 0 < seconds_under(folded(RECORDING, "--ranks", 0), "MPI_Allreduce")
 
 
+def test_other_hosts_stop_when_heddle_is_killed():
+    def samplers():
+        return subprocess.run(["pgrep", "-f", f"heddle remote .*{Path.cwd()}/{RECORDING}"], capture_output=True, check=False).stdout
+
+    with job(*on_two_hosts(MPICH, 2), MPICH.build(SHARES, "-DWITH_MPI"), ranks=2) as process:
+        with running(HEDDLE, "attach", "-q", "--for", "1h", "-o", RECORDING, process.pid, env={**os.environ, "HANGS_UP": "1"}) as sampler:
+            wait_until(samplers)
+            sampler.kill()
+        wait_until(lambda: not samplers())
+        finish(process)
+
+
 def test_python():
     with scripts.waiting_script(scripts.DEBIANS) as pid:
         attach(pid)
     paths = folded(RECORDING)
     assert seconds_under(paths, "<module>", "compute") > 0 and seconds_under(paths, "Worker.run") > 0.5
     assert not any("PyEval" in name for path in paths for name in path if "[incomplete]" not in path)
+
+
+def restless(way):
+    with job("/usr/bin/python3", TESTS / "stacks/programs/restless.py", way, ranks=1) as process:
+        data = attach(process.pid)
+        finish(process)
+    return data
+
+
+@pytest.mark.timed
+def test_a_thread_that_works_through_a_pipe_is_not_stopped():
+    assert restless("writes")["samples"]["total"] > 0
+
+
+@pytest.mark.timed
+def test_the_time_of_brief_threads_is_not_lost_in_silence():
+    assert any("brief threads" in notice for notice in restless("threads")["notices"])
 
 
 def test_a_period_of_a_job_under_heddle_run():
@@ -99,10 +128,12 @@ def test_a_period_of_a_job_under_heddle_run():
 
 
 def test_a_process_that_ends_meanwhile_keeps_what_was_read():
+    """It is not reaped until heddle has ended."""
     with job(build(SHARES), ranks=1) as process, running(HEDDLE, "attach", "-q", "--for", "50", "-o", RECORDING, process.pid) as sampler:
         wait_until(lambda: list(Path().glob(f"{RECORDING}.parts/*/@*/*")))
-        finish(process)
+        Path("go").touch()
         assert sampler.wait(30) == 0
+        finish(process)
     assert seconds_under(folded(RECORDING), "large") > 0
 
 
@@ -146,3 +177,8 @@ def test_stacks_proves_a_deadlock_and_the_job_lives_on():
 def test_stacks_proves_nothing_of_a_job_that_advances():
     with job(HEDDLE, "run", "-q", "--hang-after", "1h", *MPICH.launcher(2), limited(MPICH), "run", ranks=2) as process:
         assert stacks(process.pid)["findings"] == []
+
+
+def test_stacks_says_what_a_proof_needs():
+    with job(HEDDLE, "run", "-q", *MPICH.launcher(2), limited(MPICH), "stuck", ranks=2) as process:
+        assert "--hang-after" in heddle("stacks", process.pid).stderr

@@ -50,8 +50,13 @@ typedef struct {
     hd_text_id file;
 } hd_shortage_record;
 
-/* Of the process: an int32_t for each process, or negated group, that it sent SIGKILL. */
+/* Of the process: a record for each SIGKILL that it sent. */
 #define HD_KIND_KILLS HD_KIND('K', 'I', 'L', 'S')
+typedef struct {
+    uint64_t epoch_ns;
+    int32_t target; /* a process, or a negated group */
+    uint32_t hits_sender;
+} hd_kill_record;
 
 /* One record in the child of a fork whose parent had other threads. */
 #define HD_KIND_FORK HD_KIND('F', 'O', 'R', 'K')

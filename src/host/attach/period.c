@@ -16,7 +16,7 @@ json_t *hd_answer_period(const json_t *request)
     json_t *rows;
     json_int_t run_id, duration_ns;
     int rate;
-    hd_period_plan plan;
+    hd_period_plan plan = {.is_asked = true};
     if (json_unpack((json_t *)request, REQUEST_FORMAT, &rows, &plan.folder, &run_id, &plan.ranks,
                     &duration_ns, &rate) != 0)
         return NULL;

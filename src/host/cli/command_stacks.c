@@ -101,6 +101,9 @@ static void add_deadlock(hd_job_stacks *stacks, const hd_ranks *ranks)
             : NULL;
     if (deadlock)
         g_ptr_array_add(stacks->findings, deadlock);
+    if (first.folder && !first.hang_after && ranks->size > 1)
+        hd_say("this job keeps no tables of waits, so no deadlock can be proved.\n"
+               "Any --hang-after, such as `heddle run --hang-after 24h`, keeps them.");
 }
 
 static hd_job_stacks *survey_job(pid_t pid, const settings *chosen, char **subject, GError **error)

@@ -19,8 +19,6 @@
 /* A process is seen alive every few dozen milliseconds, so closer deaths cannot be ordered. */
 #define CLEAR_LEAD_NS (200 * HD_MILLISECOND)
 #define BRIEF_PLACES 3
-/* A job that fails this long after it has lost a helper had got over that. */
-#define AFTERMATH_NS (10 * HD_SECOND)
 
 #define SNAPSHOT(deaths, i) ((const hd_process_snapshot *)g_ptr_array_index((deaths)->snapshots, i))
 
@@ -127,11 +125,11 @@ hd_finding *hd_explain_crash(const hd_deaths *deaths)
                     *cause = hd_crash_cause(snapshot, finding);
     hd_finding_say(finding, "Crash of %s: %s.", name, cause);
     const hd_process_snapshot *short_one =
-        hd_short_of_something(deaths->snapshots, crash->epoch_ns);
-    if (short_one)
-        hd_blame_shortage(deaths->paths, deaths->snapshots, short_one, finding);
-    else if (crash->overflowed)
+        hd_short_of_something(deaths->snapshots, snapshot, crash->epoch_ns);
+    if (crash->overflowed)
         hd_explain_overflow(deaths->paths, &snapshot->overflow, finding);
+    else if (short_one)
+        hd_blame_shortage(deaths->paths, deaths->snapshots, short_one, finding);
     else
         hd_explain_failed_allocation(deaths->paths, snapshot, finding);
     return finding;
@@ -209,7 +207,7 @@ static const hd_process_snapshot *first_fatal_kill(const hd_deaths *deaths, GPtr
 {
     const hd_process_snapshot *outlived = hd_first_outlived(deaths->snapshots);
     if (outlived && (g_ptr_array_find(principals, outlived, NULL) ||
-                     last_end_ns(principals) < outlived->end_epoch_ns + AFTERMATH_NS ||
+                     last_end_ns(principals) < outlived->end_epoch_ns + HD_RECOVERY_NS ||
                      hd_last_motion(deaths->snapshots).cause == HD_CAUSE_STUCK))
         return outlived;
     return first_killed(deaths, principals);
@@ -335,8 +333,9 @@ hd_finding *hd_explain_death_before_stall(const hd_deaths *deaths, const hd_find
 static hd_finding *explain_failed_exit(const hd_deaths *deaths, const GPtrArray *principals)
 {
     const hd_process_snapshot *snapshot =
-        deaths->exit_status > 0 ? hd_short_of_something(deaths->snapshots, last_end_ns(principals))
-                                : NULL;
+        deaths->exit_status > 0
+            ? hd_short_of_something(deaths->snapshots, NULL, last_end_ns(principals))
+            : NULL;
     if (!snapshot || snapshot->ending != HD_ENDING_EXIT)
         return NULL;
     hd_finding *finding =

@@ -1,6 +1,11 @@
 #include "host/fault/kin.h"
+#include "core/base/attributes.h"
 
 #include <string.h>
+
+/* The end of a killed process is when it was last seen alive. */
+#define DYING_NS HD_SECOND
+#define UNSEEN_NS (10 * HD_SECOND)
 
 #define SNAPSHOT(snapshots, i) ((const hd_process_snapshot *)g_ptr_array_index(snapshots, i))
 
@@ -36,15 +41,26 @@ const hd_process_snapshot *hd_parent_of(const GPtrArray *snapshots,
     return NULL;
 }
 
+/* It is not known who belonged to a group, so a process of that rank must have died just then. */
+static bool hits(const hd_kill_record *sent, const hd_process_snapshot *sender,
+                 const hd_process_snapshot *victim)
+{
+    if (sender == victim)
+        return sent->hits_sender;
+    return sent->target == victim->pid || (sent->target < 0 && sender->rank == victim->rank &&
+                                           victim->start_epoch_ns < sent->epoch_ns &&
+                                           victim->end_epoch_ns < sent->epoch_ns + DYING_NS &&
+                                           victim->end_epoch_ns + UNSEEN_NS > sent->epoch_ns);
+}
+
 const hd_process_snapshot *hd_killer_of(const GPtrArray *snapshots,
                                         const hd_process_snapshot *victim)
 {
     for (guint i = 0; i < snapshots->len; i++) {
         const hd_process_snapshot *other = SNAPSHOT(snapshots, i);
-        for (guint k = 0; k < other->kills->len && strcmp(other->host, victim->host) == 0; k++) {
-            /* It is not known who belonged to a group. */
-            int32_t target = g_array_index(other->kills, int32_t, k);
-            if (target == victim->pid || (target < 0 && other->rank == victim->rank))
+        for (guint k = 0; k < other->kills->len; k++) {
+            if (hits(&g_array_index(other->kills, hd_kill_record, k), other, victim) &&
+                strcmp(other->host, victim->host) == 0)
                 return other;
         }
     }
@@ -55,7 +71,7 @@ static bool killed_itself(const hd_process_snapshot *snapshot)
 {
     const GArray *kills = snapshot->kills;
     return snapshot->was_killed && kills->len &&
-           g_array_index(kills, int32_t, kills->len - 1) == snapshot->pid;
+           g_array_index(kills, hd_kill_record, kills->len - 1).hits_sender;
 }
 
 const hd_process_snapshot *hd_first_outlived(const GPtrArray *snapshots)

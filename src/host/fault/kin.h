@@ -1,7 +1,11 @@
 /* How the processes of a job stand to each other. */
 #pragma once
 
+#include "core/base/attributes.h"
 #include "host/model/process_snapshot.h"
+
+/* A job that works on for this long after it has lost a helper has got over that. */
+#define HD_RECOVERY_NS (10 * HD_SECOND)
 
 /* "rank 2", "a child of solver (process 4242)"; to be freed. */
 char *hd_snapshot_words(const GPtrArray *snapshots, const hd_process_snapshot *snapshot);

@@ -175,9 +175,10 @@ static void read_clues(hd_process_snapshot *snapshot, hd_segment_image *image, h
         snapshot->fork_path = path_of(naming, fork->path);
     }
     hd_records kills =
-        hd_segment_image_table(image, HD_KIND_KILLS, HD_OWNER_PROCESS, sizeof(int32_t));
-    for (uint32_t i = 0; i < kills.count && ((const int32_t *)kills.records)[i]; i++)
-        g_array_append_vals(snapshot->kills, (const int32_t *)kills.records + i, 1);
+        hd_segment_image_table(image, HD_KIND_KILLS, HD_OWNER_PROCESS, sizeof(hd_kill_record));
+    const hd_kill_record *sent = kills.records;
+    for (uint32_t i = 0; i < kills.count && sent[i].target; i++)
+        g_array_append_val(snapshot->kills, sent[i]);
 }
 
 static void read_waits(hd_process_snapshot *snapshot, hd_segment_image *image, hd_naming *naming)

@@ -9,20 +9,32 @@
 /* A program that lives longer than this has got over the refusal. */
 #define CAUSING_NS (2 * HD_SECOND)
 
+/* A place that made less than one in this many of the things is not what used them up. */
+#define LEADING_PART 4
+
 #define AS_WORDS(id, noun, release) [HD_RESOURCE_##id] = {noun, release},
 static const struct {
     const char *noun, *release;
 } words[] = {HD_RESOURCES(AS_WORDS)};
 
-const hd_process_snapshot *hd_short_of_something(const GPtrArray *snapshots, uint64_t failure_ns)
+/* The ranks of a communicator agree on its context, so all fail when one has none left. */
+static bool is_agreed_on(hd_resource resource)
+{
+    return resource >= HD_RESOURCE_COMMUNICATOR && resource <= HD_RESOURCE_MPI_FILE;
+}
+
+const hd_process_snapshot *hd_short_of_something(const GPtrArray *snapshots,
+                                                 const hd_process_snapshot *failed,
+                                                 uint64_t failure_ns)
 {
     const hd_process_snapshot *first = NULL;
     for (guint i = 0; i < snapshots->len; i++) {
         const hd_process_snapshot *snapshot = snapshots->pdata[i];
-        uint64_t refused_ns = snapshot->shortage.record.epoch_ns;
-        if (snapshot->shortage.record.resource && refused_ns + CAUSING_NS > failure_ns &&
-            refused_ns < failure_ns + CAUSING_NS &&
-            (!first || refused_ns < first->shortage.record.epoch_ns))
+        const hd_shortage_record *record = &snapshot->shortage.record;
+        if (record->resource && (!failed || snapshot == failed || is_agreed_on(record->resource)) &&
+            record->epoch_ns + CAUSING_NS > failure_ns &&
+            record->epoch_ns < failure_ns + CAUSING_NS &&
+            (!first || record->epoch_ns < first->shortage.record.epoch_ns))
             first = snapshot;
     }
     return first;
@@ -48,7 +60,8 @@ static hd_id origin_of(const hd_process_snapshot *snapshot, GString *evidence)
     const hd_shortage *shortage = &snapshot->shortage;
     hd_figure most = shortage->record.most < shortage->record.held ? hd_count(shortage->record.most)
                                                                    : (hd_figure){"all"};
-    if (shortage->made_at) {
+    /* The place of a send is not known, and nor is that of a descriptor from a rare call. */
+    if (shortage->made_at && shortage->record.most >= shortage->record.held / LEADING_PART) {
         g_string_append_printf(evidence, ", and %s of them were made at the place shown.",
                                most.text);
         return shortage->made_at;

@@ -4,8 +4,11 @@
 #include "host/model/finding.h"
 #include "host/model/process_snapshot.h"
 
-/* The process that was refused something about the time of a failure, or NULL. */
-const hd_process_snapshot *hd_short_of_something(const GPtrArray *snapshots, uint64_t failure_ns);
+/* The process that was refused something about the time of a failure, or NULL. `failed` is the
+ * process whose failure it must explain, or NULL for any. */
+const hd_process_snapshot *hd_short_of_something(const GPtrArray *snapshots,
+                                                 const hd_process_snapshot *failed,
+                                                 uint64_t failure_ns);
 
 /* Gives the crash its cause, message and cure. The place that made most of the things becomes its
  * stack, and the place that it had a related entry. */

@@ -2,6 +2,8 @@
 #include "host/fault/kin.h"
 #include "host/fault/wait_chain.h"
 
+#include <string.h>
+
 #define SLOW_CURE "If it is only slow, raise --hang-after or call heddle_progress()."
 
 /* A rank that could be holding the others up. */
@@ -83,14 +85,25 @@ static const suspect *least_progressed(const GArray *suspects)
     return worst;
 }
 
+/* A pool may miss a worker only when all the others have finished. Another program is missed soon.
+ */
+static bool may_be_missed(const GPtrArray *snapshots, const hd_process_snapshot *dead)
+{
+    const hd_process_snapshot *parent = hd_parent_of(snapshots, dead);
+    return !parent || strcmp(parent->program, dead->program) == 0 ||
+           parent->start_epoch_ns + parent->pulse.ran_ns < dead->end_epoch_ns + HD_RECOVERY_NS;
+}
+
 static bool has_lost_process(const GPtrArray *snapshots)
 {
     for (guint i = 0; i < snapshots->len; i++) {
         const hd_process_snapshot *snapshot = g_ptr_array_index(snapshots, i);
-        if (snapshot->exit_record.crash.kind == HD_CRASH_SIGNAL && !hd_snapshot_is_alive(snapshot))
+        if (snapshot->exit_record.crash.kind == HD_CRASH_SIGNAL &&
+            !hd_snapshot_is_alive(snapshot) && may_be_missed(snapshots, snapshot))
             return true;
     }
-    return hd_first_outlived(snapshots);
+    const hd_process_snapshot *killed = hd_first_outlived(snapshots);
+    return killed && may_be_missed(snapshots, killed);
 }
 
 static hd_finding *explain_hang(const hd_stall *stall, const hd_waiters *all, const survey *found)

@@ -133,9 +133,10 @@ static int weight_of(const hd_waiter *waiter)
 const hd_waiter *hd_waiter_of_process(const hd_waiters *all, const hd_process_snapshot *snapshot)
 {
     const hd_waiter *best = NULL;
-    for (guint i = 0; i < all->waiters->len; i++) {
+    for (guint i = GPOINTER_TO_UINT(g_hash_table_lookup(all->firsts, snapshot));
+         i < all->waiters->len && HD_WAITER(all, i)->snapshot == snapshot; i++) {
         const hd_waiter *waiter = HD_WAITER(all, i);
-        if (waiter->snapshot == snapshot && (!best || weight_of(waiter) > weight_of(best)))
+        if (!best || weight_of(waiter) > weight_of(best))
             best = waiter;
     }
     return best;

@@ -30,22 +30,33 @@ hd_motion hd_last_motion(const GPtrArray *snapshots)
         MAX(LEAST_STILL_NS, (uint64_t)(LEAST_STILL_SHARE * (double)(end_ns - start_ns)));
     uint64_t moved_ns =
         MIN(motion.waits_in_mpi ? communicated_ns : MAX(ran_ns, communicated_ns), end_ns);
-    motion.cause = end_ns - moved_ns >= least_ns ? HD_CAUSE_STUCK : HD_CAUSE_ADVANCING;
     motion.runs = ran_ns + least_ns > end_ns;
     motion.since_ns = moved_ns - start_ns;
     motion.still_ns = end_ns - moved_ns;
+    motion.is_still = motion.still_ns >= least_ns;
+    /* While some ranks compute, the others may only be waiting for the end of a long step. */
+    motion.cause = motion.is_still && (!motion.runs || motion.still_ns > motion.since_ns)
+                       ? HD_CAUSE_STUCK
+                       : HD_CAUSE_ADVANCING;
     /* In so short a job nothing could have been called stuck. */
     return end_ns - start_ns > least_ns ? motion : (hd_motion){0};
 }
 
 char *hd_motion_words(hd_motion motion)
 {
-    if (motion.cause != HD_CAUSE_STUCK)
+    if (!motion.cause || !motion.is_still)
         return g_strdup(motion.cause ? " It was still advancing." : "");
-    return g_strdup_printf(
-        " It had been stuck since %s after its start.\nFor the last %s, %s.",
-        hd_nanoseconds(motion.since_ns).text, hd_nanoseconds(motion.still_ns).text,
-        !motion.waits_in_mpi ? "no thread did any work"
-        : motion.runs        ? "ranks waited in MPI and none communicated, though some ran on"
-                             : "ranks waited in MPI, and none communicated or worked");
+    hd_figure since = hd_nanoseconds(motion.since_ns), still = hd_nanoseconds(motion.still_ns);
+    if (motion.runs)
+        return g_strdup_printf(
+            " No rank had communicated since %s after its start.\nFor the last %s, some waited in "
+            "MPI while others computed, %s.",
+            since.text, still.text,
+            motion.cause == HD_CAUSE_STUCK ? "which may be stuck in an endless loop"
+                                           : "which may be one long step");
+    return g_strdup_printf(" It had been stuck since %s after its start.\nFor the last %s, %s.",
+                           since.text, still.text,
+                           motion.waits_in_mpi
+                               ? "ranks waited in MPI, and none communicated or worked"
+                               : "no thread did any work");
 }

@@ -7,6 +7,7 @@
 typedef struct {
     hd_cause cause; /* HD_CAUSE_STUCK or HD_CAUSE_ADVANCING; none if that is not known */
     uint64_t since_ns, still_ns; /* when it stopped, from its start, and for how long */
+    bool is_still;               /* for longer than an ordinary rest */
     bool waits_in_mpi, runs;     /* some ranks, meanwhile */
 } hd_motion;
 

@@ -47,6 +47,7 @@ static void add_snapshot(hd_waiters *all, const hd_process_snapshot *snapshot)
 {
     hd_wait_node process = hd_wait_graph_add(all->graph, false);
     guint first = all->waiters->len;
+    g_hash_table_insert(all->firsts, (gpointer)snapshot, GUINT_TO_POINTER(first));
     bool in_mpi = false;
     for (guint i = 0; i < snapshot->threads->len; i++) {
         const hd_thread_snapshot *thread = hd_snapshot_thread_at(snapshot, i);
@@ -221,6 +222,7 @@ hd_waiters *hd_waiters_new(const GPtrArray *snapshots, uint64_t token)
     hd_waiters *all = g_new(hd_waiters, 1);
     *all = (hd_waiters){.graph = hd_wait_graph_new(),
                         .waiters = g_array_new(FALSE, FALSE, sizeof(hd_waiter)),
+                        .firsts = g_hash_table_new(NULL, NULL),
                         .ranks = g_ptr_array_new(),
                         .rank_nodes = g_array_new(FALSE, TRUE, sizeof(hd_wait_node))};
     list_ranks(all, snapshots);
@@ -248,6 +250,7 @@ void hd_waiters_free(hd_waiters *all)
     hd_message_book_free(all->book);
     hd_wait_graph_free(all->graph);
     g_array_unref(all->waiters);
+    g_hash_table_unref(all->firsts);
     g_ptr_array_unref(all->ranks);
     g_array_unref(all->rank_nodes);
     g_free(all);

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     hd_wait_graph *graph; /* solved */
     GArray *waiters;      /* hd_waiter; those of one snapshot are adjacent */
+    GHashTable *firsts;   /* from a snapshot to the index of its first waiter */
     GPtrArray *ranks;     /* each rank's snapshot, or NULL; empty unless there is one MPI job */
     GArray *rank_nodes;   /* hd_wait_node: whether that rank can make another MPI call */
     hd_message_book *book;

@@ -31,7 +31,7 @@ static hd_process_snapshot empty_snapshot(int32_t rank, int32_t pid)
 {
     return (hd_process_snapshot){.rank = rank,
                                  .pid = pid,
-                                 .kills = g_array_new(FALSE, FALSE, sizeof(int32_t)),
+                                 .kills = g_array_new(FALSE, FALSE, sizeof(hd_kill_record)),
                                  .threads = g_array_new(FALSE, FALSE, sizeof(hd_thread_snapshot)),
                                  .calls = g_array_new(FALSE, FALSE, sizeof(hd_snapshot_call)),
                                  .operations =

@@ -91,7 +91,7 @@ typedef struct hd_process_snapshot {
     bool has_pulse, waits_in_mpi;
     uint32_t lost_threads; /* that the fork which made it did not copy */
     hd_id fork_path;
-    GArray *kills;      /* int32_t, as in HD_KIND_KILLS */
+    GArray *kills;      /* hd_kill_record */
     GArray *threads;    /* hd_thread_snapshot: the program's living ones, by number */
     GArray *calls;      /* hd_snapshot_call, latest first: of the thread that failed */
     GArray *operations; /* hd_operation_record: the active ones */

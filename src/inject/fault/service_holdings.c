@@ -14,6 +14,7 @@
 #define DESCRIPTORS_MAX (1 << 20)
 /* A program that gets over a refusal may meet the next at once. */
 #define CENSUS_INTERVAL_NS (100 * HD_MILLISECOND)
+/* A signal handler may have interrupted the holder. */
 #define LOCK_PATIENCE_NS (20 * HD_MILLISECOND)
 /* With fewer threads than this, the limit is at fault, or other processes are. */
 #define LEAST_THREADS 32
@@ -31,7 +32,8 @@ static hd_table shortages;
 
 void hd_holding_add(hd_resource resource, uint64_t value, hd_node_id made_at)
 {
-    hd_spin_acquire(&lock);
+    if (!hd_spin_acquire_within(&lock, LOCK_PATIENCE_NS))
+        return;
     held[resource].value_size = sizeof(holding);
     holding *known = hd_map_reach(&held[resource], value);
     /* A thread that was detached gives its handle up unseen. */
@@ -44,7 +46,8 @@ void hd_holding_remove(hd_resource resource, uint64_t value)
 {
     if (!hd_process_is_measured())
         return;
-    hd_spin_acquire(&lock);
+    if (!hd_spin_acquire_within(&lock, LOCK_PATIENCE_NS))
+        return;
     holding *known = hd_map_find(&held[resource], value);
     if (known && --known->count == 0)
         hd_map_remove(&held[resource], known);

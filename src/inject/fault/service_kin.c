@@ -5,6 +5,8 @@
 #include "inject/runtime/process.h"
 #include "inject/sample/path.h"
 
+#include <unistd.h>
+
 #define KILLS_MAX 65536
 
 static _Atomic uint32_t living_threads;
@@ -20,11 +22,12 @@ static void process_kill(int target)
     static hd_table kills;
     if (kills.segment != hd_process_segment())
         hd_table_init(&kills, hd_process_segment(), HD_KIND_KILLS, HD_OWNER_PROCESS,
-                      sizeof(int32_t), KILLS_MAX);
-    int32_t *noted = hd_table_append(&kills, 1, NULL);
+                      sizeof(hd_kill_record), KILLS_MAX);
+    bool hits_sender = target == hd_process_header()->pid || target == 0 || target == -getpgrp();
+    hd_kill_record *noted = hd_table_append(&kills, 1, NULL);
     if (noted)
-        *noted = target ? target : -1;
-    if (target == hd_process_header()->pid && hd_thread_self) {
+        *noted = (hd_kill_record){hd_os_epoch_ns(), target ? target : -getpgrp(), hits_sender};
+    if (hits_sender && hd_thread_self) {
         hd_thread_self->record->last_path = hd_path_here(hd_thread_self);
         hd_process_header()->alive_ns = hd_process_elapsed_ns();
     }

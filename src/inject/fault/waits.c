@@ -142,6 +142,24 @@ static bool spins_in_vain(const hd_thread *thread)
     return first && (first->doing == HD_DOING_CHILD || first->doing == HD_DOING_INPUT);
 }
 
+/* Some programs use these locks as semaphores, which another thread releases. */
+static bool may_be_released(const hd_thread *waiter, hd_thread_obstacle found)
+{
+    if (found.holder != waiter->number ||
+        (found.obstacle != HD_OBSTACLE_SPIN_LOCK && found.obstacle != HD_OBSTACLE_OPENMP_LOCK))
+        return false;
+    for (uint32_t number = 0; number < hd_thread_count(); number++) {
+        hd_thread *other = hd_thread_at(number);
+        const reading *last = other && other != waiter && other->phase == HD_THREAD_RUNNING
+                                  ? hd_thread_storage_if_any(other, &reading_key)
+                                  : NULL;
+        const hd_wait_record *wait = last && !last->obstacle ? hd_wait_of(other) : NULL;
+        if (wait && (wait->doing == HD_DOING_WORK || wait->doing == HD_DOING_SLEEP))
+            return true;
+    }
+    return false;
+}
+
 /* Corrects `doing` for a thread that has been in one wait of an agent's since the last look. */
 static hd_doing doing_among_threads(hd_thread *thread, hd_doing doing, hd_sleep_kind sleep,
                                     reading *now, uint32_t *other_thread)
@@ -154,7 +172,7 @@ static hd_doing doing_among_threads(hd_thread *thread, hd_doing doing, hd_sleep_
     bool is_same = found.serial == now->wait_serial;
     now->wait_serial = found.serial;
     if (!is_same || !found.obstacle || now->obstacle || hd_doing_is_mpi(doing) ||
-        doing == HD_DOING_JOIN || doing == HD_DOING_CHILD)
+        doing == HD_DOING_JOIN || doing == HD_DOING_CHILD || may_be_released(thread, found))
         return doing;
     now->obstacle = found.obstacle;
     if (found.obstacle == HD_OBSTACLE_TEAM)

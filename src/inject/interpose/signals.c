@@ -233,10 +233,15 @@ void hd_signals_give_back(void)
     hd_signals_stop_pretending();
 }
 
+void hd_signals_find_senders(void)
+{
+    next_kill();
+    next_killpg();
+}
+
 void hd_signal_claim(int signal, hd_claim_kind kind, hd_signal_hook *hook)
 {
     next_signal();
-    next_kill();
     take(signal, kind, hook);
     make_way_for(signal, &claims[signal].program);
 }

@@ -53,3 +53,6 @@ bool hd_signal_is_overflow(const siginfo_t *info, const void *context);
 
 /* The program's action for each claimed signal, in whose place the kernel has heddle's. */
 extern const struct sigaction *hd_claimed_actions[NSIG];
+
+/* Looks up kill and killpg, whose first call may come from a signal handler. */
+void hd_signals_find_senders(void);

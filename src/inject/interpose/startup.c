@@ -9,6 +9,7 @@
 #include "core/os/task.h"
 #include "core/unwind/modules.h"
 #include "inject/interpose/kills.h"
+#include "inject/interpose/signals.h"
 #include "inject/interpose/system.h"
 #include "inject/interpose/thread_life.h"
 #include "inject/runtime/checkpointer.h"
@@ -119,6 +120,7 @@ static void start(void)
     if (!getenv(HD_VARIABLE_RUN_ID) || !getenv(HD_VARIABLE_PARTS) || !list_modules())
         return;
     hd_format_into(live_folder, sizeof live_folder, "%s", hd_live_folder(getenv(HD_VARIABLE_LIVE)));
+    hd_signals_find_senders();
     if (hd_program_is_launcher(program_name()))
         hd_kills_watch_launcher(live_folder, getenv(HD_VARIABLE_PARTS),
                                 number_in(getenv(HD_VARIABLE_RUN_ID), 16, 0));

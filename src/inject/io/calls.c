@@ -284,6 +284,17 @@ static ALWAYS_INLINE void count(hd_io_call *call, hd_file_id file, long result)
         release_scratch(call->own);
 }
 
+hd_node_id hd_io_path_of(const char *name, uintptr_t frame)
+{
+    hd_io_thread *own = own_state();
+    if (!own || !take_scratch(own, frame))
+        return HD_NODE_ROOT;
+    const hd_call_path *path = hd_call_path_of(&own->scratch->paths, own->thread, frame, name);
+    hd_node_id node = path ? path->path : HD_NODE_ROOT;
+    release_scratch(own);
+    return node;
+}
+
 /* A handler may have forked during the call, and the child has other tables. */
 static bool is_counted(const hd_io_call *call)
 {

@@ -62,6 +62,9 @@ void hd_io_leave_copy(hd_io_call *call, int source, ssize_t result);
 void hd_io_leave_named(hd_io_call *call, int folder, const char *name, long result);
 void hd_io_leave_open(hd_io_call *call, int folder, const char *name, int flags, int descriptor);
 
+/* The path of a call that is not counted. `frame` is an address in its wrapper's frame. */
+hd_node_id hd_io_path_of(const char *name, uintptr_t frame);
+
 /* Counts a write that libc is about to make. */
 void hd_io_count_ahead(int descriptor, size_t size);
 

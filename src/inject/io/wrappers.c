@@ -43,11 +43,11 @@ static int checked(int result)
     return result;
 }
 
-static void note_new(const int *descriptors, int count, int result)
+/* `result` lies in the frame of the wrapper of `name`. */
+static void note_new(const char *name, const int *descriptors, int count, const int *result)
 {
-    hd_node_id path =
-        checked(result) >= 0 && hd_thread_self ? hd_path_here(hd_thread_self) : HD_NODE_ROOT;
-    for (int i = 0; result >= 0 && i < count; i++) {
+    hd_node_id path = checked(*result) >= 0 ? hd_io_path_of(name, (uintptr_t)result) : HD_NODE_ROOT;
+    for (int i = 0; *result >= 0 && i < count; i++) {
         forget(descriptors[i]);
         hd_descriptor_note_origin(descriptors[i], path);
     }
@@ -294,15 +294,19 @@ ABOUT_NAME(rmdir, 2, 0, rmdir, AT_FDCWD, (const char *path), (path))
 
 REDEFINES(int, chdir, 2, (const char *path), (path), hd_files_note_new_folder())
 REDEFINES(int, fchdir, 2, (int folder), (folder), hd_files_note_new_folder())
-REDEFINES(int, dup, 2, (int old), (old), note_new(&result, 1, result))
+REDEFINES(int, dup, 2, (int old), (old), note_new("dup", &result, 1, &result))
 REDEFINES(int, dup2, 2, (int old, int file), (old, file), forget(result))
 REDEFINES(int, dup3, 9, (int old, int file, int flags), (old, file, flags), forget(result))
-REDEFINES(int, pipe, 2, (int *ends), (ends), note_new(ends, 2, result))
-REDEFINES(int, pipe2, 9, (int *ends, int flags), (ends, flags), note_new(ends, 2, result))
+REDEFINES(int, pipe, 2, (int *ends), (ends), note_new("pipe", ends, 2, &result))
+REDEFINES(int, pipe2, 9, (int *ends, int flags), (ends, flags), note_new("pipe", ends, 2, &result))
 REDEFINES(int, socket, 2, (int domain, int type, int protocol), (domain, type, protocol),
-          note_new(&result, 1, result))
+          note_new("socket", &result, 1, &result))
 REDEFINES(int, socketpair, 2, (int domain, int type, int protocol, int *ends), (domain, type, protocol, ends),
-          note_new(ends, 2, result))
+          note_new("socketpair", ends, 2, &result))
+REDEFINES(int, accept, 2, (int listener, void *address, void *size), (listener, address, size),
+          note_new("accept", &result, 1, &result))
+REDEFINES(int, accept4, 10, (int listener, void *address, void *size, int flags), (listener, address, size, flags),
+          note_new("accept", &result, 1, &result))
 
 ON_SOCKET(recv, (int file, void *data, size_t size, int flags), (file, data, size, flags))
 ON_SOCKET(send, (int file, const void *data, size_t size, int flags), (file, data, size, flags))

@@ -28,6 +28,8 @@ int main(int count, char **words)
         }
         if (step == 5 && rank == 1 && strcmp(words[1], "stuck") == 0)
             MPI_Recv(&count, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* receive */
+        if (step == 5 && rank == 1 && strcmp(words[1], "endless") == 0)
+            work(1000);
         MPI_Barrier(MPI_COMM_WORLD);
     }
 }

@@ -52,6 +52,21 @@ KEPT static void openmp_locks(void)
     }
 }
 
+/* The twin's second thread releases the lock, after longer than the limit. */
+KEPT static void semaphore(void)
+{
+    static pthread_spinlock_t lock;
+    pthread_spin_init(&lock, 0);
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 0) {
+        pthread_spin_lock(&lock);
+        pthread_spin_lock(&lock); /* semaphore */
+    } else if (is_twin) {
+        work(1);
+        pthread_spin_unlock(&lock);
+    }
+}
+
 /* The twin's holder works for longer than the limit, while the other thread spins. */
 KEPT static void spin_locks(void)
 {
@@ -197,7 +212,7 @@ int main(int count, char **words)
                 WAY(rwlock),    WAY(fork_after_openmp), WAY(fork_with_a_held_mutex),
                 WAY(fifo),      WAY(full_pipe),         WAY(unclosed_pipe),
                 WAY(file_lock), WAY(unix_socket),       WAY(tcp_socket),
-                WAY(input)};
+                WAY(input),     WAY(semaphore)};
     is_twin = count > 2;
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) {
         if (strcmp(words[1], ways[i].name) == 0)

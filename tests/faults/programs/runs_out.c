@@ -9,6 +9,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #ifdef WITH_MPI
@@ -37,6 +39,38 @@ KEPT static void descriptors(bool as_sockets)
         if (is_twin)
             close(kept);
     }
+}
+
+KEPT static void connections(void)
+{
+    struct sockaddr_un address = {AF_UNIX, "door"};
+    int listener = socket(AF_UNIX, SOCK_STREAM, 0);
+    unlink(address.sun_path);
+    if (bind(listener, (struct sockaddr *)&address, sizeof address) || listen(listener, 1))
+        abort();
+    for (int i = 0; i < 1000; i++) {
+        int client = socket(AF_UNIX, SOCK_STREAM, 0);
+        if (connect(client, (struct sockaddr *)&address, sizeof address) != 0)
+            abort();
+        int kept = accept(listener, NULL, NULL); /* accept */
+        if (kept < 0)
+            exit(1);
+        close(client);
+        if (is_twin)
+            close(kept);
+    }
+}
+
+/* A child gets over its refusal, and then the parent fails for a reason of its own. */
+KEPT static void another(void)
+{
+    if (fork() == 0) {
+        while (open("/dev/null", O_RDONLY) >= 0)
+            continue;
+        exit(0);
+    }
+    wait(NULL);
+    abort(); /* unrelated */
 }
 
 KEPT static void threads(void)
@@ -110,6 +144,10 @@ int main(int count, char **words)
 #endif
     if (strcmp(words[1], "threads") == 0)
         threads();
+    else if (strcmp(words[1], "connections") == 0)
+        connections();
+    else if (strcmp(words[1], "another") == 0)
+        another();
     else if (strcmp(words[1], "mappings") == 0)
         mappings(words[0]);
     else

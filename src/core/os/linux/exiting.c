@@ -12,9 +12,11 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define SIGNAL_BIT(signal) (1ULL << ((signal)-1))
 #define MUTEX_CONTENDED 2
+#define NAME_BYTES 1024
 #define LOCK_DESCRIPTION_AND_WAIT 38 /* F_OFD_SETLKW, since Linux 3.15 */
 
 void hd_os_raise_again(int signal, const siginfo_t *info)
@@ -129,12 +131,51 @@ static hd_file_wait file_wait_of_poll(const uint64_t *arguments, int *descriptor
     return only.events & POLLIN ? HD_WAITS_TO_READ : HD_WAITS_TO_WRITE;
 }
 
-/* A disk makes a thread sleep in a way that no signal can end. A pipe or a FIFO does not. */
+static size_t copy_name(char *name, size_t capacity, uint64_t address)
+{
+    size_t length = 0;
+    while (length + 1 < capacity && hd_peek_copy(name + length, address + length, 1) &&
+           name[length])
+        length++;
+    name[length] = '\0';
+    return length;
+}
+
+/* Of the thread's descriptor, or of `name` as openat would find it from there; 0 if unknown. */
+static mode_t type_of(int tid, int descriptor, const char *name)
+{
+    char path[HD_PROC_PATH_BYTES + NAME_BYTES];
+    if (*name == '/')
+        hd_format_into(path, sizeof path, "%s", name);
+    else if (descriptor == AT_FDCWD)
+        hd_format_into(path, sizeof path, HD_PROC_THREAD "%d/cwd/%s", tid, name);
+    else
+        hd_format_into(path, sizeof path, HD_PROC_THREAD "%d/fd/%d%s%s", tid, descriptor,
+                       *name ? "/" : "", name);
+    struct stat facts;
+    return HD_SYSCALL(newfstatat, AT_FDCWD, path, &facts, 0) == 0 ? facts.st_mode & S_IFMT : 0;
+}
+
+/* A disk makes a thread sleep in a way that no signal can end, so it is not asked about. */
 static bool sleeps_lightly(int tid)
 {
     char stat[128];
     return hd_proc_read(HD_PROC_THREAD, tid, "stat", stat, sizeof stat) > 0 &&
            *hd_stat_text(stat, HD_STAT_STATE) == 'S';
+}
+
+/* A file server makes a thread sleep lightly too, and may take long, but it needs nobody's help. */
+static bool writes_to_channel(int tid, int descriptor)
+{
+    mode_t type = sleeps_lightly(tid) ? type_of(tid, descriptor, "") : 0;
+    return S_ISFIFO(type) || S_ISSOCK(type);
+}
+
+static bool opens_fifo(int tid, const uint64_t *arguments)
+{
+    char name[NAME_BYTES];
+    return sleeps_lightly(tid) && copy_name(name, sizeof name, arguments[1]) &&
+           S_ISFIFO(type_of(tid, (int)arguments[0], name));
 }
 
 static hd_file_wait file_wait_of(int tid, hd_sleep *sleep)
@@ -150,10 +191,10 @@ static hd_file_wait file_wait_of(int tid, hd_sleep *sleep)
     case SYS_writev:
     case SYS_sendto:
     case SYS_sendmsg:
-        return sleeps_lightly(tid) ? HD_WAITS_TO_WRITE : HD_WAITS_FOR_NO_FILE;
+        return writes_to_channel(tid, sleep->descriptor) ? HD_WAITS_TO_WRITE : HD_WAITS_FOR_NO_FILE;
     case SYS_openat:
         sleep->descriptor = -1;
-        return sleeps_lightly(tid) ? HD_WAITS_TO_OPEN : HD_WAITS_FOR_NO_FILE;
+        return opens_fifo(tid, sleep->arguments) ? HD_WAITS_TO_OPEN : HD_WAITS_FOR_NO_FILE;
     case SYS_fcntl:
         return sleep->arguments[1] == F_SETLKW || sleep->arguments[1] == LOCK_DESCRIPTION_AND_WAIT
                    ? HD_WAITS_TO_LOCK
@@ -181,10 +222,7 @@ void hd_os_awaited_file(int tid, const hd_sleep *sleep, char *name, size_t capac
 {
     long length = 0;
     if (sleep->file_wait == HD_WAITS_TO_OPEN) {
-        while ((size_t)length + 1 < capacity &&
-               hd_peek_copy(name + length, sleep->arguments[1] + (uint64_t)length, 1) &&
-               name[length])
-            length++;
+        length = (long)copy_name(name, capacity, sleep->arguments[1]);
     } else {
         char link[HD_PROC_PATH_BYTES];
         hd_format_into(link, sizeof link, HD_PROC_THREAD "%d/fd/%d", tid, sleep->descriptor);

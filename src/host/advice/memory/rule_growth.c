@@ -10,13 +10,16 @@
 #include <string.h>
 
 #define MOST_OTHER_PLACES 3
+/* All of a shorter life may be its start. */
+#define SHORTEST_LIFE_NS (HD_SECOND / 2)
 /* Of the runtime. Brief bursts of faults meet too few ticks for a smaller saving to be known well.
  */
 #define LEAST_PROMISED_SHARE 0.2
 
 static bool grows(const hd_memory_use *use)
 {
-    return hd_growth_matters(&use->steady, use->peak_bytes);
+    return use->end_ns - use->start_ns >= SHORTEST_LIFE_NS &&
+           hd_growth_matters(&use->steady, use->peak_bytes);
 }
 
 static double bytes_a_second(const hd_memory_use *use)

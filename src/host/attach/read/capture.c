@@ -2,13 +2,17 @@
 
 #include "host/attach/read/process.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 
 /* What lies further out is read from the running thread; those frames seldom change. */
 #define MAX_STACK_BYTES (512 * 1024)
 #define RED_ZONE_BYTES 128
 #define ATTEMPTS 8
+#define GLANCES 32
 
 void hd_capture_clear(hd_capture *capture)
 {
@@ -38,6 +42,17 @@ void hd_capture_stack(hd_capture *capture)
     capture->taken = true;
 }
 
+/* A write of up to PIPE_BUF bytes is never split, and nor is one to a plain file. */
+static bool is_long_transfer(pid_t thread, long call, const uint64_t *arguments)
+{
+    if (!hd_stop_cuts_call_short(call, arguments) || call == SYS_close ||
+        ((call == SYS_write || call == SYS_sendto) && arguments[2] <= PIPE_BUF))
+        return false;
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", thread, (int)arguments[0]);
+    struct stat facts;
+    return stat(path, &facts) == 0 && !S_ISREG(facts.st_mode);
+}
+
 /* "running", "-1 SP PC" outside a system call, or the call's number, its arguments, SP and PC. */
 static bool parse_wait(char *line, hd_capture *capture, bool *is_transfer)
 {
@@ -52,7 +67,19 @@ static bool parse_wait(char *line, hd_capture *capture, bool *is_transfer)
     capture->registers = hd_registers_from_wait(pc, sp, number >= 0 ? arguments : NULL);
     capture->call = number;
     *is_transfer = hd_stop_cuts_call_short(number, arguments);
+    capture->is_in_long_transfer = is_long_transfer(capture->thread, number, arguments);
     return sp != 0;
+}
+
+bool hd_capture_watch(hd_capture *capture)
+{
+    bool is_transfer;
+    for (int i = 0; i < GLANCES; i++) {
+        g_autofree char *line = hd_process_file(capture->thread, "syscall");
+        if (line && parse_wait(line, capture, &is_transfer))
+            return true;
+    }
+    return false;
 }
 
 /* The copy counts if the thread is in the same call afterwards, and its stack is the same too. */

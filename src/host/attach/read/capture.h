@@ -10,10 +10,11 @@ typedef struct {
     hd_target_python *python; /* or NULL */
 
     bool taken;
-    bool waiting;       /* it was not running */
-    bool must_not_stop; /* a stop would change its system call, or would not come */
-    bool is_stale;      /* the thread has long run on, so only the copy of its stack may be read */
-    long call;          /* the system call that it waited in, or negative */
+    bool waiting;             /* it was not running */
+    bool must_not_stop;       /* a stop would change its system call, or would not come */
+    bool is_in_long_transfer; /* it waits in one that a stop could cut short even as it runs */
+    bool is_stale; /* the thread has long run on, so only the copy of its stack may be read */
+    long call;     /* the system call that it waited in, or negative */
     hd_thread_registers registers;
     uint64_t stack_start;
     size_t stack_size;
@@ -34,6 +35,11 @@ void hd_capture_python(hd_capture *capture);
 
 /* Captures a thread that waits in the kernel, without touching it. Few registers are known then. */
 void hd_capture_waiting(hd_capture *capture);
+
+/* Watches a running thread for a fraction of a millisecond. One that works through a pipe or a
+ * socket falls asleep in its call again and again. Returns whether it fell asleep, and then sets
+ * `is_in_long_transfer`. */
+bool hd_capture_watch(hd_capture *capture);
 
 /* Stops each thread (hd_capture *) for as long as the copy takes. If heddle dies meanwhile, the
  * kernel lets them go. No other thread of this process may be waiting for them as its children. */

@@ -50,15 +50,12 @@ static bool place_python(const hd_python *python, const hd_thread_walk *walk,
     const hd_walked_frame *walked = (const hd_walked_frame *)walk->frames->data;
     guint depth = walk->frames->len;
     g_autofree hd_stack_frame *frames = g_new(hd_stack_frame, depth);
-    bool has_interpreter = false;
     for (guint i = 0; i < depth; i++) {
         frames[depth - 1 - i] = (hd_stack_frame){.address = hd_walked_address(&walked[i]),
                                                  .cfa = hd_walked_cfa(walk->frames, i)};
-        has_interpreter |= hd_python_owns(python, hd_walked_address(&walked[i]));
     }
     hd_walk native = {.frames = frames, .depth = depth, .rooted = walk->complete};
-    return has_interpreter &&
-           hd_python_place(python, &native, walked->sp, (hd_python_frame *)stack->frames->data,
+    return hd_python_place(python, &native, walked->sp, (hd_python_frame *)stack->frames->data,
                            stack->frames->len);
 }
 
@@ -69,9 +66,14 @@ void hd_thread_walks_unwind(hd_thread_walks *walks, hd_thread_walk *walk, bool i
     walk->complete = hd_unwinder_walk(walks->unwinder, &walk->capture, walk->frames);
     walk->helper |=
         !is_main && walk->complete && hd_frames_are_a_helpers(walks->target, walk->frames);
+    walk->has_interpreter = false;
+    for (guint i = 0; walks->python && i < walk->frames->len; i++)
+        walk->has_interpreter |=
+            hd_python_owns(hd_target_python_facts(walks->python),
+                           hd_walked_address(&g_array_index(walk->frames, hd_walked_frame, i)));
     hd_python_stack *stack = walk->capture.python_stack;
     g_clear_pointer(&walk->python_stack, hd_python_stack_free);
-    if (stack && (is_main || !stack->is_of_first_thread) &&
+    if (stack && walk->has_interpreter && (is_main || !stack->is_of_first_thread) &&
         place_python(hd_target_python_facts(walks->python), walk, stack))
         walk->python_stack = g_steal_pointer(&walk->capture.python_stack);
     hd_capture_clear(&walk->capture);

@@ -11,6 +11,7 @@ typedef struct {
     hd_python_stack *python_stack; /* NULL unless it fits those frames */
     bool complete;
     bool helper;
+    bool has_interpreter; /* among those frames */
 } hd_thread_walk;
 
 typedef struct {

@@ -9,8 +9,10 @@
 #include "host/attach/sample/sampled_process.h"
 #include "host/util/progress.h"
 
+#include <poll.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* By default a thread gets about this many samples, within these rates. */
 #define WANTED_SAMPLES 1000
@@ -132,6 +134,12 @@ void hd_period_end_early(const char *folder)
     hd_note_write(folder, HD_FILE_REQUEST, &call, sizeof call);
 }
 
+/* The heddle that asked from another host takes the answer from standard output. */
+static bool has_lost_asker(const hd_period_plan *plan)
+{
+    return plan->is_asked && poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, 0) > 0;
+}
+
 static void follow(const GPtrArray *subjects, const hd_period_plan *plan, uint64_t period_ns)
 {
     uint64_t start_ns = hd_os_now_ns(), listened_ns = 0, saved_ns = 0, seconds = 0;
@@ -143,6 +151,8 @@ static void follow(const GPtrArray *subjects, const hd_period_plan *plan, uint64
         if (now_ns - listened_ns >= LISTENING_INTERVAL_NS) {
             hd_note_read(plan->folder, HD_FILE_REQUEST, &call, sizeof call);
             listened_ns = now_ns;
+            if (has_lost_asker(plan))
+                break;
         }
         /* What has been read outlasts a kill of heddle, and of a process with its own segment. */
         if (now_ns - saved_ns >= MAX(HD_SECOND / 2, saved_ns / 4)) {

@@ -9,6 +9,7 @@ typedef struct {
     int32_t ranks; /* of the whole job */
     uint64_t duration_ns;
     uint32_t rate; /* 0 for the default */
+    bool is_asked; /* by a heddle on another host */
 } hd_period_plan;
 
 /* It ends early once all have ended, or hd_period_end_early has been called on any host. Each of

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #define LISTING_INTERVAL_NS (100 * HD_MILLISECOND)
@@ -19,6 +20,10 @@
 /* A stop makes a sleeper run for less than this. */
 #define STOP_NS (100 * HD_MICROSECOND)
 #define WRITERS_REST_NS HD_SECOND
+/* A thread that was switched in this often since the last look may be working through a pipe. */
+#define RESTLESS_SWITCHES 4
+#define NOTABLE_UNSEEN_NS (100 * HD_MILLISECOND)
+#define NOTABLE_UNSEEN_SHARE 10
 
 typedef struct {
     pid_t tid;
@@ -26,11 +31,11 @@ typedef struct {
     hd_outside_thread *own;
     hd_thread_walk *walk;
     hd_perf_ring *ring; /* NULL if it is stopped to be sampled */
-    uint64_t read_ns, ran_ns, queued_ns;
+    uint64_t read_ns, ran_ns, queued_ns, switches;
     int64_t owed_cpu_ns, owed_queue_ns, owed_sleep_ns;
     hd_outside_place running, asleep; /* each has the path HD_NODE_ROOT until there is one */
     uint64_t asleep_at_ran_ns, may_stop_ns;
-    bool is_listed, is_to_stop, is_asleep;
+    bool is_listed, is_to_stop, is_asleep, is_restless;
 } sampled_thread;
 
 struct hd_sampled_process {
@@ -41,7 +46,9 @@ struct hd_sampled_process {
     hd_placer *placer;
     GPtrArray *threads; /* sampled_thread */
     uint64_t period_ns, now_ns, listed_ns;
-    bool wants_reopening;
+    uint64_t first_cpu_ns,
+        seen_cpu_ns; /* the process's at the start, and its known threads' since */
+    bool wants_reopening, has_brief_threads;
     uint64_t reopened_ns, reopening_interval_ns;
 };
 
@@ -111,9 +118,13 @@ static bool read_counts(hd_sampled_process *self, sampled_thread *thread)
         return false;
     text[length] = '\0';
     uint64_t ran_ns = g_ascii_strtoull(text, &rest, 10),
-             queued_ns = g_ascii_strtoull(rest, NULL, 10);
+             queued_ns = g_ascii_strtoull(rest, &rest, 10),
+             switches = g_ascii_strtoull(rest, NULL, 10);
     int64_t ran = (int64_t)(ran_ns - thread->ran_ns),
             queued = (int64_t)(queued_ns - thread->queued_ns);
+    self->seen_cpu_ns += thread->own ? (uint64_t)ran : 0;
+    thread->is_restless = !thread->running.path || switches - thread->switches >= RESTLESS_SWITCHES;
+    thread->switches = switches;
     thread->owed_cpu_ns += ran;
     thread->owed_queue_ns += queued;
     thread->owed_sleep_ns += (int64_t)(self->now_ns - thread->read_ns) - ran - queued;
@@ -123,8 +134,26 @@ static bool read_counts(hd_sampled_process *self, sampled_thread *thread)
     return true;
 }
 
+/* A zombie keeps its files in /proc. */
+static bool has_ended(pid_t tid)
+{
+    char state = hd_process_state(tid);
+    return !state || state == 'Z' || state == 'X';
+}
+
+static void sample_by_stopping(hd_sampled_process *self, sampled_thread *thread)
+{
+    g_clear_pointer(&thread->ring, hd_perf_ring_close);
+    hd_outside_notice(
+        self->segment,
+        "threads that run Python, have very deep stacks or are denied perf events "
+        "were stopped for each sample. Their time in the kernel counts as computing.");
+}
+
 static void add_thread(hd_sampled_process *self, pid_t tid)
 {
+    if (has_ended(tid))
+        return;
     g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/schedstat", self->pid, tid);
     sampled_thread thread = {
         .tid = tid, .counts = open(path, O_RDONLY | O_CLOEXEC), .is_listed = true};
@@ -138,12 +167,9 @@ static void add_thread(hd_sampled_process *self, pid_t tid)
     }
     thread.owed_cpu_ns = thread.owed_queue_ns = thread.owed_sleep_ns = 0;
     thread.walk = hd_thread_walks_add(self->walks, tid);
-    /* Python's frames lie in the heap, so they can be read only while the thread stands still. */
-    thread.ring = self->walks->python ? NULL : hd_perf_ring_open(tid, self->period_ns);
+    thread.ring = hd_perf_ring_open(tid, self->period_ns);
     if (!thread.ring)
-        hd_outside_notice(self->segment,
-                          "threads that run Python, or for which perf events are denied, were "
-                          "stopped for each sample. Their time in the kernel counts as computing.");
+        sample_by_stopping(self, &thread);
     self->wants_reopening |= self->walks->python && self->listed_ns;
     g_ptr_array_add(self->threads, g_memdup2(&thread, sizeof thread));
 }
@@ -215,6 +241,26 @@ static void settle(hd_sampled_process *self, sampled_thread *thread)
             thread->asleep.path ? thread->asleep : unsampled(self, HD_STATE_BLOCKED, false), 0);
 }
 
+/* The process's clock also counts the threads that came and went between two listings. */
+static void compare_with_process(hd_sampled_process *self)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (self->has_brief_threads || clock_getcpuclockid(self->pid, &clock) != 0 ||
+        clock_gettime(clock, &used) != 0)
+        return;
+    uint64_t cpu_ns = (uint64_t)used.tv_sec * HD_SECOND + (uint64_t)used.tv_nsec;
+    self->first_cpu_ns = self->first_cpu_ns ? self->first_cpu_ns : cpu_ns;
+    cpu_ns -= self->first_cpu_ns;
+    uint64_t allowed_ns = MAX(NOTABLE_UNSEEN_NS, cpu_ns / NOTABLE_UNSEEN_SHARE) +
+                          self->threads->len * COUNTING_LAG_NS;
+    self->has_brief_threads = cpu_ns > self->seen_cpu_ns + allowed_ns;
+    if (self->has_brief_threads)
+        hd_outside_notice(self->segment,
+                          "a process starts many brief threads, and part of their "
+                          "time is missing.\n`heddle run` sees each from its start.");
+}
+
 static void list_threads(hd_sampled_process *self)
 {
     g_autoptr(GArray) tids = hd_process_threads(self->pid);
@@ -228,7 +274,7 @@ static void list_threads(hd_sampled_process *self)
         pid_t tid = g_array_index(tids, pid_t, i);
         sampled_thread *thread = g_hash_table_lookup(known, GINT_TO_POINTER(tid));
         if (thread)
-            thread->is_listed = true;
+            thread->is_listed = tid != self->pid || !has_ended(tid);
         else
             add_thread(self, tid);
     }
@@ -258,11 +304,13 @@ static hd_outside_place place_sample(hd_sampled_process *self, sampled_thread *t
 
 static void take_ticks(hd_sampled_process *self, sampled_thread *thread)
 {
-    bool is_too_deep = false;
+    bool needs_stops = false;
     for (hd_perf_tick tick; hd_perf_ring_take(thread->ring, &thread->walk->capture, &tick);) {
         walk_capture(self, thread);
-        is_too_deep |= !thread->walk->complete && hd_unwinder_has_left_copy(self->walks->unwinder);
-        if (is_too_deep)
+        needs_stops |= !thread->walk->complete && hd_unwinder_has_left_copy(self->walks->unwinder);
+        /* Python's frames lie in the heap, and can be read only while the thread stands still. */
+        needs_stops |= thread->walk->has_interpreter;
+        if (needs_stops)
             continue;
         thread->own->record->lost += tick.lost;
         thread->running = place_sample(self, thread, false);
@@ -278,8 +326,10 @@ static void take_ticks(hd_sampled_process *self, sampled_thread *thread)
         charge(self, thread, thread->running, weight);
     }
     charge_unclaimed(self, thread, (int64_t)(4 * self->period_ns + COUNTING_LAG_NS));
-    if (is_too_deep)
-        g_clear_pointer(&thread->ring, hd_perf_ring_close);
+    if (needs_stops)
+        sample_by_stopping(self, thread);
+    /* The interpreter may have started since the process was opened. */
+    self->wants_reopening |= needs_stops && thread->walk->has_interpreter;
 }
 
 /* The kernel takes these up again after a stop, with what is left of their time limits. */
@@ -297,6 +347,13 @@ static void note_sleep(hd_sampled_process *self, sampled_thread *thread)
     charge_sleep(self, thread, thread->asleep, 1);
 }
 
+/* A stop could cut the next such write short, if it finds the thread running inside it. */
+static void spare_writer(hd_sampled_process *self, sampled_thread *thread)
+{
+    if (thread->walk->capture.is_in_long_transfer)
+        thread->may_stop_ns = self->now_ns + WRITERS_REST_NS;
+}
+
 /* Returns whether the thread is asleep. */
 static bool look_at_sleep(hd_sampled_process *self, sampled_thread *thread)
 {
@@ -311,9 +368,7 @@ static bool look_at_sleep(hd_sampled_process *self, sampled_thread *thread)
     hd_capture_waiting(capture);
     if (!capture->waiting)
         return false;
-    /* A stop could cut the next such write short, if it finds the thread running inside it. */
-    if (capture->must_not_stop && hd_process_state(thread->tid) != 'D' && !self->walks->python)
-        thread->may_stop_ns = self->now_ns + WRITERS_REST_NS;
+    spare_writer(self, thread);
     hd_thread_walks_unwind(self->walks, thread->walk, thread->tid == self->pid);
     /* Code with frame pointers cannot be walked without all the registers. */
     thread->is_to_stop = !thread->walk->complete && survives_stop(capture->call);
@@ -331,6 +386,10 @@ static void look_at(hd_sampled_process *self, sampled_thread *thread)
     thread->is_asleep = (has_slept || !thread->ring) && look_at_sleep(self, thread);
     if (thread->ring || thread->is_asleep)
         return;
+    if (thread->is_restless && hd_capture_watch(&thread->walk->capture)) {
+        spare_writer(self, thread);
+        return;
+    }
     thread->is_to_stop = self->now_ns >= thread->may_stop_ns;
     if (!thread->is_to_stop)
         charge_unclaimed(self, thread, 0);
@@ -358,7 +417,8 @@ bool hd_sampled_process_look(hd_sampled_process *self, GPtrArray *to_stop)
         header->start_monotonic_ns = hd_os_now_ns();
     }
     self->now_ns = hd_os_now_ns() - header->start_monotonic_ns;
-    if (!self->listed_ns || self->now_ns - self->listed_ns >= LISTING_INTERVAL_NS)
+    bool is_due = !self->listed_ns || self->now_ns - self->listed_ns >= LISTING_INTERVAL_NS;
+    if (is_due || self->has_brief_threads)
         list_threads(self);
     if (self->wants_reopening && self->now_ns - self->reopened_ns >= self->reopening_interval_ns)
         reopen(self);
@@ -378,6 +438,8 @@ bool hd_sampled_process_look(hd_sampled_process *self, GPtrArray *to_stop)
         }
         i++;
     }
+    if (is_due)
+        compare_with_process(self);
     if (self->threads->len > 0)
         header->alive_ns = self->now_ns;
     return self->threads->len > 0;
@@ -386,8 +448,7 @@ bool hd_sampled_process_look(hd_sampled_process *self, GPtrArray *to_stop)
 static void note_refusal(hd_sampled_process *self, sampled_thread *thread)
 {
     int refusal = thread->walk->capture.refusal;
-    char state = hd_process_state(thread->tid);
-    if (!refusal || refusal == ESRCH || !state || state == 'Z' || state == 'X')
+    if (!refusal || refusal == ESRCH || has_ended(thread->tid))
         return;
     g_autofree char *cause = hd_explain_unstoppable(thread->tid, refusal);
     g_autofree char *notice =

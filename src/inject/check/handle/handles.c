@@ -129,7 +129,8 @@ const hd_free_record *hd_handle_last_freed(heddle_mpi_type type, uintptr_t varia
     return place->variable == variable ? &place->record : NULL;
 }
 
-static void report_leak(heddle_mpi_type type, const hd_handle *handle)
+/* A job that `is_cut_short` might yet have released the handle. */
+static void report_leak(heddle_mpi_type type, const hd_handle *handle, bool is_cut_short)
 {
     bool is_active = hd_handle_is_active(handle);
     hd_call call = is_active ? handle->start : handle->creation;
@@ -137,7 +138,13 @@ static void report_leak(heddle_mpi_type type, const hd_handle *handle)
                      .rule = is_active ? "never-completed" : "never-freed",
                      .path = call.path,
                      .counted = types[type].noun};
-    if (is_active)
+    if (is_cut_short)
+        hd_fault_add(&leak,
+                     "The %s from %s was still held when the process ended early.\n"
+                     "If their number grows as the job runs, pass each to %s.",
+                     types[type].noun, hd_call_name(call),
+                     is_active ? "MPI_Wait or MPI_Test" : types[type].cure);
+    else if (is_active)
         hd_fault_add(&leak,
                      "The request of %s was never completed.\n"
                      "Complete it with MPI_Wait or MPI_Test before MPI ends.",
@@ -156,7 +163,7 @@ void hd_handles_report_leaks(void)
         for (hd_handle_value *known; (known = hd_map_next(&tables[type].handles, &cursor, &value));)
             for (hd_handle *handle = known->oldest; handle; handle = handle->newer) {
                 if (!handle->is_exempt)
-                    report_leak(type, handle);
+                    report_leak(type, handle, false);
                 handle->is_exempt = true;
             }
     }
@@ -177,7 +184,7 @@ static void visit_pile(heddle_mpi_type type, hd_holdings_census *census, hd_node
             if (!handle->is_exempt && !piled_path)
                 hd_census_count(census, leak_path(handle), 1);
             if (!handle->is_exempt && piled_path && leak_path(handle) == piled_path) {
-                report_leak(type, handle);
+                report_leak(type, handle, true);
                 handle->is_exempt = true;
             }
         }

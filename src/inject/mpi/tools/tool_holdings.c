@@ -55,7 +55,9 @@ static int on_make(heddle_mpi_call *call, __attribute__((unused)) void *state)
     int position = made_position[call->function];
     hd_resource resource = being_made = resource_at(call->description, position);
     int error = heddle_mpi_next(call);
-    if (error)
+    /* The error of a file is mostly about its name. */
+    if (error &&
+        (resource != HD_RESOURCE_MPI_FILE || hd_holdings_count(resource) >= LEAST_CONTEXTS))
         hd_mpi_note_refusal();
     being_made = HD_RESOURCE_NONE;
     if (error || !hd_thread_self || !call->args.words[position])
