@@ -12,7 +12,7 @@
 #define MAX_STACK_BYTES (512 * 1024)
 #define RED_ZONE_BYTES 128
 #define ATTEMPTS 8
-#define GLANCES 32
+#define GLANCES 20
 
 void hd_capture_clear(hd_capture *capture)
 {
@@ -71,15 +71,17 @@ static bool parse_wait(char *line, hd_capture *capture, bool *is_transfer)
     return sp != 0;
 }
 
-bool hd_capture_watch(hd_capture *capture)
+void hd_capture_watch(hd_capture *capture)
 {
     bool is_transfer;
-    for (int i = 0; i < GLANCES; i++) {
+    capture->is_in_long_transfer = false;
+    for (int i = 0; i < GLANCES && !capture->is_in_long_transfer; i++) {
+        /* The thread may be waiting for heddle's processor. */
+        g_usleep(1);
         g_autofree char *line = hd_process_file(capture->thread, "syscall");
-        if (line && parse_wait(line, capture, &is_transfer))
-            return true;
+        if (line)
+            parse_wait(line, capture, &is_transfer);
     }
-    return false;
 }
 
 /* The copy counts if the thread is in the same call afterwards, and its stack is the same too. */

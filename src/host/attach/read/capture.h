@@ -21,8 +21,9 @@ typedef struct {
     uint8_t *stack;
     hd_python_stack *python_stack; /* or NULL */
 
-    int refusal;         /* the errno that kept it from being stopped, or 0 */
-    uint64_t stopped_ns; /* from when its stop was seen to its release */
+    int refusal;              /* the errno that kept it from being stopped, or 0 */
+    uint64_t stopped_ns;      /* from when its stop was seen to its release */
+    gint64 asked_us, seen_us; /* when it was asked to stop, and when that was seen */
 } hd_capture;
 
 void hd_capture_clear(hd_capture *capture);
@@ -36,10 +37,9 @@ void hd_capture_python(hd_capture *capture);
 /* Captures a thread that waits in the kernel, without touching it. Few registers are known then. */
 void hd_capture_waiting(hd_capture *capture);
 
-/* Watches a running thread for a fraction of a millisecond. One that works through a pipe or a
- * socket falls asleep in its call again and again. Returns whether it fell asleep, and then sets
- * `is_in_long_transfer`. */
-bool hd_capture_watch(hd_capture *capture);
+/* Watches a running thread for a millisecond. One that works through a pipe or a
+ * socket falls asleep in its call again and again. Sets `is_in_long_transfer`. */
+void hd_capture_watch(hd_capture *capture);
 
 /* Stops each thread (hd_capture *) for as long as the copy takes. If heddle dies meanwhile, the
  * kernel lets them go. No other thread of this process may be waiting for them as its children. */

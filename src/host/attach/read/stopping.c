@@ -41,6 +41,7 @@ static void ask_more(tracer *self)
 {
     while (self->asked->len < MAX_ASKED && self->next < self->captures->len) {
         hd_capture *capture = g_ptr_array_index(self->captures, self->next++);
+        capture->asked_us = g_get_monotonic_time();
         /* Unlike an attach, these send no signal that could outlive heddle. */
         if (ptrace(PTRACE_SEIZE, capture->thread, NULL, NULL) == 0 &&
             ptrace(PTRACE_INTERRUPT, capture->thread, NULL, NULL) == 0)
@@ -109,8 +110,10 @@ static bool copy_and_release(tracer *self, hd_capture *capture, int stop_status)
                           : signal == SIGTRAP   ? HD_STOP_ASKED
                                                 : HD_STOP_JOB_CONTROL;
     bool is_first = !g_ptr_array_remove_fast(self->copied, capture);
-    if (is_first)
+    if (is_first) {
+        capture->seen_us = start;
         copy(capture, cause);
+    }
     bool stops_again = is_first && cause == HD_STOP_ASKED && has_tick_pending(capture->thread) &&
                        ptrace(PTRACE_CONT, capture->thread, NULL, NULL) == 0;
     if (stops_again) {

@@ -20,8 +20,9 @@
 /* A stop makes a sleeper run for less than this. */
 #define STOP_NS (100 * HD_MICROSECOND)
 #define WRITERS_REST_NS HD_SECOND
-/* A thread that was switched in this often since the last look may be working through a pipe. */
+/* A thread with this many turns on a processor, each so short, may be working through a pipe. */
 #define RESTLESS_SWITCHES 4
+#define RESTLESS_TURN_NS (200 * HD_MICROSECOND)
 #define NOTABLE_UNSEEN_NS (100 * HD_MILLISECOND)
 #define NOTABLE_UNSEEN_SHARE 10
 
@@ -123,7 +124,9 @@ static bool read_counts(hd_sampled_process *self, sampled_thread *thread)
     int64_t ran = (int64_t)(ran_ns - thread->ran_ns),
             queued = (int64_t)(queued_ns - thread->queued_ns);
     self->seen_cpu_ns += thread->own ? (uint64_t)ran : 0;
-    thread->is_restless = !thread->running.path || switches - thread->switches >= RESTLESS_SWITCHES;
+    uint64_t turns = switches - thread->switches;
+    thread->is_restless = !thread->running.path ||
+                          (turns >= RESTLESS_SWITCHES && turns * RESTLESS_TURN_NS > (uint64_t)ran);
     thread->switches = switches;
     thread->owed_cpu_ns += ran;
     thread->owed_queue_ns += queued;
@@ -386,9 +389,11 @@ static void look_at(hd_sampled_process *self, sampled_thread *thread)
     thread->is_asleep = (has_slept || !thread->ring) && look_at_sleep(self, thread);
     if (thread->ring || thread->is_asleep)
         return;
-    if (thread->is_restless && hd_capture_watch(&thread->walk->capture)) {
+    if (thread->is_restless && self->now_ns >= thread->may_stop_ns) {
+        hd_capture_watch(&thread->walk->capture);
         spare_writer(self, thread);
-        return;
+        if (hd_process_state(thread->tid) != 'R')
+            return;
     }
     thread->is_to_stop = self->now_ns >= thread->may_stop_ns;
     if (!thread->is_to_stop)
@@ -457,6 +462,16 @@ static void note_refusal(hd_sampled_process *self, sampled_thread *thread)
     thread->may_stop_ns = self->now_ns + HD_SECOND;
 }
 
+/* The kernel counts a stop as sleep, but the thread would have run. */
+static void count_stop_as_queueing(sampled_thread *thread)
+{
+    const hd_capture *capture = &thread->walk->capture;
+    uint64_t unseen_ns = (uint64_t)(capture->seen_us - capture->asked_us) * HD_MICROSECOND;
+    int64_t held_ns = (int64_t)(capture->stopped_ns + MIN(unseen_ns, STOP_NS));
+    thread->owed_sleep_ns -= held_ns;
+    thread->owed_queue_ns += held_ns;
+}
+
 void hd_sampled_process_finish_look(hd_sampled_process *self)
 {
     for (guint i = 0; i < self->threads->len; i++) {
@@ -469,6 +484,7 @@ void hd_sampled_process_finish_look(hd_sampled_process *self)
         if (thread->is_asleep) {
             note_sleep(self, thread);
         } else if (is_taken) {
+            count_stop_as_queueing(thread);
             thread->running = place_sample(self, thread, false);
             hd_outside_weight weight = claim_running(thread, INT64_MAX);
             weight.samples = 1;
