@@ -15,7 +15,7 @@ from pathlib import Path
 ALLOWED = {
     "memchr", "memcmp", "bcmp", "memcpy", "memmem", "memmove", "memset", "strchr", "strcmp", "strcspn",
     "strlen", "strncmp", "strnlen", "strrchr", "strspn", "strstr", "clock_gettime",
-    "getauxval", "sigdelset", "_GLOBAL_OFFSET_TABLE_",
+    "getauxval", "getpgrp", "sigdelset", "_GLOBAL_OFFSET_TABLE_",
 }
 # Data, and the table of services, whose hooks each state their own rules.
 ALLOWED_PATTERN = re.compile(r"hd_service_\w+|_r_debug|_DYNAMIC|__ehdr_start")

@@ -1,13 +1,14 @@
 """Python that loops in the interpreter, waits for the GIL, or imports for long."""
 
 from casebook import PROGRAMS, Case, Job
+from measure import Command
 
-SCRIPT = ["/usr/bin/python3", "-B", PROGRAMS / "scripts.py"]
+SCRIPT: Command = ["/usr/bin/python3", "-B", PROGRAMS / "scripts.py"]
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 
 
 def cases() -> list[Case]:
-    ranks = ["mpirun.mpich", "-n", "2", *SCRIPT]
+    ranks: Command = ["mpirun.mpich", "-n", "2", *SCRIPT]
     return [
         Case("a loop over an array", "loop", "interpreted", "smooth", Job([*SCRIPT, "loop"], ONE_THREAD),
              Job([*SCRIPT, "arrays"], ONE_THREAD)),

@@ -15,8 +15,8 @@
 #define HD_FOLDER_LAUNCHES "launches"
 /* "kills/<host>-<pid>" says that this process was found dead while others of the job lived. */
 #define HD_FOLDER_KILLS "kills"
-#define HD_FILE_STRUCK HD_FOLDER_KILLS "/@struck" /* when a launcher last began to end its ranks \
-                                                   */
+/* When a launcher last began to end its ranks. */
+#define HD_FILE_STRUCK HD_FOLDER_KILLS "/@struck"
 /* In "mpi-check-<world>", each rank that has the check mpi leaves a file named by its number. */
 #define HD_PREFIX_VOTES "mpi-check-"
 #define HD_FILE_DECISION "decision" /* among the votes: a folder for yes, and a file for no */

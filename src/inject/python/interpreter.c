@@ -104,7 +104,8 @@ static hd_address_range look_up(const char *name, void *holds)
 
 static void tell_unreadable(const hd_module *module, const char *why)
 {
-    HD_NOTICE(hd_file_name(module->path), " is ", why, HD_PYTHON_UNREADABLE);
+    const char *advice = HD_PYTHON_UNREADABLE;
+    HD_NOTICE(hd_file_name(module->path), " is ", why, advice);
 }
 
 static void describe(const hd_module *module, hd_module_hold holds[2])

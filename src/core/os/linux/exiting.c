@@ -152,7 +152,7 @@ static mode_t type_of(int tid, int descriptor, const char *name)
     else
         hd_format_into(path, sizeof path, HD_PROC_THREAD "%d/fd/%d%s%s", tid, descriptor,
                        *name ? "/" : "", name);
-    struct stat facts;
+    struct stat facts = {0};
     return HD_SYSCALL(newfstatat, AT_FDCWD, path, &facts, 0) == 0 ? facts.st_mode & S_IFMT : 0;
 }
 

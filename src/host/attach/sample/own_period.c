@@ -46,14 +46,15 @@ static hd_block_header *block_at(hd_segment_header *segment, uint64_t offset)
                : NULL;
 }
 
-#define EACH_BLOCK(block, segment)                                             \
+/* The loop's variable is `block`. */
+#define EACH_BLOCK(segment)                                                    \
     for (hd_block_header *block = block_at(segment, sizeof *(segment)); block; \
          block = block_at(segment, (uint64_t)((char *)block - (char *)(segment)) + block->size))
 
 /* A call that has not returned may span an end of the period. */
 static void count_unfinished_calls(hd_segment_header *segment)
 {
-    EACH_BLOCK(block, segment)
+    EACH_BLOCK(segment)
     {
         hd_mpi_site_record *sites = (hd_mpi_site_record *)(block + 1);
         bool has_sites = block->kind == HD_KIND_MPI_SITE && block->record_size == sizeof *sites;
@@ -145,7 +146,7 @@ static void shift_timeline(hd_segment_header *segment, uint32_t number, hd_threa
         thread->bin_ns ? (start_ns - MIN(thread->origin_ns, start_ns)) / thread->bin_ns : 0;
     thread->origin_ns -= MIN(thread->origin_ns, start_ns);
     g_autoptr(GPtrArray) bins = g_ptr_array_new();
-    EACH_BLOCK(block, segment)
+    EACH_BLOCK(segment)
     {
         bool has_bins = block->kind == HD_KIND_BIN && block->owner == number &&
                         block->record_size == sizeof(hd_bin_record) &&
@@ -166,7 +167,7 @@ hd_segment_header *hd_own_period_read(const hd_own_period *period,
     if (!segment)
         return NULL;
     uint64_t start_ns = period->before->alive_ns, used = segment->used, end_ns = segment->alive_ns;
-    EACH_BLOCK(block, segment)
+    EACH_BLOCK(segment)
     {
         cut_block(block, block_at(period->before, (uint64_t)((char *)block - (char *)segment)));
         hd_thread_record *threads = (hd_thread_record *)(block + 1);

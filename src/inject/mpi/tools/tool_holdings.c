@@ -19,7 +19,7 @@ static const hd_resource resources[HEDDLE_MPI_TYPE_FILE + 1] = {
     [HEDDLE_MPI_TYPE_OP] = HD_RESOURCE_OPERATION,
     [HEDDLE_MPI_TYPE_INFO] = HD_RESOURCE_INFO};
 
-static int8_t made_position[HEDDLE_MPI_FUNCTIONS];
+static uint8_t made_position[HEDDLE_MPI_FUNCTIONS];
 static _Thread_local hd_resource being_made;
 
 static hd_resource resource_at(const heddle_mpi_description *function, int position)
@@ -85,7 +85,7 @@ static bool start(heddle_mpi_setup *setup)
         for (int i = 0; i < about->arity; i++) {
             if (resource_at(about, i) && hd_mpi_parameter(about, i)->shape == HEDDLE_MPI_POINTER &&
                 !hd_mpi_reads_through(about, i)) {
-                made_position[function] = (int8_t)i;
+                made_position[function] = (uint8_t)i;
                 setup->wrappers[function] = on_make;
             }
         }
