@@ -25,7 +25,7 @@ def heddle(launcher: int) -> Command:
 
 def perf(launcher: int) -> Command:
     mpirun = run(["pgrep", "-P", str(launcher)]).strip()
-    return ["perf", "record", "-q", "--call-graph", "dwarf", "-p", ",".join(run(["pgrep", "-P", mpirun]).split())]
+    return ["perf", "record", "-q", "-o", "perf.data", "--call-graph", "dwarf", "-p", ",".join(run(["pgrep", "-P", mpirun]).split())]
 
 
 def loop_seconds(tool: Tool | None) -> list[float]:

@@ -74,6 +74,12 @@ def test_an_atomic_wait_is_a_lock_only_where_it_guards_one():
     assert seconds_under(paths, "futex", IDLE) > 0.1 and not seconds_under(paths, LOCK_WAIT)
 
 
+@pytest.mark.long
+@pytest.mark.timed
+def test_a_thread_that_starves_until_the_first_one_joins_it_still_contends():
+    assert contention(atomic_waits("starved", "100"))["saving_seconds"] == pytest.approx(0.2, rel=0.3)
+
+
 def nameless_libc():
     """A copy of libc whose build id and debug link lead to no symbols."""
     libc = Path(execute("gcc", "-print-file-name=libc.so.6").stdout.strip())

@@ -10,7 +10,7 @@
 #define OVERLAP_SLACK 1.03
 
 typedef struct {
-    uint64_t total_ns, edge_ns, unseen_ns, join_ns;
+    uint64_t total_ns, edge_ns, unseen_ns, join_ns, lock_wait_ns;
     uint64_t active_ns; /* running, or held up by a lock */
     uint64_t useful_ns, own_ns, runnable_ns, preempted_ns;
     bool pooled;
@@ -51,7 +51,9 @@ static void add_cost(hd_path_roles *roles, thread_time *time, const hd_cost *cos
     time->preempted_ns += preempted_ns;
     time->pooled |= hd_path_is(roles, cost->path, HD_ROLE_POOL_IDLE) &&
                     hd_path_is(roles, cost->physical, HD_ROLE_IN_RUNTIME);
-    if (runnable || hd_path_is(roles, cost->path, HD_ROLE_LOCK_WAIT))
+    bool waits_for_lock = hd_path_is(roles, cost->path, HD_ROLE_LOCK_WAIT);
+    time->lock_wait_ns += waits_for_lock ? cost->time_ns : 0;
+    if (runnable || waits_for_lock)
         time->active_ns += cost->time_ns;
     if (hd_path_is(roles, cost->physical, HD_ROLE_JOIN))
         time->join_ns += cost->time_ns;
@@ -75,7 +77,8 @@ static void choose_workers(thread_time *times, guint count, uint64_t runtime_ns)
     }
 }
 
-/* The first thread is a foreman if all that the busiest other one did fits into its joins. */
+/* The first thread is a foreman if all that the busiest other one did fits into its joins.
+ * One that kept the other from a lock until its own work was done is no foreman. */
 static void fold_foreman(thread_time *times, guint count)
 {
     thread_time *first = &times[0], *busiest = NULL;
@@ -85,7 +88,8 @@ static void fold_foreman(thread_time *times, guint count)
             busiest = &times[i];
     }
     if (!busiest || !first->join_ns ||
-        (double)busiest->useful_ns > OVERLAP_SLACK * (double)first->join_ns)
+        (double)(busiest->useful_ns + busiest->lock_wait_ns) >
+            OVERLAP_SLACK * (double)first->join_ns)
         return;
     first->part = HD_PART_FOREMAN;
     busiest->useful_ns += first->useful_ns;

@@ -1,4 +1,4 @@
-// atomic_waits lock|own|event COUNT: two threads that wait with C++20's std::atomic::wait.
+// atomic_waits lock|own|starved|event COUNT: two threads that wait with C++20's std::atomic::wait.
 #include "blame/programs/work.h"
 
 #include <atomic>
@@ -55,6 +55,14 @@ int main(int argc, char **argv)
         return 0;
     }
     atomic_lock guards[2];
+    if (shape == "starved") {
+        guards[0].lock();
+        std::thread starved(update_table, &guards[0], count);
+        locked_work(0.002 * static_cast<double>(count));
+        guards[0].unlock();
+        starved.join();
+        return 0;
+    }
     std::thread other(update_table, &guards[shape == "own"], count);
     update_table(&guards[0], count);
     other.join();
