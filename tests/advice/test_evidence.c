@@ -124,6 +124,17 @@ UNIT_TEST(in_a_short_run_a_rank_that_is_a_little_late_may_have_a_slower_core)
     }
 }
 
+UNIT_TEST(in_a_short_run_a_brief_delay_may_be_a_pause_of_the_core)
+{
+    g_auto(job) made = job_with(8.4, 8.4);
+    made.load.runtime_ns = made.load.busiest_own_ns = (uint64_t)(9 * SECOND);
+    lose(&made, HD_LOSS_LATE_THREAD, 0, in_main(&made, "mesh"), 1.2);
+    spend(&made, in_main(&made, "mesh"), HD_STATE_WORK, 2);
+    assert_silent(&made);
+    made.load.runtime_ns = (uint64_t)(RUNTIME * SECOND);
+    assert_advice(&made, HD_FINDING_IMBALANCE, "mesh", 0.6);
+}
+
 UNIT_TEST(waits_in_very_short_loops_are_no_imbalance)
 {
     g_auto(job) made = job_with(7, 8);
@@ -268,6 +279,7 @@ int main(void)
         cmocka_unit_test(no_cure_saves_more_than_its_function_takes),
         cmocka_unit_test(jitter_between_equal_threads_is_no_imbalance),
         cmocka_unit_test(in_a_short_run_a_rank_that_is_a_little_late_may_have_a_slower_core),
+        cmocka_unit_test(in_a_short_run_a_brief_delay_may_be_a_pause_of_the_core),
         cmocka_unit_test(waits_in_very_short_loops_are_no_imbalance),
         cmocka_unit_test(overhead_is_told_unless_processors_were_lacking),
         cmocka_unit_test(sleep_is_told_unless_it_is_a_bystanders),

@@ -13,7 +13,7 @@
  * seconds on end. No clock shows that. */
 #define MOST_SLOWING 1.5
 /* Such a neighbour also takes the core away, and the next wait makes up for that. */
-#define MOST_PAUSED_SHARE 0.1
+#define MOST_PAUSED_SHARE 0.15
 #define LONGEST_SLOWING_NS 10e9
 #define MOSTLY 0.7
 /* Sharing work means nothing on one processor, so such advice is for a run with a second. */
@@ -182,7 +182,7 @@ bool hd_may_be_slower_processor(const hd_culprit *culprit, double late, double a
 {
     double usual_ns = culprit->times.useful_ns / (all - late + MOST_SLOWING * late);
     double delay_ns =
-        (MOST_SLOWING - 1) * usual_ns + MOST_PAUSED_SHARE * culprit->of_all->runtime_ns;
+        MAX((MOST_SLOWING - 1) * usual_ns, MOST_PAUSED_SHARE * culprit->of_all->runtime_ns);
     return culprit->of_all->runtime_ns < LONGEST_SLOWING_NS &&
            culprit->lost_ns < (all - late) * delay_ns;
 }

@@ -83,6 +83,7 @@ static bool allows_new_image(void)
                             SYS_mincore,
                             SYS_mkdirat,
                             SYS_nanosleep,
+                            SYS_newfstatat,
                             SYS_perf_event_open,
                             SYS_pread64,
                             SYS_pwrite64,
