@@ -126,9 +126,10 @@ UNIT_TEST(in_a_short_run_a_rank_that_is_a_little_late_may_have_a_slower_core)
 
 UNIT_TEST(in_a_short_run_a_brief_delay_may_be_a_pause_of_the_core)
 {
-    g_auto(job) made = job_with(8.4, 8.4);
+    g_auto(job) made = job_with(8, 8);
     made.load.runtime_ns = made.load.busiest_own_ns = (uint64_t)(9 * SECOND);
     lose(&made, HD_LOSS_LATE_THREAD, 0, in_main(&made, "mesh"), 1.2);
+    lose(&made, HD_LOSS_LATE_THREAD, 0, in_main(&made, "update"), 0.6);
     spend(&made, in_main(&made, "mesh"), HD_STATE_WORK, 2);
     assert_silent(&made);
     made.load.runtime_ns = (uint64_t)(RUNTIME * SECOND);

@@ -50,10 +50,10 @@ def test_whole_stacks_and_all_the_time(flags, words):
 def test_shares(words):
     with job(build(SHARES), *words, ranks=1) as process:
         data = attach(process.pid, "--rate", 1000, seconds=2)
-        finish(process)
+        napping = float(finish(process))
     assert data["samples"]["complete"] >= 0.995 * data["samples"]["total"]
     assert share_of_large() == pytest.approx(0.75, abs=0.04)
-    assert seconds_under(folded(RECORDING), "nap") / data["wall_seconds"] == pytest.approx(0.255, abs=0.04)
+    assert seconds_under(folded(RECORDING), "nap") / data["wall_seconds"] == pytest.approx(napping, abs=0.04)
 
 
 @each_mpi

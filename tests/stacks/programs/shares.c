@@ -1,4 +1,5 @@
-/* Spends known shares of its time until the file "go" exists. With MPI, rank 0 only waits. */
+/* Spends known shares of its time until the file "go" exists. With MPI, rank 0 only waits.
+ * A nap lasts as long as the machine takes to wake, so their share is printed at the end. */
 #include "support/work.h"
 
 #include <fcntl.h>
@@ -48,6 +49,7 @@ int main(int count, char **words)
     char name[32];
     snprintf(name, sizeof name, "ready.%d", rank);
     close(creat(name, 0600));
+    double start = seconds_on(CLOCK_MONOTONIC), napped = 0;
     while (!is_over) {
         if (rank > 0) {
             if (count > 1 && *words[1] == 'd')
@@ -55,13 +57,16 @@ int main(int count, char **words)
             else
                 large();
             small();
+            napped -= seconds_on(CLOCK_MONOTONIC);
             nap();
+            napped += seconds_on(CLOCK_MONOTONIC);
         }
         is_over = access("go", F_OK) == 0;
 #ifdef WITH_MPI
         MPI_Allreduce(MPI_IN_PLACE, &is_over, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
 #endif
     }
+    printf("%f\n", napped / (seconds_on(CLOCK_MONOTONIC) - start));
 #ifdef WITH_MPI
     MPI_Finalize();
 #endif
