@@ -94,7 +94,7 @@ def test_libraries_inside_the_program_need_only_libsystem(built, library):
 def test_the_preloaded_library_interposes_and_takes_no_name_of_libc(built):
     listing = execute(llvm("objdump"), "--macho", "--bind", built / INSIDE[0]).stdout
     assert set(re.findall(r"__interpose .* _(\w+)$", listing, re.MULTILINE)) == {
-        "pthread_create", "fork", "execve", "_exit", "dlclose", "sigaction", "signal", "kill",
+        "pthread_create", "fork", "execve", "_exit", "dlclose", "sigaction", "signal", "kill", "killpg",
         "sigaltstack"}
     exported = {line.split()[-1] for line in symbols(built / INSIDE[0], "--defined-only", "-g")}
     assert "_heddle_request" in exported

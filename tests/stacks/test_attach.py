@@ -41,7 +41,8 @@ def test_whole_stacks_and_all_the_time(flags, words):
     assert (data["command"][0], data["exit"], data["verdict"]["ruled_out"]) == (str(program), None, [])
     assert any("no exact counts" in notice for notice in data["notices"])
     paths = folded(RECORDING)
-    assert sum(paths.values()) == pytest.approx(data["wall_seconds"], rel=0.03)
+    # The wall time also holds the opening of the process.
+    assert 0.97 < sum(paths.values()) < data["wall_seconds"] + 0.001
     assert seconds_under(paths, "_start", "main", "large") > 0 and seconds_under(paths, "_start", "main", "nap") > 0
 
 

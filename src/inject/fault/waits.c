@@ -15,6 +15,7 @@
 /* glibc's thread descriptor, which holds the word that a join waits on, is at least this long. */
 #define DESCRIPTOR_BYTES 2048
 #define COSTLIEST_POLL_NS (50 * HD_MICROSECOND)
+#define LEAST_TELLING_NS HD_MILLISECOND
 #define SHORTEST_SPAN_NS (40 * HD_MILLISECOND)
 /* A thread that wakes often may be caught awake at this many looks in a row. */
 #define WAKEFUL_LOOKS 4
@@ -194,7 +195,10 @@ static uint64_t classify(hd_thread *thread, hd_wait_record *wait, reading *last,
     bool spins =
         used_ns < count * COSTLIEST_POLL_NS && 4 * (now.polling_ns - last->polling_ns) >= used_ns;
     bool dozes = count > 0 && sleep.kind == HD_SLEEP_PASSING && 2 * used_ns < span_ns;
-    bool polls = spins || dozes;
+    /* A poller that yields on a crowded processor runs too little to be told by its pace. */
+    bool is_crowded_out = sleep.kind == HD_SLEEP_NONE && used_ns < LEAST_TELLING_NS &&
+                          (count > 0 || wait->doing == HD_DOING_POLL);
+    bool polls = spins || dozes || is_crowded_out;
     bool rests_between_polls = wait->doing == HD_DOING_POLL && used_ns == 0;
     if (4 * used_ns < span_ns)
         now.drowsy_looks =
@@ -271,11 +275,10 @@ static uint64_t look(uint64_t span_ns)
     return hd_hash_pair(state, heartbeat.changes);
 }
 
-void hd_waits_heartbeat(uint64_t elapsed_ns)
+/* Each look is published, so that no verdict rests on a snapshot from after the end of a stall. */
+static uint64_t look_and_publish(uint64_t elapsed_ns)
 {
-    if (!interval_ns || (last_heartbeat_ns && elapsed_ns - last_heartbeat_ns < interval_ns))
-        return;
-    look(elapsed_ns - last_heartbeat_ns);
+    uint64_t state = look(elapsed_ns - last_heartbeat_ns);
     last_heartbeat_ns = elapsed_ns;
     heartbeat.serial++;
     heartbeat.launch = hd_launch_tag_of(hd_process_header());
@@ -283,6 +286,13 @@ void hd_waits_heartbeat(uint64_t elapsed_ns)
     hd_note_name(HD_FOLDER_HEARTBEATS, hd_process_header(), name);
     if (!ended)
         hd_note_write(hd_process_header()->parts, name, &heartbeat, sizeof heartbeat);
+    return state;
+}
+
+void hd_waits_heartbeat(uint64_t elapsed_ns)
+{
+    if (interval_ns && (!last_heartbeat_ns || elapsed_ns >= last_heartbeat_ns + interval_ns))
+        look_and_publish(elapsed_ns);
 }
 
 static void save_obstacle(hd_thread *thread)
@@ -310,9 +320,7 @@ void hd_waits_settle(void)
     /* A short span could not tell a polling loop from work. */
     if (hd_process_elapsed_ns() - last_heartbeat_ns < SHORTEST_SPAN_NS)
         hd_os_sleep(SHORTEST_SPAN_NS);
-    uint64_t elapsed_ns = hd_process_elapsed_ns();
-    uint64_t state = look(elapsed_ns - last_heartbeat_ns);
-    last_heartbeat_ns = elapsed_ns;
+    uint64_t state = look_and_publish(hd_process_elapsed_ns());
     hd_own_exit_record()->steady = state == settled_state;
     settled_state = state;
     for (uint32_t number = 0; number < hd_thread_count(); number++) {
