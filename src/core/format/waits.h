@@ -92,8 +92,9 @@ enum {
     HD_HEARTBEAT_ASLEEP = 4, /* with no limit */
     HD_HEARTBEAT_LOCKED = 8, /* a thread waits for a mutex or for another's end */
     HD_HEARTBEAT_MARKS = 16, /* the program calls heddle_progress */
-    HD_HEARTBEAT_COMPUTES = 32,
-    HD_HEARTBEAT_OUTWARD = 64, /* a thread may be waiting for a process outside its launch */
+    HD_HEARTBEAT_COMPUTES = 32, /* a working thread has really run */
+    HD_HEARTBEAT_OUTWARD = 64,  /* a thread may be waiting for a process outside its launch */
+    HD_HEARTBEAT_DOZES = 128,   /* a thread sleeps, with a limit */
 };
 typedef struct {
     uint64_t serial;

@@ -16,6 +16,8 @@
 #define DESCRIPTOR_BYTES 2048
 #define COSTLIEST_POLL_NS (50 * HD_MICROSECOND)
 #define LEAST_TELLING_NS HD_MILLISECOND
+/* With less than one part in this many of a processor, a thread may only be on its way to sleep. */
+#define COMPUTING_PART 32
 #define SHORTEST_SPAN_NS (40 * HD_MILLISECOND)
 /* A thread that wakes often may be caught awake at this many looks in a row. */
 #define WAKEFUL_LOOKS 4
@@ -234,8 +236,8 @@ static bool may_wait_outward(const hd_wait_record *wait)
 /* Brings the heartbeat up to date, and returns a hash of all that must not change in a deadlock. */
 static uint64_t look(uint64_t span_ns)
 {
-    static const uint32_t flags[] = {[HD_DOING_WORK] = HD_HEARTBEAT_BUSY | HD_HEARTBEAT_COMPUTES,
-                                     [HD_DOING_SLEEP] = HD_HEARTBEAT_BUSY,
+    static const uint32_t flags[] = {[HD_DOING_WORK] = HD_HEARTBEAT_BUSY,
+                                     [HD_DOING_SLEEP] = HD_HEARTBEAT_BUSY | HD_HEARTBEAT_DOZES,
                                      [HD_DOING_DORMANT] = HD_HEARTBEAT_ASLEEP,
                                      [HD_DOING_INPUT] = HD_HEARTBEAT_ASLEEP,
                                      [HD_DOING_LOCK] = HD_HEARTBEAT_LOCKED,
@@ -256,7 +258,11 @@ static uint64_t look(uint64_t span_ns)
         if (thread->phase != HD_THREAD_RUNNING || thread->record->flags & HD_THREAD_MPI_HELPER) {
             wait->doing = HD_DOING_NOTHING;
         } else {
-            uint64_t own_ns = classify(thread, wait, last, span_ns, &pending);
+            uint64_t before_ns = last->cpu_ns,
+                     own_ns = classify(thread, wait, last, span_ns, &pending);
+            if (before_ns && wait->doing == HD_DOING_WORK &&
+                last->cpu_ns - before_ns >= span_ns / COMPUTING_PART)
+                heartbeat.flags |= HD_HEARTBEAT_COMPUTES;
             starved_ns = HD_MAX(starved_ns, own_ns);
         }
         heartbeat.flags |= flags[wait->doing] | (may_wait_outward(wait) ? HD_HEARTBEAT_OUTWARD : 0);

@@ -5,10 +5,13 @@
 #include "core/job/snapshot_request.h"
 #include "core/os/clock.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* A process whose heartbeat is older than this many intervals and a second is stopped or gone. */
 #define SILENT_INTERVALS 3
+/* A job is said to compute or to sleep only once this many more readings show the one. */
+#define TELLING_LEAD 3
 
 typedef struct {
     hd_heartbeat heartbeat;
@@ -189,7 +192,9 @@ static hd_pulse take_pulse(const hd_heartbeats *heartbeats, launch *one, job_sta
     if (one->changed || is_suspect || !(one->flags & HD_HEARTBEAT_BUSY))
         one->busy_since_ns = heartbeats->now_ns;
     one->computing_lead = (one->busy_since_ns == heartbeats->now_ns ? 0 : one->computing_lead) +
-                          (one->flags & HD_HEARTBEAT_COMPUTES ? 1 : -1);
+                          (one->flags & HD_HEARTBEAT_COMPUTES ? 1
+                           : one->flags & HD_HEARTBEAT_DOZES  ? -1
+                                                              : 0);
     uint64_t starved_ns = 0,
              stalled_ns = heartbeats->now_ns - MIN(one->changed_ns, heartbeats->now_ns);
     for (guint i = 0; i < one->processes->len; i++) {
@@ -203,7 +208,9 @@ static hd_pulse take_pulse(const hd_heartbeats *heartbeats, launch *one, job_sta
     return (hd_pulse){.launch = one->tag,
                       .processes = (int32_t)one->processes->len,
                       .stalled_ns = stalled_ns,
-                      .busy_ns = heartbeats->now_ns - one->busy_since_ns,
+                      .busy_ns = imaxabs(one->computing_lead) >= TELLING_LEAD
+                                     ? heartbeats->now_ns - one->busy_since_ns
+                                     : 0,
                       .is_suspect = !may_wait_for_others(heartbeats, one, job) && is_suspect,
                       .computes = one->computing_lead > 0,
                       .is_due = stalled_ns >=
