@@ -36,7 +36,8 @@ def test_layout(python):
 
 
 @pytest.mark.parametrize("check", [scripts.check_shares, scripts.check_endings, scripts.check_files,
-                                   scripts.check_stacks, scripts.check_loop], ids=lambda check: check.__name__)
+                                   scripts.check_stacks, scripts.check_loop, scripts.check_freed_states],
+                         ids=lambda check: check.__name__)
 def test_scripts(python, check):
     check(python)
 

@@ -36,6 +36,15 @@ def whole_share(recording):
     return samples["complete"] / samples["total"]
 
 
+def check_freed_states(python):
+    output = heddle("run", "-q", "-o", "job.heddle", python, program("freed_state.py"))
+    assert output.stdout.strip().isdigit()
+    paths = folded("job.heddle", "--metric", "cpu")
+    assert seconds_under(paths, "work") > 0.15
+    assert whole_share("job.heddle") >= 0.98
+    return int(output.stdout)
+
+
 def check_shares(python):
     output = heddle("run", "-q", "--rate", "2000", "-o", "job.heddle", python, program("shares.py"), extension(), 4_000_000)
     spent = json.loads(output.stdout)

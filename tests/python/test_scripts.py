@@ -15,6 +15,10 @@ def test_no_invented_frames():
     scripts.check_churn(DEBIANS, 1)
 
 
+def test_a_freed_state_is_not_taken_for_the_next_threads():
+    assert scripts.check_freed_states(DEBIANS) > 0
+
+
 def test_endings():
     scripts.check_endings(DEBIANS)
 

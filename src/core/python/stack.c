@@ -128,13 +128,13 @@ hd_python_step hd_python_next(hd_python_reader *reader, hd_python_cursor *cursor
     return HD_PYTHON_TORN;
 }
 
-bool hd_python_thread_runs(hd_python_reader *reader, uint64_t state)
+hd_python_step hd_python_first_step(hd_python_reader *reader, uint64_t state)
 {
     hd_python_cursor cursor = hd_python_cursor_at(reader, state);
     hd_python_step step;
     while ((step = hd_python_next(reader, &cursor)) == HD_PYTHON_ENTRY)
         continue;
-    return step != HD_PYTHON_END;
+    return step;
 }
 
 bool hd_python_read_stack(hd_python_reader *reader, uint64_t state, hd_python_frame *frames,

@@ -16,9 +16,6 @@ typedef struct {
 } hd_python_threads;
 bool hd_python_next_thread(hd_python_reader *reader, hd_python_threads *threads);
 
-/* Whether any Python function is under way in that thread state. */
-bool hd_python_thread_runs(hd_python_reader *reader, uint64_t state);
-
 /* Goes through a thread's frames from the innermost. */
 typedef struct {
     hd_python_code code; /* of the latest frame */
@@ -38,6 +35,15 @@ typedef enum {
 
 hd_python_cursor hd_python_cursor_at(hd_python_reader *reader, uint64_t state);
 hd_python_step hd_python_next(hd_python_reader *reader, hd_python_cursor *cursor);
+
+/* The first step of a state that is no entry. */
+hd_python_step hd_python_first_step(hd_python_reader *reader, uint64_t state);
+
+/* Whether any Python function is under way in that thread state. */
+static inline bool hd_python_thread_runs(hd_python_reader *reader, uint64_t state)
+{
+    return hd_python_first_step(reader, state) != HD_PYTHON_END;
+}
 
 typedef struct {
     hd_python_code code;

@@ -177,6 +177,15 @@ uint64_t hd_python_known_state(hd_python_reader *reader, hd_thread *thread)
                : 0;
 }
 
+void hd_python_forget_state(hd_thread *thread)
+{
+    python_thread *own = hd_thread_storage_if_any(thread, &key);
+    if (!own)
+        return;
+    own->state = 0;
+    memset(own->pages, 0, sizeof own->pages);
+}
+
 /* Other threads add and free their states at any time. */
 static uint32_t search(hd_thread *thread, bool must_run, uint64_t states[HD_PYTHON_STATES_MAX])
 {
@@ -201,8 +210,9 @@ uint32_t hd_python_states_of(hd_python_reader *reader, hd_thread *thread,
     if (!newest)
         return 0;
     states[0] = hd_python_known_state(reader, thread);
+    /* A freed state may still name the thread, but leads to no frame. */
     if (states[0] && !hd_python_word(reader, newest, python->at.next_interpreter) &&
-        hd_python_thread_runs(reader, states[0]))
+        hd_python_first_step(reader, states[0]) == HD_PYTHON_FRAME)
         return 1;
     uint32_t count = search(thread, true, states);
     python_thread *own = count ? hd_thread_storage(thread, &key) : NULL;

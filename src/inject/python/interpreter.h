@@ -67,5 +67,8 @@ uint32_t hd_python_states_of(hd_python_reader *reader, hd_thread *thread,
 /* The state that was last found for the thread, if it is still the thread's; else 0. */
 uint64_t hd_python_known_state(hd_python_reader *reader, hd_thread *thread);
 
+/* For a thread that starts, which may get the id of one whose state has been freed. */
+void hd_python_forget_state(hd_thread *thread);
+
 /* A state of the thread, whether or not it runs code; else 0. */
 uint64_t hd_python_any_state(hd_python_reader *reader, hd_thread *thread);

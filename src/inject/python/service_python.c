@@ -12,4 +12,6 @@ static void process_start(bool forked)
     hd_script_end_start();
 }
 
-const hd_service hd_service_python = {.process_start = process_start, .shape = hd_python_shape};
+const hd_service hd_service_python = {.process_start = process_start,
+                                      .thread_start = hd_python_forget_state,
+                                      .shape = hd_python_shape};
