@@ -38,6 +38,12 @@ typedef enum {
     HD_RESOURCES(HD_AS_RESOURCE) HD_RESOURCE_COUNT
 } hd_resource;
 
+/* These share MPI's contexts. The ranks agree on each, so all fail when one has none left. */
+static inline bool hd_resource_takes_context(hd_resource resource)
+{
+    return resource >= HD_RESOURCE_COMMUNICATOR && resource <= HD_RESOURCE_MPI_FILE;
+}
+
 /* One record of the process: the latest time that it was refused something of which it held many.
  */
 #define HD_KIND_SHORTAGE HD_KIND('S', 'H', 'R', 'T')

@@ -21,7 +21,6 @@ bool hd_os_end_is_pending(void);
  * the process's memory and descriptors go. These read one that another process holds. */
 bool hd_lifeline_is_held(const void *mutex);
 bool hd_lifeline_is_cut(const void *mutex);
-void hd_lifeline_await_cut(void *mutex);
 
 typedef enum {
     HD_SLEEP_NONE,    /* runnable, or hidden from us */

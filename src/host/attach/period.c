@@ -1,6 +1,7 @@
 #include "host/attach/period.h"
 
 #include "host/attach/remote/questions.h"
+#include "host/util/json_text.h"
 
 /* A host may have large files to read before and after its period. */
 #define TIMEOUTS_BESIDE_THE_PERIOD 6
@@ -26,11 +27,8 @@ json_t *hd_answer_period(const json_t *request)
     g_autoptr(GPtrArray) processes = hd_ranks_from_json(rows);
     hd_record_host_period(processes, &plan);
     json_t *problems = json_array();
-    for (guint i = 0; i < processes->len; i++) {
-        const char *problem = HD_RANK_PROCESS(processes, i)->problem;
-        g_autofree char *valid = problem ? g_utf8_make_valid(problem, -1) : NULL;
-        json_array_append_new(problems, valid ? json_string(valid) : json_null());
-    }
+    for (guint i = 0; i < processes->len; i++)
+        json_array_append_new(problems, hd_json_text(HD_RANK_PROCESS(processes, i)->problem));
     return problems;
 }
 

@@ -1,4 +1,5 @@
 #include "core/base/attributes.h"
+#include "core/format/options.h"
 #include "core/job/snapshot_request.h"
 #include "core/os/clock.h"
 #include "host/attach/find/first_rank.h"
@@ -16,7 +17,6 @@
 
 #define DEFAULT_DURATION_NS (10 * HD_SECOND)
 #define LONGEST_DURATION_NS (24 * 3600 * HD_SECOND)
-#define HIGHEST_RATE 10000
 
 static const char *run_folder;
 
@@ -36,7 +36,7 @@ static bool read_settings(const hd_arguments *arguments, hd_find_options *find,
         ((text = hd_argument(arguments, "timeout")) &&
          !hd_parse_duration("--timeout", text, &find->timeout_ns, error)) ||
         ((text = hd_argument(arguments, "rate")) &&
-         !hd_parse_integer("--rate", text, 1, HIGHEST_RATE, &rate, error)))
+         !hd_parse_integer("--rate", text, 1, HD_RATE_MAX, &rate, error)))
         return false;
     plan->rate = (uint32_t)rate;
     return (plan->duration_ns > 0 && plan->duration_ns <= LONGEST_DURATION_NS) ||

@@ -80,12 +80,9 @@ const hd_process_snapshot *hd_grower_beside(const GPtrArray *snapshots,
 void hd_blame_growth(const hd_paths *paths, int32_t rank, const hd_growth *growth,
                      hd_finding *finding)
 {
-    g_ptr_array_insert(finding->related, 0,
-                       hd_finding_new(HD_FINDING_RELATED, finding->ranks,
-                                      "last seen before the kill", finding->stack));
+    hd_finding_move(finding, hd_snapshot_stack(paths, growth->path), "last seen before the kill");
     g_array_unref(finding->ranks);
     finding->ranks = hd_rank_set_of(rank, rank);
-    finding->stack = hd_snapshot_stack(paths, growth->path);
     finding->bytes = growth->bytes;
 }
 

@@ -26,10 +26,7 @@ static void move_to_declaration(const hd_paths *paths, const hd_overflow *overfl
         g_array_unref(stack);
         return;
     }
-    g_ptr_array_insert(
-        finding->related, 0,
-        hd_finding_new(HD_FINDING_RELATED, finding->ranks, "failed here", finding->stack));
-    finding->stack = stack;
+    hd_finding_move(finding, stack, "failed here");
 }
 
 static char *limit_cure(const hd_overflow_record *record, hd_finding *finding)

@@ -17,12 +17,6 @@ static const struct {
     const char *noun, *release;
 } words[] = {HD_RESOURCES(AS_WORDS)};
 
-/* The ranks of a communicator agree on its context, so all fail when one has none left. */
-static bool is_agreed_on(hd_resource resource)
-{
-    return resource >= HD_RESOURCE_COMMUNICATOR && resource <= HD_RESOURCE_MPI_FILE;
-}
-
 const hd_process_snapshot *hd_short_of_something(const GPtrArray *snapshots,
                                                  const hd_process_snapshot *failed,
                                                  uint64_t failure_ns)
@@ -31,7 +25,8 @@ const hd_process_snapshot *hd_short_of_something(const GPtrArray *snapshots,
     for (guint i = 0; i < snapshots->len; i++) {
         const hd_process_snapshot *snapshot = snapshots->pdata[i];
         const hd_shortage_record *record = &snapshot->shortage.record;
-        if (record->resource && (!failed || snapshot == failed || is_agreed_on(record->resource)) &&
+        if (record->resource &&
+            (!failed || snapshot == failed || hd_resource_takes_context(record->resource)) &&
             record->epoch_ns + CAUSING_NS > failure_ns &&
             record->epoch_ns < failure_ns + CAUSING_NS &&
             (!first || record->epoch_ns < first->shortage.record.epoch_ns))
@@ -87,12 +82,9 @@ void hd_blame_shortage(const hd_paths *paths, const GPtrArray *snapshots,
                     hd_count(record->held).text);
     hd_id origin = origin_of(snapshot, evidence);
     if (origin) {
-        g_ptr_array_insert(
-            finding->related, 0,
-            hd_finding_new(HD_FINDING_RELATED, finding->ranks, "failed here", finding->stack));
+        hd_finding_move(finding, hd_snapshot_stack(paths, origin), "failed here");
         g_array_unref(finding->ranks);
         finding->ranks = hd_rank_set_of(snapshot->rank, snapshot->rank);
-        finding->stack = hd_snapshot_stack(paths, origin);
     }
     finding->cause = HD_CAUSE_EXHAUSTED;
     g_free(finding->cure);

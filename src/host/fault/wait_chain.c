@@ -100,10 +100,8 @@ static void explain_fork(const hd_stall *stall, const hd_waiter *child, const ch
                    "%s waits for threads that it did not inherit.\nIts parent had %s at the fork "
                    "shown, and a fork copies only the thread that calls it.",
                    lead, hd_count_of(snapshot->lost_threads, "other thread").text);
-    g_ptr_array_insert(
-        finding->related, 0,
-        hd_finding_new(HD_FINDING_RELATED, finding->ranks, "the child waits here", finding->stack));
-    finding->stack = hd_snapshot_stack(stall->paths, snapshot->fork_path);
+    hd_finding_move(finding, hd_snapshot_stack(stall->paths, snapshot->fork_path),
+                    "the child waits here");
     finding->cure = g_strdup(
         child->thread->runs_python
             ? "Start the children with `multiprocessing.set_start_method(\"spawn\")`, or before "

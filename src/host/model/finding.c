@@ -60,6 +60,14 @@ void hd_finding_say(hd_finding *finding, const char *format, ...)
     va_end(arguments);
 }
 
+void hd_finding_move(hd_finding *finding, hd_named_stack *stack, const char *words_for_old)
+{
+    g_ptr_array_insert(
+        finding->related, 0,
+        hd_finding_new(HD_FINDING_RELATED, finding->ranks, words_for_old, finding->stack));
+    finding->stack = stack;
+}
+
 void hd_finding_add_setting(hd_finding *finding, const char *name, const char *value)
 {
     hd_setting setting = {g_strdup(name), g_strdup(value)};

@@ -57,6 +57,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_finding, hd_finding_free)
 /* Replaces the message. */
 void hd_finding_say(hd_finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Takes over `stack`. The old one, with the ranks, becomes the first related entry. */
+void hd_finding_move(hd_finding *finding, hd_named_stack *stack, const char *words_for_old);
+
 void hd_finding_add_setting(hd_finding *finding, const char *name, const char *value);
 
 /* NULL if heddle knows of none. */

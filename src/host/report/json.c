@@ -2,22 +2,6 @@
 
 #include "host/query/call_tree.h"
 
-json_t *hd_json_text(const char *text)
-{
-    if (!text)
-        return json_null();
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
-}
-
-json_t *hd_json_texts(char *const *texts)
-{
-    json_t *list = json_array();
-    for (; *texts; texts++)
-        json_array_append_new(list, hd_json_text(*texts));
-    return list;
-}
-
 json_t *hd_json_rank_set(const hd_rank_set *ranks)
 {
     g_autofree char *list = ranks ? hd_rank_set_format(ranks) : NULL;

@@ -3,16 +3,12 @@
 
 #include "core/format/metric.h"
 #include "host/model/paths.h"
+#include "host/util/json_text.h"
 
 #include <jansson.h>
 #include <stdio.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
-
-/* Any bytes as a string, with U+FFFD for invalid UTF-8; null for NULL. */
-json_t *hd_json_text(const char *text);
-
-json_t *hd_json_texts(char *const *texts);
 
 /* "0-1,3"; null for NULL. */
 json_t *hd_json_rank_set(const hd_rank_set *ranks);

@@ -10,7 +10,6 @@
 #include <linux/futex.h>
 #include <poll.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -58,13 +57,6 @@ bool hd_lifeline_is_held(const void *mutex)
 bool hd_lifeline_is_cut(const void *mutex)
 {
     return *(const volatile uint32_t *)mutex & FUTEX_OWNER_DIED;
-}
-
-void hd_lifeline_await_cut(void *mutex)
-{
-    _Atomic uint32_t *word = mutex;
-    for (uint32_t seen; !((seen = atomic_fetch_or(word, FUTEX_WAITERS)) & FUTEX_OWNER_DIED);)
-        HD_SYSCALL(futex, word, FUTEX_WAIT, seen | FUTEX_WAITERS);
 }
 
 static int mutex_owner(uintptr_t word, uint32_t awaited)

@@ -2,24 +2,17 @@
 
 #include "core/format/options.h"
 #include "host/attach/remote/questions.h"
-
-static json_t *text_of(const char *text)
-{
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return valid ? json_string(valid) : json_null();
-}
+#include "host/util/json_text.h"
 
 json_t *hd_answer_first(const json_t *pid)
 {
     g_auto(GStrv) words = hd_process_words((pid_t)json_integer_value(pid), HD_ARGUMENTS);
     g_auto(GStrv) environment = hd_process_words((pid_t)json_integer_value(pid), HD_ENVIRONMENT);
-    json_t *command = json_array();
-    for (char **word = words; *word; word++)
-        json_array_append_new(command, text_of(*word));
     return json_pack(
-        "[oooo]", command, text_of(g_environ_getenv(environment, HD_VARIABLE_PARTS)),
-        text_of(g_environ_getenv(environment, HD_VARIABLE_RUN_ID)),
-        text_of(g_environ_getenv(environment, hd_option_variable(HD_OPTION_HANG_AFTER))));
+        "[oooo]", hd_json_texts(words),
+        hd_json_text(g_environ_getenv(environment, HD_VARIABLE_PARTS)),
+        hd_json_text(g_environ_getenv(environment, HD_VARIABLE_RUN_ID)),
+        hd_json_text(g_environ_getenv(environment, hd_option_variable(HD_OPTION_HANG_AFTER))));
 }
 
 static json_t *ask(const hd_ranks *ranks, const hd_rank_process *process)

@@ -28,19 +28,16 @@ static hd_resource resource_at(const heddle_mpi_description *function, int posit
     return type < HD_COUNT(resources) ? resources[type] : HD_RESOURCE_NONE;
 }
 
-static bool takes_context(hd_resource resource)
-{
-    return resource >= HD_RESOURCE_COMMUNICATOR && resource <= HD_RESOURCE_MPI_FILE;
-}
-
 void hd_mpi_note_refusal(void)
 {
     hd_resource most = being_made;
-    for (hd_resource other = 0; takes_context(being_made) && other < HD_RESOURCE_COUNT; other++) {
-        if (takes_context(other) && hd_holdings_count(other) > hd_holdings_count(most))
+    for (hd_resource other = 0; hd_resource_takes_context(being_made) && other < HD_RESOURCE_COUNT;
+         other++) {
+        if (hd_resource_takes_context(other) && hd_holdings_count(other) > hd_holdings_count(most))
             most = other;
     }
-    if (most && hd_holdings_count(most) >= (takes_context(most) ? LEAST_CONTEXTS : LEAST_OTHERS))
+    if (most && hd_holdings_count(most) >=
+                    (hd_resource_takes_context(most) ? LEAST_CONTEXTS : LEAST_OTHERS))
         hd_note_shortage(most);
 }
 
