@@ -18,6 +18,17 @@ def test_libc_keeps_its_quick_ways_for_one_thread():
     assert heddle("run", "-q", program, "stays_single").stdout == execute(program, "stays_single").stdout == "111"
 
 
+@pytest.mark.parametrize("scenario, endings", [("interrupts", ["interrupted"] * 6), ("restarts", ["restarted"] * 6),
+                                               ("unblocks", ["interrupted"] * 4)])
+def test_a_pending_tick_leaves_a_call_to_the_programs_own_signal(scenario, endings):
+    if scenario == "unblocks" and os.uname().machine != "x86_64":
+        pytest.skip("only x86-64 keeps the arguments of an interrupted call")
+    program = build("harm/programs/woken.c")
+    bare = execute(program, scenario).stdout
+    assert bare.split()[1::2] == endings
+    assert heddle("run", "-q", program, scenario).stdout == bare
+
+
 def counts_under_task_limit(*scenario):
     """Bare and under heddle, as a user who has no other task, and so cannot read the build."""
     os.makedirs("lib/heddle")

@@ -16,7 +16,6 @@
 #define SIGNAL_BIT(signal) (1ULL << ((signal)-1))
 #define MUTEX_CONTENDED 2
 #define NAME_BYTES 1024
-#define LOCK_DESCRIPTION_AND_WAIT 38 /* F_OFD_SETLKW, since Linux 3.15 */
 
 void hd_os_raise_again(int signal, const siginfo_t *info)
 {
@@ -188,7 +187,8 @@ static hd_file_wait file_wait_of(int tid, hd_sleep *sleep)
         sleep->descriptor = -1;
         return opens_fifo(tid, sleep->arguments) ? HD_WAITS_TO_OPEN : HD_WAITS_FOR_NO_FILE;
     case SYS_fcntl:
-        return sleep->arguments[1] == F_SETLKW || sleep->arguments[1] == LOCK_DESCRIPTION_AND_WAIT
+        return sleep->arguments[1] == F_SETLKW ||
+                       sleep->arguments[1] == HD_LOCK_DESCRIPTION_AND_WAIT
                    ? HD_WAITS_TO_LOCK
                    : HD_WAITS_FOR_NO_FILE;
     case SYS_flock:

@@ -12,6 +12,8 @@
 #include <stddef.h>
 #include <sys/syscall.h>
 
+#define HD_LOCK_DESCRIPTION_AND_WAIT 38 /* F_OFD_SETLKW, since Linux 3.15 */
+
 /* Both are in call_filter.c. The first is NULL until the program installs a filter. */
 extern struct hd_call_filter *_Atomic hd_latest_call_filter;
 long hd_filtered_syscall(long number, long a, long b, long c, long d, long e, long f);

@@ -91,7 +91,8 @@ static void sample_faults(hd_thread *self, const void *context)
 bool hd_sampler_on_tick(int signal, siginfo_t *info, void *context)
 {
     hd_tick_source source = hd_tick_source_of(info);
-    if (source != HD_TICK_FOREIGN && hd_context_resume_wait(signal, context))
+    if ((source != HD_TICK_FOREIGN && hd_context_resume_wait(signal, context)) ||
+        (source == HD_TICK_COARSE && hd_context_yield_to_pending(signal, context)))
         return true;
     hd_thread *self = hd_thread_self;
     if (source == HD_TICK_FOREIGN || !self)
