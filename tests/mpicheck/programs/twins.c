@@ -76,11 +76,16 @@ static void requests(void)
 
 static void unreceived(void)
 {
-    /* Not on `comm`: the next communicator could inherit the message. */
+    /* The message's communicator is never freed. The next one could inherit the message, and for one
+     * left in MPI_COMM_WORLD, MPICH 5 fails in MPI_Finalize and has the other rank killed. */
+    MPI_Comm lasting;
+    MPI_Comm_dup(MPI_COMM_WORLD, &lasting);
     if (rank == 0)
-        MPI_Send(out, 1, MPI_INT, 1, 77, MPI_COMM_WORLD); // @never-received
+        MPI_Send(out, 1, MPI_INT, 1, 77, lasting); // @never-received
     else if (!wrong)
-        MPI_Recv(in, 1, MPI_INT, 0, 77, MPI_COMM_WORLD, IGNORE);
+        MPI_Recv(in, 1, MPI_INT, 0, 77, lasting, IGNORE);
+    if (!wrong)
+        MPI_Comm_free(&lasting);
 }
 
 static void head_to_head(void)
