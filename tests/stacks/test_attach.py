@@ -80,12 +80,12 @@ def test_other_hosts():
 
 
 def test_other_hosts_stop_when_heddle_is_killed():
-    def samplers():
-        return subprocess.run(["pgrep", "-f", f"heddle remote .*{Path.cwd()}/{RECORDING}"], capture_output=True, check=False).stdout
+    def samplers(start=""):
+        return subprocess.run(["pgrep", "-f", f"{start}heddle remote .*{Path.cwd()}/{RECORDING}"], capture_output=True, check=False).stdout
 
     with job(*on_two_hosts(MPICH, 2), MPICH.build(SHARES, "-DWITH_MPI"), ranks=2) as process:
         with running(HEDDLE, "attach", "-q", "--for", "1h", "-o", RECORDING, process.pid, env={**os.environ, "HANGS_UP": "1"}) as sampler:
-            wait_until(samplers)
+            wait_until(lambda: samplers("^[^ ]*"))  # The remote shell has the same words in its arguments.
             sampler.kill()
         wait_until(lambda: not samplers())
         finish(process)

@@ -13,6 +13,10 @@ echo "Welcome to $host" >&2
 # Two daemons of Open MPI that share a temporary folder overwrite each other's files, and crash.
 mkdir -p "$here/tmp.$host"
 # With HANGS_UP the command loses its output when this script is killed, as it does with ssh.
+# The script may be dead before the relay has asked to die with it.
+relay() {
+    [ -n "$HANGS_UP" ] || exec cat
+    exec setpriv --pdeathsig KILL sh -c "[ \$PPID = $$ ] && exec cat"
+}
 setsid --fork env -i PATH="$PATH" HOME="$HOME" TMPDIR="$here/tmp.$host" \
-    ${OWN_HOST_NAMES:+unshare --uts} sh -c "${OWN_HOST_NAMES:+hostname $host;} $*" |
-    ${HANGS_UP:+setpriv --pdeathsig KILL} cat
+    ${OWN_HOST_NAMES:+unshare --uts} sh -c "${OWN_HOST_NAMES:+hostname $host;} $*" | relay
