@@ -48,9 +48,12 @@ def test_whole_stacks_and_all_the_time(flags, words):
 
 @pytest.mark.timed
 @pytest.mark.parametrize("words", [(), ("deep",)], ids=["by perf", "by stopping"])
-def test_shares(words):
+@pytest.mark.parametrize("is_robbed", [False, True], ids=["alone", "under a hypervisor"])
+def test_shares(words, is_robbed):
+    thief = build("stacks/programs/hypervisor.c", "-shared", "-fPIC")
+    robbed = {"LD_PRELOAD": str(thief), "ASAN_OPTIONS": "verify_asan_link_order=0"}
     with job(build(SHARES), *words, ranks=1) as process:
-        data = attach(process.pid, "--rate", 1000, seconds=2)
+        data = attach(process.pid, "--rate", 1000, seconds=2, env=robbed if is_robbed else {})
         napping = float(finish(process))
     assert data["samples"]["complete"] >= 0.995 * data["samples"]["total"]
     assert share_of_large() == pytest.approx(0.75, abs=0.04)

@@ -171,7 +171,7 @@ static void follow(const GPtrArray *subjects, const hd_period_plan *plan, uint64
 
 void hd_record_host_period(const GPtrArray *processes, const hd_period_plan *plan)
 {
-    /* Each thread takes a descriptor. */
+    /* Each thread takes two descriptors. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});

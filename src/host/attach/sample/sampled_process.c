@@ -6,6 +6,7 @@
 #include "host/attach/read/refusal.h"
 #include "host/attach/sample/perf_ring.h"
 #include "host/attach/sample/placing.h"
+#include "host/attach/sample/stolen_time.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,8 +16,6 @@
 
 #define LISTING_INTERVAL_NS (100 * HD_MILLISECOND)
 #define LONGEST_REOPENING_INTERVAL_NS (5 * HD_SECOND)
-/* The kernel's counts of a running thread lag by up to one of its ticks. */
-#define COUNTING_LAG_NS (10 * HD_MILLISECOND)
 /* A stop makes a sleeper run for less than this. */
 #define STOP_NS (100 * HD_MICROSECOND)
 #define WRITERS_REST_NS HD_SECOND
@@ -29,6 +28,7 @@
 typedef struct {
     pid_t tid;
     int counts; /* its file schedstat */
+    hd_stolen_time stolen;
     hd_outside_thread *own;
     hd_thread_walk *walk;
     hd_perf_ring *ring; /* NULL if it is stopped to be sampled */
@@ -46,7 +46,7 @@ struct hd_sampled_process {
     hd_thread_walks *walks;
     hd_placer *placer;
     GPtrArray *threads; /* sampled_thread */
-    uint64_t period_ns, now_ns, listed_ns;
+    uint64_t period_ns, now_ns, listed_ns, looks;
     uint64_t first_cpu_ns,
         seen_cpu_ns; /* the process's at the start, and its known threads' since */
     bool wants_reopening, has_brief_threads;
@@ -57,6 +57,7 @@ static void free_thread(void *data)
 {
     sampled_thread *thread = data;
     hd_perf_ring_close(thread->ring);
+    hd_stolen_time_close(&thread->stolen);
     close(thread->counts);
     g_free(thread);
 }
@@ -137,6 +138,27 @@ static bool read_counts(hd_sampled_process *self, sampled_thread *thread)
     return true;
 }
 
+/* Ticks go on through brief thefts, and have then claimed that time as the processor's. */
+static void count_theft_as_queueing(sampled_thread *thread)
+{
+    int64_t stolen_ns = (int64_t)hd_stolen_time_take(&thread->stolen, thread->ran_ns);
+    int64_t ticked_ns = CLAMP(-thread->owed_cpu_ns - HD_COUNTING_LAG_NS, 0, stolen_ns);
+    thread->owed_sleep_ns -= stolen_ns;
+    thread->owed_cpu_ns += ticked_ns;
+    thread->owed_queue_ns += stolen_ns - ticked_ns;
+}
+
+/* False once the thread has ended. */
+static bool update_debts(hd_sampled_process *self, sampled_thread *thread)
+{
+    if (thread->is_asleep || thread->owed_sleep_ns > HD_COUNTING_LAG_NS / 2)
+        hd_stolen_time_read(&thread->stolen);
+    if (!read_counts(self, thread))
+        return false;
+    count_theft_as_queueing(thread);
+    return true;
+}
+
 /* A zombie keeps its files in /proc. */
 static bool has_ended(pid_t tid)
 {
@@ -169,6 +191,7 @@ static void add_thread(hd_sampled_process *self, pid_t tid)
         return;
     }
     thread.owed_cpu_ns = thread.owed_queue_ns = thread.owed_sleep_ns = 0;
+    thread.stolen = hd_stolen_time_open(tid, thread.ran_ns);
     thread.walk = hd_thread_walks_add(self->walks, tid);
     thread.ring = hd_perf_ring_open(tid, self->period_ns);
     if (!thread.ring)
@@ -234,11 +257,12 @@ static void charge_unclaimed(hd_sampled_process *self, sampled_thread *thread, i
 static void settle(hd_sampled_process *self, sampled_thread *thread)
 {
     charge_unclaimed(self, thread,
-                     thread->running.path ? (int64_t)(2 * self->period_ns + COUNTING_LAG_NS) : 0);
+                     thread->running.path ? (int64_t)(2 * self->period_ns + HD_COUNTING_LAG_NS)
+                                          : 0);
     charge(self, thread,
            thread->running.path ? thread->running : unsampled(self, HD_STATE_WORK, false),
            claim_running(thread, INT64_MAX));
-    if (thread->asleep.path || thread->owed_sleep_ns > (int64_t)COUNTING_LAG_NS)
+    if (thread->asleep.path || thread->owed_sleep_ns > HD_COUNTING_LAG_NS)
         charge_sleep(
             self, thread,
             thread->asleep.path ? thread->asleep : unsampled(self, HD_STATE_BLOCKED, false), 0);
@@ -256,7 +280,7 @@ static void compare_with_process(hd_sampled_process *self)
     self->first_cpu_ns = self->first_cpu_ns ? self->first_cpu_ns : cpu_ns;
     cpu_ns -= self->first_cpu_ns;
     uint64_t allowed_ns = MAX(NOTABLE_UNSEEN_NS, cpu_ns / NOTABLE_UNSEEN_SHARE) +
-                          self->threads->len * COUNTING_LAG_NS;
+                          (uint64_t)self->threads->len * HD_COUNTING_LAG_NS;
     self->has_brief_threads = cpu_ns > self->seen_cpu_ns + allowed_ns;
     if (self->has_brief_threads)
         hd_outside_notice(self->segment,
@@ -328,7 +352,7 @@ static void take_ticks(hd_sampled_process *self, sampled_thread *thread)
         weight.kernel_ns = tick.in_kernel ? weight.cpu_ns : 0;
         charge(self, thread, thread->running, weight);
     }
-    charge_unclaimed(self, thread, (int64_t)(4 * self->period_ns + COUNTING_LAG_NS));
+    charge_unclaimed(self, thread, (int64_t)(4 * self->period_ns + HD_COUNTING_LAG_NS));
     if (needs_stops)
         sample_by_stopping(self, thread);
     /* The interpreter may have started since the process was opened. */
@@ -382,7 +406,8 @@ static bool look_at_sleep(hd_sampled_process *self, sampled_thread *thread)
 
 static void look_at(hd_sampled_process *self, sampled_thread *thread)
 {
-    bool has_slept = thread->owed_sleep_ns > (int64_t)(thread->is_asleep ? 0 : COUNTING_LAG_NS / 2);
+    bool has_slept =
+        thread->owed_sleep_ns > (int64_t)(thread->is_asleep ? 0 : HD_COUNTING_LAG_NS / 2);
     thread->is_to_stop = false;
     if (thread->ring)
         take_ticks(self, thread);
@@ -422,6 +447,7 @@ bool hd_sampled_process_look(hd_sampled_process *self, GPtrArray *to_stop)
         header->start_monotonic_ns = hd_os_now_ns();
     }
     self->now_ns = hd_os_now_ns() - header->start_monotonic_ns;
+    self->looks++;
     bool is_due = !self->listed_ns || self->now_ns - self->listed_ns >= LISTING_INTERVAL_NS;
     if (is_due || self->has_brief_threads)
         list_threads(self);
@@ -429,7 +455,7 @@ bool hd_sampled_process_look(hd_sampled_process *self, GPtrArray *to_stop)
         reopen(self);
     for (guint i = 0; i < self->threads->len;) {
         sampled_thread *thread = self->threads->pdata[i];
-        if (!thread->is_listed || !read_counts(self, thread)) {
+        if (!thread->is_listed || !update_debts(self, thread)) {
             settle(self, thread);
             thread->own->record->flags &= ~HD_THREAD_ALIVE;
             g_ptr_array_remove_fast(self->walks->threads, thread->walk);
@@ -472,6 +498,12 @@ static void count_stop_as_queueing(sampled_thread *thread)
     thread->owed_queue_ns += held_ns;
 }
 
+/* One sample says little about a long delay of heddle's, so the next ones share that time. */
+static int64_t heaviest_stop_ns(const hd_sampled_process *self)
+{
+    return (int64_t)(2 * MAX(self->period_ns, self->now_ns / self->looks));
+}
+
 void hd_sampled_process_finish_look(hd_sampled_process *self)
 {
     for (guint i = 0; i < self->threads->len; i++) {
@@ -486,7 +518,7 @@ void hd_sampled_process_finish_look(hd_sampled_process *self)
         } else if (is_taken) {
             count_stop_as_queueing(thread);
             thread->running = place_sample(self, thread, false);
-            hd_outside_weight weight = claim_running(thread, INT64_MAX);
+            hd_outside_weight weight = claim_running(thread, heaviest_stop_ns(self));
             weight.samples = 1;
             charge(self, thread, thread->running, weight);
         } else {
