@@ -64,6 +64,6 @@ endfunction()
 heddle_feature(HOST "The heddle program" PATHS src/host)
 
 # Each may depend on those before it: macOS sets defaults, and the tests need the features they test.
-foreach(name IN ITEMS macos agents cuda fit heap internal_checks mpi mutex pmix tests)
+foreach(name IN ITEMS macos agents cuda fit heap internal_checks loops mpi mutex pmix tests)
   include(${CMAKE_CURRENT_LIST_DIR}/features/${name}.cmake)
 endforeach()

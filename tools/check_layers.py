@@ -18,7 +18,8 @@ INJECT = ["inject/runtime", "inject/interpose", "inject/sample", "inject/fault",
 HOST = ["host/util", "host/model", "host/symbols", "host/store", "host/query",
         "host/segment", "host/merge",
         "host/attach/read", "host/attach/remote", "host/attach/find", "host/attach/sample", "host/attach",
-        "host/mpi", "host/blame", "host/placement", "host/account", "host/memory", "host/io", "host/fault", "host/cuda", "host/checks", "host/advice",
+        "host/mpi", "host/blame", "host/placement", "host/account", "host/memory", "host/io",
+        "host/loops", "host/counters", "host/fault", "host/cuda", "host/checks", "host/advice",
         "host/report/text", "host/report", "host/run", "host/run/mpi", "host/run/hang",
         "host/debug/gdb", "host/debug", "host/info", "host/cli"]
 LIBRARY = ["lib"]

@@ -66,6 +66,12 @@ bool hd_library_is_openblas(const char *name)
     return hd_library_is(name, "libopenblas*") || hd_library_is(name, "libscipy_openblas*");
 }
 
+bool hd_library_is_maths(const char *name)
+{
+    return hd_library_is(name, "libm") || hd_library_is(name, "libmvec") ||
+           hd_library_is(name, "libimf") || hd_library_is(name, "libsvml");
+}
+
 bool hd_library_is_blas(const char *name)
 {
     return hd_library_is_openblas(name) || hd_library_is(name, "libblas") ||

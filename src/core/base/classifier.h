@@ -44,4 +44,5 @@ bool hd_library_is(const char *name, const char *stem);
 
 /* These take a file's name too. Python's wheels rename OpenBLAS. */
 bool hd_library_is_openblas(const char *name);
-bool hd_library_is_blas(const char *name); /* or LAPACK */
+bool hd_library_is_maths(const char *name); /* sin, exp and their like */
+bool hd_library_is_blas(const char *name);  /* or LAPACK */

@@ -23,6 +23,8 @@ typedef enum {
     X(FORCE, "force", 0, HD_VALUE_FLAG, NULL, "replace the recording of another run")           \
     X(RATE, "rate", 0, HD_VALUE_RATE, "HZ",                                                     \
       "fixed samples per second per thread, 0 for none; by default 1000, falling to 100")       \
+    X(COUNTERS, "counters", 0, HD_VALUE_LIST, "LIST",                                           \
+      "also count events, such as cycles,instructions,cache-misses; see heddle info")           \
     X(NO_SOURCE, "no-source", 0, HD_VALUE_FLAG, NULL, "leave source text out of the recording") \
     X(CHECKPOINT, "checkpoint", 0, HD_VALUE_DURATION, "TIME",                                   \
       "how often each process saves its data; by default every 30s")                            \

@@ -18,7 +18,7 @@ typedef struct {
     const hd_stack_frame *frames; /* outermost first; valid until the walker's next walk */
     uint32_t depth;
     uint32_t unchanged; /* this many leading frames equal those of the walker's previous walk */
-    bool complete;      /* every step had unwind data, and the last is the thread's first frame */
+    bool complete;      /* no step was a guess, and the last is the thread's first frame */
     bool rooted;        /* the thread's first frame was reached, if only by frame pointers */
 } hd_walk;
 

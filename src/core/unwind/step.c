@@ -28,9 +28,11 @@ static void restore_preserved(hd_registers *registers, hd_stack *stack, hd_rule 
 {
     if (hd_rule_kind_of(rule) == HD_RULE_REALIGNED)
         cfa = registers->value[HD_REGISTER_FP] + HD_FRAME_POINTER_DEPTH;
-    /* Hand-written code may keep its return address in a scratch register while it calls a leaf. */
+    /* Hand-written code may keep its return address, or its CFA as OpenSSL does, in a scratch
+     * register while it calls a leaf. Only unwind data that says so reads one. */
     uint64_t scratch = ~(HD_REGISTERS_PRESERVED | HD_REGISTER_BIT(HD_LINK_REGISTER));
-    registers->known &= HD_REGISTERS_FOLLOWED | (hd_rule_return_depth(rule) ? 0 : scratch);
+    registers->known &= HD_REGISTERS_FOLLOWED |
+                        (hd_rule_return_depth(rule) && !hd_rule_is_entry(rule) ? 0 : scratch);
     for (unsigned index = 0; index < HD_PRESERVED_COUNT; index++) {
         unsigned number = hd_preserved_register(index);
         uintptr_t depth = hd_rule_saved_depth(rule, index), value;
@@ -171,16 +173,25 @@ static bool is_frameless(hd_walker *walker)
             hd_stack_read(&walker->stack, at->fp + sizeof saved, &saved) && saved != link);
 }
 
+/* A kernel in assembly has no unwind data, but the code up to its return shows the frame's size.
+ * That is no guess if it leads to just after a call that can have come here. */
+static bool is_proven_by_code(hd_walker *walker, hd_rule rule)
+{
+    uintptr_t pc = hd_registers_pc(&walker->caller);
+    return walker->at.count == 0 && hd_rule_kind_of(rule) == HD_RULE_READ_SP &&
+           hd_walk_match_call(walker, pc, walker->at.address) != HD_CALL_IMPOSSIBLE;
+}
+
 static hd_walk_status guess(hd_walker *walker, hd_rule rule)
 {
     hd_walk_position *at = &walker->at;
-    at->guessed = true;
     walker->stack.steady = false;
+    bool is_read = hd_rule_kind_of(rule) != HD_RULE_NONE && try_guess(walker, rule);
+    at->guessed |= !(is_read && is_proven_by_code(walker, rule));
 
     const hd_rule just_called = hd_rule_of_entry();
     bool was_interrupted = at->address == hd_registers_pc(&at->registers);
-    if ((hd_rule_kind_of(rule) != HD_RULE_NONE && try_guess(walker, rule)) ||
-        (was_interrupted && is_frameless(walker) && try_guess(walker, just_called)) ||
+    if (is_read || (was_interrupted && is_frameless(walker) && try_guess(walker, just_called)) ||
         try_frame_pointer(walker) || (was_interrupted && try_guess(walker, just_called)))
         return enter_caller(walker, rule, hd_registers_sp(&walker->caller), false);
     return hd_walk_end(walker, rule, HD_WALK_LOST);

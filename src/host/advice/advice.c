@@ -3,6 +3,7 @@
 #include "core/base/attributes.h"
 #include "host/account/accounting.h"
 #include "host/blame/stored_losses.h"
+#include "host/loops/stored_loops.h"
 #include "host/memory/stored_memory.h"
 #include "host/placement/stored_hosts.h"
 #include "host/store/steps.h"
@@ -121,8 +122,10 @@ static bool advise_step(hd_recording *step, GError **error)
         !hd_each_host(step, HD_SUSPECT_HOSTS, judge_host, placement, &placement->hosts, error))
         return false;
     g_autoptr(GArray) memory = hd_memory_read_if_notable(step, error);
-    if (!memory)
+    g_autoptr(hd_loops) loops = memory ? hd_loops_read(step, HD_LOOPS_ALONE, error) : NULL;
+    if (!loops)
         return false;
+    facts.loops = loops;
     facts.metrics = step->job->metrics;
     facts.memory = hd_memory_is_recorded(step) ? memory : NULL;
     hd_verdict *verdict = &step->job->verdict;

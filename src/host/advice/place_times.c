@@ -82,9 +82,9 @@ bool hd_cost_is_sleep(const hd_paths *paths, const hd_cost *cost)
     return false;
 }
 
-bool hd_path_is_fortran(const hd_paths *paths, hd_id path)
+bool hd_site_is_fortran(const hd_paths *paths, hd_id site)
 {
-    const char *file = hd_paths_file(paths, hd_path_site(paths, path)->file);
+    const char *file = hd_paths_file(paths, hd_paths_site(paths, site)->file);
     const char *suffix = file ? strrchr(file, '.') : NULL;
     g_autofree char *lower = g_ascii_strdown(suffix ? suffix : "", -1);
     return g_strv_contains(NAMES(".f", ".for", ".f77", ".f90", ".f95", ".f03", ".f08"), lower);

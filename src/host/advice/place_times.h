@@ -28,4 +28,9 @@ hd_resting_shares hd_resting_shares_at(const hd_paths *paths, const hd_costs *co
 /* In a call that only lets time pass, such as usleep. */
 bool hd_cost_is_sleep(const hd_paths *paths, const hd_cost *cost);
 
-bool hd_path_is_fortran(const hd_paths *paths, hd_id path);
+bool hd_site_is_fortran(const hd_paths *paths, hd_id site);
+
+static inline bool hd_path_is_fortran(const hd_paths *paths, hd_id path)
+{
+    return hd_site_is_fortran(paths, hd_paths_path(paths, path)->site);
+}

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "host/blame/losses.h"
+#include "host/loops/loops.h"
 #include "host/model/mpi_profile.h"
 #include "host/placement/misplacement.h"
 #include "host/store/recording.h"
@@ -20,6 +21,7 @@ typedef struct {
     GArray *memory;
     const hd_misplacements *placement; /* Made-up facts may leave it NULL. */
     const hd_mpi_profile *mpi;         /* Only made-up facts have it; a recording has its own. */
+    const hd_loops *loops;             /* Made-up facts may leave it NULL. */
 } hd_facts;
 
 /* The step's sampled costs, summed over its ranks and read once for all rules. For a job of several

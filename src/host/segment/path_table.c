@@ -49,6 +49,11 @@ void hd_path_table_free(hd_path_table *path_table)
     g_free(path_table);
 }
 
+hd_symboliser *hd_path_table_symboliser(const hd_path_table *path_table)
+{
+    return path_table->symboliser;
+}
+
 hd_id hd_path_table_find(const hd_path_table *path_table, hd_id parent, uint64_t key)
 {
     hd_id path = hd_id_map_find(path_table->steps, parent, key);

@@ -12,6 +12,9 @@ typedef struct hd_path_table hd_path_table;
 hd_path_table *hd_path_table_new(hd_job *job, hd_symbols *symbols);
 void hd_path_table_free(hd_path_table *path_table);
 
+/* NULL in a helper. */
+hd_symboliser *hd_path_table_symboliser(const hd_path_table *path_table);
+
 /* The path below `parent` for the frame key with the hash `key`, or 0 if it has yet to be added. */
 hd_id hd_path_table_find(const hd_path_table *path_table, hd_id parent, uint64_t key);
 

@@ -79,13 +79,17 @@ static void add_chain(hd_symboliser *symboliser, hd_symbol_file *file,
     g_array_set_size(symboliser->chains, symboliser->chains->len + 1);
 }
 
-/* The sites at an address, outermost first and ended by 0. Valid until the next call. */
-static const hd_id *chain_of(hd_symboliser *symboliser, const hd_frame_key *frame_key)
+hd_symbol_file *hd_symboliser_file(hd_symboliser *symboliser, const hd_frame_key *frame_key)
+{
+    return hd_symbols_file(symboliser->symbols, frame_key->module, frame_key->build_id,
+                           frame_key->build_id_size);
+}
+
+const hd_id *hd_symboliser_sites(hd_symboliser *symboliser, const hd_frame_key *frame_key)
 {
     if (!*frame_key->module)
         return (const hd_id *)symboliser->chains->data;
-    hd_symbol_file *file = hd_symbols_file(symboliser->symbols, frame_key->module,
-                                           frame_key->build_id, frame_key->build_id_size);
+    hd_symbol_file *file = hd_symboliser_file(symboliser, frame_key);
     uint32_t start = hd_id_map_add(symboliser->chain_starts, (uintptr_t)file, frame_key->offset,
                                    symboliser->chains->len);
     if (start == symboliser->chains->len)
@@ -105,7 +109,7 @@ static hd_id extend_by_region(hd_symboliser *symboliser, hd_id parent,
                               const hd_frame_key *frame_key)
 {
     hd_paths *paths = symboliser->job->paths;
-    const hd_id *around = chain_of(symboliser, frame_key);
+    const hd_id *around = hd_symboliser_sites(symboliser, frame_key);
     g_autoptr(GArray) inside = g_array_new(FALSE, FALSE, sizeof(hd_id));
     for (; hd_path_site(paths, parent)->inlined &&
            !holds_function(paths, around, hd_path_site(paths, parent)->function);
@@ -135,7 +139,7 @@ hd_id hd_symboliser_extend(hd_symboliser *symboliser, hd_id parent, const hd_fra
         return extend_by_region(symboliser, parent, frame_key);
     if (frame_key->kind != HD_FRAME_NATIVE)
         return extend_by_name(paths, parent, frame_key);
-    const hd_id *site = chain_of(symboliser, frame_key);
+    const hd_id *site = hd_symboliser_sites(symboliser, frame_key);
     if (!*site)
         return hd_paths_extend(paths, parent, HD_FRAME_MARKER, hd_marker_name(HD_MARKER_NO_MODULE));
     if (continues_call(symboliser, parent, *site))

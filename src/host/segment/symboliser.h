@@ -22,3 +22,9 @@ void hd_symboliser_free(hd_symboliser *symboliser);
 
 /* The path that continues `parent`, which may be 0, with the frame and the calls inlined at it. */
 hd_id hd_symboliser_extend(hd_symboliser *symboliser, hd_id parent, const hd_frame_key *frame_key);
+
+/* The sites at an address, outermost first and ended by 0. Valid until the next call. */
+const hd_id *hd_symboliser_sites(hd_symboliser *symboliser, const hd_frame_key *frame_key);
+
+/* The key must have a module. */
+hd_symbol_file *hd_symboliser_file(hd_symboliser *symboliser, const hd_frame_key *frame_key);

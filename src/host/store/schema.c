@@ -80,6 +80,22 @@ static const struct {
                  " PRIMARY KEY(step, id)) WITHOUT ROWID"},
     {"io_processes", "(step INT, process INTEGER PRIMARY KEY, rank INT, tallies BLOB)"},
 
+    /* A step whose code was decoded has a row in the first. Each id counts from 0 in its step. */
+    {"loop_steps", "(step INT)"},
+    {"hot_functions", "(step INT, id INT, site INT, hot_site INT, build INT, time_ns INT,"
+                      " user_ns INT, denormal_ns INT, denormal_samples INT, denormal_site INT,"
+                      " sharing_ns INT, sharing_samples INT, sharing_site INT)"},
+    {"loops", "(step INT, id INT, function INT, parent INT, address INT, site INT, hot_site INT,"
+              " first_line INT, last_line INT, user_ns INT, processor_bits INT,"
+              " denormal_samples INT, sharing_samples INT, register_samples INT, instructions INT,"
+              " arithmetic INT, memory INT, divisions INT, calls INT, floating INT, packed INT,"
+              " vector_bits INT, is_baseline INT, shape INT, stride INT, stride_is_hot INT,"
+              " is_far INT, trips INT)"},
+    {"loop_times", "(step INT, loop INT, site INT, own_ns INT, called_ns INT)"},
+    {"instructions", "(step INT, function INT, address INT, site INT, outer_site INT, depth INT,"
+                     " follows_gap INT, time_ns INT, text TEXT)"},
+    {"counters", "(step INT, name TEXT, enabled_ns INT, running_ns INT)"},
+
     {"mpi_library", "(implementation TEXT, version TEXT, abi TEXT, step INT)"},
     {"mpi_calls", "(function TEXT, site INT, ranks TEXT, count INT, bytes INT, time_ns INT,"
                   " tally BLOB, step INT)"},

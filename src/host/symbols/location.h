@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct {
@@ -14,3 +15,11 @@ typedef struct {
     bool split_part;      /* the second part of a function that gcc has split; needs DWARF */
     uint64_t identity;    /* differs between a module's functions of one name, such as overloads */
 } hd_location;
+
+/* The machine code of one function. It lives as long as its file's symbols. */
+typedef struct {
+    uint64_t start; /* as the file numbers addresses */
+    const uint8_t *bytes;
+    size_t size;
+    unsigned machine; /* an EM_ value of ELF */
+} hd_machine_code;

@@ -32,6 +32,9 @@ typedef struct hd_file_reader {
     /* Optional. Finds the debug file, and returns about how many bytes `locate` has to read. Files
      * that are prepared may be used on different threads at once. */
     uint64_t (*prepare)(hd_symbol_file *file);
+    /* Optional, and as in symbols.h. */
+    bool (*code)(hd_symbol_file *file, uint64_t address, hd_machine_code *code);
+    const char *(*producer)(hd_symbol_file *file, uint64_t address);
 } hd_file_reader;
 
 /* For whatever is not a Mach-O file, nor has a dSYM. The system's folder defines it. Never fails.

@@ -127,6 +127,16 @@ void hd_symbol_file_locate(hd_symbol_file *file, uint64_t address, GArray *locat
     }
 }
 
+bool hd_symbol_file_code(hd_symbol_file *file, uint64_t address, hd_machine_code *code)
+{
+    return file->reader->code && file->reader->code(file, address, code);
+}
+
+const char *hd_symbol_file_producer(hd_symbol_file *file, uint64_t address)
+{
+    return file->reader->producer ? file->reader->producer(file, address) : NULL;
+}
+
 void hd_symbols_read_ahead(const char *path, const uint8_t *build_id, size_t build_id_size)
 {
     hd_symbols *symbols = hd_symbols_new();

@@ -40,5 +40,12 @@ unsigned hd_symbols_count_problems(const hd_symbols *symbols);
  * address, and each other the line of its call. Texts live as long as the hd_symbols. */
 void hd_symbol_file_locate(hd_symbol_file *file, uint64_t address, GArray *locations);
 
+/* The function that holds `address`, by its symbol or its unwind data. False if neither gives its
+ * bounds, or the file is gone or is not ELF. */
+bool hd_symbol_file_code(hd_symbol_file *file, uint64_t address, hd_machine_code *code);
+
+/* The compiler of the code at `address`, with any flags that it recorded; NULL if unknown. */
+const char *hd_symbol_file_producer(hd_symbol_file *file, uint64_t address);
+
 /* The file's debug data, for looking up types; NULL if it has none. It belongs to the file. */
 struct Dwarf *hd_symbol_file_dwarf(hd_symbol_file *file);

@@ -93,8 +93,10 @@ static void start_measuring(hd_stack_bounds stack, bool forked)
     }
     hd_checkpointer_start(checkpoint_interval_ns);
     HD_SERVICES_CALL(process_start, forked);
-    if (hd_adopt_first_thread(stack))
-        hd_monitor_start();
+    if (!hd_adopt_first_thread(stack))
+        return;
+    hd_monitor_start();
+    HD_SERVICES_CALL(thread_ready, hd_thread_self);
 }
 
 /* Runs in every child, even of the forks inside libc that no wrapper sees. */

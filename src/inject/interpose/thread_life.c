@@ -64,6 +64,7 @@ hd_thread *hd_begin_created_thread(hd_thread *self)
 {
     self->stack = hd_created_stack_bounds(self);
     begin_thread(self);
+    HD_SERVICES_CALL(thread_ready, self);
     return self;
 }
 

@@ -35,6 +35,7 @@ typedef struct {
     void (*thread_create)(hd_thread *child);
     /* On the thread itself. */
     void (*thread_start)(hd_thread *thread);
+    void (*thread_ready)(hd_thread *thread); /* and the monitor can see it now */
     void (*thread_end)(hd_thread *thread);
     /* With the thread's lock held, as the thread or the process ends: charges all that the thread
      * still owes. Signal-safe. */

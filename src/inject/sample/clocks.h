@@ -4,6 +4,8 @@
 
 #include "inject/runtime/thread.h"
 
+#include <stdbool.h>
+
 /* At start-up, once the sampler is configured. */
 void hd_clocks_configure(void);
 
@@ -17,3 +19,6 @@ void hd_clocks_open(void);
 uint64_t hd_clocks_update(void);
 
 void hd_clocks_close(void);
+
+/* On Linux, for the monitor: are its descriptors out of the program's reach? */
+bool hd_clocks_own_descriptors(void);

@@ -145,3 +145,23 @@ bool hd_context_yield_to_pending(int signal, void *ucontext)
     hd_context_skip_syscall(ucontext, -EINTR);
     return true;
 }
+
+bool hd_context_undo_interruption(int signal, void *ucontext)
+{
+    static const long waits[] = {
+#ifdef SYS_poll
+        SYS_poll,      SYS_select,          SYS_epoll_wait,      SYS_pause,
+#endif
+        SYS_nanosleep, SYS_clock_nanosleep, SYS_rt_sigtimedwait, SYS_rt_sigsuspend, SYS_ppoll,
+        SYS_pselect6,  SYS_epoll_pwait,     SYS_futex,           SYS_semtimedop,    SYS_msgrcv};
+    for (size_t i = 0; i < HD_COUNT(waits); i++) {
+        kernel_action action = {0};
+        if (!hd_context_was_interrupted_in(ucontext, waits[i]))
+            continue;
+        if (find_pending(~mask_of(ucontext) & ~(1ULL << (signal - 1)), &action))
+            return false;
+        hd_context_repeat_syscall(ucontext, waits[i]);
+        return true;
+    }
+    return false;
+}

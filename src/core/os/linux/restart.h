@@ -21,6 +21,10 @@ bool hd_context_resume_wait(int signal, void *ucontext);
  * one end the call: with EINTR though it was set to restart, or under the call's own mask. */
 bool hd_context_yield_to_pending(int signal, void *ucontext);
 
+/* A hardware counter interrupts a little late, and so may find the thread just inside a call. If
+ * the handler of `signal` alone has ended a wait that never restarts, this makes it again. */
+bool hd_context_undo_interruption(int signal, void *ucontext);
+
 /* The processor's parts of those. The call is what the registers would ask for. */
 hd_system_call hd_context_call(const void *ucontext);
 bool hd_context_precedes_syscall(const void *ucontext);

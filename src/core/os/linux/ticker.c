@@ -4,10 +4,9 @@
 #include "core/os/file.h"
 #include "core/os/linux/syscall.h"
 #include "core/os/linux/timespec.h"
+#include "core/os/perf_events.h"
 
-#include <fcntl.h>
 #include <linux/perf_event.h>
-#include <sys/ioctl.h>
 #include <sys/utsname.h>
 
 #define COARSE_MARK 0x68646c65
@@ -23,25 +22,8 @@ _Atomic int hd_tick_signal = HD_TICK_SIGNAL;
 
 static int open_event(int tid, uint64_t kind, uint64_t period)
 {
-    struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
-                                    .size = sizeof event,
-                                    .config = kind,
-                                    .sample_period = period,
-                                    .exclude_kernel = 1,
-                                    .exclude_hv = 1};
-    int clock = (int)HD_SYSCALL(perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (clock < 0)
-        return clock;
-    struct f_owner_ex owner = {F_OWNER_TID, tid};
-    long result = HD_SYSCALL(fcntl, clock, F_SETOWN_EX, &owner);
-    if (result == 0)
-        result = HD_SYSCALL(fcntl, clock, F_SETSIG, hd_tick_signal);
-    if (result == 0)
-        result = HD_SYSCALL(fcntl, clock, F_SETFL, O_ASYNC);
-    if (result == 0)
-        return clock;
-    hd_file_close(clock);
-    return (int)result;
+    hd_perf_event event = {.type = PERF_TYPE_SOFTWARE, .config = {kind}, .in_user_code = true};
+    return hd_perf_event_open(&event, tid, period);
 }
 
 int hd_precise_clock_open(int tid, uint64_t period_ns)
@@ -56,7 +38,7 @@ int hd_fault_clock_open(int tid, uint64_t faults)
 
 void hd_precise_clock_set(int clock, uint64_t period_ns)
 {
-    HD_SYSCALL(ioctl, clock, PERF_EVENT_IOC_PERIOD, &period_ns);
+    hd_perf_event_set_period(clock, period_ns);
 }
 
 void hd_precise_clock_close(int clock)

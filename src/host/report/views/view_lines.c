@@ -1,6 +1,7 @@
 /* Annotated source: the costly lines of each file, with their neighbours. */
 #include "host/query/callers.h"
 #include "host/query/own_lines.h"
+#include "host/report/listing.h"
 #include "host/report/report.h"
 #include "host/report/text/names.h"
 #include "host/report/text/source.h"
@@ -262,7 +263,20 @@ static void print_lineless(const hd_report *report, const hd_text *text, GHashTa
     hd_text_table_print(table, text);
 }
 
-static bool print_lines(const hd_report *report, const hd_text *text, G_GNUC_UNUSED GError **error)
+/* By function id, whether --function names it. */
+static bool *chosen_functions(const hd_report *report)
+{
+    const hd_paths *paths = report->job->paths;
+    bool *is_chosen = g_new0(bool, paths->functions->len);
+    g_autofree bool *matches = hd_matching_keys(report->tree, report->function);
+    for (hd_id id = 1; id < report->tree->nodes->len; id++) {
+        const hd_call_node *node = hd_call_tree_node(report->tree, id);
+        is_chosen[hd_paths_site(paths, node->site)->function] |= matches[node->key];
+    }
+    return is_chosen;
+}
+
+static bool print_lines(const hd_report *report, const hd_text *text, GError **error)
 {
     if (!hd_report_heading(report, text, "Source lines"))
         return true;
@@ -270,12 +284,15 @@ static bool print_lines(const hd_report *report, const hd_text *text, G_GNUC_UNU
     g_autoptr(GArray) lines = costly_lines(report, lineless);
     print_files(report, text, lines);
     print_lineless(report, text, lineless);
-    if (!report->function)
+    if (!report->function) {
         hd_report_footing(report, text);
-    return true;
+        return true;
+    }
+    g_autofree bool *is_chosen = chosen_functions(report);
+    return hd_print_listing(report, text, is_chosen, error);
 }
 
-static bool add_lines(const hd_report *report, json_t *root, G_GNUC_UNUSED GError **error)
+static bool add_lines(const hd_report *report, json_t *root, GError **error)
 {
     g_autoptr(GHashTable) lineless = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GArray) lines = costly_lines(report, lineless);
@@ -302,7 +319,8 @@ static bool add_lines(const hd_report *report, json_t *root, G_GNUC_UNUSED GErro
         without_line += GPOINTER_TO_SIZE(sum->data);
     g_autofree char *key = g_strconcat(hd_unit_key(report->metric->unit), "_without_lines", NULL);
     json_object_set_new(root, key, hd_json_amount(report->metric->unit, without_line));
-    return true;
+    g_autofree bool *is_chosen = report->function ? chosen_functions(report) : NULL;
+    return !is_chosen || hd_add_listing(report, root, is_chosen, error);
 }
 
 const hd_view hd_view_lines = {

@@ -44,6 +44,13 @@ static const conversion conversions[] = {
     {"io_sites", NULL, NULL, false},
     {"io_processes", NULL, NULL, false},
 
+    {"loop_steps", NULL, NULL, false},
+    {"hot_functions", NULL, NULL, false},
+    {"loops", NULL, NULL, false},
+    {"loop_times", NULL, NULL, false},
+    {"instructions", NULL, NULL, false},
+    {"counters", NULL, NULL, false},
+
     {"mpi_library", "mpi_library", "*, 1", false},
     {"mpi_calls", "mpi_calls", "*, 1", false},
     {"mpi_ranks", "mpi_ranks", "*, 1", false},

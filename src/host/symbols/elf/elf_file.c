@@ -110,3 +110,19 @@ const char *hd_elf_symbol(const hd_elf_symbols *symbols, size_t index, GElf_Sym 
     const char *name = elf_strptr(symbols->elf, symbols->names, symbol->st_name);
     return name && *name ? name : NULL;
 }
+
+const uint8_t *hd_elf_loaded_bytes(Elf *elf, uint64_t address, uint64_t size)
+{
+    size_t file_size = 0, count = 0;
+    const uint8_t *file = (const uint8_t *)elf_rawfile(elf, &file_size);
+    elf_getphdrnum(elf, &count);
+    for (size_t i = 0; file && i < count; i++) {
+        GElf_Phdr load;
+        if (gelf_getphdr(elf, (int)i, &load) && load.p_type == PT_LOAD &&
+            load.p_offset <= file_size && load.p_filesz <= file_size - load.p_offset &&
+            address >= load.p_vaddr && size <= load.p_filesz &&
+            address - load.p_vaddr <= load.p_filesz - size)
+            return file + load.p_offset + (address - load.p_vaddr);
+    }
+    return NULL;
+}

@@ -28,6 +28,9 @@ Elf_Scn *hd_elf_section(Elf *elf, const char *name, GElf_Shdr *header);
 hd_cursor hd_elf_contents(Elf *elf, const char *name, GElf_Shdr *header);
 bool hd_elf_section_has_text(Elf *elf, const char *name, const char *text);
 
+/* What the loader would put at that address, or NULL unless all of it lies in the file. */
+const uint8_t *hd_elf_loaded_bytes(Elf *elf, uint64_t address, uint64_t size);
+
 typedef struct {
     Elf *elf;
     Elf_Data *data;

@@ -247,3 +247,15 @@ void hd_source_map_locate(hd_source_map *map, uint64_t address, GArray *location
     if (row && dwarf_lineno(row, &line) == 0)
         set_line(map, unit, dwarf_linesrc(row, NULL, NULL), line, locations);
 }
+
+const char *hd_source_map_producer(hd_source_map *map, uint64_t address)
+{
+    const hd_range *range = hd_ranges_find(map->by_range, address);
+    if (!range)
+        return NULL;
+    source_unit *unit = &g_array_index(map->units, source_unit, range->value);
+    if (!unit->bodies)
+        index_unit(map, unit);
+    Dwarf_Attribute producer;
+    return dwarf_formstring(dwarf_attr(&unit->content, DW_AT_producer, &producer));
+}

@@ -14,3 +14,6 @@ void hd_source_map_free(hd_source_map *map);
 
 /* Adds what DWARF knows to `locations`, which holds one entry, with a NULL function. */
 void hd_source_map_locate(hd_source_map *map, uint64_t address, GArray *locations);
+
+/* DW_AT_producer of the unit that holds `address`, or NULL. */
+const char *hd_source_map_producer(hd_source_map *map, uint64_t address);

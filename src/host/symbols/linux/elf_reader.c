@@ -142,12 +142,16 @@ static const char *stub_name(elf_module *file, uint64_t address)
                 : NULL;
 }
 
-static uint64_t function_start(hd_symbol_file *common, uint64_t address)
+static const hd_range *frame_at(elf_module *file, uint64_t address)
 {
-    elf_module *file = (elf_module *)common;
     if (!file->frames)
         file->frames = hd_read_frames(file->elf);
-    const hd_range *frame = hd_ranges_find(file->frames, address);
+    return hd_ranges_find(file->frames, address);
+}
+
+static uint64_t function_start(hd_symbol_file *common, uint64_t address)
+{
+    const hd_range *frame = frame_at((elf_module *)common, address);
     return frame ? frame->start : address;
 }
 
@@ -177,7 +181,33 @@ static uint64_t prepare(hd_symbol_file *common)
     return bytes;
 }
 
-static const hd_file_reader reader = {locate, function_start, clear, prepare};
+static bool find_code(hd_symbol_file *common, uint64_t address, hd_machine_code *code)
+{
+    elf_module *file = (elf_module *)common;
+    GElf_Ehdr header;
+    if (!file->elf || !gelf_getehdr(file->elf, &header))
+        return false;
+    if (!file->functions)
+        read_tables(file);
+    const hd_range *range = hd_ranges_find(file->functions, address);
+    if (!range && !(range = frame_at(file, address)))
+        return false;
+    *code = (hd_machine_code){
+        range->start, hd_elf_loaded_bytes(file->elf, range->start, range->end - range->start),
+        range->end - range->start, header.e_machine};
+    return code->bytes != NULL;
+}
+
+static const char *find_producer(hd_symbol_file *common, uint64_t address)
+{
+    elf_module *file = (elf_module *)common;
+    if (!file->functions)
+        read_tables(file);
+    return file->sources ? hd_source_map_producer(file->sources, address) : NULL;
+}
+
+static const hd_file_reader reader = {locate,  function_start, clear,
+                                      prepare, find_code,      find_producer};
 
 hd_symbol_file *hd_system_file_open(const hd_file_request *request)
 {

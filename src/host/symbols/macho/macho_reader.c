@@ -106,7 +106,8 @@ static uint64_t function_start(hd_symbol_file *common, uint64_t address)
 
 hd_symbol_file *hd_macho_loaded_open(const hd_file_request *request, const hd_macho *loaded)
 {
-    static const hd_file_reader reader = {locate, function_start, clear, NULL};
+    static const hd_file_reader reader = {
+        .locate = locate, .function_start = function_start, .clear = clear};
     macho_module *file = g_new0(macho_module, 1);
     file->common = hd_symbol_file_start(&reader, request);
     if (loaded)

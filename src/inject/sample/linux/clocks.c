@@ -44,6 +44,11 @@ void hd_clocks_open(void)
     own_descriptors = hd_os_leave_descriptors();
 }
 
+bool hd_clocks_own_descriptors(void)
+{
+    return own_descriptors;
+}
+
 static int open_precise(int tid, uint64_t period_ns)
 {
     if (!precise_wanted || precise_refused)

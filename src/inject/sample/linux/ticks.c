@@ -6,6 +6,8 @@
 #include "core/os/task.h"
 #include "core/os/ticker.h"
 #include "inject/runtime/process.h"
+#include "inject/sample/linux/counters.h"
+#include "inject/sample/linux/register_samples.h"
 #include "inject/sample/memory/linux/fault_clocks.h"
 #include "inject/sample/memory/page_faults.h"
 #include "inject/sample/sampler.h"
@@ -75,14 +77,20 @@ static void pace(hd_thread *self, uint64_t taken_ns)
     self->ledger.kernel_credit = 0; /* or the rest would be taken for time in the kernel */
 }
 
-/* The signal of a fault clock stands for no time. */
-static void sample_faults(hd_thread *self, const void *context)
+static bool is_resting(void)
 {
-    if ((last_taken_ns >= SLOW_HANDLER_NS && hd_os_now_ns() < rest_end_ns) ||
-        !hd_thread_try_lock(self))
+    return last_taken_ns >= SLOW_HANDLER_NS && hd_os_now_ns() < rest_end_ns;
+}
+
+/* The signal of a counter stands for no time, nor does that of a fault clock, which gives NULL. */
+static void sample_events(hd_thread *self, hd_thread_counter *counter, const void *context)
+{
+    if (is_resting() || !hd_thread_try_lock(self))
         return;
     uint64_t start_ns = hd_process_elapsed_ns();
-    if (hd_tracer_get(&self->sample_tracer))
+    if (hd_tracer_get(&self->sample_tracer) && counter)
+        hd_counter_sample(self, counter, context);
+    else if (self->sample_tracer)
         hd_page_faults_sample(self, HD_FAULTS_COUNTED, context, 0);
     self->record->own_ns += HD_MIN(hd_process_elapsed_ns() - start_ns, SLOW_HANDLER_NS);
     hd_thread_unlock(self);
@@ -97,6 +105,13 @@ bool hd_sampler_on_tick(int signal, siginfo_t *info, void *context)
     hd_thread *self = hd_thread_self;
     if (source == HD_TICK_FOREIGN || !self)
         return source != HD_TICK_FOREIGN;
+    hd_thread_counter *counter =
+        source == HD_TICK_PRECISE ? hd_counter_signalled(self, info->si_fd) : NULL;
+    if (counter) {
+        hd_context_undo_interruption(signal, context);
+        sample_events(self, counter, context);
+        return true;
+    }
     bool is_of_faults = source == HD_TICK_PRECISE && hd_is_fault_clock(self, info->si_fd);
     if (hd_process_paused) {
         if (is_of_faults || source == HD_TICK_COARSE)
@@ -104,10 +119,10 @@ bool hd_sampler_on_tick(int signal, siginfo_t *info, void *context)
         return true;
     }
     if (is_of_faults) {
-        sample_faults(self, context);
+        sample_events(self, NULL, context);
         return true;
     }
-    if (last_taken_ns >= SLOW_HANDLER_NS && hd_os_now_ns() < rest_end_ns) {
+    if (is_resting()) {
         self->passed_over_tick = true;
         return true;
     }
@@ -128,6 +143,8 @@ bool hd_sampler_on_tick(int signal, siginfo_t *info, void *context)
         hd_registers registers;
         hd_registers_from_context(&registers, context);
         hd_sampler_charge_running(self, tracer, &registers, weight);
+        if (!in_kernel && self->last_running.state == HD_STATE_WORK)
+            hd_register_samples_offer(self, &registers, context, start_ns, weight.cpu_ns);
         uint64_t taken_ns = handler_time_ns(self, start_ns);
         self->record->own_ns += taken_ns;
         pace(self, taken_ns);

@@ -46,6 +46,13 @@ uintptr_t hd_vector_granules(void)
     return length < 0 ? 0 : (uintptr_t)(length & SVE_LENGTH_MASK) / sizeof(uint64_t);
 }
 
+/* These processors have no flag for denormal operands, unless they flush them to zero. */
+hd_vector_state hd_context_vector_state(__attribute__((unused)) const void *ucontext)
+{
+    uintptr_t granules = hd_vector_granules();
+    return (hd_vector_state){.widest_bits = (uint16_t)(granules ? 64 * granules : 128)};
+}
+
 /* No frame is moved on this platform. */
 void hd_context_leave_signal_stack(__attribute__((unused)) hd_moved_handler *handler,
                                    __attribute__((unused)) siginfo_t *info,

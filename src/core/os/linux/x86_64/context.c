@@ -20,6 +20,48 @@ void hd_registers_from_context(hd_registers *registers, const void *ucontext)
     registers->flags = (uint64_t)saved[REG_EFL];
 }
 
+/* The kernel describes the extended state in the spare bytes that end the legacy area. */
+static uint16_t widest_vector_bits(const struct _libc_fpstate *state)
+{
+    enum {
+        YMM_STATE = 1 << 2,
+        ZMM_STATE = 1 << 6
+    };
+    struct _fpx_sw_bytes extended;
+    memcpy(&extended, (const char *)(state + 1) - sizeof extended, sizeof extended);
+    uint64_t features = extended.magic1 == FP_XSTATE_MAGIC1 ? extended.xstate_bv : 0;
+    return features & ZMM_STATE ? 512 : features & YMM_STATE ? 256 : 128;
+}
+
+/* The flags are sticky, and the program may read them, so they are never cleared. */
+hd_vector_state hd_context_vector_state(const void *ucontext)
+{
+    enum {
+        DENORMAL_OPERAND = 1 << 1,
+        UNDERFLOW = 1 << 4,
+        DENORMALS_ARE_ZERO = 1 << 6,
+        FLUSH_TO_ZERO = 1 << 15
+    };
+    const struct _libc_fpstate *state = ((const ucontext_t *)ucontext)->uc_mcontext.fpregs;
+    hd_vector_state vectors = {.widest_bits = state ? widest_vector_bits(state) : 0};
+    if (!state || !((state->mxcsr & (DENORMAL_OPERAND | DENORMALS_ARE_ZERO)) == DENORMAL_OPERAND ||
+                    (state->mxcsr & (UNDERFLOW | FLUSH_TO_ZERO)) == UNDERFLOW))
+        return vectors;
+    for (unsigned number = 0; number < 16; number++) {
+        const uint32_t *words = state->_xmm[number].element;
+        for (unsigned lane = 0; lane < 4; lane++) {
+            uint32_t size = words[lane] << 1;
+            bool is_float = size && !(size >> 24);
+            bool is_double = lane % 2 && (size || words[lane - 1]) && !(size >> 21);
+            vectors.denormal_any[0] |= is_float << number;
+            vectors.denormal_any[1] |= is_double << number;
+            vectors.denormal_first[0] |= (is_float && lane == 0) << number;
+            vectors.denormal_first[1] |= (is_double && lane == 1) << number;
+        }
+    }
+    return vectors;
+}
+
 bool hd_context_follows_syscall(const void *ucontext)
 {
     /* The syscall instruction leaves the return address in rcx and the flags in r11. */

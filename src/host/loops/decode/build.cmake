@@ -1,0 +1,1 @@
+target_link_libraries(heddle_host PUBLIC heddle_decoder)
