@@ -43,4 +43,6 @@ sources unbuilt '*.cpp' | tidy_with_flags -std=c++17 -fopenmp -isystem"$mpi_incl
 
 # Code for aarch64 is in no build for this machine.
 git ls-files '*/aarch64/*.c' ':!*/darwin/*' |
-    tidy_with_flags --target=aarch64-linux-gnu -march=armv8-a+sve -std=c11 -I"$PWD/src/core/os/aarch64"
+    tidy_with_flags --target=aarch64-linux-gnu -march=armv8-a+sve -std=c11 -I"$PWD/src/core/os/aarch64" \
+        -isystem"$(pkg-config --variable=includedir glib-2.0)/glib-2.0" \
+        -isystem"$(pkg-config --variable=libdir glib-2.0)/glib-2.0/include"

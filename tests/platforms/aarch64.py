@@ -1,9 +1,11 @@
 """heddle and its test programs, built for aarch64."""
 
+import shutil
 from functools import cache
 
 from platforms.other_builds import build_tree
 from support.arm64_packages import arm64_root
+from support.conda import conda_prefix
 from support.harness import ROOT, build, need
 
 GCC = "aarch64-linux-gnu-gcc"
@@ -30,11 +32,19 @@ def protected_tree():
                       f"-DCMAKE_C_FLAGS=-O2 {PROTECTED}", f"-DCMAKE_ASM_FLAGS={PROTECTED}")
 
 
+def with_capstone():
+    """Debian's is too old. Without micromamba the tree has no decoder."""
+    if not shutil.which("micromamba"):
+        return []
+    prefix = conda_prefix("capstone-aarch64", "--platform", "linux-aarch64", "--no-deps", "libcapstone=5")
+    return [f"-DHEDDLE_DECODER_INCLUDE={prefix}/include", f"-DHEDDLE_DECODER_LIBRARY={prefix}/lib/libcapstone.a"]
+
+
 @cache
 def plain_tree():
     """All of heddle, without optimisation so as to build quickly."""
     need(GCC, "gcc-aarch64-linux-gnu")
-    return build_tree("aarch64-plain", TOOLCHAIN, f"-DCMAKE_SYSROOT={debian()}")
+    return build_tree("aarch64-plain", TOOLCHAIN, f"-DCMAKE_SYSROOT={debian()}", *with_capstone())
 
 
 def cross(source, *flags, cc=GCC, **options):

@@ -1,18 +1,23 @@
 """All of heddle on an aarch64 kernel: what qemu-user cannot show, such as perf events, sleeping
 threads and ptrace, and MPICH. This machine's heddle reads the recordings."""
 
+import json
 import shutil
 
 import pytest
 
 from faults.fault_tools import faults, line_of
+from loops.verdicts import assert_verdicts_agree, compile_kernels
 from mpi import checks
 from mpi.test_profile import FORTRAN_COUNTS, RING_COUNTS, check_ring
 from platforms.aarch64 import PROTECTED, cross, cross_mpi, plain_tree, protected_tree
 from platforms.machine import boot
-from support.harness import folded, report, seconds_under
+from support.harness import folded, need, report, seconds_under
 from support.marks import lines_in
 
+KERNELS = "loops/programs/kernels.c"
+VECTOR_FLAGS = {"neon": ["-O3"], "sve": ["-O3", "-march=armv8.2-a+sve"]}
+VECTORISED = {}
 SCRIPT = """
 record() {{
     name=$1; shift
@@ -33,6 +38,14 @@ record calls {split} system_calls
 record leaves {leaves}
 record openmp {openmp}
 record null {dies} null
+record neon {neon} 0.02
+record sve {sve} 0.02
+record columns {faults} columns
+record unoptimised {unoptimised} in_cache
+HEDDLE_COUNTERS=cycles,instructions record counted {split} phases
+HEDDLE_COUNTERS=cycles,r11,r011,r0011,r00011,r000011,r0000011,r00000011,r000000011,r0000000011 \
+    record crowded {split} steady 1
+{heddle} info --json >info.json
 mpirun="mpiexec.hydra -launcher fork -n 2"
 record ring $mpirun {ring}
 record fortran $mpirun {fortran}
@@ -48,7 +61,12 @@ def run_everything(tmp_path_factory):
     folder = tmp_path_factory.mktemp("machine")
     shutil.copytree(plain_tree() / "bin", folder / "heddle" / "bin")
     shutil.copytree(protected_tree() / "lib", folder / "heddle" / "lib")
+    for name, flags in VECTOR_FLAGS.items():
+        VECTORISED[name] = compile_kernels(KERNELS, "aarch64-linux-gnu-gcc", flags, folder / name)
     programs = {
+        **{name: folder / name for name in VECTOR_FLAGS},
+        "faults": cross("loops/programs/faults.c", "-lm"),
+        "unoptimised": cross("loops/programs/faults.c", "-O0", "-g0", "-lm"),
         "heddle": folder / "heddle" / "bin" / "heddle",
         "split": cross("runtime/programs/split.c", PROTECTED),
         "leaves": cross("platforms/programs/leaves.c", PROTECTED),
@@ -125,3 +143,36 @@ def test_a_wait_that_had_to_be_stopped_goes_on(out):
     stacks = (out / "epoll.stacks").read_text()
     assert "main" in stacks and "waits" in stacks
     assert (out / "epoll.err").read_text() == ""
+
+
+@pytest.mark.parametrize("name, bits", [("neon", 128), ("sve", 256)])
+def test_vector_verdicts(out, name, bits):
+    need("micromamba", "conda-forge")
+    loops = assert_verdicts_agree(out / f"{name}.heddle", KERNELS, VECTORISED[name])
+    assert (loops["triad"]["vector_share"], loops["triad"]["vector_bits"]) == (1, bits)
+    assert loops["divide"]["instructions"]["division"] and loops["filter"]["recurrence"]
+
+
+@pytest.mark.parametrize("name, cause", [("columns", "strided"), ("unoptimised", "unoptimised")])
+def test_advice_on_loops(out, name, cause):
+    need("micromamba", "conda-forge")
+    assert [each["cause"] for each in report(out / f"{name}.heddle")["findings"]] == [cause]
+
+
+def test_cycles_and_instructions(out):
+    """The machine runs an instruction every 4 ns, and counts a cycle in each one."""
+    assert "cycles" in json.loads((out / "info.json").read_text())["counters"]["hardware"]
+    data = report(out / "counted.heddle")
+    assert not any(each["scaled"] for each in data["counters"])
+    assert data["derived"]["instructions_per_cycle"] == pytest.approx(0.25, rel=0.02)
+    cycles, time = (folded(out / "counted.heddle", "--metric", name) for name in ("cycles", "cpu"))
+    for part in "large", "small":
+        assert seconds_under(cycles, "main", part) / 1e3 == pytest.approx(seconds_under(time, "main", part), rel=0.25)
+
+
+def test_counters_that_take_turns_are_scaled_and_marked(out):
+    data = report(out / "crowded.heddle")
+    counts = [each["count"] for each in data["counters"]]
+    assert len(counts) == 10 and max(counts) < 1.1 * min(counts)
+    assert sum(each["scaled"] and each["counted_share"] < 0.9 for each in data["counters"]) >= 9
+    assert any("scaled up" in notice for notice in data["notices"])

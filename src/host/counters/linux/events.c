@@ -58,12 +58,18 @@ static uint64_t first_period_of(const hd_counter *counter)
     return strstr(counter->name, "miss") ? MISSES_PERIOD : HARDWARE_PERIOD;
 }
 
-/* Returns 0 or an error number. Some hardware can count, but not interrupt. */
+/* Returns 0 or an error number. Some hardware can count but not interrupt, and some cannot leave
+ * the kernel out. */
 static int try_event(hd_counter *counter)
 {
     int descriptor = hd_perf_event_open(&counter->event, 0, counter->first_period);
     if (descriptor == -EOPNOTSUPP)
         descriptor = hd_perf_event_open(&counter->event, 0, counter->first_period = 0);
+    if (descriptor == -EINVAL && counter->event.type >= PERF_TYPE_MAX &&
+        !strchr(counter->name, ':')) {
+        counter->event.in_kernel = true;
+        descriptor = hd_perf_event_open(&counter->event, 0, counter->first_period = 0);
+    }
     if (descriptor >= 0)
         close(descriptor);
     return -MIN(descriptor, 0);

@@ -9,6 +9,7 @@
 /* Of all work, for a loop with those nested in it. */
 #define LEAST_SHARE 0.001
 #define MOST_LOOPS 256
+#define LINELESS_RUN 8
 
 /* What each of a function's register samples showed, as the instruction at which it did. */
 typedef struct {
@@ -35,11 +36,19 @@ static const hd_sampled_registers *sample_at(const hd_hot_code *code, guint inde
     return &g_array_index(code->samples, hd_sampled_registers, index);
 }
 
+/* Clang gives no line to a load that it has moved, so that takes the line of what follows. */
 static hd_id site_of(const judge *self, const hd_hot_code *code, guint instruction)
 {
-    return hd_sites_at(self->symboliser, code->key,
-                       hd_flow_instruction(code->graph, instruction)->address)
-        .innermost;
+    hd_id first = 0;
+    for (int tries = 0; tries < LINELESS_RUN && instruction != HD_NO_INSTRUCTION; tries++) {
+        uint64_t address = hd_flow_instruction(code->graph, instruction)->address;
+        hd_id site = hd_sites_at(self->symboliser, code->key, address).innermost;
+        if (hd_paths_site(self->paths, site)->line)
+            return site;
+        first = first ? first : site;
+        instruction = hd_flow_neighbour(code->graph, instruction, 1);
+    }
+    return first;
 }
 
 static void gather_evidence(judge *self)

@@ -90,9 +90,13 @@ void hd_counter_sample(hd_thread *self, hd_thread_counter *counter, const void *
     /* An ending charges all that is owed, so a later sample would count its events twice. */
     if (hd_checkpointer_is_ending())
         return;
+    const thread_counters *own = hd_thread_storage_if_any(self, &key);
+    ptrdiff_t index = counter - own->each;
     uint64_t weight = counter->weight;
     uint64_t least = atomic_exchange(&counter->is_period_new, false) ? 0 : weight;
-    uint64_t amount = HD_MAX(least, HD_MIN(owed(counter), 2 * weight));
+    /* A clock also runs in the kernel, where it does not signal, so it makes up for nothing. */
+    uint64_t amount =
+        counters[index].is_clock ? least : HD_MAX(least, HD_MIN(owed(counter), 2 * weight));
     counter->claimed += amount;
     if (amount == 0 || hd_process_paused)
         return;
@@ -101,8 +105,7 @@ void hd_counter_sample(hd_thread *self, hd_thread_counter *counter, const void *
     bool complete;
     hd_place place =
         hd_tracer_locate(self->sample_tracer, self, &registers, HD_SAMPLE_RUNNING, &complete);
-    const thread_counters *own = hd_thread_storage_if_any(self, &key);
-    hd_metric_charge(&metrics[counter - own->each], self, place, amount);
+    hd_metric_charge(&metrics[index], self, place, amount);
 }
 
 static void read_counter(hd_thread_counter *counter, uint32_t index)
