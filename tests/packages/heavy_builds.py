@@ -177,6 +177,9 @@ def test_the_smallest_build(made):
 
     heddle = prefix / "bin" / "heddle"
     assert "HEDDLE_MPI" in json.loads(execute(heddle, "info", "--json").stdout)["built_without"]
+    execute(heddle, "run", "-q", "-o", "plain.heddle", "--counters", "page-faults", "true")
+    assert "Zydis" in execute(heddle, "report", "plain.heddle", "--view", "loops", status=1).stderr
+    assert "built with libpfm4" in execute(heddle, "run", "--counters", "uops", "true", status=125).stderr
     for option in "--log", "--check=mpi", "--check=mutex", "--check=mem":
         assert "not in this build" in execute(heddle, "run", option, "true", status=125).stderr
 

@@ -63,9 +63,9 @@ def test_unwind_data_that_ignores_the_epilogue():
     assert_exact(step("epilogue"), 8)
 
 
-def test_code_without_unwind_data_is_followed_but_incomplete():
+def test_code_without_unwind_data_is_followed_and_counts_as_known_if_it_is_innermost():
     counts = step("kernel")
-    assert counts["wrong"] == 0 and counts["incomplete"] >= 10
+    assert counts["wrong"] == 0 and counts["steps"] >= 10 and counts["incomplete"] == 1  # in the function that it calls
 
 
 @pytest.mark.parametrize("library", ["libc.so.6", "libmvec.so.1"])

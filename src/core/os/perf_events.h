@@ -11,8 +11,8 @@ typedef struct {
 } hd_perf_event;
 
 /* Returns a descriptor, or a negative error number. Unless `period` is 0, the thread gets
- * hd_tick_signal after each so many events. A `tid` of 0 is the caller, who gets no signal. */
-int hd_perf_event_open(const hd_perf_event *event, int tid, uint64_t period);
+ * any `signal` after each so many events. A `tid` of 0 is the caller. */
+int hd_perf_event_open(const hd_perf_event *event, int tid, uint64_t period, int signal);
 void hd_perf_event_set_period(int descriptor, uint64_t period);
 
 /* An event runs for less time than it is enabled if it must take turns on the hardware. */

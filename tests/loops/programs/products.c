@@ -1,4 +1,5 @@
-/* Four fifths of the calls of dgemm are below large(). It runs for the seconds in the argument. */
+/* Four fifths of the calls of dgemm are below large(). It runs for the seconds in the first
+ * argument, and for at least as many rounds as any second one says. */
 #include "support/work.h"
 
 #include <stdio.h>
@@ -43,7 +44,8 @@ int main(int count, char **words)
     for (int i = 0; i < SIDE * SIDE; i++)
         a[i] = 1 + i % 3;
     double in_large = 0, in_small = 0;
-    while (count > 1 && in_large + in_small < strtod(words[1], NULL)) {
+    long rounds = count > 2 ? strtol(words[2], NULL, 10) : 0;
+    while (rounds-- > 0 || (count > 1 && in_large + in_small < strtod(words[1], NULL))) {
         in_large += large();
         in_small += small();
     }

@@ -21,6 +21,8 @@ class Heddle(CMakePackage):
     variant("fortran", default=True, when="+mpi", description="MPI's Fortran entry points")
     variant("mpi_io", default=True, when="+mpi", description="MPI's file functions")
     variant("pmix", default=False, description="Find Open MPI 5's ranks on other hosts")
+    variant("loops", default=False, description="Decode hot loops; x86-64 needs the system's Zydis 4")
+    variant("pfm", default=True, description="The processors' own names of counters")
     variant("cuda", default=False, description="The CUDA agent")
     variant("heap", default=True, description="The checks mem and meminit")
     variant("mutex", default=True, when="+agent_pthread", description="The check mutex")
@@ -43,10 +45,12 @@ class Heddle(CMakePackage):
     depends_on("zlib-api")
     depends_on("zstd")
     depends_on("pmix@4:", when="+pmix")
+    depends_on("capstone@5", when="+loops target=aarch64:")
+    depends_on("libpfm4", when="+pfm")
     depends_on("cuda", when="+cuda")
 
     def cmake_args(self):
-        switches = ["mpi", "fortran", "mpi_io", "pmix", "cuda", "heap", "mutex",
+        switches = ["mpi", "fortran", "mpi_io", "pmix", "loops", "pfm", "cuda", "heap", "mutex",
                     *(f"agent_{agent}" for agent in AGENTS)]
         return [
             self.define("HEDDLE_TESTS", False),

@@ -23,7 +23,7 @@ _Atomic int hd_tick_signal = HD_TICK_SIGNAL;
 static int open_event(int tid, uint64_t kind, uint64_t period)
 {
     hd_perf_event event = {.type = PERF_TYPE_SOFTWARE, .config = {kind}, .in_user_code = true};
-    return hd_perf_event_open(&event, tid, period);
+    return hd_perf_event_open(&event, tid, period, hd_tick_signal);
 }
 
 int hd_precise_clock_open(int tid, uint64_t period_ns)

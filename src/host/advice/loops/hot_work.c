@@ -36,11 +36,14 @@ static double computing_ns(const hd_facts *facts, const hd_hot_work *work)
     return MAX((double)facts->account.ns[HD_TIME_COMPUTING], work->ns);
 }
 
+/* On a busy machine the runtime is longer than the job would make it. */
 bool hd_hot_work_matters(const hd_facts *facts, const hd_hot_work *work, double share)
 {
+    const hd_load *load = &facts->load;
+    double running = 1 - (double)load->preempted_ns / (double)MAX(load->runnable_ns, 1);
     return work->ns >= MAX(LEAST_NS, share * computing_ns(facts, work)) &&
-           work->ns >=
-               LEAST_OF_RUNTIME * (double)facts->load.runtime_ns * MAX(hd_facts_ranks(facts), 1);
+           work->ns >= LEAST_OF_RUNTIME * running * (double)load->runtime_ns *
+                           MAX(hd_facts_ranks(facts), 1);
 }
 
 hd_figure hd_hot_work_words(const hd_facts *facts, const hd_hot_work *work)

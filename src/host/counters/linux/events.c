@@ -62,13 +62,13 @@ static uint64_t first_period_of(const hd_counter *counter)
  * the kernel out. */
 static int try_event(hd_counter *counter)
 {
-    int descriptor = hd_perf_event_open(&counter->event, 0, counter->first_period);
+    int descriptor = hd_perf_event_open(&counter->event, 0, counter->first_period, 0);
     if (descriptor == -EOPNOTSUPP)
-        descriptor = hd_perf_event_open(&counter->event, 0, counter->first_period = 0);
+        descriptor = hd_perf_event_open(&counter->event, 0, counter->first_period = 0, 0);
     if (descriptor == -EINVAL && counter->event.type >= PERF_TYPE_MAX &&
         !strchr(counter->name, ':')) {
         counter->event.in_kernel = true;
-        descriptor = hd_perf_event_open(&counter->event, 0, counter->first_period = 0);
+        descriptor = hd_perf_event_open(&counter->event, 0, counter->first_period = 0, 0);
     }
     if (descriptor >= 0)
         close(descriptor);
@@ -175,10 +175,12 @@ bool hd_counter_for(const char *typed, hd_counter *counter, GError **error)
 char **hd_split_counters(const char *list)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
+    /* The parser of options has split a variable's value at every comma. */
+    g_autofree char *joined = g_strdelimit(g_strdup(list), HD_LIST_SEPARATOR, ',');
     bool is_inside = false;
-    for (const char *start = list, *at = list;; at++) {
+    for (const char *start = joined, *at = joined;; at++) {
         is_inside ^= *at == '/';
-        if (*at && (is_inside || !strchr(", \t\n" HD_LIST_SEPARATOR, *at)))
+        if (*at && (is_inside || !strchr(", \t\n", *at)))
             continue;
         if (at > start)
             g_ptr_array_add(names, g_strndup(start, (size_t)(at - start)));

@@ -154,8 +154,9 @@ static void close_counters(hd_thread *thread, thread_counters *own)
 /* The clocks of time matter more, so half of the descriptors are left to them. */
 static int open_counter(const hd_counter *counter, int tid, uint64_t period)
 {
-    int descriptor =
-        hd_clocks_own_descriptors() ? hd_perf_event_open(&counter->event, tid, period) : -EPERM;
+    int descriptor = hd_clocks_own_descriptors()
+                         ? hd_perf_event_open(&counter->event, tid, period, hd_tick_signal)
+                         : -EPERM;
     if (descriptor >= 0 && (uint64_t)descriptor > hd_os_limit(RLIMIT_NOFILE) / 2) {
         hd_file_close(descriptor);
         descriptor = -EMFILE;
