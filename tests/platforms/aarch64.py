@@ -5,7 +5,6 @@ from functools import cache
 
 from platforms.other_builds import build_tree
 from support.arm64_packages import arm64_root
-from support.conda import conda_prefix
 from support.harness import ROOT, build, need
 
 GCC = "aarch64-linux-gnu-gcc"
@@ -33,11 +32,12 @@ def protected_tree():
 
 
 def with_capstone():
-    """Debian's is too old. Without micromamba the tree has no decoder."""
-    if not shutil.which("micromamba"):
-        return []
-    prefix = conda_prefix("capstone-aarch64", "--platform", "linux-aarch64", "--no-deps", "libcapstone=5")
-    return [f"-DHEDDLE_DECODER_INCLUDE={prefix}/include", f"-DHEDDLE_DECODER_LIBRARY={prefix}/lib/libcapstone.a"]
+    """Debian 12's is too old, and conda-forge has none for aarch64."""
+    root = arm64_root("arm64-capstone", "libcapstone-dev", release="trixie")
+    headers = root / "only-capstone"  # The other headers there are those of a newer libc.
+    shutil.copytree(root / "usr/include/capstone", headers / "capstone", dirs_exist_ok=True)
+    return [f"-DHEDDLE_DECODER_INCLUDE={headers}",
+            f"-DHEDDLE_DECODER_LIBRARY={root}/usr/lib/aarch64-linux-gnu/libcapstone.a"]
 
 
 @cache

@@ -12,7 +12,7 @@ from mpi import checks
 from mpi.test_profile import FORTRAN_COUNTS, RING_COUNTS, check_ring
 from platforms.aarch64 import PROTECTED, cross, cross_mpi, plain_tree, protected_tree
 from platforms.machine import boot
-from support.harness import folded, need, report, seconds_under
+from support.harness import folded, report, seconds_under
 from support.marks import lines_in
 
 KERNELS = "loops/programs/kernels.c"
@@ -147,7 +147,6 @@ def test_a_wait_that_had_to_be_stopped_goes_on(out):
 
 @pytest.mark.parametrize("name, bits", [("neon", 128), ("sve", 256)])
 def test_vector_verdicts(out, name, bits):
-    need("micromamba", "conda-forge")
     loops = assert_verdicts_agree(out / f"{name}.heddle", KERNELS, VECTORISED[name])
     assert (loops["triad"]["vector_share"], loops["triad"]["vector_bits"]) == (1, bits)
     assert loops["divide"]["instructions"]["division"] and loops["filter"]["recurrence"]
@@ -155,7 +154,6 @@ def test_vector_verdicts(out, name, bits):
 
 @pytest.mark.parametrize("name, cause", [("columns", "strided"), ("unoptimised", "unoptimised")])
 def test_advice_on_loops(out, name, cause):
-    need("micromamba", "conda-forge")
     assert [each["cause"] for each in report(out / f"{name}.heddle")["findings"]] == [cause]
 
 
