@@ -28,7 +28,7 @@ def cases() -> list[Case]:
         ("the reference BLAS", "build", "reference-blas", "multiply", products("blas"), products("openblas-pthread")),
         ("scalar arithmetic", "loop", "scalar", "in_cache", loop((), 20000, "in_cache"), tuned),
         ("a sweep down columns", "loop", "strided", "columns", loop((), 300, "columns"), loop(TUNED, 300, "rows")),
-        ("denormals", "loop", "denormal", "decay", loop(TUNED, 20000, "decay"), loop(TUNED, 20000, "decay", "flushed")),
+        ("denormals", "loop", "denormal", "decay", loop((), 3000, "decay"), loop(TUNED, 3000, "decay", "flushed")),
         ("counters side by side", "contention", "false-sharing", "count", loop((), 600, "count"),
          loop((), 600, "count", "padded"))]
     return [Case(*each, promises_saving=False) for each in flawed]

@@ -50,6 +50,17 @@ def test_events_go_to_the_code_that_had_them_and_not_to_that_which_took_the_time
     assert max(rows, key=lambda row: row["counts"]["page-faults"])["function"] == "touch"
 
 
+def test_brief_threads_have_places_too():
+    paths = folded(counted(build(FAULTS), 400), "--metric", "page-faults")
+    assert seconds_under(paths, "touch") > 0.75 * sum(paths.values())
+
+
+def test_two_clocks_do_not_hide_each_others_signals():
+    recording = counted(build("loops/programs/faults.c", "-lm"), "smooth", counters="task-clock,cpu-clock")
+    placed = [seconds_under(folded(recording, "--metric", name), "smooth") for name in ("task-clock", "cpu-clock")]
+    assert min(placed) > 0.8 * max(placed) > 0.25
+
+
 def test_every_view_and_export_takes_a_counter():
     recording = counted(build(FAULTS), counters="Page-Faults, major-faults task-clock,faults")
     assert list(totals(recording)) == ["page-faults", "major-faults", "task-clock"]

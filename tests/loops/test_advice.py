@@ -40,12 +40,18 @@ def x86():
 
 
 @each_compiler
-@pytest.mark.parametrize("case, stride", [("columns", 8192), ("multiply", 4096), ("masses", 128)])
+@pytest.mark.parametrize("case, stride", [("columns", 8192), ("multiply", 4096), ("masses", 128), ("cube", 69160)])
 def test_strides(cc, case, stride):
     finding = only("strided", advice_on(faults(cc=cc), case))
     assert line_in(finding, FAULTS) == line_of(FAULTS, case) and f"{stride:,} bytes" in finding["message"]
     assert ("last index" in finding["cure"]) == (case != "masses")
     assert loops_of("job.heddle")[0]["stride_bytes"] == stride
+
+
+def test_a_matrix_of_row_pointers():
+    finding = only("strided", advice_on(faults(), "pointers"))
+    assert line_in(finding, FAULTS) == line_of(FAULTS, "pointers") and "about" in finding["message"]
+    assert loops_of("job.heddle")[0]["stride_bytes"] == pytest.approx(8208, rel=0.05)
 
 
 def test_fortran_is_told_of_its_first_index():
@@ -55,7 +61,7 @@ def test_fortran_is_told_of_its_first_index():
     assert "strided" not in advice_on(program, "cured", output="cured.heddle")
 
 
-@pytest.mark.parametrize("case", ["transpose", "in_memory", "smooth", "sines"])
+@pytest.mark.parametrize("case", ["transpose", "in_memory", "smooth", "sines", "sieve", "kahan", "echo"])
 def test_loops_that_no_such_cure_would_help(case):
     assert advice_on(faults(*SCALAR), case) == {}
 
@@ -125,6 +131,7 @@ def test_sharing_that_is_not_false(words):
 def test_unoptimised_builds(cc, source, flags, evidence):
     finding = only("unoptimised", advice_on(build(source, "-O0", *flags, "-lm", cc=cc), "in_cache"))
     assert evidence in finding["message"] and "-O2" in finding["cure"]
+    assert loops_of("job.heddle")[0]["unoptimised"]
 
 
 @each_compiler
@@ -152,6 +159,13 @@ def test_reference_blas(folder, package):
     finding = only("reference-blas", advice)
     assert "dgemm" in finding["message"] and "-lopenblas" in finding["cure"]
     assert "multiply" in [frame["function"] for frame in finding["stack"]]
+
+
+def test_a_reference_blas_that_is_linked_in():
+    if not (LIBRARIES / "blas" / "libblas.a").exists():
+        pytest.skip("needs libblas.a, from libblas-dev")
+    program = build("loops/programs/products.c", str(LIBRARIES / "blas" / "libblas.a"), "-lgfortran")
+    only("reference-blas", advice_on(program, 0.6))
 
 
 def test_only_the_ranks_that_ran_the_loop_are_named():

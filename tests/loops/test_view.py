@@ -81,6 +81,12 @@ def test_filters_and_metrics():
     assert "--view lines" in heddle("report", recording, "--view", "loops", "--metric", "idle", status=1).stderr
 
 
+def test_a_rank_has_no_loop_whose_callee_alone_it_shares():
+    recording = record(*MPICH.launcher(1), faults(), "sines", ":", "-n", 1, faults(), "cosines")
+    names = [loop["function"] for loop in loops_of(recording, "--ranks", 1)]
+    assert names[0] == "cosines" and "sines" not in names
+
+
 def test_data_among_code_leaves_its_function_unjudged():
     if platform.machine() != "x86_64":
         unavailable("an x86-64 processor")

@@ -49,11 +49,12 @@ typedef struct {
 /* What the sampled registers showed of an innermost loop's addresses. */
 typedef struct {
     hd_shape shape;
-    uint64_t stride;    /* in bytes, if it leaves most of each cache line unused; else 0 */
-    bool stride_is_hot; /* the time is at those accesses, and their lines are too many to stay
-                           cached */
-    bool is_far;        /* its data is far larger than a processor's own caches */
-    uint64_t trips;     /* the most iterations that a sample had ahead; 0 if unknown */
+    uint64_t stride;     /* in bytes, if it leaves most of each cache line unused; else 0 */
+    bool stride_is_mean; /* it was estimated between samples */
+    bool stride_is_hot;  /* the time is at those accesses, and their lines are too many to stay
+                            cached */
+    bool is_far;         /* its data is far larger than a processor's own caches */
+    uint64_t trips;      /* the most iterations that a sample had ahead; 0 if unknown */
 } hd_pattern;
 
 typedef struct {
@@ -71,7 +72,8 @@ typedef struct {
     hd_pattern pattern;
 } hd_loop;
 
-/* The time of the samples that ended at one site, as far as it is a loop's. */
+/* The time of the samples that ended at one site, and of those in calls from it, as far as it is a
+ * loop's. */
 typedef struct {
     guint loop;
     hd_id site;

@@ -20,17 +20,17 @@ void hd_loops_write(hd_writer *writer, uint32_t step, const hd_loops *loops)
         const hd_loop *loop = hd_loop_at(loops, i);
         const hd_mix *mix = &loop->mix;
         const hd_pattern *pattern = &loop->pattern;
-        HD_WRITE_ROW(writer, "loops", HD_INT(step), HD_INT(i), HD_INT(loop->function),
-                     HD_INT(loop->parent), HD_INT(loop->address), HD_INT(loop->site),
-                     HD_INT(loop->hot_site), HD_INT(loop->first_line), HD_INT(loop->last_line),
-                     HD_INT(loop->user_ns), HD_INT(loop->processor_bits),
-                     HD_INT(loop->denormal_samples), HD_INT(loop->sharing_samples),
-                     HD_INT(loop->register_samples), HD_INT(mix->instructions),
-                     HD_INT(mix->arithmetic), HD_INT(mix->memory), HD_INT(mix->divisions),
-                     HD_INT(mix->calls), HD_INT(mix->floating), HD_INT(mix->packed),
-                     HD_INT(mix->vector_bits), HD_INT(mix->is_baseline), HD_INT(pattern->shape),
-                     HD_INT(pattern->stride), HD_INT(pattern->stride_is_hot),
-                     HD_INT(pattern->is_far), HD_INT(pattern->trips));
+        HD_WRITE_ROW(
+            writer, "loops", HD_INT(step), HD_INT(i), HD_INT(loop->function), HD_INT(loop->parent),
+            HD_INT(loop->address), HD_INT(loop->site), HD_INT(loop->hot_site),
+            HD_INT(loop->first_line), HD_INT(loop->last_line), HD_INT(loop->user_ns),
+            HD_INT(loop->processor_bits), HD_INT(loop->denormal_samples),
+            HD_INT(loop->sharing_samples), HD_INT(loop->register_samples),
+            HD_INT(mix->instructions), HD_INT(mix->arithmetic), HD_INT(mix->memory),
+            HD_INT(mix->divisions), HD_INT(mix->calls), HD_INT(mix->floating), HD_INT(mix->packed),
+            HD_INT(mix->vector_bits), HD_INT(mix->is_baseline), HD_INT(pattern->shape),
+            HD_INT(pattern->stride), HD_INT(pattern->stride_is_mean),
+            HD_INT(pattern->stride_is_hot), HD_INT(pattern->is_far), HD_INT(pattern->trips));
     }
     for (guint i = 0; i < loops->times->len; i++) {
         const hd_loop_time *time = &g_array_index(loops->times, hd_loop_time, i);
@@ -136,6 +136,7 @@ static void read_loop(reader *self)
     loop.mix.is_baseline = take(self);
     loop.pattern.shape = (hd_shape)take_below(self, HD_SHAPES);
     loop.pattern.stride = take(self);
+    loop.pattern.stride_is_mean = take(self);
     loop.pattern.stride_is_hot = take(self);
     loop.pattern.is_far = take(self);
     loop.pattern.trips = take(self);

@@ -26,10 +26,10 @@ static GArray *chosen_rows(const hd_report *report, const hd_loops *loops, const
     return rows;
 }
 
-static uint64_t time_of(const hd_report *report, const double *scales,
+static uint64_t time_of(const hd_report *report, const hd_site_scale *scales,
                         const hd_listed_instruction *row)
 {
-    return (uint64_t)MIN(scales[row->site] * (double)row->time_ns + 0.5, (double)report->total);
+    return (uint64_t)MIN(scales[row->site].own * (double)row->time_ns + 0.5, (double)report->total);
 }
 
 static void add_row(hd_text_table *table, const hd_report *report, const hd_listed_instruction *row,
@@ -54,8 +54,9 @@ static void add_row(hd_text_table *table, const hd_report *report, const hd_list
     hd_text_table_cell(table, "%s", source ? g_strchug(source) : "");
 }
 
-static void print_function(const hd_report *report, const hd_text *text, const double *scales,
-                           const hd_listed_instruction *first, const hd_listed_instruction *end)
+static void print_function(const hd_report *report, const hd_text *text,
+                           const hd_site_scale *scales, const hd_listed_instruction *first,
+                           const hd_listed_instruction *end)
 {
     static const hd_column columns[] = {{"time", HD_COLUMN_NUMBER},
                                         {"address", HD_COLUMN_NUMBER},
@@ -80,7 +81,7 @@ bool hd_print_listing(const hd_report *report, const hd_text *text, const bool *
                       GError **error)
 {
     g_autoptr(hd_loops) loops = hd_loops_read(report->recording, HD_LOOPS_WITH_INSTRUCTIONS, error);
-    g_autofree double *scales = loops ? hd_site_scales(report, error) : NULL;
+    g_autofree hd_site_scale *scales = loops ? hd_site_scales(report, error) : NULL;
     if (!scales)
         return false;
     g_autoptr(GArray) rows = chosen_rows(report, loops, is_chosen);
@@ -99,7 +100,7 @@ bool hd_print_listing(const hd_report *report, const hd_text *text, const bool *
 bool hd_add_listing(const hd_report *report, json_t *root, const bool *is_chosen, GError **error)
 {
     g_autoptr(hd_loops) loops = hd_loops_read(report->recording, HD_LOOPS_WITH_INSTRUCTIONS, error);
-    g_autofree double *scales = loops ? hd_site_scales(report, error) : NULL;
+    g_autofree hd_site_scale *scales = loops ? hd_site_scales(report, error) : NULL;
     if (!scales)
         return false;
     g_autoptr(GArray) rows = chosen_rows(report, loops, is_chosen);

@@ -4,9 +4,13 @@
 
 #include "host/report/report.h"
 
-/* By site: the report's cost for each nanosecond of work that ended there. To be freed; NULL on
- * failure. */
-double *hd_site_scales(const hd_report *report, GError **error);
+/* The report's cost for each nanosecond of work that ended at a site, and of that in its calls. */
+typedef struct {
+    double own, called;
+} hd_site_scale;
+
+/* By site. To be freed; NULL on failure. */
+hd_site_scale *hd_site_scales(const hd_report *report, GError **error);
 
 /* Whether costs that are scaled so are estimates. */
 bool hd_scales_are_estimates(const hd_report *report);

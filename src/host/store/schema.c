@@ -89,7 +89,8 @@ static const struct {
               " first_line INT, last_line INT, user_ns INT, processor_bits INT,"
               " denormal_samples INT, sharing_samples INT, register_samples INT, instructions INT,"
               " arithmetic INT, memory INT, divisions INT, calls INT, floating INT, packed INT,"
-              " vector_bits INT, is_baseline INT, shape INT, stride INT, stride_is_hot INT,"
+              " vector_bits INT, is_baseline INT, shape INT, stride INT, stride_is_mean INT, "
+              "stride_is_hot INT,"
               " is_far INT, trips INT)"},
     {"loop_times", "(step INT, loop INT, site INT, own_ns INT, called_ns INT)"},
     {"instructions", "(step INT, function INT, address INT, site INT, outer_site INT, depth INT,"

@@ -57,6 +57,57 @@ KEPT static void multiply(void)
     }
 }
 
+/* Each row is an allocation of its own. */
+KEPT static void pointers(void)
+{
+    static double *starts[SIDE];
+    for (int i = 0; i < SIDE && !starts[i]; i++)
+        starts[i] = calloc(SIDE, sizeof(double));
+    for (long j = 0, n = side; j < n; j++)
+        for (long i = 0; i < n; i++)
+            starts[i][j] += 1; // pointers
+}
+
+/* Few trips, but each takes several lines. */
+KEPT static void cube(void)
+{
+    long n = side / 11, plane = n * n - 4;
+    for (long j = n; j < plane - n; j++)
+        for (long k = 1; k < n - 1; k++)
+            a[k * plane + j] = b[k * plane + j - n] + b[k * plane + j + n]; // cube
+}
+
+KEPT static void sieve(void)
+{
+    char *marks = (char *)a;
+    for (long step = 67, n = 8L * SIDE * side; step < 400; step += 2)
+        for (long i = step; i < n; i += step)
+            marks[i] = 0;
+}
+
+KEPT static void kahan(void)
+{
+    double sum = 0, lost = 0;
+    for (long i = 0, n = 32L * small; i < n; i++) {
+        double term = a[i] - lost, next = sum + term;
+        lost = (next - sum) - term;
+        sum = next;
+    }
+    sink = sum;
+}
+
+KEPT static void echo(void)
+{
+    for (long i = 3, n = 32L * small; i < n; i++)
+        a[i] = 0.5 * a[i - 3] + b[i];
+}
+
+KEPT static void cosines(void)
+{
+    for (long i = 0, n = 32L * small; i < n; i++)
+        a[i] = sin(b[i] + (double)i + 1);
+}
+
 KEPT static void masses(void)
 {
     for (int i = 0; i < PARTICLES; i++)
@@ -69,7 +120,7 @@ KEPT static void transpose(void)
     for (long row = 0; row < n; row += tile)
         for (long column = 0; column < n; column += tile)
             for (long i = row; i < row + tile; i++)
-                for (long j = column; j < column + tile; j++)
+                for (long j = column; j < column + tile && j < n; j++)
                     a[i * n + j] = b[j * n + i];
 }
 
@@ -171,6 +222,9 @@ int main(int words_given, char **words)
         const char *name;
         void (*run)(void);
     } cases[] = {{"columns", columns},     {"rows", rows},
+                 {"pointers", pointers},   {"cube", cube},
+                 {"sieve", sieve},         {"kahan", kahan},
+                 {"echo", echo},           {"cosines", cosines},
                  {"multiply", multiply},   {"masses", masses},
                  {"transpose", transpose}, {"in_cache", in_cache},
                  {"in_memory", in_memory}, {"dot", dot},

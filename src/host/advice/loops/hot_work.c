@@ -54,14 +54,25 @@ hd_figure hd_hot_work_words(const hd_facts *facts, const hd_hot_work *work)
     return words;
 }
 
-/* A library without lines is most likely somebody else's, wherever it is installed. */
+static bool has_users_lines(const hd_paths *paths, const char *module)
+{
+    for (hd_id site = 1; site < paths->sites->len; site++) {
+        if (strcmp(hd_site_function(paths, site)->module, module) == 0 &&
+            hd_is_users_file(hd_paths_file(paths, hd_paths_site(paths, site)->file)))
+            return true;
+    }
+    return false;
+}
+
+/* Code without lines is most likely somebody else's if it is in a library, wherever that is
+ * installed, or is linked into a program that has lines. */
 static bool is_users(const hd_paths *paths, hd_id site)
 {
     const char *module = hd_site_function(paths, site)->module;
-    const char *file = hd_paths_file(paths, hd_paths_site(paths, site)->file);
     return hd_classify_module(module) == HD_CLASS_USER &&
            !hd_library_is_blas(hd_file_name(module)) &&
-           (file || !strstr(hd_file_name(module), ".so"));
+           (hd_paths_site(paths, site)->file ||
+            (!strstr(hd_file_name(module), ".so") && !has_users_lines(paths, module)));
 }
 
 static bool is_telling(const hd_hot_function *function, const hd_symptom *seen)

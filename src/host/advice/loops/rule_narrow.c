@@ -11,7 +11,7 @@
 static bool is_narrow(const hd_loop *loop)
 {
     const hd_pattern *pattern = &loop->pattern;
-    return loop->mix.is_baseline && 2 * loop->mix.packed > loop->mix.floating &&
+    return loop->mix.is_baseline && !loop->mix.calls && 2 * loop->mix.packed > loop->mix.floating &&
            loop->mix.vector_bits < loop->processor_bits &&
            (pattern->shape == HD_SHAPE_STREAM || pattern->shape == HD_SHAPE_SUM) &&
            (!pattern->trips || pattern->trips >= LEAST_TRIPS) && !hd_loop_is_starved(loop);

@@ -21,7 +21,8 @@ typedef enum {
     LAPACK
 } origin;
 
-/* A program may hold a copy, which only its source file tells from a namesake of the user's. */
+/* A program may hold a copy. With lines, its source file tells that from a namesake of the user's.
+ * Without, only the routines for matrices have names that hardly anything else would. */
 static origin origin_of(const hd_paths *paths, hd_id site)
 {
     const hd_function *function = hd_site_function(paths, site);
@@ -30,7 +31,10 @@ static origin origin_of(const hd_paths *paths, hd_id site)
     g_autofree char *own_file = g_strconcat(function->name, ".f", NULL);
     bool is_library = hd_library_is_blas(library) || hd_library_is(library, "librefblas") ||
                       hd_library_is(library, "libRblas");
-    if (!(is_library || (file && g_str_has_prefix(hd_file_name(file), own_file))) ||
+    bool is_copy = file ? g_str_has_prefix(hd_file_name(file), own_file)
+                        : g_regex_match_simple("^[sdcz]..(mm|mv|sm|sv|rk|r2k)_?$", function->name,
+                                               G_REGEX_RAW, 0);
+    if (!(is_library || is_copy) ||
         g_regex_match_simple(TUNED, function->module, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return OTHER;
     if (g_regex_match_simple(ROUTINES, function->name, G_REGEX_RAW, 0))

@@ -22,13 +22,13 @@ static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
         hd_hot_function_at(facts->loops, loop->function)->hot_site, &function, error);
     if (!finding)
         return false;
-    hd_finding_say(finding,
-                   "Strided loop: the inner loop of %s steps %s bytes at a time, and uses little "
-                   "of each cache line.\n"
-                   "%s %s.",
-                   function, hd_count(loop->pattern.stride).text,
-                   work.count > 1 ? "Such loops take" : "It takes",
-                   hd_hot_work_words(facts, &work).text);
+    hd_finding_say(
+        finding,
+        "Strided loop: the inner loop of %s steps %s%s bytes at a time, and uses little "
+        "of each cache line.\n"
+        "%s %s.",
+        function, loop->pattern.stride_is_mean ? "about " : "", hd_count(loop->pattern.stride).text,
+        work.count > 1 ? "Such loops take" : "It takes", hd_hot_work_words(facts, &work).text);
     finding->cure =
         loop->pattern.stride < SHORTEST_ROW_BYTES
             ? g_strdup("Keep what this loop uses in an array of its own, or swap the loops if it "

@@ -64,35 +64,46 @@ static const hd_instruction *instruction_at(const hd_flow_graph *graph, const GA
     return hd_flow_instruction(graph, g_array_index(path, guint, position));
 }
 
-/* Follows one register's value through an iteration. A partial sum is only ever added to, or
- * stored in one place. `moving` are the general registers that the loop changes. */
-static hd_shape shape_through(const hd_flow_graph *graph, const GArray *path, uint32_t start,
-                              uint32_t moving)
+/* Follows one register's value through an iteration, and returns the registers that then derive
+ * from it. A partial sum is only ever added to, or stored in one place: anything else `is_used`.
+ * `moving` are the general registers that the loop changes. */
+static uint32_t follow(const hd_flow_graph *graph, const GArray *path, uint32_t start,
+                       uint32_t moving, bool *is_used)
 {
     uint32_t derived = start;
-    bool is_used = false;
     for (guint position = 0; position < path->len; position++) {
         const hd_instruction *at = instruction_at(graph, path, position);
         bool reads = at->vector_reads & derived;
-        is_used |= (at->factors & derived) || (reads && at->access.writes && at->reads & moving);
+        *is_used |= (at->factors & derived) || (reads && at->access.writes && at->reads & moving);
         derived = reads ? derived | at->vector_writes : derived & ~at->vector_writes;
     }
-    return !(derived & start) ? HD_SHAPE_STREAM : is_used ? HD_SHAPE_RECURRENCE : HD_SHAPE_SUM;
+    return derived;
 }
 
 hd_shape hd_carried_shape(const hd_flow_graph *graph, const GArray *path)
 {
     uint32_t written = 0, moving = 0;
     for (guint position = 0; position < path->len; position++) {
-        written |= instruction_at(graph, path, position)->vector_writes;
-        moving |= instruction_at(graph, path, position)->writes;
+        const hd_instruction *at = instruction_at(graph, path, position);
+        /* The x87's stack is not followed, and has no vectors to offer. */
+        if (at->float_bits > 64)
+            return HD_SHAPE_UNKNOWN;
+        written |= at->vector_writes;
+        moving |= at->writes;
     }
-    hd_shape shape = HD_SHAPE_STREAM;
+    uint32_t carried = 0, fed = 0;
     for (; written; written &= written - 1) {
-        hd_shape own = shape_through(graph, path, written & -written, moving);
-        shape = MAX(shape, own);
+        bool is_used = false;
+        uint32_t start = written & -written, derived = follow(graph, path, start, moving, &is_used);
+        if (!(derived & start))
+            continue;
+        if (is_used)
+            return HD_SHAPE_RECURRENCE;
+        carried |= start;
+        fed |= derived & ~start;
     }
-    return shape;
+    /* One sum that feeds another, as Kahan's does, must keep its order. */
+    return carried & fed ? HD_SHAPE_RECURRENCE : carried ? HD_SHAPE_SUM : HD_SHAPE_STREAM;
 }
 
 typedef struct {
@@ -155,7 +166,27 @@ static uint64_t trips_until_zero(const sightings *at)
     bool is_below = (int64_t)at->seen[0] < 0;
     uint64_t left = is_below ? -at->seen[0] : at->seen[0];
     int64_t gain = (int64_t)(is_below ? at->seen[1] - at->seen[0] : at->seen[0] - at->seen[1]);
+    /* A sample from the last iterations has been run on past the end. */
+    if (gain < 0 && left / LAPS <= -(uint64_t)gain)
+        return 1;
     return gain > 0 ? MIN(left / (uint64_t)gain + 1, MOST_TRIPS) : 0;
+}
+
+/* A loop ends at its first exit. 0 is for one that is not known. */
+static uint64_t sooner(uint64_t trips, uint64_t other)
+{
+    return trips && other ? MIN(trips, other) : MAX(trips, other);
+}
+
+static void find_iteration(const machine *first, const machine *last, hd_lookahead *ahead)
+{
+    ahead->knows_iteration = ahead->trips > 0;
+    ahead->iteration = -(int64_t)ahead->trips;
+    for (int number = 0; !ahead->knows_iteration && number < HD_GENERAL_REGISTERS; number++) {
+        ahead->knows_iteration = (first->known & last->known) >> number & 1 &&
+                                 last->values[number] - first->values[number] == LAPS;
+        ahead->iteration = (int32_t)first->values[number];
+    }
 }
 
 bool hd_look_ahead(const hd_flow_graph *graph, const GArray *path,
@@ -166,10 +197,14 @@ bool hd_look_ahead(const hd_flow_graph *graph, const GArray *path,
         position++;
     if (position == path->len)
         return false;
+    *ahead = (hd_lookahead){.streams = g_array_new(FALSE, FALSE, sizeof(hd_stream)),
+                            .knows_all = true,
+                            .position = position};
     machine state = {.known = UINT32_MAX};
     memcpy(state.values, sample->values, sizeof state.values);
     for (; position < path->len; position++)
         execute(&state, instruction_at(graph, path, position));
+    const machine first = state;
     g_autofree sightings *all = g_new0(sightings, path->len);
     for (guint i = 0; i < LAPS * path->len; i++) {
         const hd_instruction *at = instruction_at(graph, path, i % path->len);
@@ -181,7 +216,6 @@ bool hd_look_ahead(const hd_flow_graph *graph, const GArray *path,
                                             &own->seen[own->count]);
         execute(&state, at);
     }
-    *ahead = (hd_lookahead){g_array_new(FALSE, FALSE, sizeof(hd_stream)), true, 0};
     for (position = 0; position < path->len; position++) {
         const hd_instruction *at = instruction_at(graph, path, position);
         const sightings *own = &all[position];
@@ -191,8 +225,9 @@ bool hd_look_ahead(const hd_flow_graph *graph, const GArray *path,
                 ahead->streams,
                 &(hd_stream){&at->access, position, own->seen[0], own->seen[1] - own->seen[0]}, 1);
         else if (is_steady(own) && leaves_loop(graph, g_array_index(path, guint, position)))
-            ahead->trips = MAX(ahead->trips, trips_until_zero(own));
+            ahead->trips = sooner(ahead->trips, trips_until_zero(own));
     }
+    find_iteration(&first, &state, ahead);
     return true;
 }
 

@@ -22,6 +22,9 @@ typedef struct {
     GArray *streams; /* hd_stream */
     bool knows_all;  /* every access is one */
     uint64_t trips;  /* that are left; 0 if unknown */
+    guint position;  /* of the sample on the path */
+    bool knows_iteration;
+    int64_t iteration; /* by the trips that are left, or else by a register that counts in ones */
 } hd_lookahead;
 
 /* Runs the integer arithmetic of the next iterations. False if the sample is not on the path. */

@@ -1,4 +1,5 @@
 #include "host/loops/decode/mix.h"
+#include "host/model/id_map.h"
 
 #include <string.h>
 
@@ -53,6 +54,28 @@ static bool reloads(const hd_flow_graph *graph, const hd_block *block)
     return false;
 }
 
+/* The same anywhere in its loops, of a slot whose address no other code is given. */
+static bool loads_twice(const hd_flow_graph *graph)
+{
+    g_autoptr(hd_id_map) loads = hd_id_map_new();
+    g_autoptr(hd_id_map) pointed_at = hd_id_map_new();
+    for (guint i = 0; i < graph->instructions->len; i++) {
+        const hd_step *step = &hd_flow_instruction(graph, i)->step;
+        if (step->kind == HD_STEP_SUM && step->to != step->left)
+            hd_id_map_add(pointed_at, step->left, (uint64_t)step->constant, 1);
+    }
+    for (guint i = 0; i < graph->instructions->len; i++) {
+        const hd_instruction *at = hd_flow_instruction(graph, i);
+        const hd_access *slot = &at->access;
+        if (slot->is_in_frame && slot->reads && at->writes && at->flow != HD_FLOW_CALL &&
+            hd_flow_loop_of(graph, i) &&
+            !hd_id_map_find(pointed_at, slot->base, (uint64_t)slot->offset) &&
+            hd_id_map_add(loads, slot->base, (uint64_t)slot->offset, i + 1) != i + 1)
+            return true;
+    }
+    return false;
+}
+
 static bool makes_frame(const hd_flow_graph *graph)
 {
     for (guint i = 0; i < MIN(graph->instructions->len, PROLOGUE_INSTRUCTIONS); i++) {
@@ -87,7 +110,7 @@ static bool looks_unoptimised(const hd_flow_graph *graph)
         lowest = MIN(lowest, at->access.offset);
         highest = MAX(highest, at->access.offset);
     }
-    bool has_reload = false;
+    bool has_reload = loads_twice(graph);
     for (guint block = 0; block < graph->blocks->len && !has_reload; block++)
         has_reload = reloads(graph, hd_flow_block(graph, block));
     return has_reload && makes_frame(graph) && !aligns_code(graph) &&

@@ -1,6 +1,7 @@
 #include "host/loops/decode/pattern.h"
 
 #include "host/loops/decode/iteration.h"
+#include "host/loops/decode/mean_stride.h"
 #include "host/model/id_map.h"
 
 #define LINE_BYTES 64
@@ -11,6 +12,9 @@
 #define MOST_CACHED_TRIPS 128
 #define REGION_BYTES ((uint64_t)256 << 10)
 #define LEAST_REGIONS 3
+/* A deeper nest may be tiled, so its passes are not taken to be long unless that was seen. */
+#define DEEPEST_UNTILED 3
+#define FARTHEST_RECURRENCE 8 /* in iterations */
 /* With this share of the samples each in a region of its own, the data has tens of megabytes. */
 #define FAR_SHARE 0.7
 #define LEAST_FAR_SAMPLES 16
@@ -46,19 +50,33 @@ static uint64_t sparse_step(const GArray *streams, const hd_stream *stream)
                                                                                             : 0;
 }
 
-static bool reads_last_write(const GArray *streams, const hd_stream *store)
+static bool is_read_soon(const GArray *streams, const hd_stream *store)
 {
     for (guint i = 0; store->access->writes && store->stride && i < streams->len; i++) {
         const hd_stream *load = &g_array_index(streams, hd_stream, i);
-        if (load->access->reads && load->address + load->stride == store->address)
+        for (uint64_t laps = 1; load->access->reads && laps <= FARTHEST_RECURRENCE; laps++) {
+            if (load->stride == store->stride &&
+                load->address + laps * load->stride == store->address)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool shares_line_with_earlier(const GArray *streams, guint index)
+{
+    for (guint i = 0; i < index; i++) {
+        if (distance(g_array_index(streams, hd_stream, i).address,
+                     g_array_index(streams, hd_stream, index).address) < LINE_BYTES)
             return true;
     }
     return false;
 }
 
 typedef struct {
-    guint examined, strided, streaming, recurrent;
-    uint64_t step, trips, lines;
+    guint examined, streaming, recurrent;
+    uint64_t steps[MOST_SAMPLES]; /* each sample's largest sparse one, or 0 */
+    uint64_t trips, lines;
     guint *strided_at; /* by position on the path: in how many samples */
     hd_id_map *regions;
     guint placed, distinct;
@@ -66,33 +84,43 @@ typedef struct {
 
 static void add_sample(tally *sum, const hd_lookahead *ahead, const hd_sampled_registers *sample)
 {
-    uint64_t step = 0, unrolling = 1;
+    uint64_t step = 0, lines = 0;
     const hd_stream *moving = NULL;
     bool is_recurrent = false;
     for (guint i = 0; i < ahead->streams->len; i++) {
         const hd_stream *stream = &g_array_index(ahead->streams, hd_stream, i);
         uint64_t own_step = sparse_step(ahead->streams, stream);
         sum->strided_at[stream->position] += own_step > 0;
-        is_recurrent |= reads_last_write(ahead->streams, stream);
+        lines += own_step && !shares_line_with_earlier(ahead->streams, i);
+        is_recurrent |= is_read_soon(ahead->streams, stream);
         if (own_step > step || (!moving && stream->stride))
             moving = stream;
-        if (own_step > step)
-            unrolling = distance(0, stream->stride) / own_step;
         step = MAX(step, own_step);
     }
-    sum->examined++;
-    sum->strided += step > 0;
+    sum->steps[sum->examined++] = step;
     sum->streaming += moving && !step && ahead->knows_all;
     sum->recurrent += is_recurrent;
-    sum->step = step && (!sum->step || step < sum->step) ? step : sum->step;
     sum->trips = MAX(sum->trips, ahead->trips);
-    sum->lines = MAX(sum->lines, ahead->trips * unrolling);
+    sum->lines = MAX(sum->lines, ahead->trips * lines);
     if (!moving)
         return;
     uint64_t owner = (uint64_t)sample->process << 32 | sample->thread;
     sum->placed++;
     sum->distinct += hd_id_map_add(sum->regions, owner, moving->address / REGION_BYTES,
                                    sum->placed) == sum->placed;
+}
+
+/* The one that most samples had, or 0. A sieve has another in each pass, and no cure. */
+static uint64_t usual_step(const tally *sum)
+{
+    for (guint i = 0; i < sum->examined; i++) {
+        guint count = 0;
+        for (guint k = 0; k < sum->examined; k++)
+            count += sum->steps[k] == sum->steps[i];
+        if (2 * count > sum->examined)
+            return sum->steps[i];
+    }
+    return 0;
 }
 
 /* Returns whether the time is at the strided accesses, and gives the costliest. */
@@ -134,12 +162,17 @@ hd_pattern hd_pattern_of(const hd_flow_graph *graph, guint loop, const uint64_t 
     g_autofree guint *strided_at = g_new0(guint, path->len);
     g_autoptr(hd_id_map) regions = hd_id_map_new();
     tally sum = {.strided_at = strided_at, .regions = regions};
+    g_autoptr(GArray) progress = g_array_new(FALSE, FALSE, sizeof(hd_progress_sample));
     for (guint i = 0; i < samples->len && sum.examined < MOST_SAMPLES; i++) {
         const hd_sampled_registers *sample = &g_array_index(samples, hd_sampled_registers, i);
         g_auto(hd_lookahead) ahead = {0};
-        if (hd_flow_loop_of(graph, sample->instruction) == loop &&
-            hd_look_ahead(graph, path, sample, &ahead))
-            add_sample(&sum, &ahead, sample);
+        if (hd_flow_loop_of(graph, sample->instruction) != loop ||
+            !hd_look_ahead(graph, path, sample, &ahead))
+            continue;
+        add_sample(&sum, &ahead, sample);
+        if (!ahead.knows_all && ahead.knows_iteration)
+            g_array_append_vals(progress,
+                                &(hd_progress_sample){sample, ahead.position, ahead.iteration}, 1);
     }
     hd_shape carried = hd_carried_shape(graph, path);
     hd_pattern pattern = {.shape = carried == HD_SHAPE_RECURRENCE ? carried : HD_SHAPE_UNKNOWN};
@@ -151,12 +184,23 @@ hd_pattern hd_pattern_of(const hd_flow_graph *graph, guint loop, const uint64_t 
         pattern.shape = HD_SHAPE_RECURRENCE;
     else if (2 * sum.streaming > sum.examined)
         pattern.shape = carried;
-    if (2 * sum.strided <= sum.examined)
+    pattern.stride = usual_step(&sum);
+    hd_mean_stride mean =
+        pattern.stride ? (hd_mean_stride){0} : hd_find_mean_stride(graph, path, progress);
+    if (mean.bytes) {
+        pattern.stride = mean.bytes;
+        pattern.stride_is_mean = true;
+        sum.strided_at[mean.position] = sum.examined;
+        sum.lines = sum.trips;
+    }
+    if (!pattern.stride)
         return pattern;
-    bool is_long =
-        sum.lines ? sum.lines > MOST_CACHED_TRIPS && sum.lines >= REGION_BYTES / sum.step
-                  : sum.distinct >= LEAST_REGIONS && sum.step >= REGION_BYTES / MOST_CACHED_TRIPS;
-    pattern.stride = sum.step;
+    bool is_long = sum.lines
+                       ? sum.lines > MOST_CACHED_TRIPS && sum.lines >= REGION_BYTES / pattern.stride
+                       : hd_flow_loop(graph, loop)->depth <= DEEPEST_UNTILED &&
+                             (mean.bytes ? mean.iterations > MOST_CACHED_TRIPS
+                                         : sum.distinct >= LEAST_REGIONS) &&
+                             pattern.stride >= REGION_BYTES / MOST_CACHED_TRIPS;
     pattern.stride_is_hot = find_strided(graph, path, &sum, time_ns, strided) && is_long;
     return pattern;
 }

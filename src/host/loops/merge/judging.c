@@ -184,7 +184,8 @@ static void add_times(judge *self)
             number = hd_flow_loop(place->code->graph, number)->parent;
         if (!loop)
             continue;
-        hd_frame_key key = hd_key_of_frame(self->addresses, time->frame);
+        hd_frame_key key =
+            hd_key_of_frame(self->addresses, place->is_called ? time->call : time->frame);
         hd_id site = hd_sites_at(self->symboliser, key, key.offset).innermost;
         guint row = hd_id_map_add(rows, loop, site, times->len + 1);
         if (row > times->len)

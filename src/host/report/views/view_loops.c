@@ -51,7 +51,7 @@ static bool read_list(const hd_report *report, loop_list *list, GError **error)
         return false;
     if (!list->loops->were_sought)
         return refuse_unsought(error);
-    g_autofree double *scales = hd_site_scales(report, error);
+    g_autofree hd_site_scale *scales = hd_site_scales(report, error);
     if (!scales)
         return false;
     guint count = list->loops->loops->len;
@@ -59,9 +59,9 @@ static bool read_list(const hd_report *report, loop_list *list, GError **error)
     costed_loop *rows = (costed_loop *)list->rows->data;
     for (guint i = 0; i < list->loops->times->len; i++) {
         const hd_loop_time *time = &g_array_index(list->loops->times, hd_loop_time, i);
-        rows[time->loop].cost +=
-            scales[time->site] * ((double)time->own_ns + (double)time->called_ns);
-        rows[time->loop].called += scales[time->site] * (double)time->called_ns;
+        double called = scales[time->site].called * (double)time->called_ns;
+        rows[time->loop].cost += scales[time->site].own * (double)time->own_ns + called;
+        rows[time->loop].called += called;
     }
     for (guint i = count; i-- > 0;) {
         rows[i].loop = hd_loop_at(list->loops, i);
@@ -105,7 +105,8 @@ static char *notes_on(const hd_report *report, const loop_list *list, const cost
     if (hd_is_unoptimised(function))
         g_string_append(notes, ", unoptimised");
     if (loop->pattern.stride)
-        g_string_append_printf(notes, ", stride %s", hd_bytes(loop->pattern.stride).text);
+        g_string_append_printf(notes, ", stride %s%s", loop->pattern.stride_is_mean ? "~" : "",
+                               hd_bytes(loop->pattern.stride).text);
     if (is_notable(loop, loop->denormal_samples))
         g_string_append(notes, ", denormals");
     if (is_notable(loop, loop->sharing_samples))

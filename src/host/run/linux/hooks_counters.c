@@ -19,6 +19,10 @@ static bool describe_all(const hd_launch *launch, hd_string_builder *events, GEr
         hd_counter counter;
         if (!hd_counter_for(*name, &counter, error))
             return false;
+        /* Signals that come at the same moment merge, so no two periods are equal. */
+        counter.first_period += counter.first_period
+                                    ? 2 * (counter.first_period / 32 + 1) * g_hash_table_size(seen)
+                                    : 0;
         if (g_hash_table_add(seen, g_strdup(counter.name)))
             hd_counter_append(events, &counter);
         if (g_hash_table_size(seen) > HD_COUNTERS_MAX)

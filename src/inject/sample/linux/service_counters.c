@@ -21,6 +21,7 @@
 #define WANTED_BATCH_NS (BATCH * 10 * HD_MILLISECOND)
 #define STORMY_BATCH_NS (BATCH * 200 * HD_MICROSECOND)
 #define STORMY_GROWTH 8
+#define SIGNALS_IN_A_LIFE 8
 #define PATIENCE_NS HD_SECOND
 #define NAP_NS (30 * HD_MICROSECOND)
 #define READING_INTERVAL_NS HD_SECOND
@@ -169,14 +170,17 @@ static int open_counter(const hd_counter *counter, int tid, uint64_t period)
     return descriptor;
 }
 
-/* A thread that takes over another's number does like work, and so keeps its periods. */
+/* A thread that takes over another's number does like work, and so keeps its periods. But it must
+ * get some signals in a life as short as that one's. */
 static void open_counters(thread_counters *own, int tid)
 {
     own->signal = hd_tick_signal;
     own->read_at_cpu_ns = 0;
     for (uint32_t i = 0; i < count; i++) {
         hd_thread_counter *counter = &own->each[i];
-        counter->period = HD_MAX(counter->period, counters[i].first_period);
+        counter->period =
+            HD_MAX(HD_MIN(counter->period, counter->reading.count / SIGNALS_IN_A_LIFE | 1),
+                   counters[i].first_period);
         counter->wanted_period = counter->weight = counter->period;
         counter->counted = counter->claimed = 0;
         counter->reading = (hd_perf_reading){0};
@@ -200,7 +204,7 @@ static void tune(const hd_thread *thread, thread_counters *own)
         bool is_new = counter->descriptor && period != counter->period;
         if (is_new) {
             hd_perf_event_set_period(counter->descriptor - 1, period);
-            counter->is_period_new = true;
+            counter->is_period_new = !counters[i].is_clock;
             counter->period = period;
         }
         if (is_new || is_due)
