@@ -17,7 +17,7 @@ JOBS: dict[str, Command] = {
 
 
 def without_decoder() -> Path:
-    tree = HEDDLE.parents[1] / "without-decoder"
+    tree = Path(HEDDLE).parents[1] / "without-decoder"
     run(["cmake", "-S", ROOT, "-B", tree, "-DHEDDLE_LOOPS=OFF", "-DHEDDLE_TESTS=OFF", "-DHEDDLE_CUDA=OFF"])
     run(["cmake", "--build", tree, "--parallel", "2"])
     return tree / "bin/heddle"
@@ -33,7 +33,7 @@ def milliseconds_beyond(heddle: Path, job: Command) -> float:
 
 def merge_row(name: str, job: Command, plain: Path) -> list[str]:
     results = in_turn({"without": partial(milliseconds_beyond, plain, job),
-                       "with": partial(milliseconds_beyond, HEDDLE, job)}, rounds(7))
+                       "with": partial(milliseconds_beyond, Path(HEDDLE), job)}, rounds(7))
     more = [one - other for one, other in zip(results["with"], results["without"])]
     return [name, spread(results["without"], 0), spread(more, 0)]
 

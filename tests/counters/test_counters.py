@@ -43,7 +43,7 @@ def test_events_go_to_the_code_that_had_them_and_not_to_that_which_took_the_time
     paths = folded(recording, "--metric", "page-faults")
     large, small = seconds_under(paths, "main", "large", "touch"), seconds_under(paths, "main", "small", "touch")
     assert large / (large + small) == pytest.approx(0.75, abs=0.1) and large + small > 0.9 * sum(paths.values())
-    assert seconds_under(paths, "work") == 0
+    assert seconds_under(paths, "work") < 0.03 * sum(paths.values())  # It has a fault of its own, in the vDSO.
     line = whole_report(recording, "--view", "lines", "--metric", "page-faults", "--function", "touch")["lines"]
     assert "memory[i * page] = 1" in max(line, key=lambda each: each["self_count"])["text"]
     rows = whole_report(recording, "--view", "counters")["counted_functions"]

@@ -7,6 +7,7 @@
 
 #define SIZE 1024
 #define EACH for (int i = 1; i < n; i++)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define KERNEL(name, loop)         \
     KEPT static double name(int n) \
     {                              \
@@ -14,6 +15,7 @@
         int m = 0;                 \
         loop return t + m;         \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 double a[SIZE], b[2 * SIZE], c[SIZE + 1];
 float x[SIZE], y[SIZE];

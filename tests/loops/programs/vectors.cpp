@@ -6,7 +6,8 @@
 
 KEPT static void scale(std::vector<int> &values)
 {
-    std::transform(values.begin(), values.end(), values.begin(), [](int value) { return value / 3 + 7; }); // scale
+    auto shrink = [](int value) { return value / 3 + 7; };
+    std::transform(values.begin(), values.end(), values.begin(), shrink); // scale
 }
 
 int main()

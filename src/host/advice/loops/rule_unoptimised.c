@@ -13,7 +13,7 @@ static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
                 HD_CLASS_USER)
             hd_hot_work_add(&work, function, function->user_ns);
     }
-    if (!hd_hot_work_matters(facts, &work, HD_HOT_SHARE))
+    if (!work.costliest || !hd_hot_work_matters(facts, &work, HD_HOT_SHARE))
         return true;
     const hd_hot_function *costliest = work.costliest;
     g_autofree char *function = NULL;

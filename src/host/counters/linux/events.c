@@ -17,7 +17,7 @@
 #define MISSES_PERIOD 10007
 #define HARDWARE_PERIOD 100003
 /* Not near a round number, at which it would keep step with the kernel's ticks. */
-#define CLOCK_PERIOD_NS (1137 * HD_MICROSECOND)
+#define CLOCK_PERIOD_NS (2273 * HD_MICROSECOND)
 
 static bool is_software(const hd_perf_event *event, uint64_t one, uint64_t other)
 {

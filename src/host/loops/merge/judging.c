@@ -67,7 +67,7 @@ static void gather_evidence(judge *self)
     hd_mark_false_sharing(writes);
     for (guint i = 0; i < writes->len; i++) {
         const hd_sampled_write *write = &g_array_index(writes, hd_sampled_write, i);
-        if (write->is_falsely_shared)
+        if (write->is_falsely_shared && self->seen[write->function].sharing)
             self->seen[write->function]
                 .sharing[write->sample - sample_at(code_at(self, write->function), 0)] =
                 write->instruction;

@@ -44,18 +44,19 @@ static bool refuse_unsought(GError **error)
 
 static bool read_list(const hd_report *report, loop_list *list, GError **error)
 {
+    list->rows = g_array_new(FALSE, TRUE, sizeof(costed_loop));
+    if (!(list->loops = hd_loops_read(report->recording, HD_LOOPS_WITH_TIMES, error)))
+        return false;
     if (report->metric->kind != HD_METRIC_SAMPLED || report->filter.metric == HD_METRIC_IDLE)
         return hd_fail(error, "--metric %s is not kept for loops.\nUse --view lines for it.",
                        report->metric->name);
-    if (!(list->loops = hd_loops_read(report->recording, HD_LOOPS_WITH_TIMES, error)))
-        return false;
     if (!list->loops->were_sought)
         return refuse_unsought(error);
     g_autofree hd_site_scale *scales = hd_site_scales(report, error);
     if (!scales)
         return false;
     guint count = list->loops->loops->len;
-    list->rows = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(costed_loop)), count);
+    g_array_set_size(list->rows, count);
     costed_loop *rows = (costed_loop *)list->rows->data;
     for (guint i = 0; i < list->loops->times->len; i++) {
         const hd_loop_time *time = &g_array_index(list->loops->times, hd_loop_time, i);
@@ -81,7 +82,7 @@ static uint64_t whole_amount(const hd_report *report, double cost)
 
 static char *place_of(const hd_paths *paths, const hd_loop *loop)
 {
-    g_autofree char *place = hd_site_place(paths, loop->site);
+    g_autofree char *place = hd_module_label(hd_site_function(paths, loop->site)->module);
     if (!loop->first_line)
         return g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", place, loop->address);
     g_autofree char *start =
