@@ -20,7 +20,7 @@ HOST = ["host/util", "host/model", "host/symbols", "host/store", "host/query",
         "host/attach/read", "host/attach/remote", "host/attach/find", "host/attach/sample", "host/attach",
         "host/mpi", "host/blame", "host/placement", "host/account", "host/memory", "host/io",
         "host/loops", "host/counters", "host/fault", "host/cuda", "host/checks", "host/advice",
-        "host/report/text", "host/report", "host/run", "host/run/mpi", "host/run/hang",
+        "host/report/text", "host/report", "host/survey", "host/run", "host/run/mpi", "host/run/hang",
         "host/debug/gdb", "host/debug", "host/info", "host/cli"]
 LIBRARY = ["lib"]
 SYSTEMS = ["linux", "darwin"]

@@ -4,7 +4,7 @@
 #include "host/advice/rule.h"
 
 /* Adds each step's advice to the findings of the whole recording, unless that is done. It also
- * sets the verdicts. Rules take time, so only hd_report_findings calls this. */
+ * sets the verdicts. Rules take time, so a report calls this only for its findings. */
 bool hd_advise(hd_recording *recording, GError **error);
 
 /* The advice of all rules, the largest saving first. NULL on failure. */
