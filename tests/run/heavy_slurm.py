@@ -39,6 +39,12 @@ def test_either_side_of_srun(slurm):
     check_whole("outside.heddle", 4)
 
 
+def test_a_job_that_exports_nothing(slurm):
+    submit(f"export SLURM_EXPORT_ENV=NONE\n{RUN} -o job.heddle {SRUN} {uneven()}", "--nodes=2", "--ntasks=2", "--output=log")
+    wait_until(lambda: not jobs_left())
+    check_whole("job.heddle", 2)
+
+
 def test_merging_over_mpi(slurm):
     Path("kept").mkdir()
     script = shlex.quote(f"{SRUN} {uneven()}; cp -r job.heddle job.heddle.parts kept")

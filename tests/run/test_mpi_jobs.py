@@ -6,7 +6,7 @@ import sqlite3
 
 import pytest
 
-from support.harness import HEDDLE, build, each_mpi, execute, folded, report, seconds_under
+from support.harness import HEDDLE, MPICH, build, each_mpi, execute, folded, report, seconds_under
 
 UNEVEN = "run/programs/uneven.c"
 each_side = pytest.mark.parametrize("side", ["outside", "inside"])
@@ -83,13 +83,43 @@ def test_a_static_program_behind_a_launcher_is_explained(mpi):
     assert "statically linked" in said
 
 
-@pytest.mark.parametrize("variables", [
-    lambda rank: {"SLURM_PROCID": rank, "SLURM_STEP_NUM_TASKS": "2", "SLURM_JOB_ID": "7", "SLURM_STEP_ID": "0"},
-    lambda rank: {"PMIX_RANK": rank, "PMIX_NAMESPACE": "job@1"}], ids=["slurm", "pmix"])
-def test_ranks_come_from_the_launchers_variables(variables):
+# What each launcher sets for a rank of two, with what it inherits from those around it.
+SLURM_DAEMON = "SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1 SLURM_JOB_ID=7 SLURM_STEP_ID=0"
+LAUNCHERS = {
+    "slurm": "SLURM_PROCID={0} SLURM_STEP_NUM_TASKS=2 SLURM_JOB_ID=7 SLURM_STEP_ID=0 PALS_RANKID={0} PALS_APID=3",
+    "intel": f"PMI_RANK={{0}} PMI_SIZE=2 MPI_LOCALRANKID=0 I_MPI_HYDRA_UUID=9d26-7c26 {SLURM_DAEMON}",
+    "flux": f"FLUX_TASK_RANK={{0}} FLUX_JOB_SIZE=2 FLUX_JOB_ID=f2Kx PMI_RANK={{0}} PMI_SIZE=2 {SLURM_DAEMON}",
+    "mpirun_rsh": "PMI_ID={0} MV2_COMM_WORLD_RANK={0} MV2_COMM_WORLD_SIZE=2 MPIRUN_ID=4242",
+    "jsrun": "JSM_NAMESPACE_RANK={0} JSM_NAMESPACE_SIZE=2 LSB_JOBID=5 PMIX_RANK={0} PMIX_NAMESPACE=1",
+    "pals": "PALS_RANKID={0} PALS_APID=a-1 PMI_RANK={0} PMI_SIZE=2",
+    "pals with pmix": "PALS_RANKID={0} PALS_APID=a-1 PMIX_RANK={0} PMIX_NAMESPACE=a HEDDLE_WORLD_SIZE=2",
+    "described": "OUR_RANK={0} HEDDLE_RANK_VARIABLE=OUR_RANK HEDDLE_WORLD_SIZE=2 HEDDLE_JOB=9",
+    "pmix": "PMIX_RANK={0} PMIX_NAMESPACE=job@1"}
+
+
+@pytest.mark.parametrize("step", ["-5", "4294967291"])
+def test_a_batch_script_is_no_rank(step):
+    script = {"SLURM_PROCID": "0", "SLURM_JOB_ID": "7", "SLURM_STEP_ID": step}
+    assert "exit 0" in execute(HEDDLE, "run", "true", env=script).stderr
+    assert os.listdir() == ["true.heddle"]
+
+
+def test_an_unknown_launcher_gets_a_notice_that_says_what_to_set():
+    """MPICH still finds its launcher through PMI_FD and the rank, which heddle is not shown."""
+    hiding = 'r=$PMI_RANK s=$PMI_SIZE; unset PMI_RANK PMI_SIZE; exec "$0" run -q -o $r.heddle "$1" "$r" "$s"'
+    execute(*MPICH.launcher(2), "sh", "-c", hiding, HEDDLE, MPICH.build("run/programs/late_rank.c"))
+    for rank in "01":
+        [notice] = report(f"{rank}.heddle")["notices"]
+        assert "HEDDLE_RANK_VARIABLE" in notice
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+def test_ranks_come_from_the_launchers_variables(launcher):
+    """Each rank has a parent of its own, as on two hosts."""
     for rank in "10":
-        execute(HEDDLE, "run", "-q", "-o", "job.heddle", build("run/programs/ends.c"), "exits", 0,
-                env=variables(rank))
+        execute("sh", "-c", '"$@"; exit', "sh", "env", *LAUNCHERS[launcher].format(rank).split(),
+                HEDDLE, "run", "-q", "-o", "job.heddle", build("run/programs/ends.c"), "exits", 0)
+    assert launcher == "pmix" or os.listdir() == ["job.heddle"]
     assert report("job.heddle")["ranks"] == 2
     for rank in "01":
         assert seconds_under(folded("job.heddle", "--ranks", rank), "before_the_end") > 0.12

@@ -14,6 +14,11 @@ typedef enum {
     HD_LAUNCHER_SLURM,
     HD_LAUNCHER_PMIX,
     HD_LAUNCHER_TORCHRUN,
+    HD_LAUNCHER_FLUX,
+    HD_LAUNCHER_PALS,
+    HD_LAUNCHER_MPIRUN_RSH,
+    HD_LAUNCHER_JSRUN,
+    HD_LAUNCHER_DESCRIBED, /* by the user, in variables */
     HD_LAUNCHERS,
 } hd_launcher_kind;
 

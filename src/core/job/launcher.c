@@ -17,14 +17,21 @@ typedef struct {
     const char *world[3];
 } launcher;
 
-static const char *const launcher_names[HD_LAUNCHERS] = {[HD_LAUNCHER_OPEN_MPI] = "Open MPI",
+static const char *const launcher_names[HD_LAUNCHERS] = {[HD_LAUNCHER_NONE] = "another launcher",
+                                                         [HD_LAUNCHER_OPEN_MPI] = "Open MPI",
                                                          [HD_LAUNCHER_HYDRA] = "Hydra",
                                                          [HD_LAUNCHER_SLURM] = "Slurm",
                                                          [HD_LAUNCHER_PMIX] = "PMIx",
-                                                         [HD_LAUNCHER_TORCHRUN] = "torchrun"};
+                                                         [HD_LAUNCHER_TORCHRUN] = "torchrun",
+                                                         [HD_LAUNCHER_FLUX] = "Flux",
+                                                         [HD_LAUNCHER_PALS] = "PALS",
+                                                         [HD_LAUNCHER_MPIRUN_RSH] = "mpirun_rsh",
+                                                         [HD_LAUNCHER_JSRUN] = "jsrun",
+                                                         [HD_LAUNCHER_DESCRIBED] = "the launcher"};
 
-/* An MPI's own launcher comes before Slurm, whose variables then describe a daemon. A batch script
- * has a SLURM_PROCID as well, but no step. Any of them may start a torchrun on each host. */
+/* The first row that fits counts. An MPI's own launcher and Flux come before Slurm, whose variables
+ * then describe a daemon. Both Flux and Slurm can pose as PALS. Any of them may start a torchrun on
+ * each host. */
 static const launcher launchers[] = {
     {HD_LAUNCHER_TORCHRUN,
      "RANK",
@@ -36,16 +43,34 @@ static const launcher launchers[] = {
      "OMPI_COMM_WORLD_SIZE",
      NULL,
      {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}},
-    {HD_LAUNCHER_HYDRA, "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", {NULL}},
-    {HD_LAUNCHER_HYDRA, "PMI_ID", NULL, "MPI_LOCALRANKID", {NULL}},
+    /* Of the Hydras, only Intel's names the job. */
+    {HD_LAUNCHER_HYDRA, "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", {"I_MPI_HYDRA_UUID"}},
+    {HD_LAUNCHER_HYDRA, "PMI_ID", NULL, "MPI_LOCALRANKID", {"I_MPI_HYDRA_UUID"}},
+    {HD_LAUNCHER_MPIRUN_RSH,
+     "MV2_COMM_WORLD_RANK",
+     "MV2_COMM_WORLD_SIZE",
+     "MPIRUN_ID",
+     {"MPIRUN_ID"}},
+    {HD_LAUNCHER_FLUX, "FLUX_TASK_RANK", "FLUX_JOB_SIZE", NULL, {"FLUX_JOB_ID"}},
+    {HD_LAUNCHER_JSRUN,
+     "JSM_NAMESPACE_RANK",
+     "JSM_NAMESPACE_SIZE",
+     NULL,
+     {"LSB_JOBID", "PMIX_NAMESPACE"}},
     {HD_LAUNCHER_SLURM,
      "SLURM_PROCID",
      "SLURM_STEP_NUM_TASKS",
      "SLURM_STEP_ID",
      {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"}},
+    {HD_LAUNCHER_PALS, "PALS_RANKID", "PMI_SIZE", NULL, {"PALS_APID"}},
     {HD_LAUNCHER_PMIX, "PMIX_RANK", NULL, NULL, {"PMIX_NAMESPACE"}},
     {HD_LAUNCHER_HYDRA, "PMI_RANK", "PMI_SIZE", NULL, {"PMI_JOBID"}},
 };
+
+const char *hd_launcher_name(hd_launcher_kind kind)
+{
+    return launcher_names[kind];
+}
 
 static bool read_count(const char *text, int32_t *count)
 {
@@ -61,27 +86,46 @@ static bool read_count(const char *text, int32_t *count)
     return true;
 }
 
+/* A batch script of Slurm's has a SLURM_PROCID too. It has no step, or one whose id is negative. */
+static bool is_proven(const launcher *known, hd_variable_lookup *lookup, void *context)
+{
+    const char *proof = known->proof ? lookup(known->proof, context) : "";
+    int32_t step;
+    return known->kind == HD_LAUNCHER_SLURM ? read_count(proof, &step) : proof != NULL;
+}
+
+static bool read_placement(const launcher *known, hd_variable_lookup *lookup, void *context,
+                           hd_placement *placement)
+{
+    hd_placement found = {.launcher = launcher_names[known->kind], .kind = known->kind};
+    if (!known->rank || !read_count(lookup(known->rank, context), &found.rank) ||
+        !is_proven(known, lookup, context))
+        return false;
+    if (!known->ranks || !read_count(lookup(known->ranks, context), &found.ranks))
+        read_count(lookup(HD_VARIABLE_RANKS, context), &found.ranks);
+    for (size_t i = 0; i < HD_COUNT(known->world) && known->world[i]; i++) {
+        const char *value = lookup(known->world[i], context);
+        if (value)
+            found.world = hd_hash_bytes(found.world, value, strlen(value));
+    }
+    int32_t spawned = 0;
+    read_count(lookup("PMI_SPAWNED", context), &spawned);
+    found.spawned = spawned || lookup("OMPI_PARENT_PORT", context);
+    *placement = found;
+    return true;
+}
+
 bool hd_placement_find(hd_variable_lookup *lookup, void *context, hd_placement *placement)
 {
-    for (const launcher *known = launchers; known < launchers + HD_COUNT(launchers); known++) {
-        hd_placement found = {.launcher = launcher_names[known->kind], .kind = known->kind};
-        if (!read_count(lookup(known->rank, context), &found.rank) ||
-            (known->proof && !lookup(known->proof, context)))
-            continue;
-        if (known->ranks)
-            read_count(lookup(known->ranks, context), &found.ranks);
-        for (size_t i = 0; i < HD_COUNT(known->world) && known->world[i]; i++) {
-            const char *value = lookup(known->world[i], context);
-            if (value)
-                found.world = hd_hash_bytes(found.world, value, strlen(value));
-        }
-        int32_t spawned = 0;
-        read_count(lookup("PMI_SPAWNED", context), &spawned);
-        found.spawned = spawned || lookup("OMPI_PARENT_PORT", context);
-        *placement = found;
-        return true;
-    }
-    return false;
+    launcher described = {HD_LAUNCHER_DESCRIBED,
+                          lookup(HD_VARIABLE_RANK_VARIABLE, context),
+                          NULL,
+                          NULL,
+                          {HD_VARIABLE_JOB}};
+    bool is_found = read_placement(&described, lookup, context, placement);
+    for (size_t i = 0; !is_found && i < HD_COUNT(launchers); i++)
+        is_found = read_placement(&launchers[i], lookup, context, placement);
+    return is_found;
 }
 
 /* Distributions add suffixes, as in mpirun.openmpi and mpiexec.hydra. */
@@ -98,8 +142,9 @@ static bool is_among(const char *program, const char *const *names, size_t count
 
 bool hd_program_starts_ranks(const char *program)
 {
-    static const char *const names[] = {"mpirun", "mpiexec",    "oshrun", "orterun", "prterun",
-                                        "prun",   "mpirun_rsh", "srun",   "aprun",   "jsrun"};
+    static const char *const names[] = {"mpirun",  "mpiexec", "oshrun",     "orterun",
+                                        "prterun", "prun",    "mpirun_rsh", "srun",
+                                        "aprun",   "jsrun",   "flux"};
     return is_among(program, names, HD_COUNT(names), '.');
 }
 

@@ -8,6 +8,12 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+/* The user describes a launcher that heddle does not know with these: the name of the variable that
+ * holds the rank, the number of ranks, and any text that is the same in all of them. */
+#define HD_VARIABLE_RANK_VARIABLE "HEDDLE_RANK_VARIABLE"
+#define HD_VARIABLE_RANKS "HEDDLE_WORLD_SIZE"
+#define HD_VARIABLE_JOB "HEDDLE_JOB"
+
 /* The value of an environment variable of the process in question, or NULL. */
 typedef const char *hd_variable_lookup(const char *name, void *context);
 
@@ -18,13 +24,15 @@ static inline const char *hd_own_variable(const char *name, __attribute__((unuse
 }
 
 typedef struct {
-    const char *launcher; /* "Open MPI", "Hydra", "PMIx", "Slurm" or "torchrun" */
+    const char *launcher; /* its name */
     hd_launcher_kind kind;
     int32_t rank;
     int32_t ranks;  /* 0 when the launcher does not say */
     uint64_t world; /* equal in all ranks of one launch; 0 when the launcher does not say */
     bool spawned;   /* by MPI_Comm_spawn */
 } hd_placement;
+
+const char *hd_launcher_name(hd_launcher_kind kind);
 
 /* False for a process that no launcher started. */
 bool hd_placement_find(hd_variable_lookup *lookup, void *context, hd_placement *placement);

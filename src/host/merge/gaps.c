@@ -1,6 +1,7 @@
 #include "host/merge/gaps.h"
 
 #include "core/base/attributes.h"
+#include "core/job/launcher.h"
 
 #define MOST_NAMED 5
 #define OUTSIDER_WORTH_NAMING_NS (HD_SECOND / 2)
@@ -85,12 +86,28 @@ static void notice_so_far(const hd_gaps *gaps, hd_job *job, hd_rank_set *absent)
     notice_ranks(job, gaps->stale, "the data is that of the latest checkpoint.");
 }
 
+/* MPI has told the one process of its fellows, and no launcher that heddle knows has. */
+static bool hints_at_unknown_launcher(const hd_gaps *gaps, const hd_job *job)
+{
+    const GPtrArray *entries = gaps->checkpoints->entries;
+    hd_placement own;
+    return job->ranks > 1 && hd_rank_set_size(gaps->present) == 1 &&
+           ((const hd_index_entry *)entries->pdata[0])->world == 0 &&
+           !hd_placement_find(hd_own_variable, NULL, &own);
+}
+
 static void notice_losses(const hd_gaps *gaps, hd_job *job, const hd_rank_set *absent)
 {
     uint32_t unreadable_files = gaps->checkpoints->unreadable;
-    notice_ranks(job, absent,
-                 "no data was found. heddle did not reach it, or it was killed early on another "
-                 "host.\nEvery host must see heddle's library and the recording's folder.");
+    notice_ranks(
+        job, absent,
+        hints_at_unknown_launcher(gaps, job)
+            ? "no data is here, as heddle does not know the launcher, and each rank has made a "
+              "recording of its own.\nSet " HD_VARIABLE_RANK_VARIABLE
+              " to the name of its variable for the rank, " HD_VARIABLE_RANKS
+              " to their number, and " HD_VARIABLE_JOB " to the job's id."
+            : "no data was found. heddle did not reach it, or it was killed early on another "
+              "host.\nEvery host must see heddle's library and the recording's folder.");
     notice_ranks(
         job, gaps->living,
         "a process was still running when the command ended, and the rest of its time is missing.\n"

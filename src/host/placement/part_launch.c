@@ -2,6 +2,7 @@
  * run the whole program alone, and a command that only submits a batch job. */
 #include "core/base/string_builder.h"
 #include "core/format/placement.h"
+#include "core/job/launcher.h"
 #include "host/merge/part.h"
 #include "host/util/values.h"
 
@@ -109,13 +110,12 @@ static char *cure_of(const gathering *state, char *const *command, hd_finding *f
 static hd_finding *wrong_launcher(const gathering *state, char *const *command)
 {
     static const char *const launchers[HD_LAUNCHERS] = {
-        [HD_LAUNCHER_NONE] = "another launcher",
         [HD_LAUNCHER_OPEN_MPI] = "the mpirun of Open MPI",
         [HD_LAUNCHER_HYDRA] = "the mpirun of MPICH (Hydra)",
         [HD_LAUNCHER_SLURM] = "srun, without a PMI that fits",
-        [HD_LAUNCHER_PMIX] = "a PMIx launcher",
-        [HD_LAUNCHER_TORCHRUN] = "torchrun"};
+        [HD_LAUNCHER_PMIX] = "a PMIx launcher"};
     const loner *first = &state->first;
+    hd_launcher_kind kind = first->launched.launcher;
     hd_finding *finding = hd_finding_of_rank(HD_FINDING_LAUNCH, 0, NULL, NULL);
     finding->cause = HD_CAUSE_WRONG_LAUNCHER;
     hd_finding_say(
@@ -123,7 +123,7 @@ static hd_finding *wrong_launcher(const gathering *state, char *const *command)
         "Wrong launcher: %s uses %s, but was started by %s.\n"
         "Each of the %d processes took itself for rank 0 of 1, and ran the whole program "
         "alone.",
-        state->program, first->mpi.name, launchers[first->launched.launcher],
+        state->program, first->mpi.name, launchers[kind] ? launchers[kind] : hd_launcher_name(kind),
         first->launched.ranks);
     finding->cure = cure_of(state, command, finding);
     return finding;

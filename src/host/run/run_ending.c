@@ -101,7 +101,7 @@ static bool another_will_merge(const hd_launch *launch, GError **error)
         return hd_fail(
             error,
             "%s does not say how many ranks there are, so none knows that it is the last.\n"
-            "`heddle report %s` shows them.",
+            "`heddle report %s` shows them. Next time, set " HD_VARIABLE_RANKS " to their number.",
             placement->launcher, launch->output);
     for (int waited_ms = 0; waited_ms < JOINING_PATIENCE_MS; waited_ms += 10) {
         if (hd_folder_has_joined(launch->folder, placement->ranks - 1) ||

@@ -1,6 +1,8 @@
-/* Makes Open MPI's launcher carry heddle to other hosts, which Hydra and srun do unasked. This runs
- * in the launcher as it loads, so it also works where a script starts the launcher. */
+/* Makes a launcher carry heddle to other hosts where it would not: Open MPI's, and a srun that is
+ * told to export little. This runs in the launcher as it loads, so it also works where a script
+ * starts the launcher. */
 #include "core/base/string_builder.h"
+#include "core/format/launch_note.h"
 #include "core/format/options.h"
 #include "core/job/launcher.h"
 #include "inject/interpose/linux/definitions.h"
@@ -11,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #define PREFIX "HEDDLE_"
@@ -113,6 +116,18 @@ static void carry_with_open_mpi_4(char **words)
     }
 }
 
+/* `sbatch --export=NONE` leaves that in a variable. A list of names exports what NONE does, and
+ * those. The launch may not have its name yet. */
+static void carry_with_srun(const char *variable)
+{
+    const char *old = getenv(variable);
+    if (!old || strcasecmp(old, "ALL") == 0 || strncasecmp(old, "ALL,", strlen("ALL,")) == 0)
+        return;
+    if (strcasecmp(old, "NONE") == 0 || strcasecmp(old, "NIL") == 0)
+        setenv(variable, HD_VARIABLE_LAUNCH, 1);
+    extend(variable, NULL, ',');
+}
+
 /* glibc gives constructors the arguments of main. */
 __attribute__((constructor)) static void carry_to_other_hosts(int count, char **words)
 {
@@ -123,5 +138,7 @@ __attribute__((constructor)) static void carry_to_other_hosts(int count, char **
         carry_with_open_mpi_4(words);
     else if (hd_definition_in("prte_init", RTLD_DEFAULT))
         extend("PMIX_MCA_pmdl_ompi_include_envars", "OMPI_*,OPAL_*", ',');
+    else if (strcmp(hd_file_name(*words), "srun") == 0)
+        carry_with_srun(getenv("SRUN_EXPORT_ENV") ? "SRUN_EXPORT_ENV" : "SLURM_EXPORT_ENV");
     errno = saved_errno;
 }
