@@ -1,7 +1,7 @@
-heddle_require(GLIB glib-2.0 libglib2.0-dev)
-heddle_require(SQLITE sqlite3 libsqlite3-dev)
+heddle_require(GLIB glib-2.0>=2.68 libglib2.0-dev)
+heddle_require(SQLITE sqlite3>=3.33 libsqlite3-dev)
 heddle_require(ZSTD libzstd libzstd-dev)
-heddle_require(JANSSON jansson libjansson-dev)
+heddle_require(JANSSON jansson>=2.13 libjansson-dev)
 
 heddle_glob(sources GLOB_RECURSE *.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
@@ -12,6 +12,8 @@ target_link_libraries(heddle_host PUBLIC
   heddle_core heddle_flags Threads::Threads m
   PkgConfig::GLIB PkgConfig::SQLITE PkgConfig::ZSTD PkgConfig::JANSSON)
 target_compile_definitions(heddle_host PUBLIC
+  # With these, any newer function of GLib is a warning.
+  GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68
   HD_VERSION="${PROJECT_VERSION}" HD_LIBRARY_DIR="${HEDDLE_LIBRARY_DIR}")
 if(HEDDLE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -203,3 +203,9 @@ def test_a_missing_optional_library_turns_its_feature_off():
 def test_a_missing_required_library_names_its_package():
     result = configure_without("sqlite3")
     assert result.returncode != 0 and "install libsqlite3-dev" in " ".join(result.stderr.split())
+
+
+def test_a_library_that_is_too_old_is_called_so():
+    Path("glib-2.0.pc").write_text("Name: GLib\nDescription: that of RHEL 8\nVersion: 2.56.4\n")
+    result = execute("cmake", "-S", ROOT, "-B", "tree", status=1, timeout=300, env={"PKG_CONFIG_PATH": str(Path.cwd())})
+    assert "2.68" in result.stderr and "2.56.4" in result.stderr

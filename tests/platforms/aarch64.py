@@ -19,7 +19,7 @@ def debian():
     lists = sorted((ROOT / "tools" / "packages").glob("build*.txt"))
     libraries = {line for path in lists for line in path.read_text().splitlines()
                  if line.endswith("-dev") and not line.startswith("#")}
-    return arm64_root("arm64", *sorted(libraries), "mpich", "libgomp1", "busybox",
+    return arm64_root("arm64", *sorted(libraries), "libstdc++-12-dev", "mpich", "libgomp1", "busybox",
                       "linux-image-cloud-arm64")
 
 

@@ -65,3 +65,6 @@ bool hd_os_thread_switches(int tid, hd_switches *switches);
 
 /* Has the thread blocked the signal of ticker.h? False where the system does not say. */
 bool hd_os_thread_blocks_ticks(int tid);
+
+/* On Linux: each of the caller's open descriptors is less than this. */
+uint64_t hd_os_descriptor_slots(void);

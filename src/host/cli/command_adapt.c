@@ -4,6 +4,7 @@
 #include "host/util/installation.h"
 #include "host/util/scratch.h"
 #include "host/util/subprocess.h"
+#include "host/util/word_lists.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -21,9 +22,9 @@ static bool compile(const workshop *shop, const char *text, const char **flags, 
     if (!g_file_set_contents(shop->source, text, -1, error))
         return false;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, shop->compiler[0], shop->source, NULL);
-    g_strv_builder_addv(builder, flags);
-    g_strv_builder_addv(builder, (const char **)shop->compiler + 1);
+    HD_ADD_WORDS(builder, shop->compiler[0], shop->source, NULL);
+    hd_add_word_list(builder, flags);
+    hd_add_word_list(builder, (const char **)shop->compiler + 1);
     g_auto(GStrv) command = g_strv_builder_end(builder);
     g_autofree char *complaints = NULL;
     g_autoptr(GError) failure = NULL;

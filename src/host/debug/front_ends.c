@@ -3,6 +3,7 @@
 #include "core/base/string_builder.h"
 #include "host/debug/panes.h"
 #include "host/util/values.h"
+#include "host/util/word_lists.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -53,20 +54,19 @@ static GStrv debugger_words(const opening *self, pid_t pid)
     g_autofree char *number = g_strdup_printf("%d", pid);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     if (self->front_end == HD_FRONT_CGDB)
-        g_strv_builder_add_many(words, "cgdb", "-d", gdb, "--", "-q", NULL);
+        HD_ADD_WORDS(words, "cgdb", "-d", gdb, "--", "-q", NULL);
     else if (is_lldb)
         g_strv_builder_add(words, "lldb");
     else
-        g_strv_builder_add_many(words, gdb, "-q", self->front_end == HD_FRONT_TUI ? "-tui" : NULL,
-                                NULL);
+        HD_ADD_WORDS(words, gdb, "-q", self->front_end == HD_FRONT_TUI ? "-tui" : NULL, NULL);
     if (!is_lldb)
-        g_strv_builder_add_many(words, "-iex", "set pagination off", NULL);
-    g_strv_builder_add_many(words, "-p", number, NULL);
+        HD_ADD_WORDS(words, "-iex", "set pagination off", NULL);
+    HD_ADD_WORDS(words, "-p", number, NULL);
     if (self->target->job)
-        g_strv_builder_add_many(words, run, is_lldb ? "tbreak main" : "tbreak -qualified main", run,
-                                "continue", NULL);
+        HD_ADD_WORDS(words, run, is_lldb ? "tbreak main" : "tbreak -qualified main", run,
+                     "continue", NULL);
     for (char **line = self->script; *line; line++)
-        g_strv_builder_add_many(words, run, *line, NULL);
+        HD_ADD_WORDS(words, run, *line, NULL);
     return g_strv_builder_end(words);
 }
 
@@ -76,7 +76,7 @@ static GStrv on_its_host(const opening *self, const hd_rank_process *process)
     const hd_remote_shell *own = &self->target->ranks->shell;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     if (process->host) {
-        g_strv_builder_addv(builder, (const char **)own->words);
+        hd_add_word_list(builder, (const char **)own->words);
         if (own->is_srun || strcmp(hd_file_name(own->words[0]), "ssh") == 0)
             g_strv_builder_add(builder, own->is_srun ? "--pty" : "-t");
     }
@@ -90,14 +90,14 @@ static GStrv window_words(const opening *self, const char *title, char **debugge
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     if (self->front_end == HD_FRONT_XTERM) {
-        g_strv_builder_add_many(words, "xterm", "-T", title, "-e", NULL);
-        g_strv_builder_addv(words, (const char **)debugger);
+        HD_ADD_WORDS(words, "xterm", "-T", title, "-e", NULL);
+        hd_add_word_list(words, (const char **)debugger);
         return g_strv_builder_end(words);
     }
     /* ddd gives this text to a shell. */
     g_autofree char *line = hd_shell_words(debugger);
-    g_strv_builder_add_many(words, "ddd", "--gdb", "--debugger", line, "-title", title, "-xrm",
-                            "Ddd*startupTips: off", "-xrm", "Ddd*splashScreen: off", NULL);
+    HD_ADD_WORDS(words, "ddd", "--gdb", "--debugger", line, "-title", title, "-xrm",
+                 "Ddd*startupTips: off", "-xrm", "Ddd*splashScreen: off", NULL);
     return g_strv_builder_end(words);
 }
 

@@ -1,6 +1,7 @@
 #include "host/debug/panes.h"
 
 #include "host/util/scratch.h"
+#include "host/util/word_lists.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -19,8 +20,8 @@ typedef struct {
 static GStrv tmux_words(const panes *self, const char *const *arguments, char **command)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "tmux", self->socket ? "-S" : NULL, self->socket, NULL);
-    g_strv_builder_addv(words, (const char **)arguments);
+    HD_ADD_WORDS(words, "tmux", self->socket ? "-S" : NULL, self->socket, NULL);
+    hd_add_word_list(words, (const char **)arguments);
     for (; command && *command; command++) {
         /* tmux takes a word that ends in a semicolon for the end of its own command. */
         size_t length = strlen(*command) - g_str_has_suffix(*command, ";");

@@ -119,7 +119,10 @@ hd_prompt *hd_prompt_new(hd_session *session)
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         return prompt;
     setlocale(LC_CTYPE, "");
-    g_autofree char *folder = g_build_filename(g_get_user_state_dir(), "heddle", NULL);
+    const char *state = g_getenv("XDG_STATE_HOME");
+    g_autofree char *folder =
+        state && *state ? g_build_filename(state, "heddle", NULL)
+                        : g_build_filename(g_get_home_dir(), ".local", "state", "heddle", NULL);
     g_mkdir_with_parents(folder, 0700);
     prompt->history_path = g_build_filename(folder, "debug_history", NULL);
     prompt->history = history_init();

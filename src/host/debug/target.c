@@ -5,6 +5,7 @@
 #include "host/debug/answers.h"
 #include "host/util/exit_status.h"
 #include "host/util/installation.h"
+#include "host/util/word_lists.h"
 
 #include <glib-unix.h>
 
@@ -87,7 +88,7 @@ static void announce_on(hd_debug_target *target, const hd_host_ranks *host)
 {
     g_autofree char *heddle = hd_own_executable();
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, heddle, "remote", "--announce", NULL);
+    HD_ADD_WORDS(builder, heddle, "remote", "--announce", NULL);
     for (guint i = 0; i < host->processes->len; i++) {
         const hd_rank_process *process = g_ptr_array_index(host->processes, i);
         g_autofree char *pid = g_strdup_printf("%d", process->pid);

@@ -123,6 +123,12 @@ static uint64_t status_value(const char *label)
                                                                          : 0;
 }
 
+uint64_t hd_os_descriptor_slots(void)
+{
+    uint64_t slots = status_value("FDSize:");
+    return HD_MAX(slots, 256);
+}
+
 bool hd_os_leave_descriptors(void)
 {
     if (HD_SYSCALL(close_range, 0, UINT_MAX, CLOSE_AFTER_UNSHARING) == 0)
@@ -131,8 +137,7 @@ bool hd_os_leave_descriptors(void)
         return false;
     /* The copies must go, or a pipe that the program closes would stay open. */
     hd_file_close(0);
-    uint64_t table_size = status_value("FDSize:");
-    for (int file = 1; (uint64_t)file < HD_MAX(table_size, 256); file++)
+    for (int file = 1, end = (int)hd_os_descriptor_slots(); file < end; file++)
         hd_file_close(file);
     return true;
 }

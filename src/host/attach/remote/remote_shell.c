@@ -2,6 +2,7 @@
 
 #include "host/util/subprocess.h"
 #include "host/util/values.h"
+#include "host/util/word_lists.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -134,14 +135,14 @@ GStrv hd_remote_command(const hd_remote_shell *shell, const char *host, const ch
     if (!host)
         return g_strdupv((char **)command);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_addv(words, (const char **)shell->words);
+    hd_add_word_list(words, (const char **)shell->words);
     if (shell->is_srun) {
         g_autofree char *node = g_strconcat("--nodelist=", host, NULL);
         g_strv_builder_add(words, node);
-        g_strv_builder_addv(words, (const char **)command);
+        hd_add_word_list(words, (const char **)command);
     } else {
         g_autofree char *line = hd_shell_words((char *const *)command);
-        g_strv_builder_add_many(words, host, line, NULL);
+        HD_ADD_WORDS(words, host, line, NULL);
     }
     return g_strv_builder_end(words);
 }

@@ -5,6 +5,7 @@
 #include "host/attach/read/process.h"
 #include "host/fault/crash_cause.h"
 #include "host/util/installation.h"
+#include "host/util/word_lists.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -275,15 +276,15 @@ static GStrv command_for(const char *program, const hd_ranks *ranks, const hd_ra
     g_autofree char *folder = g_get_current_dir();
     g_autofree char *enter = g_strconcat("cd ", folder, NULL);
     const char *host = process->host;
-    g_strv_builder_add_many(builder, "env", rank, NULL);
+    HD_ADD_WORDS(builder, "env", rank, NULL);
     if (host)
-        g_strv_builder_add_many(builder, heddle, "debug-gdb", number, NULL);
-    g_strv_builder_add_many(builder, program, "--quiet", "--interpreter=mi3", NULL);
+        HD_ADD_WORDS(builder, heddle, "debug-gdb", number, NULL);
+    HD_ADD_WORDS(builder, program, "--quiet", "--interpreter=mi3", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        g_strv_builder_add_many(builder, "-ex", settings[i], NULL);
+        HD_ADD_WORDS(builder, "-ex", settings[i], NULL);
     /* A remote shell starts in the home folder, where nobody would look for the files written. */
     if (host)
-        g_strv_builder_add_many(builder, "-ex", enter, NULL);
+        HD_ADD_WORDS(builder, "-ex", enter, NULL);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     return hd_remote_command(&ranks->shell, host, (const char *const *)words);
 }

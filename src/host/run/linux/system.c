@@ -1,4 +1,5 @@
 #include "host/run/system.h"
+#include "core/os/task.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -50,9 +51,12 @@ void hd_exec(char **command, char **environment)
     execvpe(command[0], command, environment);
 }
 
+/* glibc has closefrom only from 2.34 on. The descriptors that are open lie within the kernel's
+ * table. */
 void hd_close_from(int first)
 {
-    closefrom(first);
+    for (int file = first, end = (int)hd_os_descriptor_slots(); file < end; file++)
+        close(file);
 }
 
 /* The kernel gives its first namespaces these numbers (include/linux/proc_ns.h). All others lie

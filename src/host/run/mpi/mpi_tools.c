@@ -4,6 +4,7 @@
 #include "host/run/mpi/mpi_probe.h"
 #include "host/run/mpi/mpi_tool_file.h"
 #include "host/util/installation.h"
+#include "host/util/word_lists.h"
 
 #include <string.h>
 
@@ -40,7 +41,7 @@ static GPtrArray *sorted_entries(const char *folder)
 char **hd_mpi_tools_installed(void)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    g_strv_builder_addv(names, (const char **)built_in);
+    hd_add_word_list(names, (const char **)built_in);
     g_auto(GStrv) folders = search_folders();
     for (char **folder = folders; *folder; folder++) {
         g_autoptr(GPtrArray) entries = sorted_entries(*folder);
