@@ -85,15 +85,13 @@ UNIT_TEST(threads_on_one_core_get_the_words_of_their_launcher)
         [HD_LAUNCHER_NONE] = "`taskset -c 0-15`",
         [HD_LAUNCHER_OPEN_MPI] = "`mpirun --map-by slot:PE=4 --bind-to core`",
         [HD_LAUNCHER_HYDRA] = "`mpirun -bind-to core:4`",
-        [HD_LAUNCHER_SLURM] = "`srun --cpus-per-task=4 --cpu-bind=cores`",
-        [HD_LAUNCHER_PMIX] = "taskset",
-        [HD_LAUNCHER_TORCHRUN] = "taskset"};
+        [HD_LAUNCHER_SLURM] = "`srun --cpus-per-task=4 --cpu-bind=cores`"};
     for (hd_launcher_kind launcher = 0; launcher < HD_LAUNCHERS; launcher++) {
         g_autoptr(hd_host) host = bound_team(launcher);
         assert_told(host, (expectation){HD_CAUSE_SHARED_PROCESSOR, 7.5,
                                         "4 threads are bound to processor 0, while processors 1-15 "
                                         "stand idle",
-                                        .cure = cures[launcher]});
+                                        .cure = cures[launcher] ? cures[launcher] : "taskset"});
     }
 }
 
