@@ -58,9 +58,9 @@ def test_every_instruction_of_other_code(scenario, least_steps):
     assert_exact(step(scenario, "-O2"), least_steps)
 
 
-def test_code_without_unwind_data_is_followed_but_incomplete():
+def test_code_without_unwind_data_is_followed_and_counts_as_known_if_it_is_innermost():
     counts = step("kernel", "-O2")
-    assert counts["wrong"] == 0 and counts["incomplete"] >= 10
+    assert counts["wrong"] == 0 and counts["steps"] >= 10 and counts["incomplete"] == 2  # in the function that it calls
 
 
 @pytest.mark.parametrize("scenario, pattern", [

@@ -4,7 +4,7 @@
 
 #include "core/format/frames.h"
 #include "core/format/segment.h"
-#include "core/os/registers.h"
+#include "core/os/vector_state.h"
 
 /* Each record is drawn from the thread's work, with a chance in proportion to its time. */
 #define HD_KIND_REGISTER_SAMPLE HD_KIND('R', 'S', 'M', 'P')
@@ -15,5 +15,6 @@ typedef struct {
     hd_frame frame;
     uint64_t time_ns;
     hd_vector_state vectors;
-    uint64_t values[HD_REGISTER_COUNT];
+    uint64_t pc;
+    uint64_t values[32]; /* the general registers, as DWARF numbers them */
 } hd_register_sample_record;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "arch_registers.h"
+#include "core/os/vector_state.h"
 
 #include <signal.h>
 #include <stdbool.h>
@@ -11,13 +12,6 @@
 
 /* From the third argument of an SA_SIGINFO handler. */
 void hd_registers_from_context(hd_registers *registers, const void *ucontext);
-
-/* Each mask has a bit for each of the first 16 vector registers, and tells of its low 128 bits. The
- * masks are empty unless the status register shows that the thread has met a denormal number. */
-typedef struct {
-    uint16_t denormal_first[2], denormal_any[2]; /* read as floats, and as doubles */
-    uint16_t widest_bits;                        /* of this processor's vectors */
-} hd_vector_state;
 
 /* Only on Linux. */
 hd_vector_state hd_context_vector_state(const void *ucontext);

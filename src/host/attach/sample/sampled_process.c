@@ -34,6 +34,8 @@ typedef struct {
     hd_perf_ring *ring; /* NULL if it is stopped to be sampled */
     uint64_t read_ns, ran_ns, queued_ns, switches;
     int64_t owed_cpu_ns, owed_queue_ns, owed_sleep_ns;
+    /* What the last stop is known to have taken, and what more it took unless the thread sleeps. */
+    int64_t held_ns, held_longer_ns;
     hd_outside_place running, asleep; /* each has the path HD_NODE_ROOT until there is one */
     uint64_t asleep_at_ran_ns, may_stop_ns;
     bool is_listed, is_to_stop, is_asleep, is_restless;
@@ -151,11 +153,21 @@ static void count_theft_as_queueing(sampled_thread *thread)
 /* False once the thread has ended. */
 static bool update_debts(hd_sampled_process *self, sampled_thread *thread)
 {
-    if (thread->is_asleep || thread->owed_sleep_ns > HD_COUNTING_LAG_NS / 2)
+    const sampled_thread before = *thread;
+    if (!thread->ring || thread->is_asleep || thread->owed_sleep_ns > HD_COUNTING_LAG_NS / 2)
         hd_stolen_time_read(&thread->stolen);
     if (!read_counts(self, thread))
         return false;
     count_theft_as_queueing(thread);
+    /* A processor that idles during a stop can take long to wake, which the kernel calls sleep too.
+     * A thread whose only new turn is that after the stop has not woken from anything else. */
+    bool was_only_stopped =
+        before.held_ns && before.stolen.on_processor_ns && thread->switches - before.switches <= 1;
+    int64_t off_ns =
+        (int64_t)((thread->read_ns - before.read_ns) - (thread->queued_ns - before.queued_ns) -
+                  (thread->stolen.on_processor_ns - before.stolen.on_processor_ns));
+    thread->held_longer_ns = was_only_stopped ? MAX(off_ns - before.held_ns, 0) : 0;
+    thread->held_ns = 0;
     return true;
 }
 
@@ -414,6 +426,10 @@ static void look_at(hd_sampled_process *self, sampled_thread *thread)
     thread->is_asleep = (has_slept || !thread->ring) && look_at_sleep(self, thread);
     if (thread->ring || thread->is_asleep)
         return;
+    if (thread->held_longer_ns && hd_process_state(thread->tid) == 'R') {
+        thread->owed_sleep_ns -= thread->held_longer_ns;
+        thread->owed_queue_ns += thread->held_longer_ns;
+    }
     if (thread->is_restless && self->now_ns >= thread->may_stop_ns) {
         hd_capture_watch(&thread->walk->capture);
         spare_writer(self, thread);
@@ -493,15 +509,29 @@ static void count_stop_as_queueing(sampled_thread *thread)
 {
     const hd_capture *capture = &thread->walk->capture;
     uint64_t unseen_ns = (uint64_t)(capture->seen_us - capture->asked_us) * HD_MICROSECOND;
-    int64_t held_ns = (int64_t)(capture->stopped_ns + MIN(unseen_ns, STOP_NS));
-    thread->owed_sleep_ns -= held_ns;
-    thread->owed_queue_ns += held_ns;
+    thread->held_ns = (int64_t)(capture->stopped_ns + MIN(unseen_ns, STOP_NS));
+    thread->owed_sleep_ns -= thread->held_ns;
+    thread->owed_queue_ns += thread->held_ns;
 }
 
 /* One sample says little about a long delay of heddle's, so the next ones share that time. */
 static int64_t heaviest_stop_ns(const hd_sampled_process *self)
 {
     return (int64_t)(2 * MAX(self->period_ns, self->now_ns / self->looks));
+}
+
+/* The time between two stops goes half to each. A deep stack delays the next look, and the code
+ * after it would otherwise get that time. */
+static void charge_stop(hd_sampled_process *self, sampled_thread *thread)
+{
+    int64_t cpu_ns = CLAMP(thread->owed_cpu_ns, 0, heaviest_stop_ns(self));
+    int64_t earlier_ns = thread->running.path ? cpu_ns / 2 : 0;
+    if (earlier_ns)
+        charge(self, thread, thread->running, claim_running(thread, earlier_ns));
+    thread->running = place_sample(self, thread, false);
+    hd_outside_weight weight = claim_running(thread, cpu_ns - earlier_ns);
+    weight.samples = 1;
+    charge(self, thread, thread->running, weight);
 }
 
 void hd_sampled_process_finish_look(hd_sampled_process *self)
@@ -517,10 +547,7 @@ void hd_sampled_process_finish_look(hd_sampled_process *self)
             note_sleep(self, thread);
         } else if (is_taken) {
             count_stop_as_queueing(thread);
-            thread->running = place_sample(self, thread, false);
-            hd_outside_weight weight = claim_running(thread, heaviest_stop_ns(self));
-            weight.samples = 1;
-            charge(self, thread, thread->running, weight);
+            charge_stop(self, thread);
         } else {
             note_refusal(self, thread);
         }

@@ -1,7 +1,7 @@
 /* A sample's registers, at an instruction of a decoded function. */
 #pragma once
 
-#include "core/os/registers.h"
+#include "core/os/vector_state.h"
 #include "host/loops/decode/flow.h"
 
 typedef struct {

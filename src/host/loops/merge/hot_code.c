@@ -112,11 +112,9 @@ static void add_samples(finder *self)
                                        .process = own->process,
                                        .thread = own->thread,
                                        .time_ns = own->record.time_ns,
-                                       .bias = own->record.values[HD_REGISTER_PC] -
-                                               hd_frame_offset(own->record.frame),
+                                       .bias = own->record.pc - hd_frame_offset(own->record.frame),
                                        .vectors = own->record.vectors};
-        memcpy(sample.values, own->record.values,
-               MIN(sizeof sample.values, sizeof own->record.values));
+        memcpy(sample.values, own->record.values, sizeof sample.values);
         if (code && code->graph && sample.instruction == HD_NO_INSTRUCTION)
             g_clear_pointer(&code->graph, hd_flow_graph_free);
         if (!code || !code->graph)

@@ -41,5 +41,7 @@ void hd_register_samples_offer(hd_thread *self, const hd_registers *registers, c
     record->frame = hd_process_frame_at(hd_registers_pc(registers));
     record->time_ns = now_ns;
     record->vectors = hd_context_vector_state(context);
-    memcpy(record->values, registers->value, sizeof record->values);
+    record->pc = hd_registers_pc(registers);
+    memcpy(record->values, registers->value,
+           HD_MIN(sizeof record->values, sizeof registers->value));
 }

@@ -1,6 +1,7 @@
 /* Keeps the registers of a fair few of each thread's samples. Signal-safe. */
 #pragma once
 
+#include "core/os/registers.h"
 #include "inject/runtime/thread.h"
 
 /* For a sample of work in user code that stood for `weight_ns`, with the thread's lock held. */
