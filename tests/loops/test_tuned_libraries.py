@@ -17,10 +17,10 @@ def needing(path, package):
 
 
 def run(*command, **env):
-    """Returns the program's output, after checking that its stacks are whole."""
-    said = heddle("run", "-q", "--rate", 4000, "-o", "job.heddle", *command, env=env).stdout
+    """Returns the program's output, after checking that its stacks are whole. One in a thousand needs many samples."""
+    said = heddle("run", "-q", "--rate", 10000, "-o", "job.heddle", *command, env=env).stdout
     samples = report("job.heddle")["samples"]
-    assert samples["total"] > 1000 and samples["complete"] >= 0.999 * samples["total"]
+    assert samples["total"] > 3000 and samples["complete"] >= 0.999 * samples["total"]
     return said
 
 
@@ -34,7 +34,7 @@ def test_blas(library, kernel, feature):
     folder = LIBRARIES / f"{library}-pthread"
     package = {"openblas": "libopenblas0-pthread", "blis": "libblis4-pthread"}[library]
     program = build("loops/programs/products.c", str(needing(folder / "libblas.so.3", package)), f"-Wl,-rpath,{folder}")
-    share = float(run(program, 1, OPENBLAS_NUM_THREADS="1", **({"OPENBLAS_CORETYPE": kernel} if kernel else {})))
+    share = float(run(program, 1.5, OPENBLAS_NUM_THREADS="1", **({"OPENBLAS_CORETYPE": kernel} if kernel else {})))
     paths = folded("job.heddle", "--metric", "cpu")
     large, small = seconds_under(paths, "main", "large", "multiply"), seconds_under(paths, "main", "small", "multiply")
     assert large / (large + small) == pytest.approx(share, abs=0.03)

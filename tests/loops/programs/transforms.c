@@ -1,4 +1,4 @@
-/* FFTW's codelets, or with an argument OpenSSL's cipher of that name, for half a second. */
+/* FFTW's codelets, or with an argument OpenSSL's cipher of that name, for a second. */
 #include "support/work.h"
 
 #include <fftw3.h>
@@ -11,7 +11,7 @@ static fftw_complex data[SIZE];
 KEPT static void transform(void)
 {
     fftw_plan plan = fftw_plan_dft_1d(SIZE, data, data, FFTW_FORWARD, FFTW_ESTIMATE);
-    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.5)
+    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < 1)
         fftw_execute(plan);
 }
 
@@ -20,7 +20,7 @@ KEPT static int encipher(const char *name)
     static const unsigned char key[64] = {1};
     EVP_CIPHER_CTX *context = EVP_CIPHER_CTX_new();
     int length, works = EVP_EncryptInit(context, EVP_get_cipherbyname(name), key, key);
-    while (works && seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.5)
+    while (works && seconds_on(CLOCK_THREAD_CPUTIME_ID) < 1)
         works = EVP_EncryptUpdate(context, (unsigned char *)data, &length, (unsigned char *)data,
                                   sizeof data);
     return !works;
