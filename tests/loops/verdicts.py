@@ -29,7 +29,8 @@ def assert_verdicts_agree(recording, source, vectorised):
     kernels = kernels_in(source)
     assert len(kernels) == 30
     hottest = {}
-    for loop in loops_of(recording):
+    # The scalar remainder of a vectorised loop can take longer than its body.
+    for loop in sorted(loops_of(recording), key=lambda each: each["vector_bits"] == 0):
         if loop["line"] in kernels and loop["file"].endswith(source):
             hottest.setdefault(kernels[loop["line"]], loop)
     wrong = [name for name in kernels.values()

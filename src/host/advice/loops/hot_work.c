@@ -135,13 +135,21 @@ static int closeness(const search *self, const hd_cost *cost)
                : site == self->near;
 }
 
+/* A tick lands a little after its instruction, so a rank may have none on the very line. */
+static bool is_same_call(const hd_paths *paths, hd_id one, hd_id other)
+{
+    return hd_paths_path(paths, one)->parent == hd_paths_path(paths, other)->parent &&
+           hd_path_site(paths, one)->function == hd_path_site(paths, other)->function;
+}
+
 static void add_rank(const hd_process *process, const GArray *threads, void *context)
 {
     search *self = context;
     for (guint t = 0; t < threads->len; t++) {
         const hd_costs *costs = g_array_index(threads, hd_thread_profile, t).costs;
         for (guint i = 0; i < costs->len; i++) {
-            if (hd_cost_at(costs, i)->path == self->path && hd_cost_at(costs, i)->time_ns)
+            if (is_same_call(self->paths, hd_cost_at(costs, i)->path, self->path) &&
+                hd_cost_at(costs, i)->time_ns)
                 hd_rank_set_add(self->ranks, process->rank);
         }
     }

@@ -105,6 +105,20 @@ static void count_samples(const hd_hot_code *code, const marks *seen, guint numb
     }
 }
 
+/* Clang can give a loop's first load the line before the loop. */
+static hd_id site_in_body(const judge *self, const hd_hot_code *code, guint instruction,
+                          hd_id statement)
+{
+    const hd_site loop = *hd_paths_site(self->paths, statement);
+    hd_id own = site_of(self, code, instruction);
+    guint next = hd_flow_neighbour(code->graph, instruction, 1);
+    if (next == HD_NO_INSTRUCTION || hd_paths_site(self->paths, own)->function != loop.function ||
+        hd_paths_site(self->paths, own)->line >= loop.line)
+        return own;
+    hd_id after = site_of(self, code, next);
+    return hd_paths_site(self->paths, after)->line > loop.line ? after : own;
+}
+
 static void add_loop(judge *self, guint function, guint number)
 {
     const hd_hot_code *code = code_at(self, function);
@@ -128,8 +142,8 @@ static void add_loop(judge *self, guint function, guint number)
     loop.mix = hd_mix_of(graph, number, loop.processor_bits);
     if (!shape->has_children)
         loop.pattern = hd_pattern_of(graph, number, code->time_at, code->samples, &hottest);
-    loop.hot_site = site_of(self, code, hottest);
     hd_place_loop(self->symboliser, self->paths, code, number, &loop);
+    loop.hot_site = site_in_body(self, code, hottest, loop.site);
     g_array_append_val(self->loops->loops, loop);
     hd_id_map_add(self->loop_places, (uintptr_t)code, number, self->loops->loops->len);
 }
