@@ -214,6 +214,15 @@ def test_what_was_kept_goes_with_the_next_run(node1):
     assert not Path("job.heddle.parts").exists()
 
 
+def test_what_was_kept_goes_though_it_is_still_written_to(node1, start):
+    [checkpoints] = Path().glob("job.heddle.parts/*/@node1")
+    start("sh", "-c", 'n=0; while true >"$0/late.$((n = n % 500 + 1))"; do :; done 2>/dev/null', checkpoints)
+    wait_until((checkpoints / "late.1").exists)
+    os.remove("job.heddle")
+    record("true")
+    assert not Path("job.heddle.parts").exists()
+
+
 def test_a_running_job_is_read_through_a_link(start):
     run = start(*RUN, journal_program())
     await_age(0)

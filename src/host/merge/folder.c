@@ -88,6 +88,8 @@ void hd_folder_remove_by(const hd_worker_pool *pool, const char *folder)
     if (rename(folder, doomed) != 0)
         remove_shared(pool, folder);
     remove_shared(pool, doomed);
+    /* One that had the folder open as it was renamed may have made a last file behind the walk. */
+    hd_remove_tree(doomed);
     rmdir(parent);
 }
 
@@ -114,10 +116,12 @@ void hd_folder_remove_strays(const char *folder)
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(parent, name, NULL);
         bool is_run = strspn(name, "0123456789abcdef") == RUN_ID_DIGITS;
-        if (is_run && !g_str_has_prefix(path, folder) &&
-            (g_str_has_suffix(name, HD_DOOMED_SUFFIX) || hd_folder_has_mark(path, HD_MARK_KEPT) ||
-             is_unused(path)))
+        if (!is_run || g_str_has_prefix(path, folder))
+            continue;
+        if (g_str_has_suffix(name, HD_DOOMED_SUFFIX))
             hd_remove_tree(path);
+        else if (hd_folder_has_mark(path, HD_MARK_KEPT) || is_unused(path))
+            hd_folder_remove(path);
     }
 }
 
