@@ -1,8 +1,10 @@
 """Programs whose use of time is known are measured as they are."""
 
+import contextlib
 import os
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -31,6 +33,17 @@ def assert_shares_match(program, scenario, points=3, env=None, wrapper=()):
             seconds / truth.total(), abs=points / 100), function
 
 
+@contextlib.contextmanager
+def beside(neighbour):
+    """Yields the words that run a command on one processor with that line of shell."""
+    pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    with subprocess.Popen([*pinned, "timeout", "60", "sh", "-c", neighbour]) as crowd:
+        try:
+            yield pinned
+        finally:
+            crowd.terminate()
+
+
 @pytest.mark.timed
 @pytest.mark.parametrize("cc, flags", [("gcc", ()), ("clang", ()), ("gcc", ("-O0",)),
                                        ("clang", ("-fno-omit-frame-pointer", "-no-pie"))])
@@ -53,7 +66,9 @@ def test_brief_sleeps_are_not_charged_to_the_work_after_them():
     # A wait for a processor just after a sleep may count as either, so each has one bound.
     assert seconds_under(paths, "large") < truth["large"] + 0.03 * truth.total()
     assert seconds_under(paths, "short_sleep") > 0.9 * 250 * 0.0015
-    assert seconds_under(folded("job.heddle", "--metric", "cpu"), "large") == pytest.approx(0.75, rel=0.1)
+    # On a busy host the kernel counts a virtual processor's stalls and slow waking as the thread's running.
+    worked, ran = map(float, Path("cpu").read_text().split())
+    assert 0.9 * worked < seconds_under(folded("job.heddle", "--metric", "cpu"), "large") < 1.01 * ran
 
 
 @pytest.mark.timed
@@ -73,6 +88,13 @@ def test_an_old_kernel_shows_where_reads_spend_their_time(scenario):
     """A long phase shows it plainly if the rest of its time goes to the next."""
     assert_shares_match(build(SPLIT), scenario, wrapper=OLD_KERNEL)
     assert seconds_under(folded("job.heddle"), "in_kernel", "read") > 0.4
+
+
+@pytest.mark.timed
+def test_an_old_kernel_gives_reads_their_waits_for_a_processor():
+    program = build(SPLIT)
+    with beside("while :; do :; done") as pinned:
+        assert_shares_match(program, "system_calls", wrapper=(*pinned, *OLD_KERNEL))
 
 
 @pytest.mark.long
@@ -95,12 +117,9 @@ def test_an_old_kernels_timer_signals_only_in_user_code():
 @pytest.mark.timed
 @pytest.mark.parametrize("neighbour", ["", "while :; do :; done"], ids=["alone", "crowded"])
 def test_time_with_signals_blocked_is_given_to_no_code(neighbour):
-    program, pinned = build(SPLIT), ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
-    with subprocess.Popen([*pinned, "timeout", "60", "sh", "-c", neighbour]) as crowd:
-        try:
-            run_timed(program, "blocked_signals", wrapper=pinned)
-        finally:
-            crowd.terminate()
+    program = build(SPLIT)
+    with beside(neighbour) as pinned:
+        run_timed(program, "blocked_signals", wrapper=pinned)
     paths = folded("job.heddle", "--metric", "cpu")
     assert seconds_under(paths, "[not sampled]") == pytest.approx(0.4, abs=0.05)
     assert seconds_under(paths, "small") == pytest.approx(0.1, abs=0.03)

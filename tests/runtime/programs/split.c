@@ -107,13 +107,21 @@ DEFINE_SCENARIO(one_sleep)
     TIMED(small, 0.1);
 }
 
-/* Each sleep is shorter than the time between two looks of the monitor. */
+/* Each sleep is shorter than the time between two looks of the monitor. The file `cpu` gets the
+ * processor time of the work, and that of the whole thread. */
 DEFINE_SCENARIO(brief_sleeps)
 {
+    double worked = 0;
     for (int round = 0; round < 250; round++) {
+        worked -= seconds_on(CLOCK_THREAD_CPUTIME_ID);
         TIMED(large, 0.003);
+        worked += seconds_on(CLOCK_THREAD_CPUTIME_ID);
         TIMED(short_sleep, 0.0015);
     }
+    FILE *file = fopen("cpu", "w");
+    EXPECT(file);
+    fprintf(file, "%f %f\n", worked, seconds_on(CLOCK_THREAD_CPUTIME_ID));
+    fclose(file);
 }
 
 DEFINE_SCENARIO(system_calls)

@@ -258,7 +258,10 @@ void hd_sampler_leave_kernel(uintptr_t callee)
     if (!self)
         return;
     uint64_t period_ns = self->period_ns;
-    end_own_sample(self, callee,
-                   period_ns ? hd_ledger_claim_dropped(&self->ledger, period_ns, false)
-                             : (hd_weight){0});
+    hd_weight weight =
+        period_ns ? hd_ledger_claim_dropped(&self->ledger, period_ns, false) : (hd_weight){0};
+    /* This sample stands in for a tick, so it takes the waits for a processor as a tick would. */
+    if (weight.cpu_ns > 0)
+        weight.time_ns += hd_ledger_claim_preempted(&self->ledger, hd_os_switches).time_ns;
+    end_own_sample(self, callee, weight);
 }
