@@ -257,10 +257,10 @@ static void blame_holder(hd_thread *thread, const hd_activity *activity, const h
         blame_for_lock(thread, activity, charge, gil, HD_MARKER_GIL_HELD);
 }
 
-static bool is_unseen_sleep(const hd_charge *charge)
+static bool is_unseen(const hd_charge *charge, hd_state state)
 {
     hd_node_id path = charge->place.path;
-    return charge->place.state == HD_STATE_BLOCKED && !(path & HD_NODE_OTHER) &&
+    return charge->place.state == state && !(path & HD_NODE_OTHER) &&
            hd_tree_node(hd_process_tree(), path)->frame == hd_marker_frame(HD_MARKER_UNSAMPLED);
 }
 
@@ -271,7 +271,7 @@ static bool place_unseen_sleep(hd_activity *activity, hd_charge *charge)
     if (charge->place.state == HD_STATE_IDLE && activity->inferred.may_sleep) {
         activity->futex_lock = charge->place;
         activity->futex_lock_life = FUTEX_LOCK_LIFE;
-    } else if (activity->futex_lock_life > 0 && is_unseen_sleep(charge)) {
+    } else if (activity->futex_lock_life > 0 && is_unseen(charge, HD_STATE_BLOCKED)) {
         charge->place = activity->futex_lock;
         return true;
     } else {
@@ -285,7 +285,9 @@ void hd_idleness_charge(hd_thread *thread, hd_charge *charge)
     hd_activity *activity = hd_activity_of(thread);
     if (!activity || !activity->team || charge->time_ns == 0)
         return;
-    blame_holder(thread, activity, charge);
+    /* The monitor learns late of a wait for a processor, which may have come before the lock. */
+    if (charge->cpu_ns || !is_unseen(charge, HD_STATE_WORK))
+        blame_holder(thread, activity, charge);
     hd_wait wait = charge->cpu_ns ? activity->running_wait : activity->blocked_wait;
     if (place_unseen_sleep(activity, charge))
         wait = (hd_wait){.stance = HD_WAITS_FOR_UNSEEN_HOLDER};
