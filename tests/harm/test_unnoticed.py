@@ -18,7 +18,7 @@ def test_libc_keeps_its_quick_ways_for_one_thread():
     assert heddle("run", "-q", program, "stays_single").stdout == execute(program, "stays_single").stdout == "111"
 
 
-@pytest.mark.parametrize("scenario, endings", [("interrupts", ["interrupted"] * 6), ("restarts", ["restarted"] * 6),
+@pytest.mark.parametrize("scenario, endings", [("interrupts", ["interrupted"] * 10), ("restarts", ["restarted"] * 10),
                                                ("unblocks", ["interrupted"] * 4)])
 def test_a_pending_tick_leaves_a_call_to_the_programs_own_signal(scenario, endings):
     if scenario == "unblocks" and os.uname().machine != "x86_64":

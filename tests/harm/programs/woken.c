@@ -14,9 +14,11 @@
 #include <sys/epoll.h>
 #include <sys/file.h>
 #include <sys/select.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,6 +44,31 @@ static long in_recv(void)
 {
     char byte;
     return socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 ? recv(ends[0], &byte, 1, 0) : 0;
+}
+
+static long in_splice(void)
+{
+    return pipe(ends) == 0 ? splice(ends[0], NULL, open("/dev/null", O_WRONLY), NULL, 1, 0) : 0;
+}
+
+static long in_tee(void)
+{
+    int copy[2];
+    return pipe(ends) == 0 && pipe(copy) == 0 ? tee(ends[0], copy[1], 1, 0) : 0;
+}
+
+static long in_vmsplice(void)
+{
+    char byte;
+    return pipe(ends) == 0 ? vmsplice(ends[0], &(struct iovec){&byte, 1}, 1, 0) : 0;
+}
+
+/* The first call fills the pipe. */
+static long in_sendfile(void)
+{
+    int file = open("large", O_RDWR | O_CREAT, 0600);
+    EXPECT(ftruncate(file, 1 << 24) == 0 && pipe(ends) == 0);
+    return sendfile(ends[1], file, NULL, 1 << 24) > 0 ? sendfile(ends[1], file, NULL, 1) : 0;
 }
 
 static long in_open(void)
@@ -100,6 +127,10 @@ typedef struct {
 
 static const sleeper plain[] = {{"read", SYS_read, in_read},
                                 {"recv", SYS_recvfrom, in_recv},
+                                {"splice", SYS_splice, in_splice},
+                                {"tee", SYS_tee, in_tee},
+                                {"vmsplice", SYS_vmsplice, in_vmsplice},
+                                {"sendfile", SYS_sendfile, in_sendfile},
                                 {"open", SYS_openat, in_open},
                                 {"flock", SYS_flock, in_flock},
                                 {"semaphore", SYS_futex, in_semaphore},

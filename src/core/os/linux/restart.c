@@ -88,6 +88,14 @@ static bool obeys_restart_flag(hd_system_call call)
     case SYS_accept4:
     case SYS_connect:
         return is_blocking_channel(arguments[0]);
+    case SYS_sendfile:
+        return is_blocking_channel(arguments[0]) || is_blocking_channel(arguments[1]);
+    case SYS_splice:
+        return !(arguments[5] & SPLICE_F_NONBLOCK) &&
+               (is_blocking_channel(arguments[0]) || is_blocking_channel(arguments[2]));
+    case SYS_tee:
+    case SYS_vmsplice:
+        return !(arguments[3] & SPLICE_F_NONBLOCK) && is_blocking_channel(arguments[0]);
     case SYS_openat:
         return !(arguments[2] & O_NONBLOCK) && is_fifo(arguments[0], arguments[1]);
     case SYS_flock:
