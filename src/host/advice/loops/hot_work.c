@@ -66,7 +66,7 @@ static bool has_users_lines(const hd_paths *paths, const char *module)
 
 /* Code without lines is most likely somebody else's if it is in a library, wherever that is
  * installed, or is linked into a program that has lines. */
-static bool is_users(const hd_paths *paths, hd_id site)
+bool hd_site_is_changeable(const hd_paths *paths, hd_id site)
 {
     const char *module = hd_site_function(paths, site)->module;
     return hd_classify_module(module) == HD_CLASS_USER &&
@@ -87,32 +87,40 @@ hd_hot_work hd_hot_loops(const hd_facts *facts, bool (*has_fault)(const hd_loop 
     for (guint i = 0; facts->loops && i < facts->loops->loops->len; i++) {
         const hd_loop *loop = hd_loop_at(facts->loops, i);
         const hd_hot_function *function = hd_hot_function_at(facts->loops, loop->function);
-        if (has_fault(loop) && is_users(facts->paths, loop->site) && !hd_is_unoptimised(function) &&
-            !is_telling(function, &function->denormal) &&
+        if (has_fault(loop) && hd_site_is_changeable(facts->paths, loop->site) &&
+            !hd_is_unoptimised(function) && !is_telling(function, &function->denormal) &&
             !is_telling(function, &function->false_sharing))
             hd_hot_work_add(&work, loop, loop->user_ns);
     }
     return work;
 }
 
-/* Denormals come from the data, so they are the user's to cure even in a library. */
-hd_hot_work hd_hot_symptoms(const hd_facts *facts, bool of_denormals)
+hd_hot_work hd_hot_symptoms(const hd_facts *facts,
+                            const hd_symptom *(*symptom_of)(const hd_paths *paths,
+                                                            const hd_hot_function *function))
 {
     hd_hot_work work = {0};
     for (guint i = 0; facts->loops && i < facts->loops->functions->len; i++) {
         const hd_hot_function *function = hd_hot_function_at(facts->loops, i);
-        const hd_symptom *seen = of_denormals ? &function->denormal : &function->false_sharing;
-        if (seen->samples >= LEAST_SAMPLES &&
-            (of_denormals || is_users(facts->paths, function->site)))
+        const hd_symptom *seen = symptom_of(facts->paths, function);
+        if (seen && seen->samples >= LEAST_SAMPLES)
             hd_hot_work_add(&work, function, seen->ns);
     }
     return work;
 }
 
-bool hd_loop_is_starved(const hd_loop *loop)
+static bool is_starved(const hd_loop *loop)
 {
     return loop->pattern.is_far && !loop->mix.divisions &&
            loop->mix.floating <= LIGHT_ARITHMETIC * loop->mix.memory;
+}
+
+bool hd_loop_suits_vectors(const hd_loop *loop, uint64_t least_trips)
+{
+    const hd_pattern *pattern = &loop->pattern;
+    return (pattern->shape == HD_SHAPE_STREAM || pattern->shape == HD_SHAPE_SUM) &&
+           (!pattern->trips || pattern->trips >= least_trips) && !loop->mix.calls &&
+           !is_starved(loop);
 }
 
 typedef struct {
@@ -190,4 +198,12 @@ hd_finding *hd_advise_at_site(const hd_facts *facts, hd_advice *advice, hd_findi
     finding->cause = cause;
     g_ptr_array_add(advice->findings, finding);
     return finding;
+}
+
+hd_finding *hd_advise_at_loop(const hd_facts *facts, hd_advice *advice, hd_finding_kind kind,
+                              hd_cause cause, const hd_loop *loop, char **function, GError **error)
+{
+    return hd_advise_at_site(facts, advice, kind, cause, loop->hot_site,
+                             hd_hot_function_at(facts->loops, loop->function)->hot_site, function,
+                             error);
 }

@@ -26,14 +26,24 @@ hd_figure hd_hot_work_words(const hd_facts *facts, const hd_hot_work *work);
 /* Of the loops whose source the user has, and whose function has no fault of its own. */
 hd_hot_work hd_hot_loops(const hd_facts *facts, bool (*has_fault)(const hd_loop *loop));
 
-/* Of the functions that the user can change. */
-hd_hot_work hd_hot_symptoms(const hd_facts *facts, bool of_denormals);
+/* Of the hot functions for which `symptom_of` gives a symptom, if enough samples saw it. */
+hd_hot_work hd_hot_symptoms(const hd_facts *facts,
+                            const hd_symptom *(*symptom_of)(const hd_paths *paths,
+                                                            const hd_hot_function *function));
 
-/* It waits for memory, and so would gain little from quicker arithmetic. */
-bool hd_loop_is_starved(const hd_loop *loop);
+/* Whether the user can change the code at `site`. */
+bool hd_site_is_changeable(const hd_paths *paths, hd_id site);
+
+/* It streams through arrays or sums them, in at least `least_trips` trips if those are known. It
+ * calls nothing and does not wait for memory, so it would gain from quicker arithmetic. */
+bool hd_loop_suits_vectors(const hd_loop *loop, uint64_t least_trips);
 
 /* Adds a finding without words, at the costliest path to `site`. `near` is a site close by that has
  * samples, for when that one has none. Sets `function`, which is to be freed. NULL on failure. */
 hd_finding *hd_advise_at_site(const hd_facts *facts, hd_advice *advice, hd_finding_kind kind,
                               hd_cause cause, hd_id site, hd_id near, char **function,
                               GError **error);
+
+/* The same at a loop's hottest line. */
+hd_finding *hd_advise_at_loop(const hd_facts *facts, hd_advice *advice, hd_finding_kind kind,
+                              hd_cause cause, const hd_loop *loop, char **function, GError **error);

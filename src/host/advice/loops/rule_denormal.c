@@ -5,9 +5,16 @@
 /* A sample sees only some of the operands, so less is asked than usual. */
 #define LEAST_SHARE 0.15
 
+/* Denormals come from the data, so they are the user's to cure even in a library. */
+static const hd_symptom *denormals_of(G_GNUC_UNUSED const hd_paths *paths,
+                                      const hd_hot_function *function)
+{
+    return &function->denormal;
+}
+
 static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
 {
-    hd_hot_work work = hd_hot_symptoms(facts, true);
+    hd_hot_work work = hd_hot_symptoms(facts, denormals_of);
     if (!hd_hot_work_matters(facts, &work, LEAST_SHARE))
         return true;
     const hd_hot_function *costliest = work.costliest;

@@ -4,9 +4,17 @@
 /* Threads that take turns on one processor share its cache. */
 #define MOST_PREEMPTED 0.4
 
+static const hd_symptom *false_sharing_of(const hd_paths *paths, const hd_hot_function *function)
+{
+    /* The second test reads every site, so it comes last. */
+    return function->false_sharing.samples && hd_site_is_changeable(paths, function->site)
+               ? &function->false_sharing
+               : NULL;
+}
+
 static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
 {
-    hd_hot_work work = hd_hot_symptoms(facts, false);
+    hd_hot_work work = hd_hot_symptoms(facts, false_sharing_of);
     if (!hd_hot_work_matters(facts, &work, HD_HOT_SHARE) ||
         (double)facts->load.preempted_ns > MOST_PREEMPTED * (double)facts->load.runnable_ns)
         return true;

@@ -10,11 +10,8 @@
  */
 static bool is_narrow(const hd_loop *loop)
 {
-    const hd_pattern *pattern = &loop->pattern;
-    return loop->mix.is_baseline && !loop->mix.calls && 2 * loop->mix.packed > loop->mix.floating &&
-           loop->mix.vector_bits < loop->processor_bits &&
-           (pattern->shape == HD_SHAPE_STREAM || pattern->shape == HD_SHAPE_SUM) &&
-           (!pattern->trips || pattern->trips >= LEAST_TRIPS) && !hd_loop_is_starved(loop);
+    return loop->mix.is_baseline && 2 * loop->mix.packed > loop->mix.floating &&
+           loop->mix.vector_bits < loop->processor_bits && hd_loop_suits_vectors(loop, LEAST_TRIPS);
 }
 
 static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
@@ -24,9 +21,8 @@ static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
         return true;
     const hd_loop *loop = work.costliest;
     g_autofree char *function = NULL;
-    hd_finding *finding = hd_advise_at_site(
-        facts, advice, HD_FINDING_BUILD, HD_CAUSE_NARROW_INSTRUCTIONS, loop->hot_site,
-        hd_hot_function_at(facts->loops, loop->function)->hot_site, &function, error);
+    hd_finding *finding = hd_advise_at_loop(facts, advice, HD_FINDING_BUILD,
+                                            HD_CAUSE_NARROW_INSTRUCTIONS, loop, &function, error);
     if (!finding)
         return false;
     hd_finding_say(

@@ -13,6 +13,7 @@
     "^[sdcz](ge(mm|mv|r[uc]?)|(sy|he)(mm|mv|rk|r2k|r2?)|tr(mm|sm|mv|sv)|[gsht][bp](mv|sv|r2?)|" \
     "axpy|dot[uc]?|"                                                                            \
     "scal|rot|swap|copy)_?$"
+#define MATRIX_ROUTINES "^[sdcz]..(mm|mv|sm|sv|rk|r2k)_?$"
 #define TUNED "openblas|blis|mkl|atlas|armpl|flexiblas|libsci|essl|nvpl|aocl"
 
 typedef enum {
@@ -21,9 +22,13 @@ typedef enum {
     LAPACK
 } origin;
 
+typedef struct {
+    GRegex *routines, *matrix_routines, *tuned;
+} patterns;
+
 /* A program may hold a copy. With lines, its source file tells that from a namesake of the user's.
  * Without, only the routines for matrices have names that hardly anything else would. */
-static origin origin_of(const hd_paths *paths, hd_id site)
+static origin origin_of(const patterns *known, const hd_paths *paths, hd_id site)
 {
     const hd_function *function = hd_site_function(paths, site);
     const char *file = hd_paths_file(paths, hd_paths_site(paths, site)->file);
@@ -32,22 +37,26 @@ static origin origin_of(const hd_paths *paths, hd_id site)
     bool is_library = hd_library_is_blas(library) || hd_library_is(library, "librefblas") ||
                       hd_library_is(library, "libRblas");
     bool is_copy = file ? g_str_has_prefix(hd_file_name(file), own_file)
-                        : g_regex_match_simple("^[sdcz]..(mm|mv|sm|sv|rk|r2k)_?$", function->name,
-                                               G_REGEX_RAW, 0);
-    if (!(is_library || is_copy) ||
-        g_regex_match_simple(TUNED, function->module, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+                        : g_regex_match(known->matrix_routines, function->name, 0, NULL);
+    if (!(is_library || is_copy) || g_regex_match(known->tuned, function->module, 0, NULL))
         return OTHER;
-    if (g_regex_match_simple(ROUTINES, function->name, G_REGEX_RAW, 0))
+    if (g_regex_match(known->routines, function->name, 0, NULL))
         return BLAS;
     return hd_library_is(library, "liblapack") ? LAPACK : OTHER;
 }
 
 static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
 {
+    if (!facts->loops)
+        return true;
+    g_autoptr(GRegex) routines = g_regex_new(ROUTINES, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) matrix_routines = g_regex_new(MATRIX_ROUTINES, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) tuned = g_regex_new(TUNED, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    const patterns known = {routines, matrix_routines, tuned};
     hd_hot_work blas = {0}, all = {0};
-    for (guint i = 0; facts->loops && i < facts->loops->functions->len; i++) {
+    for (guint i = 0; i < facts->loops->functions->len; i++) {
         const hd_hot_function *function = hd_hot_function_at(facts->loops, i);
-        origin kind = origin_of(facts->paths, function->site);
+        origin kind = origin_of(&known, facts->paths, function->site);
         if (kind == BLAS)
             hd_hot_work_add(&blas, function, function->user_ns);
         if (kind != OTHER)

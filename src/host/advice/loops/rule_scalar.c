@@ -7,10 +7,7 @@
 
 static bool is_scalar(const hd_loop *loop)
 {
-    const hd_pattern *pattern = &loop->pattern;
-    return loop->mix.floating && !loop->mix.packed && !loop->mix.calls &&
-           (pattern->shape == HD_SHAPE_STREAM || pattern->shape == HD_SHAPE_SUM) &&
-           (!pattern->trips || pattern->trips >= LEAST_TRIPS) && !hd_loop_is_starved(loop);
+    return loop->mix.floating && !loop->mix.packed && hd_loop_suits_vectors(loop, LEAST_TRIPS);
 }
 
 static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
@@ -20,9 +17,8 @@ static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
         return true;
     const hd_loop *loop = work.costliest;
     g_autofree char *function = NULL;
-    hd_finding *finding = hd_advise_at_site(
-        facts, advice, HD_FINDING_LOOP, HD_CAUSE_SCALAR, loop->hot_site,
-        hd_hot_function_at(facts->loops, loop->function)->hot_site, &function, error);
+    hd_finding *finding =
+        hd_advise_at_loop(facts, advice, HD_FINDING_LOOP, HD_CAUSE_SCALAR, loop, &function, error);
     if (!finding)
         return false;
     hd_finding_say(finding,

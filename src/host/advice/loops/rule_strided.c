@@ -17,9 +17,8 @@ static bool judge(const hd_facts *facts, hd_advice *advice, GError **error)
         return true;
     const hd_loop *loop = work.costliest;
     g_autofree char *function = NULL;
-    hd_finding *finding = hd_advise_at_site(
-        facts, advice, HD_FINDING_LOOP, HD_CAUSE_STRIDED, loop->hot_site,
-        hd_hot_function_at(facts->loops, loop->function)->hot_site, &function, error);
+    hd_finding *finding =
+        hd_advise_at_loop(facts, advice, HD_FINDING_LOOP, HD_CAUSE_STRIDED, loop, &function, error);
     if (!finding)
         return false;
     hd_finding_say(
