@@ -84,6 +84,91 @@ UNIT_TEST(filling_and_phases_are_no_growth)
     assert_int_equal(growth_of(two_phases, 0).bytes, 0);
 }
 
+#define PERIODS 48
+#define BRIEF (SECOND * 7 / 10)
+
+static hd_id at_line(uint32_t line)
+{
+    hd_site site = *hd_path_site(paths, in_step);
+    site.line = line;
+    return hd_paths_add_path(paths, in_main, hd_paths_add_site(paths, site));
+}
+
+/* Each period fills 5 MB, in a library that the line from `line_of` calls. Each block
+ * takes `block` periods to fill; with 0 there is one array, which doubles. One period in `sampled`
+ * has a sample. */
+static uint64_t growth_of_lines(uint64_t life_ns, uint32_t (*line_of)(uint32_t period),
+                                uint32_t block, uint32_t sampled)
+{
+    hd_memory_history history = {.period_ns = life_ns / PERIODS, .count = PERIODS};
+    for (uint32_t i = 0; i < PERIODS; i++) {
+        uint32_t filled = i + 1;
+        bool is_seen = filled % sampled == 0;
+        uint64_t allocated =
+            block ? (filled + block - 1) / block * block : 1U << g_bit_storage(filled);
+        hd_id path = path_in("/usr/lib/_umath.so", at_line(line_of(i)), i % 2 ? "sin" : "cos");
+        history.periods[i] =
+            (hd_memory_period){(30 + 5 * filled) * MB, (40 + 5 * allocated) * MB,
+                               is_seen ? 5 * MB * sampled : 0, is_seen ? path : 0, 0};
+    }
+    return hd_steady_growth(paths, &history).bytes;
+}
+
+static uint32_t one_line(G_GNUC_UNUSED uint32_t period)
+{
+    return 7;
+}
+
+static uint32_t six_lines_in_turn(uint32_t period)
+{
+    return 1 + period / 8;
+}
+
+static uint32_t a_line_each(uint32_t period)
+{
+    return 1 + period;
+}
+
+static uint32_t three_lines_in_a_loop(uint32_t period)
+{
+    return 1 + period / 2 % 3;
+}
+
+static uint32_t scattered_lines(uint32_t period)
+{
+    return 1 + period * 37 % 101;
+}
+
+UNIT_TEST(arrays_that_fill_until_the_end_are_no_growth)
+{
+    const uint64_t lives[] = {BRIEF, 100 * SECOND};
+    for (size_t i = 0; i < G_N_ELEMENTS(lives); i++) {
+        assert_int_equal(growth_of_lines(lives[i], six_lines_in_turn, 8, 1), 0);
+        assert_int_equal(growth_of_lines(lives[i], six_lines_in_turn, 4, 1), 0);
+        assert_int_equal(growth_of_lines(lives[i], a_line_each, 1, 1), 0);
+    }
+}
+
+UNIT_TEST(lines_that_come_back_for_more_are_growth)
+{
+    const uint64_t lives[] = {BRIEF, 100 * SECOND};
+    for (size_t i = 0; i < G_N_ELEMENTS(lives); i++) {
+        assert_true(growth_of_lines(lives[i], one_line, 1, 1));
+        assert_true(growth_of_lines(lives[i], one_line, 8, 1));
+        assert_true(growth_of_lines(lives[i], one_line, 0, 1));
+        assert_true(growth_of_lines(lives[i], six_lines_in_turn, 1, 1));
+        assert_true(growth_of_lines(lives[i], three_lines_in_a_loop, 2, 1));
+        assert_true(growth_of_lines(lives[i], scattered_lines, 1, 1));
+    }
+}
+
+UNIT_TEST(a_leak_that_few_samples_saw_is_growth)
+{
+    assert_true(growth_of_lines(BRIEF, one_line, 1, 16));
+    assert_true(growth_of_lines(BRIEF, one_line, 2, 4));
+    assert_int_equal(growth_of_lines(BRIEF, six_lines_in_turn, 8, 4), 0);
+}
+
 typedef struct {
     hd_metrics *metrics;
     hd_costs *costs;
@@ -250,6 +335,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_leak_has_its_pace_and_its_path),
         cmocka_unit_test(filling_and_phases_are_no_growth),
+        cmocka_unit_test(arrays_that_fill_until_the_end_are_no_growth),
+        cmocka_unit_test(lines_that_come_back_for_more_are_growth),
+        cmocka_unit_test(a_leak_that_few_samples_saw_is_growth),
         cmocka_unit_test(reallocation_claims_the_waits_that_it_causes),
         cmocka_unit_test(no_setting_is_offered_for_the_programs_own_munmap),
         cmocka_unit_test(faults_without_giving_back_are_no_reallocation),

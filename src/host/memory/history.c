@@ -15,6 +15,11 @@
 #define LARGE_SHARE 0.15
 #define SMALL_SHARE 0.03
 #define LARGE_GROWTH_BYTES (128 << 20)
+/* A line that got new address space in so many periods allocates again and again. Temporaries give
+ * one expression a few blocks, and an array that doubles has had more. */
+#define LEAST_REPEATS 4
+/* Of the growth, for it to be the filling of arrays. */
+#define FILLED_SHARE 0.7
 #define MOST_BYTES (1ULL << 56)
 
 static const void *only_record(hd_segment_image *image, uint32_t kind, size_t size)
@@ -139,6 +144,64 @@ static uint64_t rise(uint64_t from, uint64_t to)
     return to - MIN(from, to);
 }
 
+/* The user's line that a period's growth is due to, whatever library it called. */
+static hd_id statement_of(const hd_paths *paths, hd_id path)
+{
+    hd_id own = path;
+    while (own && !hd_is_users_file(hd_paths_file(paths, hd_path_site(paths, own)->file)))
+        own = hd_paths_path(paths, own)->parent;
+    return own ? own : hd_past_standard_code(paths, path);
+}
+
+static bool is_later_line(const hd_paths *paths, hd_id earlier, hd_id path)
+{
+    const hd_site *before = hd_path_site(paths, earlier), *site = hd_path_site(paths, path);
+    return hd_paths_path(paths, earlier)->parent == hd_paths_path(paths, path)->parent &&
+           before->function == site->function && before->line < site->line;
+}
+
+/* Whether the statement of the period `at` ran in one stretch, with a block or a few. */
+static bool ran_once(const hd_paths *paths, const hd_memory_history *history,
+                     const hd_id *statements, uint32_t at)
+{
+    uint32_t periods = 0, stretches = 0, allocations = 0, unclaimed = 0;
+    hd_id previous = 0, before = 0;
+    for (uint32_t i = 0; i < history->count; i++) {
+        /* With huge pages few periods have a sample, and the next one stands for those without. */
+        unclaimed += !i || history->periods[i].data_bytes > history->periods[i - 1].data_bytes;
+        if (!statements[i])
+            continue;
+        if (statements[i] == statements[at]) {
+            periods++;
+            stretches += previous != statements[at];
+            allocations += unclaimed;
+            before = previous;
+        }
+        previous = statements[i];
+        unclaimed = 0;
+    }
+    /* A loop that leaks in very many places may also be seen only once in each. */
+    return stretches == 1 && allocations < LEAST_REPEATS &&
+           (periods > 1 || is_later_line(paths, before, statements[at]));
+}
+
+/* A leak comes back to the same lines for more blocks. A program that fills its arrays, however
+ * slowly, goes from one line to the next. This judges the periods from `first` on. */
+static bool fills_arrays_once(const hd_paths *paths, const hd_memory_history *history,
+                              uint32_t first)
+{
+    hd_id statements[HD_MEMORY_PERIODS];
+    for (uint32_t i = 0; i < history->count; i++)
+        statements[i] = statement_of(paths, history->periods[i].path);
+    double once_bytes = 0, all_bytes = 0;
+    for (uint32_t i = first; i < history->count; i++) {
+        double bytes = statements[i] ? (double)history->periods[i].touched_bytes : 0;
+        all_bytes += bytes;
+        once_bytes += statements[i] && ran_once(paths, history, statements, i) ? bytes : 0;
+    }
+    return once_bytes > FILLED_SHARE * all_bytes;
+}
+
 /* The highest period of a part, or its lowest. */
 static const hd_memory_period *extreme_of(const hd_memory_history *history, uint32_t part,
                                           bool highest)
@@ -200,7 +263,7 @@ hd_growth hd_steady_growth(const hd_paths *paths, const hd_memory_history *histo
         if (found.bytes > growth.bytes && is_alike)
             growth = found;
     }
-    if (growth.bytes < LEAST_PLACED_BYTES)
+    if (growth.bytes < LEAST_PLACED_BYTES || fills_arrays_once(paths, history, history->count / 2))
         return (hd_growth){0};
     growth.path = toucher_since(paths, history, history->count / 2);
     return growth;

@@ -20,7 +20,7 @@ const hd_memory_limit_record *hd_memory_limit_of(hd_segment_image *image);
 void hd_memory_history_read(hd_segment_image *image, hd_naming *naming, hd_memory_history *history);
 
 /* Growth that went on for most of the process's life, or for all of its second half. Filling arrays
- * at the start is neither. */
+ * once is neither, however much of the life it takes. */
 hd_growth hd_steady_growth(const hd_paths *paths, const hd_memory_history *history);
 
 /* The nearest path at or above `path` that is not in memset, malloc or the like. */
