@@ -82,7 +82,7 @@ def test_kernel_time_is_a_metric_like_any_other():
     for format in ["pprof", "firefox", "html"]:
         heddle("export", "job.heddle", "--metric", "kernel", "--format", format, "-o", format)
     changes = json.loads(heddle("diff", "old.heddle", "job.heddle", "--metric", "kernel", "--json").stdout)["changes"]
-    assert changes[0]["function"] in ("touch_pages", "munmap")
+    assert changes[0].get("parts", changes)[0]["function"] in ("touch_pages", "munmap")
     with closing(sqlite3.connect("job.heddle")) as database:
         [(nanoseconds,)] = database.execute("SELECT total(amount) FROM heddle_amounts WHERE metric = 'kernel'")
         [row] = database.execute(f"SELECT {', '.join(KEYS)} FROM heddle_time")

@@ -8,7 +8,6 @@
 #include "host/placement/stored_hosts.h"
 #include "host/store/steps.h"
 
-#define MOST_FINDINGS 3
 #define LEAST_SAMPLES 50
 #define LEAST_SLEEP_NS (200 * HD_MILLISECOND)
 #define SLEEP_FOR_EACH_RUN 10
@@ -37,7 +36,7 @@ GPtrArray *hd_judge(const hd_facts *facts, hd_kind_set *ruled_out, GError **erro
     for (guint i = 0; i < findings->len; i++)
         *ruled_out &= ~HD_KIND_BIT(((hd_finding *)findings->pdata[i])->kind);
     hd_findings_sort(findings);
-    g_ptr_array_set_size(findings, (gint)MIN(findings->len, MOST_FINDINGS));
+    g_ptr_array_set_size(findings, (gint)MIN(findings->len, HD_MOST_ADVICE));
     return g_steal_pointer(&findings);
 }
 

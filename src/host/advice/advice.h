@@ -3,6 +3,9 @@
 
 #include "host/advice/rule.h"
 
+/* For each step. */
+#define HD_MOST_ADVICE 3
+
 /* Adds each step's advice to the findings of the whole recording, unless that is done. It also
  * sets the verdicts. Rules take time, so a report calls this only for its findings. */
 bool hd_advise(hd_recording *recording, GError **error);

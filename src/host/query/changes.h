@@ -1,24 +1,18 @@
-/* What changed between two runs. Call paths are matched by their functions' names alone, so a
- * rebuild or a move of the source changes nothing. An MPI call counts as a whole. */
+/* What changed between two runs, as the fewest calls that account for it. */
 #pragma once
 
-#include "host/query/call_tree.h"
+#include "host/query/alignment.h"
 
 typedef struct {
     hd_id path;
-    uint64_t old, new; /* the path's own cost */
-    double excess;     /* beyond what was expected */
-    double noise;      /* a change up to this size may come from sampling alone */
+    bool has_callees;   /* `costs` is of the path and all below it; else of the path alone */
+    hd_cost_pair costs; /* Every cost of both runs is in exactly one change. */
+    double excess;
+    hd_id mostly_in; /* a path below, whose function has most of the excess; or 0 */
 } hd_change;
 
-typedef struct {
-    hd_paths *paths;
-    GArray *changes; /* hd_change, the largest first */
-} hd_comparison;
+/* hd_change, the largest first. */
+GArray *hd_changes(const hd_alignment *alignment);
 
-/* Each new cost is expected to be `growth` times the old one. */
-hd_comparison *hd_compare(const hd_call_tree *old, const hd_call_tree *new, double growth);
-void hd_comparison_free(hd_comparison *comparison);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_comparison, hd_comparison_free)
-
-bool hd_change_is_noise(const hd_change *change);
+/* The own cost of each path that `change` sums up, in the same form. */
+GArray *hd_change_parts(const hd_alignment *alignment, const hd_change *change);
