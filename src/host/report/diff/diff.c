@@ -164,11 +164,11 @@ char *hd_diff_lead(const hd_diff *diff)
     g_autofree char *name = short_name(diff, path);
     g_autofree char *paths =
         best->paths > 1 ? g_strdup_printf(" on %u call paths", best->paths) : g_strdup("");
-    return g_strdup_printf("The function that %s most is %s: %s%s, from %s to %s.",
-                           hd_scaling_has_ideal(diff->scaling) ? "departs from that" : "changed",
-                           name, hd_diff_signed(diff, excess).text, paths,
-                           hd_report_amount(diff->new, best->costs.old).text,
-                           hd_report_amount(diff->new, best->costs.new).text);
+    return g_strdup_printf(
+        "The function %s is %s: %s%s, from %s to %s.",
+        hd_scaling_has_ideal(diff->scaling) ? "furthest from perfect" : "that changed most", name,
+        hd_diff_signed(diff, excess).text, paths, hd_report_amount(diff->new, best->costs.old).text,
+        hd_report_amount(diff->new, best->costs.new).text);
 }
 
 char *hd_diff_run_words(const hd_report *run)
