@@ -37,7 +37,7 @@ static hd_finding *last_calls(const hd_deaths *deaths, const hd_process_snapshot
         g_autofree char *words = hd_recent_call_words(&entry->call);
         hd_named_stack_append(calls, words, hd_paths_file(deaths->paths, site->file), site->line);
     }
-    return hd_finding_of_rank(HD_FINDING_RELATED, snapshot->rank, "latest MPI calls", calls);
+    return hd_finding_of_rank(HD_FINDING_RELATED, snapshot->rank, HD_LATEST_CALLS, calls);
 }
 
 static void add_other(hd_whereabouts *places, const hd_process_snapshot *other, uint64_t death_ns)

@@ -46,6 +46,9 @@ typedef struct hd_finding {
     struct hd_finding *culprit;
 } hd_finding;
 
+/* The label of a crash's related entry whose "stack" lists calls, the latest first. */
+#define HD_LATEST_CALLS "latest MPI calls"
+
 /* Copies `ranks` and `message`, and takes over `stack`. NULL stands for an empty one of each. */
 hd_finding *hd_finding_new(hd_finding_kind kind, const hd_rank_set *ranks, const char *message,
                            hd_named_stack *stack);

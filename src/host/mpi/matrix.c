@@ -1,7 +1,5 @@
 #include "host/mpi/matrix.h"
 
-#include "host/mpi/mpi_matrix.h"
-
 typedef struct {
     hd_matrix *matrix;
     const hd_filter *filter;
@@ -21,6 +19,8 @@ static void add_traffic(const hd_mpi_traffic *traffic, void *context)
     matrix->total.messages += traffic->messages;
     matrix->total.bytes += traffic->bytes;
     matrix->most_bytes = MAX(matrix->most_bytes, cell->bytes);
+    if (!matrix->heaviest.messages || traffic->bytes > matrix->heaviest.bytes)
+        matrix->heaviest = *traffic;
 }
 
 hd_matrix *hd_matrix_read(hd_recording *recording, const hd_filter *filter, guint most_bands,

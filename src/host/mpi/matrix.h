@@ -1,6 +1,7 @@
 /* Who sent how much to whom, between bands of the chosen ranks. */
 #pragma once
 
+#include "host/mpi/mpi_matrix.h"
 #include "host/query/bands.h"
 
 typedef struct {
@@ -11,7 +12,8 @@ typedef struct {
     GArray *bands;
     hd_matrix_cell *cells; /* a row for each band of senders */
     hd_matrix_cell total;
-    uint64_t most_bytes; /* of any cell */
+    uint64_t most_bytes;     /* of any cell */
+    hd_mpi_traffic heaviest; /* the pair of single ranks with the most bytes */
 } hd_matrix;
 
 /* Holds the traffic that has chosen ranks at both ends, for the whole run. */

@@ -84,6 +84,8 @@ bool hd_mpi_read_names(hd_recording *recording, hd_mpi_names *names)
     return !rows.failed && names->implementation;
 }
 
+#define TALLIES_BY_RANK "SELECT rank, tallies FROM mpi_ranks WHERE" HD_IN_STEPS
+
 /* The row has a list of ranks, or one rank, and then the tallies. */
 static bool add_row(sqlite3_stmt *row, const hd_job *job, hd_mpi_profile *profile)
 {
@@ -110,7 +112,7 @@ hd_mpi_profile *hd_mpi_read_profile(hd_recording *recording, const hd_rank_set *
 {
     g_autoptr(hd_mpi_profile) profile = hd_mpi_profile_new();
     g_auto(hd_rows) rows =
-        hd_rows_of_steps(recording, ranks ? "SELECT rank, tallies FROM mpi_ranks WHERE" HD_IN_STEPS
+        hd_rows_of_steps(recording, ranks ? TALLIES_BY_RANK
                                           : "SELECT ranks, tally FROM mpi_calls WHERE" HD_IN_STEPS);
     for (sqlite3_stmt *row; (row = hd_rows_next(&rows));) {
         if (!ranks || hd_rank_set_contains(ranks, sqlite3_column_int(row, 0)))
@@ -122,4 +124,27 @@ hd_mpi_profile *hd_mpi_read_profile(hd_recording *recording, const hd_rank_set *
     }
     hd_mpi_profile_sort(profile);
     return g_steal_pointer(&profile);
+}
+
+GPtrArray *hd_mpi_read_profiles(hd_recording *recording, const GPtrArray *sets, GError **error)
+{
+    g_autoptr(GPtrArray) profiles =
+        g_ptr_array_new_with_free_func((GDestroyNotify)hd_mpi_profile_free);
+    for (guint i = 0; i < sets->len; i++)
+        g_ptr_array_add(profiles, hd_mpi_profile_new());
+    g_auto(hd_rows) rows = hd_rows_of_steps(recording, TALLIES_BY_RANK);
+    for (sqlite3_stmt *row; (row = hd_rows_next(&rows));) {
+        int32_t rank = sqlite3_column_int(row, 0);
+        for (guint i = 0; i < sets->len && !rows.failed; i++) {
+            if (hd_rank_set_contains(sets->pdata[i], rank))
+                rows.failed = !add_row(row, recording->job, profiles->pdata[i]);
+        }
+    }
+    if (rows.failed) {
+        hd_database_damaged(recording->path, error);
+        return NULL;
+    }
+    for (guint i = 0; i < sets->len; i++)
+        hd_mpi_profile_sort(profiles->pdata[i]);
+    return g_steal_pointer(&profiles);
 }

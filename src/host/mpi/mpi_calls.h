@@ -27,3 +27,6 @@ bool hd_mpi_read_names(hd_recording *recording, hd_mpi_names *names);
 /* Sorted, and empty for a job without MPI. With `ranks` NULL it reads only the totals. */
 hd_mpi_profile *hd_mpi_read_profile(hd_recording *recording, const hd_rank_set *ranks,
                                     GError **error);
+
+/* An hd_mpi_profile for each hd_rank_set, in one pass over the ranks. */
+GPtrArray *hd_mpi_read_profiles(hd_recording *recording, const GPtrArray *sets, GError **error);

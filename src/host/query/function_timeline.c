@@ -25,9 +25,8 @@ static hd_id *owners_of(const hd_paths *paths)
     return owner;
 }
 
-/* Fills `sites`, and returns the row of each path. */
-static guint *choose_rows(const hd_paths *paths, const hd_costs *costs, const hd_filter *filter,
-                          guint most_rows, GArray *sites)
+guint *hd_function_rows(const hd_paths *paths, const hd_costs *costs, const hd_filter *filter,
+                        guint most_rows, GArray *sites)
 {
     g_autofree hd_id *owner = owners_of(paths);
     g_autoptr(hd_costs) moved = hd_costs_copy(costs);
@@ -51,9 +50,9 @@ static guint *choose_rows(const hd_paths *paths, const hd_costs *costs, const hd
     return rows;
 }
 
-static void add_thread(const drawing *work, const hd_thread_profile *thread)
+void hd_function_timeline_add(hd_function_timeline *timeline, const guint *row_of_path,
+                              const hd_filter *filter, const hd_thread_profile *thread)
 {
-    hd_function_timeline *timeline = work->timeline;
     hd_bin_layout layout =
         hd_bin_layout_of(thread, timeline->from_ns, timeline->to_ns, timeline->columns);
     double filled_ns = layout.column_ns / HD_BIN_FULL, start, end;
@@ -61,18 +60,20 @@ static void add_thread(const drawing *work, const hd_thread_profile *thread)
         hd_bin_record bin = g_array_index(thread->bins, hd_bin_record, i);
         if (!bin.filled || !hd_bin_span(&layout, i, &start, &end))
             continue;
-        guint row =
-            work->row_of_path[hd_cost_path(hd_cost_at(thread->costs, bin.total), work->filter)];
+        guint row = row_of_path[hd_cost_path(hd_cost_at(thread->costs, bin.total), filter)];
         for (guint column = (guint)start; column < end; column++)
             timeline->ns[(size_t)row * timeline->columns + column] +=
                 (MIN(end, column + 1) - MAX(start, column)) * filled_ns * bin.filled;
     }
 }
 
-static void add_process(G_GNUC_UNUSED const hd_process *process, const GArray *threads, void *work)
+static void add_process(G_GNUC_UNUSED const hd_process *process, const GArray *threads,
+                        void *context)
 {
+    const drawing *work = context;
     for (guint i = 0; i < threads->len; i++)
-        add_thread(work, &g_array_index(threads, hd_thread_profile, i));
+        hd_function_timeline_add(work->timeline, work->row_of_path, work->filter,
+                                 &g_array_index(threads, hd_thread_profile, i));
 }
 
 hd_function_timeline *hd_function_timeline_read(hd_recording *recording, const hd_filter *filter,
@@ -88,7 +89,7 @@ hd_function_timeline *hd_function_timeline_read(hd_recording *recording, const h
                                filter->to_ns ? filter->to_ns : recording->job->wall_ns,
                                g_new0(double, (size_t)(most_rows + 1) * columns)};
     g_autofree guint *rows =
-        choose_rows(recording->job->paths, costs, &by_time, most_rows, timeline->sites);
+        hd_function_rows(recording->job->paths, costs, &by_time, most_rows, timeline->sites);
     if (timeline->to_ns > timeline->from_ns &&
         !hd_visit_processes(recording, &by_time, add_process, &(drawing){timeline, filter, rows},
                             error))

@@ -16,5 +16,12 @@ hd_function_timeline *hd_function_timeline_read(hd_recording *recording, const h
 void hd_function_timeline_free(hd_function_timeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_function_timeline, hd_function_timeline_free)
 
+/* The two steps of that, for whoever draws several timelines of the same functions. The first fills
+ * `sites`, and returns the row of each path, to be freed. */
+guint *hd_function_rows(const hd_paths *paths, const hd_costs *costs, const hd_filter *filter,
+                        guint most_rows, GArray *sites);
+void hd_function_timeline_add(hd_function_timeline *timeline, const guint *row_of_path,
+                              const hd_filter *filter, const hd_thread_profile *thread);
+
 /* A row's part of the time in a column. */
 double hd_function_timeline_share(const hd_function_timeline *timeline, guint row, guint column);

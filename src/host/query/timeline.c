@@ -49,20 +49,24 @@ static void add_thread(const hd_timeline *timeline, hd_timeline_cell *row,
     }
 }
 
+guint hd_timeline_add_thread(hd_timeline *timeline, int32_t rank, const hd_thread_profile *thread)
+{
+    if (timeline->to_ns <= timeline->from_ns || !thread->costs->len ||
+        (timeline->by_thread && thread->flags & HD_THREAD_MPI_HELPER))
+        return HD_NO_ROW;
+    timeline->threads++;
+    if (timeline->by_thread)
+        timeline->rows = MIN(timeline->threads, timeline->most_rows);
+    guint row = timeline->by_thread ? timeline->rows - 1 : hd_band_of(timeline->bands, rank);
+    add_thread(timeline, hd_timeline_row(timeline, row), thread);
+    return row;
+}
+
 void hd_timeline_add(const hd_process *process, const GArray *threads, void *context)
 {
-    hd_timeline *timeline = context;
-    for (guint i = 0; i < threads->len && timeline->to_ns > timeline->from_ns; i++) {
-        const hd_thread_profile *thread = &g_array_index(threads, hd_thread_profile, i);
-        if (!thread->costs->len || (timeline->by_thread && thread->flags & HD_THREAD_MPI_HELPER))
-            continue;
-        timeline->threads++;
-        if (timeline->by_thread)
-            timeline->rows = MIN(timeline->threads, timeline->most_rows);
-        guint row =
-            timeline->by_thread ? timeline->rows - 1 : hd_band_of(timeline->bands, process->rank);
-        add_thread(timeline, hd_timeline_row(timeline, row), thread);
-    }
+    for (guint i = 0; i < threads->len; i++)
+        hd_timeline_add_thread(context, process->rank,
+                               &g_array_index(threads, hd_thread_profile, i));
 }
 
 static void add_stored_row(hd_timeline *timeline, guint row, const uint64_t *state_ns)

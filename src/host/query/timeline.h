@@ -26,6 +26,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_timeline, hd_timeline_free)
 hd_timeline *hd_timeline_read(hd_recording *recording, const hd_filter *filter, guint most_rows,
                               guint columns, GError **error);
 
+/* Returns the row that took the thread, or HD_NO_ROW for one that is not drawn. */
+#define HD_NO_ROW G_MAXUINT
+guint hd_timeline_add_thread(hd_timeline *timeline, int32_t rank, const hd_thread_profile *thread);
+
 /* An hd_process_visitor whose context is the timeline. */
 void hd_timeline_add(const hd_process *process, const GArray *threads, void *context);
 

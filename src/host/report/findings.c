@@ -30,7 +30,7 @@ static int closeness_to_user(const hd_named_frame *frame)
     return hd_is_users_file(frame->file) ? 2 : !frame->file;
 }
 
-static const hd_named_frame *most_telling_frame(const hd_named_stack *stack)
+const hd_named_frame *hd_most_telling_frame(const hd_named_stack *stack)
 {
     const hd_named_frame *best = NULL;
     for (guint i = 0; i < stack->len; i++) {
@@ -57,7 +57,7 @@ static char *label_of(const hd_finding *entry, guint shown)
 
 static void add_brief_row(hd_text_table *table, const hd_finding *entry, const char *message)
 {
-    const hd_named_frame *frame = most_telling_frame(entry->stack);
+    const hd_named_frame *frame = hd_most_telling_frame(entry->stack);
     if (!frame && !message)
         return;
     hd_text_table_take(table, label_of(entry, BRIEF_RELATED));
@@ -68,6 +68,8 @@ static void add_brief_row(hd_text_table *table, const hd_finding *entry, const c
                            frame == FRAME(entry->stack, 0) ? "" : FRAME(entry->stack, 0)->function);
     hd_text_table_cell(table, "%s", frame ? frame->function : "");
     hd_text_table_take(table, frame ? hd_place(frame->file, frame->line) : g_strdup(""));
+    if (frame)
+        hd_text_table_link(table, frame->function, frame->file, frame->line);
 }
 
 /* A fault's message says what there is to do, unless the cure is in the way the job is started. */
@@ -122,14 +124,19 @@ static void print_labelled_stack(const hd_text *text, const hd_finding *entry, c
     hd_print_stack(text, entry->stack);
 }
 
-void hd_print_finding(const hd_text *text, const hd_finding *finding)
+void hd_print_finding_stacks(const hd_text *text, const hd_finding *finding)
 {
-    print_message(text, finding);
     print_labelled_stack(text, finding, NULL);
     for (guint i = 0; i < finding->related->len; i++) {
         const hd_finding *related = g_ptr_array_index(finding->related, i);
         print_labelled_stack(text, related, related->message);
     }
+}
+
+void hd_print_finding(const hd_text *text, const hd_finding *finding)
+{
+    print_message(text, finding);
+    hd_print_finding_stacks(text, finding);
     print_cure(text, finding);
 }
 
@@ -143,6 +150,17 @@ static guint end_of_repeats(const hd_named_stack *stack, guint start)
     return end;
 }
 
+GArray *hd_fold_stack(const hd_named_stack *stack)
+{
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(hd_stack_row));
+    for (guint i = 0, end; i < stack->len; i = end) {
+        bool skipped = rows->len == STACK_END_ROWS && stack->len - i > 2 * STACK_END_ROWS;
+        end = skipped ? stack->len - STACK_END_ROWS : end_of_repeats(stack, i);
+        g_array_append_vals(rows, &(hd_stack_row){skipped ? NULL : FRAME(stack, i), i, end - i}, 1);
+    }
+    return rows;
+}
+
 void hd_print_stack(const hd_text *text, const hd_named_stack *stack)
 {
     static const hd_column columns[] = {{NULL, HD_COLUMN_NUMBER},
@@ -150,15 +168,18 @@ void hd_print_stack(const hd_text *text, const hd_named_stack *stack)
                                         {NULL, HD_COLUMN_PLACE},
                                         {NULL, HD_COLUMN_NUMBER}};
     g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
-    for (guint i = 0, end, rows = 0; i < stack->len; i = end, rows++) {
-        bool skipped = rows == STACK_END_ROWS && stack->len - i > 2 * STACK_END_ROWS;
-        end = skipped ? stack->len - STACK_END_ROWS : end_of_repeats(stack, i);
-        const hd_named_frame *frame = FRAME(stack, i);
-        hd_text_table_cell(table, "  #%u", i);
+    g_autoptr(GArray) rows = hd_fold_stack(stack);
+    for (guint i = 0; i < rows->len; i++) {
+        const hd_stack_row *row = &g_array_index(rows, hd_stack_row, i);
+        const hd_named_frame *frame = row->frame;
+        hd_text_table_cell(table, "  #%u", row->first);
         hd_text_table_style(table, HD_STYLE_FAINT);
-        hd_text_table_cell(table, "%s", skipped ? "..." : frame->function);
-        hd_text_table_take(table, hd_place(skipped ? NULL : frame->file, frame->line));
-        hd_text_table_cell(table, "%s", end - i > 1 ? hd_count_of(end - i, "frame").text : "");
+        hd_text_table_cell(table, "%s", frame ? frame->function : "...");
+        hd_text_table_take(table, frame ? hd_place(frame->file, frame->line) : g_strdup(""));
+        if (frame)
+            hd_text_table_link(table, frame->function, frame->file, frame->line);
+        hd_text_table_cell(table, "%s",
+                           row->count > 1 ? hd_count_of(row->count, "frame").text : "");
     }
     hd_text_table_print(table, text);
 }

@@ -13,6 +13,20 @@ void hd_print_finding_briefly(const hd_text *text, const hd_finding *finding);
 /* The message and every stack in full. */
 void hd_print_finding(const hd_text *text, const hd_finding *finding);
 
+/* Those stacks alone. */
+void hd_print_finding_stacks(const hd_text *text, const hd_finding *finding);
+
+/* The frame that stands for a stack: the user's innermost, if it has one. NULL if it is empty. */
+const hd_named_frame *hd_most_telling_frame(const hd_named_stack *stack);
+
+typedef struct {
+    const hd_named_frame *frame; /* NULL for the middle of a very deep stack */
+    guint first, count;          /* the frames that the row stands for */
+} hd_stack_row;
+
+/* hd_stack_row, as hd_print_stack shows them. */
+GArray *hd_fold_stack(const hd_named_stack *stack);
+
 /* A line for each frame, innermost first. Repeats are counted, and a very deep stack keeps its
  * ends. */
 void hd_print_stack(const hd_text *text, const hd_named_stack *stack);

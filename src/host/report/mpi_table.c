@@ -51,12 +51,27 @@ void hd_mpi_print_rows(const hd_report *report, const hd_text *text, const hd_mp
         hd_id caller = hd_paths_site(paths, total->site)->function;
         hd_text_table_cell(table, "%s%s", time_is_sampled(total) ? "~" : "",
                            hd_nanoseconds(total->time_ns).text);
+        hd_text_table_order(table, (double)total->time_ns);
         hd_text_table_figure(table, hd_count(total->calls));
+        hd_text_table_order(table, (double)total->calls);
         hd_text_table_cell(table, "%s", total->bytes ? hd_bytes(total->bytes).text : "");
+        hd_text_table_order(table, (double)total->bytes);
         hd_text_table_cell(table, "%s", hd_mpi_descriptions[total->function].name);
         hd_text_table_cell(table, "%s", total->site ? hd_paths_function(paths, caller)->name : "");
-        hd_text_table_take(table, total->site ? hd_site_place(paths, total->site) : g_strdup(""));
+        hd_text_table_site(table, paths, total->site);
         hd_text_table_take(table, hd_rank_set_format(row->ranks));
     }
     hd_text_table_print(table, text);
+}
+
+void hd_mpi_print_sites(const hd_report *report, const hd_text *text, const hd_mpi_profile *sites,
+                        guint limit)
+{
+    hd_mpi_print_rows(report, text, sites, limit);
+    if (sites->rows->len > limit)
+        hd_text_line(text, HD_STYLE_FAINT, "  and %s; --json lists all",
+                     hd_count_of(sites->rows->len - limit, "more site").text);
+    if (hd_mpi_profile_total(sites).sampled_calls)
+        hd_text_line(text, HD_STYLE_FAINT,
+                     "  ~ marks the sampled time of short calls. Counts and bytes are exact.");
 }

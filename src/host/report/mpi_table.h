@@ -14,3 +14,7 @@ void hd_mpi_print_rows(const hd_report *report, const hd_text *text, const hd_mp
 
 /* The least size that a bin counts. */
 uint64_t hd_mpi_bin_start(int bin);
+
+/* The rows, how many were left out, and what their marks mean. */
+void hd_mpi_print_sites(const hd_report *report, const hd_text *text, const hd_mpi_profile *sites,
+                        guint limit);

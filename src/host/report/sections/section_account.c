@@ -1,6 +1,6 @@
 /* What each second of thread time was used for. */
 #include "host/account/accounting.h"
-#include "host/report/report.h"
+#include "host/report/summary.h"
 #include "host/report/text/names.h"
 
 #include <math.h>
@@ -26,17 +26,22 @@ static void print_bar(const hd_text *text, const hd_time_account *account, int w
     }
 }
 
+const char *hd_account_label(const hd_job *job, hd_time_use use)
+{
+    return use == HD_TIME_COMPUTING && !hd_time_use_is_measured(job, HD_TIME_KERNEL)
+               ? "computing or kernel"
+               : hd_time_use_label(use);
+}
+
 static void print_legend(const hd_report *report, const hd_text *text,
                          const hd_time_account *account)
 {
     g_autoptr(GString) legend = g_string_new(NULL);
     for (hd_time_use use = 0; use < HD_TIME_USES; use++) {
         double share = (double)account->ns[use] / (double)hd_time_account_total(account);
-        bool holds_kernel =
-            use == HD_TIME_COMPUTING && !hd_time_use_is_measured(report->job, HD_TIME_KERNEL);
         if (share >= LEAST_LISTED_SHARE)
-            g_string_append_printf(legend, "  %c %s%s %.0f%%", letters[use], hd_time_use_label(use),
-                                   holds_kernel ? " or kernel" : "", 100 * share);
+            g_string_append_printf(legend, "  %c %s %.0f%%", letters[use],
+                                   hd_account_label(report->job, use), 100 * share);
     }
     hd_text_line(text, HD_STYLE_PLAIN, "%s", legend->str);
 }

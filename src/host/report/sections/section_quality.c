@@ -1,6 +1,6 @@
 /* How far the measurement can be trusted, what it cost, and where to look next. */
 #include "host/report/findings.h"
-#include "host/report/report.h"
+#include "host/report/summary.h"
 #include "host/report/text/names.h"
 
 #define MOST_NOTICES 3
@@ -22,7 +22,7 @@ static hd_process sum_of_processes(const hd_report *report)
     return sum;
 }
 
-static void print_samples(const hd_report *report, const hd_text *text)
+void hd_print_samples(const hd_report *report, const hd_text *text)
 {
     hd_process sum = sum_of_processes(report);
     if (!sum.samples.total && !sum.monitor_ns)
@@ -64,7 +64,7 @@ static bool print_quality(const hd_report *report, const hd_text *text, GError *
     if (!findings)
         return false;
     const GPtrArray *notices = report->job->notices;
-    print_samples(report, text);
+    hd_print_samples(report, text);
     for (guint i = 0; i < MIN(notices->len, MOST_NOTICES); i++)
         hd_print_notice(text, g_ptr_array_index(notices, i));
     if (notices->len > MOST_NOTICES)

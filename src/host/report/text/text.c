@@ -29,9 +29,22 @@ hd_text hd_text_for(FILE *stream)
     struct winsize size = {0};
     ioctl(fileno(stream), TIOCGWINSZ, &size);
     const char *no_colour = g_getenv("NO_COLOR");
-    return (hd_text){stream, size.ws_col ? MAX(size.ws_col, LEAST_WIDTH) : USUAL_WIDTH,
-                     !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0,
-                     locale_is_utf8()};
+    return (hd_text){.stream = stream,
+                     .width = size.ws_col ? MAX(size.ws_col, LEAST_WIDTH) : USUAL_WIDTH,
+                     .colour =
+                         !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0,
+                     .unicode = locale_is_utf8()};
+}
+
+const char *hd_style_key(hd_style style)
+{
+    return (const char *[]){NULL, "strong", "faint", "fault", "advice", "accent"}[style];
+}
+
+static void transcribe(const hd_text *text, hd_style style, const char *printable)
+{
+    json_array_append_new(text->transcript,
+                          json_pack("{ss ss*}", "text", printable, "style", hd_style_key(style)));
 }
 
 static void put(const hd_text *text, hd_style style, const char *printable, size_t length)
@@ -70,6 +83,10 @@ void hd_text_line(const hd_text *text, hd_style style, const char *format, ...)
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *line = hd_printable(raw);
+    if (text->transcript) {
+        transcribe(text, style, line);
+        return;
+    }
 
     const char *rest = line + strspn(line, " ");
     int indent = (int)(rest - line);
@@ -93,10 +110,14 @@ void hd_text_span(const hd_text *text, hd_style style, const char *format, ...)
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *printable = hd_printable(raw);
-    put(text, style, printable, strlen(printable));
+    if (text->transcript)
+        transcribe(text, style, printable);
+    else
+        put(text, style, printable, strlen(printable));
 }
 
 void hd_text_newline(const hd_text *text)
 {
-    fputc('\n', text->stream);
+    if (!text->transcript)
+        fputc('\n', text->stream);
 }

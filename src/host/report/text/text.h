@@ -7,6 +7,7 @@
 #include "host/util/figures.h"
 #include "host/util/shortening.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
 typedef struct {
@@ -14,6 +15,9 @@ typedef struct {
     int width; /* in columns; 0 for no limit */
     bool colour;
     bool unicode; /* may draw with lines and blocks */
+    /* Unless NULL, this array takes the place of the stream, and gets an object for each line and
+     * table. So a page can lay out the very words of a view. */
+    json_t *transcript;
 } hd_text;
 
 /* No style carries a meaning that the words do not. */
@@ -25,6 +29,9 @@ typedef enum {
     HD_STYLE_ADVICE,
     HD_STYLE_ACCENT,
 } hd_style;
+
+/* "strong", "faint" and so on; NULL for plain text. */
+const char *hd_style_key(hd_style style);
 
 hd_text hd_text_for(FILE *stream);
 

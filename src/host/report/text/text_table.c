@@ -1,6 +1,7 @@
 #include "host/report/text/text_table.h"
 
 #include "host/report/text/names.h"
+#include "host/util/json_text.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@
 typedef struct {
     char *prefix, *text;
     hd_style style;
+    json_t *facts; /* for a transcript, or NULL */
 } cell;
 
 struct hd_text_table {
@@ -24,6 +26,7 @@ static void clear_cell(gpointer element)
 {
     g_free(((cell *)element)->prefix);
     g_free(((cell *)element)->text);
+    json_decref(((cell *)element)->facts);
 }
 
 hd_text_table *hd_text_table_new(const hd_column *columns, guint count)
@@ -48,7 +51,7 @@ void hd_text_table_take(hd_text_table *table, char *text)
 {
     hd_column_kind kind = table->columns[table->cells->len % table->count].kind;
     bool faint = kind == HD_COLUMN_PLACE || kind == HD_COLUMN_NOTE;
-    cell added = {NULL, hd_printable(text), faint ? HD_STYLE_FAINT : HD_STYLE_PLAIN};
+    cell added = {NULL, hd_printable(text), faint ? HD_STYLE_FAINT : HD_STYLE_PLAIN, NULL};
     g_array_append_val(table->cells, added);
     g_free(text);
 }
@@ -76,6 +79,33 @@ void hd_text_table_prefix(hd_text_table *table, const char *prefix)
     cell *last = &g_array_index(table->cells, cell, table->cells->len - 1);
     g_free(last->prefix);
     last->prefix = hd_printable(prefix);
+}
+
+static void add_facts(hd_text_table *table, json_t *facts)
+{
+    cell *last = &g_array_index(table->cells, cell, table->cells->len - 1);
+    last->facts = last->facts ? last->facts : json_object();
+    json_object_update_new(last->facts, facts);
+}
+
+void hd_text_table_link(hd_text_table *table, const char *function, const char *file, uint32_t line)
+{
+    if (file && line)
+        add_facts(table, json_pack("{so so sI}", "function", hd_json_text(function), "file",
+                                   hd_json_text(file), "line", (json_int_t)line));
+}
+
+void hd_text_table_order(hd_text_table *table, double order)
+{
+    add_facts(table, json_pack("{sf}", "order", order));
+}
+
+void hd_text_table_site(hd_text_table *table, const hd_paths *paths, hd_id site)
+{
+    hd_text_table_take(table, site ? hd_site_place(paths, site) : g_strdup(""));
+    const hd_site *place = hd_paths_site(paths, site);
+    hd_text_table_link(table, hd_paths_function(paths, place->function)->name,
+                       hd_paths_file(paths, place->file), place->line);
 }
 
 static int prefix_columns(const cell *entry)
@@ -173,10 +203,44 @@ static void print_row(const hd_text_table *table, const hd_text *text, const int
     hd_text_newline(text);
 }
 
+/* A cell is its text, or an object if more is known of it. */
+static json_t *cell_json(const cell *entry)
+{
+    g_autofree char *whole = g_strconcat(entry->prefix ? entry->prefix : "", entry->text, NULL);
+    if (!entry->facts)
+        return json_string(whole);
+    json_t *object = json_copy(entry->facts);
+    json_object_set_new(object, "text", json_string(whole));
+    return object;
+}
+
+static json_t *table_json(const hd_text_table *table)
+{
+    static const char *const kinds[] = {"number", "text", "name", "place", "note", "picture"};
+    json_t *columns = json_array(), *rows = json_array();
+    for (guint first = table->count; first < table->cells->len; first += table->count)
+        json_array_append_new(rows, json_array());
+    for (guint column = 0; column < table->count; column++) {
+        if (!measure(table, column, 0))
+            continue;
+        json_array_append_new(columns, json_pack("{ss ss}", "title",
+                                                 g_array_index(table->cells, cell, column).text,
+                                                 "kind", kinds[table->columns[column].kind]));
+        for (guint i = table->count + column; i < table->cells->len; i += table->count)
+            json_array_append_new(json_array_get(rows, i / table->count - 1),
+                                  cell_json(&g_array_index(table->cells, cell, i)));
+    }
+    return json_pack("{so so}", "columns", columns, "rows", rows);
+}
+
 void hd_text_table_print(const hd_text_table *table, const hd_text *text)
 {
     if (table->cells->len <= table->count)
         return;
+    if (text->transcript) {
+        json_array_append_new(text->transcript, table_json(table));
+        return;
+    }
     g_autofree int *widths = g_new0(int, table->count);
     choose_widths(table, widths, text->width);
     bool titled = false;

@@ -191,8 +191,7 @@ static void print_sites(const hd_report *report, const hd_text *text, const hd_i
         hd_id line = 0;
         hd_text_table_take(table, site->path ? path_words(paths, start_up, site->path, &line)
                                              : g_strdup(hd_marker_name(HD_MARKER_OTHER)));
-        hd_text_table_take(table, line ? hd_site_place(paths, hd_paths_path(paths, line)->site)
-                                       : g_strdup(""));
+        hd_text_table_site(table, paths, hd_paths_path(paths, line)->site);
     }
     hd_text_newline(text);
     hd_text_line(text, HD_STYLE_STRONG, "By call path");

@@ -134,8 +134,12 @@ static void add_row(hd_text_table *table, const hd_report *report, const loop_li
     hd_text_table_cell(table, "%u", mix->instructions);
     hd_text_table_cell(table, "%u/%u/%u/%u", mix->arithmetic, mix->memory, mix->divisions,
                        mix->calls);
-    hd_text_table_cell(table, "%s", hd_site_name(report->job->paths, row->loop->site));
-    hd_text_table_take(table, place_of(report->job->paths, row->loop));
+    const hd_paths *paths = report->job->paths;
+    hd_text_table_cell(table, "%s", hd_site_name(paths, row->loop->site));
+    hd_text_table_take(table, place_of(paths, row->loop));
+    hd_text_table_link(table, hd_site_name(paths, row->loop->site),
+                       hd_paths_file(paths, hd_paths_site(paths, row->loop->site)->file),
+                       row->loop->first_line);
     hd_text_table_take(table, notes_on(report, list, row));
 }
 

@@ -81,10 +81,10 @@ static void print_rest(const hd_text *text, guint count, guint shown, const char
 
 static void print_hosts(const hd_text *text, const GArray *hosts)
 {
-    static const hd_column columns[] = {{"host", HD_COLUMN_TEXT},     {"ranks", HD_COLUMN_NUMBER},
-                                        {"peak", HD_COLUMN_NUMBER},   {"limit", HD_COLUMN_NUMBER},
-                                        {"used", HD_COLUMN_NUMBER},   {"set by", HD_COLUMN_TEXT},
-                                        {"over time", HD_COLUMN_TEXT}};
+    static const hd_column columns[] = {
+        {"host", HD_COLUMN_TEXT},        {"ranks", HD_COLUMN_NUMBER}, {"peak", HD_COLUMN_NUMBER},
+        {"limit", HD_COLUMN_NUMBER},     {"used", HD_COLUMN_NUMBER},  {"set by", HD_COLUMN_TEXT},
+        {"over time", HD_COLUMN_PICTURE}};
     g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < MIN(hosts->len, MOST_HOSTS); i++) {
         const hd_memory_row *host = ROW(hosts, i);
@@ -115,7 +115,7 @@ static void print_ranks(const hd_text *text, const GArray *ranks)
     static const hd_column columns[] = {
         {"rank", HD_COLUMN_NUMBER},    {"peak", HD_COLUMN_NUMBER},
         {"growth", HD_COLUMN_NUMBER},  {"page faults", HD_COLUMN_NUMBER},
-        {"swapped", HD_COLUMN_NUMBER}, {"over time", HD_COLUMN_TEXT}};
+        {"swapped", HD_COLUMN_NUMBER}, {"over time", HD_COLUMN_PICTURE}};
     g_autoptr(hd_text_table) table = hd_text_table_new(columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < MIN(ranks->len, MOST_RANKS); i++) {
         const hd_memory_row *rank = ROW(ranks, i);
@@ -148,7 +148,7 @@ static void print_lines(const hd_report *report, const hd_text *text, const GArr
         hd_text_table_cell(table, "%s",
                            line->refault_ns ? hd_nanoseconds(line->refault_ns).text : "");
         hd_text_table_cell(table, "%s", hd_site_name(report->job->paths, line->site));
-        hd_text_table_take(table, hd_site_place(report->job->paths, line->site));
+        hd_text_table_site(table, report->job->paths, line->site);
     }
     hd_text_newline(text);
     hd_text_line(text, HD_STYLE_STRONG, "The lines that touched that memory first");

@@ -17,19 +17,6 @@ static void print_title(const hd_text *text, const char *title)
     hd_text_line(text, HD_STYLE_STRONG, "%s", title);
 }
 
-static void print_sites(const hd_report *report, const hd_text *text, const hd_mpi_profile *sites)
-{
-    guint limit = report->least_share > 0 ? SITES_SHOWN : G_MAXUINT;
-    print_title(text, "By call site");
-    hd_mpi_print_rows(report, text, sites, limit);
-    if (sites->rows->len > limit)
-        hd_text_line(text, HD_STYLE_FAINT, "  and %s; --json lists all",
-                     hd_count_of(sites->rows->len - limit, "more site").text);
-    if (hd_mpi_profile_total(sites).sampled_calls)
-        hd_text_line(text, HD_STYLE_FAINT,
-                     "  ~ marks the sampled time of short calls. Counts and bytes are exact.");
-}
-
 /* Powers of two read best in binary units. */
 static char *size_range(int bin)
 {
@@ -176,7 +163,8 @@ static bool print_text(const hd_report *report, const hd_text *text, GError **er
     hd_mpi_print_heading(report, text, sites);
     print_title(text, "By function");
     hd_mpi_print_rows(report, text, functions, G_MAXUINT);
-    print_sites(report, text, sites);
+    print_title(text, "By call site");
+    hd_mpi_print_sites(report, text, sites, report->least_share > 0 ? SITES_SHOWN : G_MAXUINT);
     g_autoptr(GArray) paths = hd_mpi_report_paths(report, error);
     if (!paths)
         return false;

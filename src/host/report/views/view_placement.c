@@ -173,9 +173,10 @@ static bool has_several_in_a_rank(const GArray *rows)
 static void print_rows(const showing *view, const layout *map)
 {
     static const hd_column columns[] = {
-        {"rank", HD_COLUMN_NUMBER},    {"pid", HD_COLUMN_NUMBER},    {"thread", HD_COLUMN_NUMBER},
-        {"running", HD_COLUMN_NUMBER}, {"queued", HD_COLUMN_NUMBER}, {"processors", HD_COLUMN_TEXT},
-        {"allowed", HD_COLUMN_TEXT},   {"made by", HD_COLUMN_TEXT}};
+        {"rank", HD_COLUMN_NUMBER},   {"pid", HD_COLUMN_NUMBER},
+        {"thread", HD_COLUMN_NUMBER}, {"running", HD_COLUMN_NUMBER},
+        {"queued", HD_COLUMN_NUMBER}, {"processors", HD_COLUMN_PICTURE},
+        {"allowed", HD_COLUMN_TEXT},  {"made by", HD_COLUMN_TEXT}};
     guint most = view->hosts > 1 ? MOST_ROWS / 2 : MOST_ROWS;
     g_autoptr(GArray) rows = rows_of(view->report, map->host, false);
     if (rows->len > most && rows->len > g_array_index(rows, row, 0).process->threads) {

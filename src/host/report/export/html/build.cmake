@@ -14,5 +14,5 @@ endfunction()
 heddle_embed(body body.html)
 heddle_embed(style style.css)
 heddle_embed(script
-  basics.js profile.js verdict.js stuck.js flame.js trees.js source.js timeline.js matrix.js
-  gpu.js main.js)
+  basics.js profile.js choice.js words.js verdict.js stuck.js flame.js trees.js source.js time.js
+  mpi.js matrix.js gpu.js main.js)

@@ -1,107 +1,167 @@
 #include "host/report/export/html/page_data.h"
 
-#include "host/report/export/html/page_tree.h"
+#include "host/report/export/html/page_costs.h"
+#include "host/report/export/html/page_time.h"
+#include "host/report/export/html/page_words.h"
 #include "host/report/pictures_json.h"
+#include "host/report/summary.h"
 #include "host/report/text/names.h"
 
-#include <math.h>
-
-#define MOST_BANDS 64
-#define MOST_NODES 10000
-#define MOST_NODES_OF_ALL_BANDS 160000
-#define TIMELINE_COLUMNS 300
-#define LONGEST_LIST 100
+#define VALUES_OF_ALL_RANKS 60000
+#define VALUES_OF_THE_BANDS 200000
+#define MPI_SITES_OF_ALL_RANKS 200
+#define MPI_SITES_OF_THE_BANDS 2560
+#define LONGEST_LIST 600
 #define LONGEST_TEXT 1000
-/* Costs are whole numbers of a unit that keeps them short. */
-#define UNITS_IN_ALL 1e9
 
 typedef struct {
-    uint64_t values[HD_STATE_COUNT][HD_EXPORTED_METRICS_MAX];
-} node_costs;
+    hd_costs *sampled, *exact;
+} all_costs;
 
-typedef struct {
-    const hd_report *report;
-    hd_page_tree *tree;
-    hd_timeline *timeline;
-    node_costs *costs; /* by band, then by node */
-} page_sums;
-
-static void add_process(const hd_process *process, const GArray *threads, void *context)
+static void clear_costs(all_costs *costs)
 {
-    const page_sums *sums = context;
-    hd_metric_id first;
-    guint count = hd_report_exported_metrics(sums->report, &first);
-    if (sums->report->metric->kind == HD_METRIC_SAMPLED)
-        hd_timeline_add(process, threads, sums->timeline);
-    node_costs *band = &sums->costs[(size_t)hd_band_of(sums->timeline->bands, process->rank) *
-                                    sums->tree->sites->len];
-    for (guint t = 0; t < threads->len; t++) {
-        const hd_costs *costs = g_array_index(threads, hd_thread_profile, t).costs;
-        for (guint i = 0; i < costs->len; i++) {
-            const hd_cost *cost = hd_cost_at(costs, i);
-            hd_id path = hd_cost_path(cost, &sums->report->filter);
-            hd_id node = sums->tree->node_of[sums->tree->full->node_of_path[path]];
-            for (guint column = 0; column < count; column++)
-                band[node].values[cost->state][column] += hd_cost_values(cost)[first + column];
-        }
-    }
+    g_clear_pointer(&costs->sampled, hd_costs_unref);
+    g_clear_pointer(&costs->exact, hd_costs_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(all_costs, clear_costs)
+
+/* The exact metrics know neither periods nor physical paths. */
+static bool read_costs(const hd_report *report, hd_rank_set *ranks, all_costs *costs,
+                       GError **error)
+{
+    hd_filter filter = hd_filter_by_time(&report->filter);
+    filter.ranks = ranks;
+    costs->sampled = ranks == report->filter.ranks && report->metric->kind == HD_METRIC_SAMPLED
+                         ? hd_costs_ref(report->costs)
+                         : hd_select_costs(report->recording, &filter, error);
+    if (costs->sampled)
+        costs->exact = hd_filter_has_window(&filter) || filter.physical
+                           ? hd_costs_new(HD_BASIC_METRICS)
+                           : hd_select_exact_costs(report->recording, ranks, error);
+    return costs->exact != NULL;
 }
 
-/* Runs of five numbers: node, state, and then time, cpu and idle, or another metric and zeroes. */
-static json_t *band_costs(const node_costs *costs, guint nodes, double unit_size)
+static json_t *whole_json(const hd_report *report, const hd_page_tree *tree, const all_costs *costs,
+                          size_t budget)
 {
-    json_t *numbers = json_array();
-    for (guint node = 1; node < nodes; node++) {
-        for (hd_state state = 0; state < HD_STATE_COUNT; state++) {
-            const uint64_t *values = costs[node].values[state];
-            if (!values[0] && !values[1] && !values[2])
-                continue;
-            json_array_append_new(numbers, json_integer(node));
-            json_array_append_new(numbers, json_integer(state));
-            for (int metric = 0; metric < HD_EXPORTED_METRICS_MAX; metric++)
-                json_array_append_new(numbers,
-                                      json_integer(llround((double)values[metric] / unit_size)));
-        }
-    }
-    return numbers;
+    g_autoptr(hd_page_costs) table = hd_page_costs_new(report, tree, 1, budget);
+    hd_page_costs_add_all(table, costs->sampled);
+    hd_page_costs_add_all(table, costs->exact);
+    return hd_page_costs_json(table);
 }
 
-static void add_bands(const page_sums *sums, json_t *data)
+static json_t *metrics_json(const hd_report *report, const all_costs *costs)
 {
-    const hd_metric *metric = sums->report->metric;
-    bool is_time = metric->unit == HD_UNIT_NANOSECONDS;
-    double unit_size = MAX((double)hd_call_tree_node(sums->tree->full, 0)->total / UNITS_IN_ALL,
-                           is_time ? 1000 : 1);
-    guint nodes = sums->tree->sites->len;
-    json_t *bands = json_array();
-    for (guint i = 0; i < sums->timeline->bands->len; i++) {
-        g_autofree char *name = hd_band_name(&g_array_index(sums->timeline->bands, hd_band, i));
-        json_array_append_new(
-            bands, json_pack("{ss so}", "ranks", name, "costs",
-                             band_costs(&sums->costs[(size_t)i * nodes], nodes, unit_size)));
+    json_t *list = json_array();
+    for (hd_metric_id id = 0; id < report->job->metrics->len; id++) {
+        const hd_metric *metric = hd_metric_at(report->job->metrics, id);
+        const hd_costs *own = metric->kind == HD_METRIC_EXACT ? costs->exact : costs->sampled;
+        bool has_any = id >= HD_BASIC_METRICS && id < own->width && hd_costs_total(own, id);
+        if (id < HD_METRIC_SAMPLES || id == report->filter.metric || has_any)
+            json_array_append_new(list,
+                                  json_pack("{ss ss ss sb}", "name", metric->name, "words",
+                                            metric->words, "unit", hd_unit_key(metric->unit),
+                                            "has_periods", metric->kind == HD_METRIC_SAMPLED));
     }
-    json_object_update_new(
-        data,
-        json_pack("{so sf ss ss?}", "bands", bands, "unit_size",
-                  is_time ? unit_size / 1e9 : unit_size, "unit", hd_unit_key(metric->unit),
-                  "quantity",
-                  sums->report->filter.metric < HD_EXPORTED_METRICS_MAX ? NULL : metric->words));
+    return list;
 }
 
-/* Cuts long lists and texts. It recurses, but a report's JSON is only a few levels deep. */
-static void trim(json_t *value)
+/* Cuts long texts and lists. Beside a list KEY that was cut, KEY_left_out says by how much. It
+ * recurses, but a report's JSON is only a few levels deep. */
+static json_t *trimmed(json_t *value)
 {
     if (json_string_length(value) > LONGEST_TEXT) {
         g_autofree char *cut = hd_shorten_text(json_string_value(value), LONGEST_TEXT);
         json_string_set(value, cut);
     }
-    while (json_array_size(value) > LONGEST_LIST)
-        json_array_remove(value, json_array_size(value) - 1);
     for (size_t i = 0; i < json_array_size(value); i++)
-        trim(json_array_get(value, i));
+        trimmed(json_array_get(value, i));
+    g_autoptr(json_t) notes = json_is_object(value) ? json_object() : NULL;
     for (void *member = json_object_iter(value); member;
-         member = json_object_iter_next(value, member))
-        trim(json_object_iter_value(member));
+         member = json_object_iter_next(value, member)) {
+        json_t *inner = json_object_iter_value(member);
+        if (json_array_size(inner) > LONGEST_LIST) {
+            g_autofree char *key = g_strconcat(json_object_iter_key(member), "_left_out", NULL);
+            json_object_set_new(notes, key,
+                                json_integer((json_int_t)json_array_size(inner) - LONGEST_LIST));
+        }
+        while (json_array_size(inner) > LONGEST_LIST)
+            json_array_remove(inner, json_array_size(inner) - 1);
+        trimmed(inner);
+    }
+    json_object_update(value, notes);
+    return value;
+}
+
+typedef struct {
+    const hd_report *report;
+    const hd_page_ranks *ranks;
+    const hd_page_tree *tree;
+    hd_page_source *source;
+    json_t *sliced; /* by set of ranks */
+    json_t *groups;
+} grouping;
+
+/* Takes over `whole`. */
+static void add_group(const grouping *work, const hd_rank_set *ranks, json_t *whole, json_t *sliced,
+                      const hd_mpi_profile *mpi, guint most_sites)
+{
+    json_t *words = trimmed(hd_page_mpi_words(work->report, mpi, most_sites));
+    hd_page_source_link(work->source, words);
+    json_array_append_new(work->groups,
+                          json_pack("{so so sO? so}", "ranks", hd_json_rank_set(ranks), "whole",
+                                    whole, "sliced", sliced, "mpi", words));
+}
+
+/* A group is a choice of ranks. The first is all that the page has, and the bands follow. If those
+ * hold only some of the ranks, a last group joins them. */
+static bool add_groups(const grouping *work, const all_costs *costs, GError **error)
+{
+    const hd_report *report = work->report;
+    const hd_page_ranks *ranks = work->ranks;
+    guint bands = ranks->bands->len;
+    g_autoptr(hd_mpi_profile) mpi =
+        hd_mpi_read_profile(report->recording, report->filter.ranks, error);
+    g_autoptr(GPtrArray) mpis =
+        mpi ? hd_mpi_read_profiles(report->recording, ranks->sets, error) : NULL;
+    if (!mpis)
+        return false;
+    add_group(work, NULL, whole_json(report, work->tree, costs, VALUES_OF_ALL_RANKS),
+              ranks->is_part ? NULL : json_array_get(work->sliced, bands), mpi,
+              MPI_SITES_OF_ALL_RANKS);
+    for (guint i = 0; bands > 1 && i < bands + ranks->is_part; i++) {
+        g_auto(all_costs) own = {0};
+        if (!read_costs(report, ranks->sets->pdata[i], &own, error))
+            return false;
+        size_t budget =
+            i < bands ? MIN(VALUES_OF_THE_BANDS / bands, VALUES_OF_ALL_RANKS) : VALUES_OF_ALL_RANKS;
+        add_group(work, ranks->sets->pdata[i], whole_json(report, work->tree, &own, budget),
+                  json_array_get(work->sliced, i), mpis->pdata[i],
+                  MIN(MPI_SITES_OF_THE_BANDS / bands, MPI_SITES_OF_ALL_RANKS));
+    }
+    return true;
+}
+
+static bool add_profile(const hd_report *report, hd_page_source *source, json_t *data,
+                        GError **error)
+{
+    g_auto(all_costs) costs = {0};
+    if (!read_costs(report, report->filter.ranks, &costs, error))
+        return false;
+    g_auto(hd_page_ranks) ranks = hd_page_ranks_of(report, report->job->findings);
+    g_autoptr(hd_page_tree) tree = hd_page_tree_new(report, costs.sampled, costs.exact);
+    g_autoptr(json_t) sliced = hd_page_add_time(report, costs.sampled, &ranks, tree, data, error);
+    g_autoptr(json_t) groups = json_array();
+    if (!sliced ||
+        !add_groups(&(grouping){report, &ranks, tree, source, sliced, groups}, &costs, error))
+        return false;
+    hd_page_source_link(source,
+                        trimmed(json_object_get(json_object_get(data, "timeline"), "functions")));
+    hd_page_tree_add_json(tree, source, data);
+    json_object_update_new(data, json_pack("{sO so sb}", "groups", groups, "metrics",
+                                           metrics_json(report, &costs), "reads_some_ranks",
+                                           ranks.is_part));
+    return true;
 }
 
 static json_t *states_json(void)
@@ -113,35 +173,55 @@ static json_t *states_json(void)
     return states;
 }
 
+static json_t *uses_json(const hd_job *job)
+{
+    json_t *uses = json_array();
+    for (hd_time_use use = 0; use < HD_TIME_USES; use++)
+        json_array_append_new(uses, json_pack("{ss ss}", "key", hd_time_use_key(use), "label",
+                                              hd_account_label(job, use)));
+    return uses;
+}
+
+static json_t *matrix_json(const hd_matrix *matrix)
+{
+    if (!matrix->total.messages)
+        return json_null();
+    json_t *object = hd_json_matrix(matrix);
+    const hd_mpi_traffic *pair = &matrix->heaviest;
+    json_object_set_new(object, "heaviest",
+                        json_pack("{si si sI sI}", "source", pair->source, "dest", pair->dest,
+                                  "messages", (json_int_t)pair->messages, "bytes",
+                                  (json_int_t)pair->bytes));
+    return object;
+}
+
+/* The findings and tables come as words, so few keys of the report's JSON are needed. */
+static json_t *figures_of(const json_t *summary)
+{
+    static const char *const keys[] = {"command", "filter", "wall_seconds", "ranks",
+                                       "exit",    "time",   "gpu"};
+    json_t *figures = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        json_object_set(figures, keys[i], json_object_get(summary, keys[i]));
+    return figures;
+}
+
 json_t *hd_page_data(const hd_report *report, GError **error)
 {
     g_autoptr(json_t) summary = hd_report_json(report, NULL, error);
+    g_autoptr(json_t) words = summary ? hd_page_words(report, error) : NULL;
     g_autoptr(hd_matrix) matrix =
-        summary ? hd_matrix_read(report->recording, &report->filter, MOST_BANDS, error) : NULL;
+        words ? hd_matrix_read(report->recording, &report->filter, HD_PAGE_MOST_BANDS, error)
+              : NULL;
     if (!matrix)
         return NULL;
-    g_autoptr(hd_timeline) timeline =
-        hd_timeline_new(report->job, &report->filter, MOST_BANDS, TIMELINE_COLUMNS);
-    guint bands = timeline->bands->len;
-    g_autoptr(hd_page_tree) tree =
-        hd_page_tree_new(report, MIN(MOST_NODES_OF_ALL_BANDS / bands, MOST_NODES));
-    g_autofree node_costs *costs = g_new0(node_costs, (size_t)bands * tree->sites->len);
-    page_sums sums = {report, tree, timeline, costs};
-    if (!hd_visit_processes(report->recording, &report->filter, add_process, &sums, error))
-        return NULL;
-
-    hd_filter by_time = hd_filter_by_time(&report->filter);
-    if (report->metric->kind == HD_METRIC_EXACT &&
-        !hd_visit_processes(report->recording, &by_time, hd_timeline_add, timeline, error))
-        return NULL;
-
-    trim(summary);
-    json_t *data = json_pack("{sO so so so}", "report", summary, "states", states_json(),
-                             "timeline", hd_json_timeline(timeline), "matrix",
-                             matrix->total.messages ? hd_json_matrix(matrix) : json_null());
-    if (report->job->steps->len)
-        json_object_set_new(data, "step_count", json_integer(report->job->steps->len));
-    hd_page_tree_add_json(tree, report, data);
-    add_bands(&sums, data);
-    return data;
+    g_autoptr(json_t) data =
+        json_pack("{so sO so so so si}", "report", trimmed(figures_of(summary)), "words",
+                  trimmed(words), "states", states_json(), "uses", uses_json(report->job), "matrix",
+                  matrix_json(matrix), "step_count", report->job->steps->len);
+    /* The lines that are named come first, as the room for source is limited. */
+    g_autoptr(hd_page_source) source = hd_page_source_new(report->recording, data);
+    hd_page_source_link(source, words);
+    hd_page_source_link(source, json_object_get(data, "report"));
+    return add_profile(report, source, data, error) ? g_steal_pointer(&data) : NULL;
 }

@@ -41,7 +41,7 @@ function seconds(value) {
 }
 
 function bytes(value) {
-  const power = value < 1000 ? 0 : Math.floor(Math.log10(value) / 3);
+  const power = value < 1000 ? 0 : Math.floor(Math.log10(value / 0.9995) / 3);
   return power ? `${threeDigits(value / 1000 ** power)} ${"kMGTPE"[power - 1]}B` : `${value} B`;
 }
 
@@ -75,13 +75,4 @@ function onKeys(actions) {
     event.preventDefault();
     actions[event.key]();
   };
-}
-
-/** What the reader has chosen. All views draw from it, which links them. */
-const choice = {metric: report.filter.metric, band: -1, search: "", call: null, zoom: null, site: null};
-const views = [];
-
-function choose(changes) {
-  Object.assign(choice, changes);
-  for (const view of views) view(changes);
 }

@@ -2,10 +2,8 @@
 
 const GPU_IDLE_ROWS = 10;
 
-function gpuCard(title, hint, heading, rows) {
-  return html("section", {class: "card"},
-              html("div", {class: "heading"}, html("h2", {}, title), html("span", {class: "hint"}, hint)),
-              html("div", {class: "scroller"}, html("table", {"aria-label": title}, heading, rows)));
+function gpuCard(title, hint, heading, rows, rest) {
+  return card(null, title, hint, html("div", {class: "scroller"}, html("table", {"aria-label": title}, heading, rows), leftOut(rest, "rows")));
 }
 
 function gpuLosses({dropped, untimed, unplaced}) {
@@ -27,7 +25,7 @@ function drawGpu() {
   const idleness = (gpu.dropped || gpu.untimed ? "at most " : "") + seconds(gpu.idle_seconds);
   byId("profile").after(
       gpuCard("GPU work", totals + gpuLosses(gpu),
-              headingRow(" time", " waited", " count", " bytes", "kernel or copy", "started from"), work),
+              headingRow(" time", " waited", " count", " bytes", "kernel or copy", "started from"), work, gpu.work_left_out),
       ...idle.length ? [gpuCard("GPU idle", `${idleness}, by what the host was doing`,
-                                headingRow(" time", "line"), idle)] : []);
+                                headingRow(" time", "line"), idle, gpu.idle.length + (gpu.idle_left_out ?? 0) - idle.length)] : []);
 }

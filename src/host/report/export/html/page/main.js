@@ -1,22 +1,46 @@
 // The controls, and the first drawing.
 
 function drawPictures() {
-  drawTimeline();
+  drawTracks();
+  drawRows();
   drawMatrix();
 }
 
-function redraw(changes) {
-  if ("metric" in changes || "band" in changes) {
-    sumProfile();
-    if (!choice.call.total) Object.assign(choice, {call: hottestCall(), site: null});
-    plantTree();
-    drawPictures();
-  }
-  byId("metric").value = choice.metric;
-  byId("ranks").value = choice.band;
-  byId("total").textContent = `${costOf(root.total)} in all`;
+/** The options that make `heddle report` give the figures that are shown. */
+function filterWords() {
+  const {step, ranks, physical, from_seconds: from, to_seconds: to} = report.filter;
+  const [first, end] = choice.period ?? [0, slicing.count];
+  const options = {step, metric: choice.metric.name === "time" ? null : choice.metric.name, ranks: choice.group.ranks ?? ranks,
+                   from: first ? sliceStart(first) : from, to: end < slicing.count ? sliceStart(end) : to};
+  return [...Object.entries(options).flatMap(([name, value]) => value ? [`--${name}`, value] : []), ...physical ? ["--physical"] : []];
+}
+
+function drawControls() {
   const matched = matchedTotal();
-  byId("matches").textContent = !choice.search ? "" : matched ? `matches: ${costOf(matched)} (${shareOf(matched)})` : "no match";
+  byId("metric").value = choice.metric.name;
+  byId("ranks").value = data.groups.indexOf(choice.group);
+  if (byId("search").value !== choice.search) byId("search").value = choice.search;
+  byId("period").hidden = !choice.period;
+  byId("period").textContent = choice.period ? `${seconds(sliceStart(choice.period[0]))} to ${seconds(sliceEnd(choice.period[1]))} ×` : "";
+  byId("total").textContent = `${costOf(root.total)} in all`;
+  byId("matches").textContent = !choice.search.trim() ? "" : matched ? `matches: ${costOf(matched)} (${shareOf(matched)})` : "no match";
+  byId("command").textContent = ["heddle report REC --view", isBottomUp() ? "flat" : "tree", ...filterWords()].join(" ");
+}
+
+function redraw(changed) {
+  const any = (...keys) => keys.some(key => changed.has(key));
+  if (any("metric", "group", "period")) sumProfile();
+  if (any("metric", "group", "period", "tree")) plantTree();
+  if (any("open")) drawOpenFindings();
+  if (any("rows")) drawRows();
+  if (any("group", "sort")) drawMpiCalls();
+  if (any("group")) {
+    drawTracks();
+    drawMatrix();
+  }
+  findMarked(lineOf(leadingFinding?.where));
+  drawControls();
+  drawTimeMarks();
   drawFlame();
   drawTree();
   drawSource();
@@ -25,36 +49,41 @@ function redraw(changes) {
 /** Goes through the matches from the costliest down. */
 function chooseNextMatch() {
   const matches = calls.filter(call => call.total && isMatch(call.fn)).sort((a, b) => b.total - a.total);
-  if (matches.length) choose({call: matches[(matches.indexOf(choice.call) + 1) % matches.length], site: null, zoom: root});
+  if (matches.length) choose({call: matches[(matches.indexOf(choice.call) + 1) % matches.length], line: null, zoom: root});
+}
+
+/** Each press undoes one narrowing. */
+function widen() {
+  const keys = [...document.activeElement === byId("search") ? ["search"] : [], "zoom", "search", "period", "group"];
+  const key = keys.find(key => choice[key] !== DEFAULTS[key]);
+  if (key) choose({[key]: DEFAULTS[key]});
 }
 
 function buildControls() {
-  if (data.quantity) byId("metric").replaceChildren(html("option", {value: choice.metric}, data.quantity));
-  const bands = data.bands.length > 1 ? data.bands : [];
-  byId("ranks").append(html("option", {value: -1}, "all"), ...bands.map(({ranks}, i) => html("option", {value: i}, ranks)));
-  byId("ranks").addEventListener("change", event => choose({band: Number(event.target.value)}));
-  byId("metric").addEventListener("change", event => choose({metric: event.target.value}));
-  byId("search").addEventListener("input", event => choose({search: event.target.value.trim().toLowerCase()}));
+  const groupName = group => !group.ranks ? "all" : isJoined(group) ? groupLabel(group) : cut(group.ranks, 24);
+  byId("metric").append(...data.metrics.map(({name, words}) => html("option", {value: name}, name === words ? name : `${name}: ${words}`)));
+  byId("ranks").append(...data.groups.map((group, i) => html("option", {value: i}, groupName(group))));
+  byId("ranks").addEventListener("change", event => choose({group: data.groups[event.target.value]}));
+  byId("metric").addEventListener("change", event => choose({metric: data.metrics[event.target.selectedIndex]}));
+  byId("search").addEventListener("input", event => adjust({search: event.target.value}));
   byId("search").addEventListener("keydown", onKeys({Enter: chooseNextMatch}));
+  byId("period").addEventListener("click", () => choose({period: null}));
+  byId("reset").addEventListener("click", () => choose(DEFAULTS));
   document.addEventListener("keydown", event => {
-    if (event.target !== byId("search")) onKeys({"/": () => byId("search").focus()})(event);
+    onKeys({Escape: widen, "/": event.target === byId("search") ? null : () => byId("search").focus()})(event);
   });
-  for (const legend of document.querySelectorAll(".legend")) {
-    legend.append(...data.states.flatMap(({key, label}) =>
-        [html("span", {}, html("i", {style: `background: var(--${key})`}), label), " "]));
-  }
+  for (const legend of document.querySelectorAll(".legend.states")) legend.append(...data.states.flatMap(({key, label}) => swatch(key, label)));
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawPictures);
+  addEventListener("popstate", () => show(choiceIn(location.hash)));
 }
 
-sumProfile();
-drawVerdict();
-drawSteps();
-drawStuck();
-drawMpiCalls();
-drawGpu();
-drawQuality();
-buildControls();
-buildTimeline();
+buildTime();
 buildMatrix();
+drawViews();
+drawGpu();
+drawVerdict();
+drawAccount();
+drawStuck();
+buildControls();
 views.push(redraw);
-choose({band: -1, call: hottestCall(), zoom: root});
+show(choiceIn(location.hash), true);

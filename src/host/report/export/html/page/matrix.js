@@ -5,11 +5,24 @@ const matrixSize = matrix?.ranks.length;
 const mostBytes = matrix && Math.max(1, ...matrix.bytes.flat());
 let matrixCursor = null;
 
+/** The matrix has all ranks, so its bands are not the page's where that reads only some. */
+const groupOfSender = row => data.reads_some_ranks ? undefined : data.groups[row + 1];
+
+/** The cell of a grid on a canvas that the pointer is in, as [row, column]. */
+function cellAt(event, rows, columns) {
+  const box = event.target.getBoundingClientRect();
+  const index = (offset, size, cells) => Math.max(0, Math.min(cells - 1, Math.floor(offset / size * cells)));
+  return [index(event.clientY - box.top, box.height, rows), index(event.clientX - box.left, box.width, columns)];
+}
+
+const trafficText = (from, to, amount, messages) =>
+    `${ranksLabel(from)} to ${ranksLabel(to)}: ${bytes(amount)} in ${count(messages)} message${messages === 1 ? "" : "s"}`;
+
 function pointInMatrix(from, to) {
   if (Math.min(from, to) < 0 || Math.max(from, to) >= matrixSize) return;
   matrixCursor = [from, to];
-  byId("matrix-detail").textContent = `${ranksLabel(matrix.ranks[from])} to ${ranksLabel(matrix.ranks[to])}: ` +
-      `${bytes(matrix.bytes[from][to])} in ${count(matrix.messages[from][to])} messages`;
+  byId("matrix-detail").textContent =
+      trafficText(matrix.ranks[from], matrix.ranks[to], matrix.bytes[from][to], matrix.messages[from][to]);
   drawMatrix();
 }
 
@@ -20,13 +33,15 @@ function buildMatrix() {
   const canvas = html("canvas", {
     width: side, height: side, tabindex: 0, role: "img", "aria-label": "Bytes from rank to rank; arrows move",
     onmousemove: event => pointInMatrix(...cellAt(event, matrixSize, matrixSize)),
-    onclick: event => toggleBand(cellAt(event, matrixSize, matrixSize)[0]),
+    onclick: event => toggleGroup(groupOfSender(cellAt(event, matrixSize, matrixSize)[0])),
     onfocus: () => pointInMatrix(...(matrixCursor ?? [0, 0])),
     onkeydown: onKeys({ArrowUp: move(-1, 0), ArrowDown: move(1, 0), ArrowLeft: move(0, -1), ArrowRight: move(0, 1),
-                       Enter: () => toggleBand(matrixCursor[0])}),
+                       Enter: () => toggleGroup(groupOfSender(matrixCursor[0]))}),
   });
   const ends = [matrix.ranks[0].split("-")[0], matrix.ranks.at(-1).split("-").at(-1)];
   const axis = (kind, ...labels) => html("div", {class: `axis ${kind}`}, labels.map(label => html("span", {}, label)));
+  const {source, dest, bytes: amount, messages} = matrix.heaviest;
+  byId("heaviest").textContent = `The heaviest pair is ${trafficText(String(source), String(dest), amount, messages)}.`;
   byId("matrix-card").hidden = false;
   byId("matrix").append(html("div"), axis("", ends[0], "to rank", ends[1]), axis("senders", ends[0], "from", ends[1]), canvas,
                         html("div"), html("div", {}, html("div", {class: "ramp"}), axis("", "0 B", bytes(mostBytes))));
@@ -43,6 +58,7 @@ function drawMatrix() {
     pen.fillRect(to * cell, from * cell, cell, cell);
   }));
   Object.assign(pen, {globalAlpha: 1, strokeStyle: colourOf("ink"), lineWidth: 2});
-  if (choice.band >= 0) pen.strokeRect(0, choice.band * cell, pen.canvas.width, cell);
+  const chosen = matrix.ranks.findIndex((_, row) => groupOfSender(row) === choice.group);
+  if (chosen >= 0) pen.strokeRect(0, chosen * cell, pen.canvas.width, cell);
   if (matrixCursor) pen.strokeRect(matrixCursor[1] * cell, matrixCursor[0] * cell, cell, cell);
 }

@@ -1,10 +1,11 @@
 // A dead or stuck job: the ranks' stacks merged into one tree, and who waits for whom.
 
 const BOX = {width: 270, height: 56, gap: 14, margin: 36, lane: 10, span: 660};
-const MOST_WAITERS = 12;
+const LONGEST_CHAIN = 6;
+const CHAIN_END = 2;
 
 /** A finding lists the threads that do not wait too. */
-const waitersOf = finding => finding.related.filter(entry => entry.waits_for !== null);
+const waitersOf = ending => ending.related.filter(entry => entry.waits_for !== null);
 
 const rangesOf = ranks => ranks.split(",").filter(Boolean).map(range => range.split("-").map(Number));
 
@@ -12,9 +13,9 @@ function mergeStacks(entries) {
   const top = {children: new Map()};
   for (const entry of entries) {
     let node = top;
-    for (const frame of [...entry.stack].reverse()) {
-      const key = JSON.stringify(frame);
-      if (!node.children.has(key)) node.children.set(key, {frame, ranks: [], children: new Map()});
+    for (const row of [...entry.stack].reverse()) {
+      const key = JSON.stringify(row);
+      if (!node.children.has(key)) node.children.set(key, {...row, ranks: [], children: new Map()});
       node = node.children.get(key);
       if (entry.ranks && !node.ranks.includes(entry.ranks)) node.ranks.push(entry.ranks);
     }
@@ -39,7 +40,8 @@ function stackItems(node, ranksAbove) {
   for (;;) {
     const ranks = node.ranks.length ? joinRanks(node.ranks) : "";
     const badge = ranks && ranks !== ranksAbove ? html("span", {class: "ranks"}, cut(ranksLabel(ranks), 60)) : null;
-    items.push(html("li", {}, badge, frameLabel(node.frame)));
+    items.push(html("li", {}, badge, node.frame ? frameLabel(node.frame) : "...",
+                    node.count > 1 ? html("span", {class: "faint"}, ` ${count(node.count)} frames`) : null));
     ranksAbove = ranks;
     if (node.children.size !== 1) break;
     [node] = node.children.values();
@@ -48,8 +50,8 @@ function stackItems(node, ranksAbove) {
 }
 
 function waitBox(entry, x, y, kind) {
-  const where = entry.stack.find(frame => frame.file) ?? entry.stack[0];
-  const lines = [ranksLabel(entry.ranks), entry.message, where ? `${cut(where.function, 24)} ${placeOf(where)}` : ""];
+  const {where} = entry;
+  const lines = [ranksLabel(entry.ranks), entry.message, where ? `${cut(where.function, 24)} ${placeOfFrame(where)}` : ""];
   return svg("g", {class: kind, transform: `translate(${x} ${y})`}, svg("title", {}, lines.join("\n")),
              svg("rect", {width: BOX.width, height: BOX.height, rx: 6}),
              lines.map((line, i) => svg("text", {x: BOX.width / 2, y: 16 + 16 * i, class: i ? null : "name"}, cut(line, 40))));
@@ -68,35 +70,58 @@ function shareARank(one, other) {
 const waitsFor = (entry, other) => other !== entry && entry.waits_for_thread === other.thread &&
                                    shareARank(entry.waits_for ?? "", other.ranks);
 
-function waitGraph(finding) {
-  const waiters = waitersOf(finding).slice(0, MOST_WAITERS), step = BOX.height + BOX.gap;
-  const height = waiters.length * step, middle = height / 2, rowOf = i => (i + 0.5) * step;
-  const left = BOX.margin, inner = left + BOX.width, right = BOX.span - BOX.width - 2, half = (inner + right) / 2;
+/** A box for the culprit and for each waiter. `next` is whom it waits for, if that one is known. */
+function waitBoxes(ending) {
   // The finding of a cycle has the ranks of all of it, but the stack of its culprit alone.
-  const culprit = {...finding, message: finding.stack[0]?.function ?? "", ...finding.culprit};
+  const culprit = {...ending.culprit ?? {...ending.own, message: ending.own.stack[0]?.frame.function ?? ""}};
+  const waiters = waitersOf(ending).map(entry => ({...entry}));
+  for (const box of [culprit, ...waiters]) box.next = [culprit, ...waiters].find(other => waitsFor(box, other));
+  return {culprit, waiters};
+}
+
+/** Follows each chain of waiters that are at one place, and folds the middle of a long one into a box. */
+function foldChains(culprit, waiters) {
+  const awaiting = box => [culprit, ...waiters].filter(other => other.next === box);
+  const goesOn = box => box !== culprit && box.next && box.next !== culprit && awaiting(box.next).length === 1 &&
+                        JSON.stringify(box.where) === JSON.stringify(box.next.where);
+  const followers = new Set(waiters.filter(goesOn).map(box => box.next)), rest = new Set(waiters);
+  return [...waiters.filter(box => !followers.has(box)), ...followers].flatMap(first => {
+    const chain = [];
+    for (let box = first; rest.delete(box); box = goesOn(box) ? box.next : null) chain.push(box);
+    if (chain.length <= LONGEST_CHAIN) return chain;
+    const middle = chain.slice(CHAIN_END, -CHAIN_END);
+    const folded = {ranks: joinRanks(middle.map(box => box.ranks)), where: first.where, next: middle.at(-1).next,
+                    message: `${middle.length} in a row, each waiting for the next`};
+    chain[CHAIN_END - 1].next = folded;
+    return [...chain.slice(0, CHAIN_END), folded, ...chain.slice(-CHAIN_END)];
+  });
+}
+
+function waitGraph(ending) {
+  const {culprit, waiters: unfolded} = waitBoxes(ending), waiters = foldChains(culprit, unfolded), step = BOX.height + BOX.gap;
+  const height = waiters.length * step, middle = Math.min(height / 2, 3 * step), rowOf = box => (waiters.indexOf(box) + 0.5) * step;
+  const left = BOX.margin, inner = left + BOX.width, right = BOX.span - BOX.width - 2, half = (inner + right) / 2;
   const arrow = svg("marker", {id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 7, markerHeight: 7, orient: "auto"},
                     svg("path", {d: "M0 0 8 4 0 8z"}));
-  const edge = (x, y, bend, toX, toY) => svg("path", {class: "edge", "marker-end": "url(#arrow)",
-                                                      d: `M${x} ${y}C${bend} ${y} ${bend} ${toY} ${toX} ${toY}`});
-  const edgeOf = (waiter, i) => {
-    const next = waitsFor(waiter, culprit) ? -1 : waiters.findIndex(other => waitsFor(waiter, other));
-    return next < 0 ? edge(inner, rowOf(i) - BOX.lane, half, right, middle - BOX.lane)
-                    : edge(left, rowOf(i) + BOX.lane, 0, left, rowOf(next) - BOX.lane);
-  };
-  const back = waiters.findIndex(other => waitsFor(culprit, other));
-  return svg("svg", {viewBox: `0 0 ${BOX.span} ${height}`, role: "img", "aria-label": finding.message}, arrow,
-             waiters.flatMap((waiter, i) => [waitBox(waiter, left, i * step + BOX.gap / 2, "waiter"),
-                                             edgeOf(waiter, i)]),
-             back < 0 ? [] : edge(right, middle + BOX.lane, half, inner, rowOf(back) + BOX.lane),
-             waitBox(culprit, right, middle - BOX.height / 2, "culprit"));
+  const edge = (x, y, bend, toX, toY, kind = "") => svg("path", {class: `edge ${kind}`, "marker-end": "url(#arrow)",
+                                                                 d: `M${x} ${y}C${bend} ${y} ${bend} ${toY} ${toX} ${toY}`});
+  const edgeOf = box => box.next && box.next !== culprit ? edge(left, rowOf(box) + BOX.lane, 0, left, rowOf(box.next) - BOX.lane) :
+      edge(inner, rowOf(box) + BOX.lane, half, right, middle + BOX.lane, box.next ? "" : "indirect");
+  const undrawn = ending.related.filter(entry => entry.waits_for === null && !entry.stack.length && entry.ranks);
+  return [svg("svg", {viewBox: `0 0 ${BOX.span} ${height}`, role: "img", "aria-label": ending.own.message}, arrow,
+              waiters.flatMap((box, i) => [waitBox(box, left, i * step + BOX.gap / 2, "waiter"), edgeOf(box)]),
+              culprit.next ? edge(right, middle - BOX.lane, half, inner, rowOf(culprit.next) - BOX.lane) : [],
+              waitBox(culprit, right, middle - BOX.height / 2, "culprit")),
+          ...waiters.some(box => !box.next) ? [html("p", {class: "faint"}, "A dashed arrow may lead through ranks that are not drawn.")] : [],
+          ...undrawn.map(entry => html("p", {class: "faint"}, `Not drawn: ${cut(ranksLabel(entry.ranks), 80)}, ${entry.message}.`))];
 }
 
 function drawStuck() {
-  const endings = report.findings.filter(finding => ["crash", "deadlock", "hang"].includes(finding.kind));
-  const merged = mergeStacks(endings.flatMap(finding => [finding, ...finding.related]));
-  const waits = endings.filter(finding => finding.kind !== "crash" && waitersOf(finding).length);
+  const ended = words.findings.filter(finding => finding.ending);
+  const merged = mergeStacks(ended.flatMap(({ending}) => [ending.own, ...ending.related]));
+  const waits = ended.filter(({kind, ending}) => kind !== "crash" && waitersOf(ending).length);
   byId("stuck").hidden = !merged.children.size;
   byId("waits-card").hidden = !waits.length;
   byId("stacks").append(...[...merged.children.values()].map(node => html("ul", {class: "stack"}, stackItems(node, ""))));
-  byId("waits").append(...waits.map(waitGraph));
+  byId("waits").append(...waits.flatMap(({ending}) => waitGraph(ending)));
 }

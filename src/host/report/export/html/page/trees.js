@@ -1,9 +1,9 @@
 // The top-down and bottom-up trees. A branch stands for a call, or for the callers of some cost.
 
-const MOST_TREE_ROWS = 1000;
+const MOST_TREE_ROWS = 120;
 const DEEPEST_INDENT = 9;
 
-const tree = {bottomUp: false, tops: [], rows: [], current: null};
+const tree = {tops: [], rows: [], current: null};
 
 function downBranch(call, parent) {
   const below = () => call.children.filter(child => child.total);
@@ -12,6 +12,7 @@ function downBranch(call, parent) {
 }
 
 const sumOfParts = parts => parts.reduce((sum, [, cost]) => sum + cost, 0);
+const isBottomUp = () => choice.tree === "up";
 
 function groupParts(parts, keyOf) {
   const groups = new Map();
@@ -34,18 +35,31 @@ function upBranches(parts, parent) {
   }).sort((a, b) => b.total - a.total);
 }
 
+/** A branch for each function, with the callers of all its cost below it. Recursion counts once. */
+function functionBranches() {
+  const entries = sites.filter(site => site.parent && site.call !== site.parent.call && !site.call.isInner);
+  const selves = new Map();
+  for (const call of calls) selves.set(call.fn, (selves.get(call.fn) ?? 0) + call.self);
+  return upBranches(entries.map(site => [site, site.total]), null).map(branch => Object.assign(branch, {self: selves.get(branch.call.fn)}))
+      .sort((a, b) => b.self - a.self);
+}
+
 const branchesBelow = branch => branch.children ??= branch.grow(branch);
 
 function plantTree() {
   tree.current = null;
-  tree.tops = tree.bottomUp ? upBranches(sites.map(site => [site, site.self]), null) : downBranch(root).grow(null);
+  tree.tops = isBottomUp() ? functionBranches() : downBranch(root).grow(null);
 }
 
-/** Unfolds the tree down to the chosen call, as far as it has any cost. */
-function findChosenBranch() {
-  if (tree.bottomUp) return tree.tops.find(branch => branch.call.fn === choice.call.fn);
+/** Unfolds the tree down to the call, as far as it has any cost. */
+function unfoldTo(target) {
+  if (isBottomUp()) {
+    const top = tree.tops.find(branch => branch.call.fn === target.fn);
+    if (top && marked.calls.size > 1) top.open = true;
+    return top;
+  }
   const path = [];
-  for (let call = choice.call; call !== root; call = call.parent) path.push(call);
+  for (let call = target; call !== root; call = call.parent) path.push(call);
   let found = null;
   for (const call of path.reverse()) {
     const next = (found ? branchesBelow(found) : tree.tops).find(branch => branch.call === call);
@@ -60,18 +74,18 @@ function visibleBranches() {
   const rows = [];
   for (const pending = tree.tops.map(branch => [branch, 0]).reverse(); pending.length;) {
     const [branch, depth] = pending.pop();
-    rows.push(Object.assign(branch, {depth}));
+    branch.depth = depth;
+    rows.push(branch);
     if (branch.open) pending.push(...branchesBelow(branch).map(child => [child, depth + 1]).reverse());
   }
-  const start = Math.max(rows.indexOf(tree.current) - MOST_TREE_ROWS / 2, 0);
-  return rows.slice(start, start + MOST_TREE_ROWS);
+  return rows;
 }
 
-function pickBranch(branch, open = branch?.open) {
+function pickBranch(branch, open = branch?.open, act = adjust) {
   if (!branch) return;
   branch.open = open && !branch.leaf;
   tree.current = branch;
-  choose({call: branch.call, site: branch.site ?? null});
+  act({call: branch.call, line: branch.site?.file ? {file: branch.site.file, line: branch.site.line} : null});
 }
 
 /** Deep down, the tree slides left so that the current name stays in sight. */
@@ -82,43 +96,45 @@ function indentOf(branch) {
 
 function treeRow(branch) {
   const {fn} = branch.call;
-  const onclick = event => pickBranch(branch, event.target.matches(".twist") || branch === tree.current ? !branch.open : true);
-  return html("tr", {tabindex: -1, "aria-level": branch.depth + 1, "aria-selected": branch === tree.current,
+  const onclick = event => pickBranch(branch, event.target.matches(".twist") || branch === tree.current ? !branch.open : true, choose);
+  const isMarked = !isBottomUp() && marked.calls.has(branch.call);
+  return html("tr", {tabindex: -1, "aria-level": branch.depth + 1, "aria-selected": branch === tree.current, class: isMarked ? "marked" : null,
                      "aria-expanded": branch.leaf ? null : Boolean(branch.open), onclick},
     numberCell(costOf(branch.total)), numberCell(shareOf(branch.total), shareBar(branch.total, root.total)),
     numberCell(branch.self ? shareOf(branch.self) : ""),
     html("td", {class: "wide", title: fn.name, style: `padding-left: ${indentOf(branch)}px`},
          html("span", {class: "twist", "aria-hidden": true}, branch.leaf ? "" : branch.open ? "▾" : "▸"),
-         html("span", {class: isMatch(fn) ? "name match" : "name"}, fn.short)),
-    html("td", {class: "place"}, placeOfCall(branch.call, branch.site)));
+         html("span", {class: isMatch(fn) ? "name match" : "name"}, fn.short), " ",
+         html("span", {class: "place"}, placeOfCall(branch.call, branch.site))));
+}
+
+/** Only the rows around the current one are drawn. This row says so, and leads on to the others. */
+function furtherRow(number, next) {
+  const button = html("button", {class: "link", tabindex: -1, onclick: () => pickBranch(next)}, `${count(number)} more rows`);
+  return number > 0 ? [html("tr", {}, html("td", {colspan: 4}, button))] : [];
 }
 
 function drawTree() {
   const table = byId("tree"), focused = table.contains(document.activeElement);
-  if (tree.current?.call !== choice.call) tree.current = findChosenBranch();
+  byId("top-down").setAttribute("aria-pressed", !isBottomUp());
+  byId("bottom-up").setAttribute("aria-pressed", isBottomUp());
+  if (tree.current?.call !== marked.call || marked.calls.size > 1) [tree.current] = [...marked.calls].map(unfoldTo);
   tree.rows = visibleBranches();
-  const rows = tree.rows.map(treeRow), current = rows[Math.max(tree.rows.indexOf(tree.current), 0)];
-  table.replaceChildren(tree.bottomUp ? headingRow(costTitle, " share", " ", "function, then its callers", "where")
-                                      : headingRow(costTitle, " total", " self", "call path", "where"), ...rows);
+  const at = Math.max(tree.rows.indexOf(tree.current), 0), start = Math.max(at - MOST_TREE_ROWS / 2, 0), end = start + MOST_TREE_ROWS;
+  const rows = tree.rows.slice(start, end).map(treeRow), current = rows[at - start];
+  table.replaceChildren(headingRow(costTitle(), " total", " self", isBottomUp() ? "function, then its callers" : "call path"),
+                        ...furtherRow(start, tree.rows[start - 1]), ...rows, ...furtherRow(tree.rows.length - end, tree.rows[end]));
   if (!current) return;
   current.tabIndex = 0;
   if (focused) current.focus({preventScroll: true});
   reveal(current);
 }
 
-function turnTree(bottomUp) {
-  tree.bottomUp = bottomUp;
-  byId("top-down").setAttribute("aria-pressed", !bottomUp);
-  byId("bottom-up").setAttribute("aria-pressed", bottomUp);
-  plantTree();
-  drawTree();
-}
-
 const currentBranch = () => tree.current ?? tree.rows[0];
 const stepInTree = step => pickBranch(tree.rows[tree.rows.indexOf(currentBranch()) + step]);
 
-byId("top-down").addEventListener("click", () => turnTree(false));
-byId("bottom-up").addEventListener("click", () => turnTree(true));
+byId("top-down").addEventListener("click", () => choose({tree: "down"}));
+byId("bottom-up").addEventListener("click", () => choose({tree: "up"}));
 byId("tree").addEventListener("keydown", onKeys({
   ArrowUp: () => stepInTree(-1),
   ArrowDown: () => stepInTree(1),

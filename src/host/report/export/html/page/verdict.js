@@ -1,66 +1,62 @@
-// The top of the page, and its plain tables: the verdict, the findings, MPI calls, and notes.
+// The top of the page: the verdict, the findings with their evidence, and the account of time.
+// And at its foot, the views that the controls do not change.
 
-const isFault = finding => finding.class === "fault";
+const words = data.words;
+const [leadingFinding] = words.findings;
+const LEAST_LISTED_SHARE = 0.005;
 
-const TITLES = {"handle-leak": "Leaked MPI object", "handle-misuse": "Misused MPI object", "mpi-mismatch": "Wrong use of MPI",
-                "cuda-error": "CUDA error"};
-const titleOf = kind => Object.hasOwn(TITLES, kind) ? TITLES[kind] : kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll("-", " ");
+const VIEW_TITLES = {loops: "Loops", io: "Files", memory: "Memory", placement: "Placement"};
 
-/** The other messages begin with a title of their own. */
-const needsTitle = finding => finding.rule ? finding.rule !== "leak" : finding.kind === "interrupted";
+/** Beside its stacks, the evidence of a kind of advice is in a metric and in a card. */
+const EVIDENCE = {
+  imbalance: {metric: "idle", card: "time"}, serial: {metric: "idle", card: "time"},
+  serialisation: {metric: "idle", card: "time"}, contention: {metric: "idle"},
+  communication: {card: "mpi"}, placement: {card: "placement"}, sleep: {card: "time"}, slowdown: {card: "time"},
+  paging: {metric: "faults", card: "memory"}, memory: {metric: "resident", card: "memory"},
+  io: {metric: "io", card: "io"}, build: {card: "loops"}, loop: {card: "loops"}, leak: {metric: "leaked"},
+};
 
-const stepLead = finding => finding.step ? `Step ${finding.step}: ` : "";
-
-function frameLabel(frame) {
-  const target = choiceForFrame(frame), name = cut(frame.function, 120);
-  const show = () => {
-    choose(target);
-    byId("source").closest(".card").scrollIntoView({block: "nearest"});
-  };
-  return [target ? html("button", {class: "link", onclick: show}, name) : name, " ",
-          html("span", {class: "place"}, placeOf(frame))];
+function evidenceLinks(finding) {
+  const {metric: name, card: id} = EVIDENCE[finding.kind] ?? {};
+  const metric = data.metrics.find(metric => metric.name === name && allRanks.whole[name]), line = lineOf(finding.where);
+  const target = byId(`${id}-card`), links = [];
+  const link = (text, onclick) => links.push(html("button", {class: "link", onclick}, text));
+  if (metric) {
+    link(`Profile by ${metric.words}`, () => {
+      choose({metric, line, call: null, zoom: root, group: allRanks, period: null});
+      byId("flame").closest(".card").scrollIntoView();
+    });
+  }
+  if (target && !target.hidden) link(target.querySelector("h2").textContent, () => target.scrollIntoView());
+  return links;
 }
 
-function stackDetails(entry, message, open) {
-  const where = entry.stack.find(frame => frame.file) ?? entry.stack[0];
-  const label = [ranksLabel(entry.ranks), message, where && `${cut(where.function, 80)} ${placeOf(where)}`];
-  if (!where && !message) return null;
-  return html("details", {open: open ? "" : null}, html("summary", {}, label.filter(Boolean).join(" · ")),
-              html("ol", {class: "stack", start: 0}, entry.stack.map(frame => html("li", {}, frameLabel(frame)))));
+const openFindings = () => choice.open.split(",").filter(Boolean).map(Number);
+
+function toggleStacks(index) {
+  const open = openFindings();
+  choose({open: (open.includes(index) ? open.filter(other => other !== index) : [...open, index]).join(",")});
 }
 
 function findingCard(finding, index) {
-  const leads = index === 0 && isFault(finding);
-  const message = leads ? finding.message.split("\n").slice(1).join("\n") : finding.message;
-  const title = titleOf(finding.kind);
-  return html("div", {class: `card finding ${isFault(finding) ? "fault" : ""}`},
-              html("p", {}, stepLead(finding), needsTitle(finding) ? html("b", {}, message ? `${title}: ` : title) : null, message),
-              !isFault(finding) && finding.cure ? html("p", {}, html("b", {}, "Cure: "), finding.cure) : null,
-              stackDetails(finding, "", leads && finding.stack.length <= 12),
-              finding.related.map(related => stackDetails(related, related.message, false)));
+  const hasStacks = finding.stacks?.length > 0;
+  const links = [...hasStacks ? [html("button", {class: "link opener", onclick: () => toggleStacks(index)}, "Stacks")] : [],
+                 ...evidenceLinks(finding)];
+  return html("div", {class: `card finding ${finding.is_fault ? "fault" : ""}`},
+              transcript(finding, "brief", index === 0 && !words.verdict.length ? 1 : 0),
+              links.length ? html("p", {class: "evidence"}, html("span", {class: "faint"}, "Evidence:"), links) : null,
+              finding.stacks ? null : html("p", {class: "faint"}, "Its stacks are left out: see heddle report --view findings."),
+              html("div", {class: "stacks", hidden: ""}));
 }
 
-function verdictText() {
-  const fault = report.findings.find(isFault);
-  if (fault) return stepLead(fault) + fault.message.split("\n")[0];
-  if (!root.total) return "Nothing was measured here.";
-  if (!data.quantity && choice.metric !== "idle") return report.verdict.headline;
-  const {fn} = hottestCall();
-  const own = calls.reduce((sum, call) => sum + (call.fn === fn ? call.self : 0), 0);
-  return `${fn.short} ${choice.metric === "idle" ? "causes" : "takes"} ${shareOf(own)} of the ` +
-         `${data.quantity ?? "idleness"}.`;
-}
-
-function figures() {
-  const {load_balance: balance, communication} = report.efficiency ?? {};
-  const states = data.states.map((state, i) => [state.label, root.states[i]])
-                     .filter(([, value]) => !data.quantity && value > root.total / 200)
-                     .map(([label, value]) => [label, shareOf(value)]);
-  const factors = [["load balance", balance], ["communication efficiency", communication]]
-                      .filter(([, value]) => typeof value === "number").map(([label, value]) => [label, percent(value, 1)]);
-  const size = report.steps ? ["steps", count(data.step_count)] : ["ranks", count(report.ranks)];
-  return [["wall time", seconds(report.wall_seconds)], size, ...factors, ...states,
-          ["exit status", String(report.exit ?? "unknown")]];
+function drawOpenFindings() {
+  const open = openFindings();
+  byId("findings").querySelectorAll(".finding").forEach((card, index) => {
+    const stacks = card.querySelector(".stacks"), opener = card.querySelector(".opener");
+    stacks.hidden = !opener || !open.includes(index);
+    opener?.setAttribute("aria-expanded", !stacks.hidden);
+    if (!stacks.hidden && !stacks.firstChild) stacks.append(...transcript(words.findings[index], "stacks"));
+  });
 }
 
 function filterText({step, ranks, physical, from_seconds: from, to_seconds: to}) {
@@ -73,37 +69,39 @@ function drawVerdict() {
   const command = cut(report.command.join(" "), 300);
   document.title = `heddle: ${command}`;
   byId("job").append(html("b", {}, "heddle"), " ", html("code", {}, command), filterText(report.filter));
-  byId("verdict").textContent = verdictText();
-  byId("verdict").classList.toggle("fault", report.findings.some(isFault));
-  byId("figures").append(...figures().map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value))));
-  byId("findings").append(...report.findings.map(findingCard));
+  byId("verdict").textContent = (words.verdict[0] ?? leadingFinding.brief[0])?.text ?? "";
+  byId("verdict").classList.toggle("fault", !words.verdict.length);
+  byId("ruled-out").append(...transcript(words, "verdict", 1));
+  byId("findings").append(...words.findings.map(findingCard), leftOut(words.findings_left_out, "findings") ?? "");
+  byId("notes").hidden = !words.notes.length;
+  byId("notes").append(...transcript(words, "notes"));
+  byId("quality").append(...transcript(words, "samples"));
 }
 
-function drawSteps() {
-  if (!report.steps) return;
-  const shares = efficiency => ["parallel", "load_balance", "communication"].map(key => efficiency ? percent(efficiency[key], 1) : "-");
-  byId("steps-card").hidden = false;
-  byId("steps").append(headingRow(" step", " start", " time", " ranks", " efficiency", " load balance", " communication", " exit", "command"),
-    ...report.steps.map(step => html("tr", {},
-      ...[String(step.step), seconds(step.start_seconds), seconds(step.wall_seconds), count(step.ranks), ...shares(step.efficiency),
-          String(step.exit ?? "-")].map(text => numberCell(text)),
-      html("td", {class: "wide"}, cut(step.command.join(" "), 200)))));
+const swatch = (colour, ...label) => [html("span", {}, html("i", {style: `background: var(--${colour})`}), label.flat()), " "];
+
+function drawAccount() {
+  const uses = data.uses.map(use => ({...use, seconds: report.time[use.key] ?? 0}));
+  const total = uses.reduce((sum, use) => sum + use.seconds, 0);
+  const size = data.step_count ? ["steps", count(data.step_count)] : ["ranks", count(report.ranks)];
+  const figures = [["wall time", seconds(report.wall_seconds)], size, ["thread time", seconds(total)],
+                   ["exit status", String(report.exit ?? "unknown")]];
+  byId("figures").append(...figures.map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value))));
+  byId("account").hidden = !total;
+  byId("account").append(...uses.filter(use => use.seconds).map(use => html("div", {
+    style: `width: ${100 * use.seconds / total}%; background: var(--use-${use.key})`, title: `${use.label}: ${seconds(use.seconds)}`})));
+  byId("account-legend").append(...uses.filter(use => use.seconds / total >= LEAST_LISTED_SHARE).flatMap(use =>
+      swatch(`use-${use.key}`, `${use.label} `, html("b", {}, percent(use.seconds, total)), ` (${seconds(use.seconds)})`)));
+  byId("facts").append(...transcript(words, "facts"));
 }
 
-function drawMpiCalls() {
-  if (!report.mpi?.calls.length) return;
-  byId("mpi-card").hidden = false;
-  byId("mpi-name").textContent = `${report.mpi.implementation} ${report.mpi.version}, whole run`;
-  byId("mpi").append(headingRow(" time", " calls", " bytes", "function", "ranks", "called from"),
-    ...report.mpi.calls.map(call => html("tr", {},
-      numberCell(seconds(call.seconds)), numberCell(count(call.count)), numberCell(bytes(call.bytes)),
-      html("td", {}, call.function), html("td", {}, cut(call.ranks, 30)), html("td", {class: "wide"}, frameLabel(call.site)))));
-}
-
-function drawQuality() {
-  const {total, complete, lost} = report.samples;
-  const samples = `${count(total)} samples, ${percent(complete, total)} complete, ${count(lost)} lost. ` +
-                  `heddle's handler took ${seconds(report.handler_seconds)}` +
-                  (report.monitor_seconds ? `, its thread ${seconds(report.monitor_seconds)}.` : ".");
-  byId("quality").append(...[samples, ...report.notices].map(text => html("p", {}, text)));
+/** A view without a table has only a line to say that there is nothing. */
+function drawViews() {
+  const hint = `${report.filter.ranks ? ranksLabel(cut(report.filter.ranks, 40)) : "all ranks"}, whatever is chosen above`;
+  if (words.views.steps) {
+    byId("account-card").after(card("steps-card", "Steps", "The profile below sums them; export with --step N to see one alone",
+                                    transcript(words.views, "steps")));
+  }
+  byId("views").append(...Object.entries(VIEW_TITLES).filter(([name]) => words.views[name]?.some(block => block.rows))
+      .map(([name, title]) => card(`${name}-card`, title, hint, transcript(words.views, name))));
 }
