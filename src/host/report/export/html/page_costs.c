@@ -23,7 +23,8 @@ struct hd_page_costs {
     const hd_page_tree *tree;
     guint slices;
     size_t budget;
-    hd_id kept;
+    GArray *order;
+    guint kept;         /* the last place in it that is told apart */
     hd_id *spot_within; /* by spot */
     rows sums;
 };
@@ -46,22 +47,25 @@ static double *values_of(const rows *sums, guint slices, guint row)
     return &g_array_index(sums->values, double, (size_t)row *slices);
 }
 
-static void keep_nodes(hd_page_costs *table, hd_id kept)
+static void keep_nodes(hd_page_costs *table, guint kept)
 {
     table->kept = kept;
-    for (hd_id spot = 0; spot < HD_SPOT(table->tree->nodes->len, false); spot++) {
-        hd_id parent = g_array_index(table->tree->nodes, hd_page_node, spot / 2).parent;
-        table->spot_within[spot] =
-            spot / 2 <= kept ? spot : table->spot_within[HD_SPOT(parent, true)];
+    for (guint place = 0; place < table->order->len; place++) {
+        hd_id node = g_array_index(table->order, hd_id, place);
+        hd_id parent = g_array_index(table->tree->nodes, hd_page_node, node).parent;
+        for (hd_id spot = HD_SPOT(node, false); spot <= HD_SPOT(node, true); spot++)
+            table->spot_within[spot] =
+                place <= kept ? spot : table->spot_within[HD_SPOT(parent, true)];
     }
 }
 
-hd_page_costs *hd_page_costs_new(const hd_report *report, const hd_page_tree *tree, guint slices,
-                                 size_t budget)
+hd_page_costs *hd_page_costs_new(const hd_report *report, const hd_page_tree *tree, GArray *order,
+                                 guint slices, size_t budget)
 {
     hd_page_costs *table = g_new(hd_page_costs, 1);
     *table = (hd_page_costs){.report = report,
                              .tree = tree,
+                             .order = g_array_ref(order),
                              .slices = slices,
                              .budget = budget,
                              .spot_within = g_new(hd_id, HD_SPOT((size_t)tree->nodes->len, false)),
@@ -73,6 +77,7 @@ hd_page_costs *hd_page_costs_new(const hd_report *report, const hd_page_tree *tr
 void hd_page_costs_free(hd_page_costs *table)
 {
     clear_rows(&table->sums);
+    g_array_unref(table->order);
     g_free(table->spot_within);
     g_free(table);
 }

@@ -7,9 +7,9 @@
 
 typedef struct hd_page_costs hd_page_costs;
 
-/* It keeps about `budget` values that are not zero. */
-hd_page_costs *hd_page_costs_new(const hd_report *report, const hd_page_tree *tree, guint slices,
-                                 size_t budget);
+/* It keeps about `budget` values that are not zero, for the nodes that come first in `order`. */
+hd_page_costs *hd_page_costs_new(const hd_report *report, const hd_page_tree *tree, GArray *order,
+                                 guint slices, size_t budget);
 void hd_page_costs_free(hd_page_costs *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_page_costs, hd_page_costs_free)
 

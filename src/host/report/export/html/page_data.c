@@ -8,7 +8,7 @@
 #include "host/report/text/names.h"
 
 #define VALUES_OF_ALL_RANKS 60000
-#define VALUES_OF_THE_BANDS 200000
+#define VALUES_OF_THE_BANDS 160000
 #define MPI_SITES_OF_ALL_RANKS 200
 #define MPI_SITES_OF_THE_BANDS 2560
 #define LONGEST_LIST 600
@@ -39,15 +39,6 @@ static bool read_costs(const hd_report *report, hd_rank_set *ranks, all_costs *c
                            ? hd_costs_new(HD_BASIC_METRICS)
                            : hd_select_exact_costs(report->recording, ranks, error);
     return costs->exact != NULL;
-}
-
-static json_t *whole_json(const hd_report *report, const hd_page_tree *tree, const all_costs *costs,
-                          size_t budget)
-{
-    g_autoptr(hd_page_costs) table = hd_page_costs_new(report, tree, 1, budget);
-    hd_page_costs_add_all(table, costs->sampled);
-    hd_page_costs_add_all(table, costs->exact);
-    return hd_page_costs_json(table);
 }
 
 static json_t *metrics_json(const hd_report *report, const all_costs *costs)
@@ -93,51 +84,63 @@ static json_t *trimmed(json_t *value)
     return value;
 }
 
+/* A group is a choice of ranks. The first is all that the page has, and the bands follow. If those
+ * hold only some of the ranks, a last group joins them. */
 typedef struct {
     const hd_report *report;
     const hd_page_ranks *ranks;
     const hd_page_tree *tree;
     hd_page_source *source;
-    json_t *sliced; /* by set of ranks */
     json_t *groups;
+    GPtrArray *orders; /* of the nodes, by set of ranks */
 } grouping;
 
-/* Takes over `whole`. */
-static void add_group(const grouping *work, const hd_rank_set *ranks, json_t *whole, json_t *sliced,
-                      const hd_mpi_profile *mpi, guint most_sites)
+/* `ranks` is NULL for the first. Returns the group's order of nodes. */
+static GArray *add_group(const grouping *work, const hd_rank_set *ranks, const all_costs *costs,
+                         const hd_mpi_profile *mpi, guint sharers)
 {
-    json_t *words = trimmed(hd_page_mpi_words(work->report, mpi, most_sites));
+    GArray *order = hd_page_tree_order(work->tree, work->report, costs->sampled, costs->exact);
+    g_autoptr(hd_page_costs) table =
+        hd_page_costs_new(work->report, work->tree, order, 1,
+                          MIN(VALUES_OF_THE_BANDS / sharers, VALUES_OF_ALL_RANKS));
+    hd_page_costs_add_all(table, costs->sampled);
+    hd_page_costs_add_all(table, costs->exact);
+    json_t *words = trimmed(hd_page_mpi_words(
+        work->report, mpi, MIN(MPI_SITES_OF_THE_BANDS / sharers, MPI_SITES_OF_ALL_RANKS)));
     hd_page_source_link(work->source, words);
     json_array_append_new(work->groups,
-                          json_pack("{so so sO? so}", "ranks", hd_json_rank_set(ranks), "whole",
-                                    whole, "sliced", sliced, "mpi", words));
+                          json_pack("{so so so}", "ranks", hd_json_rank_set(ranks), "whole",
+                                    hd_page_costs_json(table), "mpi", words));
+    return order;
 }
 
-/* A group is a choice of ranks. The first is all that the page has, and the bands follow. If those
- * hold only some of the ranks, a last group joins them. */
+/* The group that stands for a set of ranks. A single band is the same as all. */
+static size_t group_of_set(const hd_page_ranks *ranks, guint set)
+{
+    return ranks->bands->len > 1 && (set < ranks->bands->len || ranks->is_part) ? set + 1 : 0;
+}
+
 static bool add_groups(const grouping *work, const all_costs *costs, GError **error)
 {
     const hd_report *report = work->report;
     const hd_page_ranks *ranks = work->ranks;
-    guint bands = ranks->bands->len;
     g_autoptr(hd_mpi_profile) mpi =
         hd_mpi_read_profile(report->recording, report->filter.ranks, error);
     g_autoptr(GPtrArray) mpis =
         mpi ? hd_mpi_read_profiles(report->recording, ranks->sets, error) : NULL;
     if (!mpis)
         return false;
-    add_group(work, NULL, whole_json(report, work->tree, costs, VALUES_OF_ALL_RANKS),
-              ranks->is_part ? NULL : json_array_get(work->sliced, bands), mpi,
-              MPI_SITES_OF_ALL_RANKS);
-    for (guint i = 0; bands > 1 && i < bands + ranks->is_part; i++) {
+    g_autoptr(GArray) order = add_group(work, NULL, costs, mpi, 1);
+    for (guint i = 0; i < ranks->sets->len; i++) {
         g_auto(all_costs) own = {0};
-        if (!read_costs(report, ranks->sets->pdata[i], &own, error))
+        if (!group_of_set(ranks, i))
+            g_ptr_array_add(work->orders, g_array_ref(order));
+        else if (read_costs(report, ranks->sets->pdata[i], &own, error))
+            g_ptr_array_add(work->orders,
+                            add_group(work, ranks->sets->pdata[i], &own, mpis->pdata[i],
+                                      i < ranks->bands->len ? ranks->bands->len : 1));
+        else
             return false;
-        size_t budget =
-            i < bands ? MIN(VALUES_OF_THE_BANDS / bands, VALUES_OF_ALL_RANKS) : VALUES_OF_ALL_RANKS;
-        add_group(work, ranks->sets->pdata[i], whole_json(report, work->tree, &own, budget),
-                  json_array_get(work->sliced, i), mpis->pdata[i],
-                  MIN(MPI_SITES_OF_THE_BANDS / bands, MPI_SITES_OF_ALL_RANKS));
     }
     return true;
 }
@@ -150,11 +153,17 @@ static bool add_profile(const hd_report *report, hd_page_source *source, json_t 
         return false;
     g_auto(hd_page_ranks) ranks = hd_page_ranks_of(report, report->job->findings);
     g_autoptr(hd_page_tree) tree = hd_page_tree_new(report, costs.sampled, costs.exact);
-    g_autoptr(json_t) sliced = hd_page_add_time(report, costs.sampled, &ranks, tree, data, error);
     g_autoptr(json_t) groups = json_array();
-    if (!sliced ||
-        !add_groups(&(grouping){report, &ranks, tree, source, sliced, groups}, &costs, error))
+    g_autoptr(GPtrArray) orders = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    if (!add_groups(&(grouping){report, &ranks, tree, source, groups, orders}, &costs, error))
         return false;
+    g_autoptr(json_t) sliced =
+        hd_page_add_time(report, costs.sampled, &ranks, tree, orders, data, error);
+    if (!sliced)
+        return false;
+    for (guint i = 0; i < ranks.sets->len; i++)
+        json_object_set(json_array_get(groups, group_of_set(&ranks, i)), "sliced",
+                        json_array_get(sliced, i));
     hd_page_source_link(source,
                         trimmed(json_object_get(json_object_get(data, "timeline"), "functions")));
     hd_page_tree_add_json(tree, source, data);

@@ -90,20 +90,21 @@ static json_t *timeline_json(const reading *work, const hd_memory_sizes *memory)
 }
 
 static GPtrArray *new_tables(const hd_report *report, const hd_page_ranks *ranks,
-                             const hd_page_tree *tree, guint slices)
+                             const hd_page_tree *tree, const GPtrArray *orders, guint slices)
 {
     GPtrArray *tables = g_ptr_array_new_with_free_func((GDestroyNotify)hd_page_costs_free);
     for (guint i = 0; i < ranks->sets->len; i++)
-        g_ptr_array_add(tables, hd_page_costs_new(report, tree, slices,
+        g_ptr_array_add(tables, hd_page_costs_new(report, tree, orders->pdata[i], slices,
                                                   i < ranks->bands->len
-                                                      ? VALUES_OF_THE_BANDS / ranks->bands->len
+                                                      ? MIN(VALUES_OF_THE_BANDS / ranks->bands->len,
+                                                            VALUES_OF_ALL_RANKS)
                                                       : VALUES_OF_ALL_RANKS));
     return tables;
 }
 
 json_t *hd_page_add_time(const hd_report *report, const hd_costs *sampled,
-                         const hd_page_ranks *ranks, const hd_page_tree *tree, json_t *data,
-                         GError **error)
+                         const hd_page_ranks *ranks, const hd_page_tree *tree,
+                         const GPtrArray *orders, json_t *data, GError **error)
 {
     hd_filter filter = hd_filter_by_time(&report->filter);
     filter.ranks = ranks->read;
@@ -115,7 +116,7 @@ json_t *hd_page_add_time(const hd_report *report, const hd_costs *sampled,
         hd_function_rows(report->job->paths, sampled, &filter, MOST_FUNCTIONS, sites);
     g_autofree double *function_ns =
         g_new0(double, (size_t)HD_PAGE_MOST_BANDS *(MOST_FUNCTIONS + 1) * COLUMNS);
-    g_autoptr(GPtrArray) tables = new_tables(report, ranks, tree, slicing.count);
+    g_autoptr(GPtrArray) tables = new_tables(report, ranks, tree, orders, slicing.count);
     reading work = {report, slicing, states, sites, function_of_path, function_ns, tables, NULL};
     if (!hd_visit_processes(report->recording, &(hd_filter){.ranks = ranks->read}, add_process,
                             &work, error))

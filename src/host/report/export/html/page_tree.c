@@ -31,12 +31,18 @@ static int costliest_first(gconstpointer left, gconstpointer right, gpointer ful
     return (a < b) - (a > b);
 }
 
+static hd_costs *weights_of(const hd_report *report, const hd_costs *sampled, const hd_costs *exact)
+{
+    hd_costs *weights = hd_costs_new(HD_BASIC_METRICS);
+    add_weights(weights, sampled, report->filter.metric);
+    add_weights(weights, exact, report->filter.metric);
+    return weights;
+}
+
 hd_page_tree *hd_page_tree_new(const hd_report *report, const hd_costs *sampled,
                                const hd_costs *exact)
 {
-    g_autoptr(hd_costs) weights = hd_costs_new(HD_BASIC_METRICS);
-    add_weights(weights, sampled, report->filter.metric);
-    add_weights(weights, exact, report->filter.metric);
+    g_autoptr(hd_costs) weights = weights_of(report, sampled, exact);
     hd_call_tree *full = hd_call_tree_new(report->job->paths, weights,
                                           &(hd_filter){.physical = report->filter.physical},
                                           HD_TREE_READABLE | HD_TREE_BY_SITE);
@@ -67,6 +73,32 @@ void hd_page_tree_free(hd_page_tree *tree)
     g_array_unref(tree->nodes);
     g_free(tree->spot_of);
     g_free(tree);
+}
+
+static int heaviest_first(gconstpointer left, gconstpointer right, gpointer totals)
+{
+    uint64_t a = ((const uint64_t *)totals)[*(const hd_id *)left];
+    uint64_t b = ((const uint64_t *)totals)[*(const hd_id *)right];
+    return (a < b) - (a > b);
+}
+
+GArray *hd_page_tree_order(const hd_page_tree *tree, const hd_report *report,
+                           const hd_costs *sampled, const hd_costs *exact)
+{
+    g_autoptr(hd_costs) weights = weights_of(report, sampled, exact);
+    g_autofree uint64_t *totals = g_new0(uint64_t, tree->nodes->len);
+    for (guint i = 0; i < weights->len; i++) {
+        const hd_cost *weight = hd_cost_at(weights, i);
+        totals[hd_page_spot_of_path(tree, hd_cost_path(weight, &report->filter)) / 2] +=
+            weight->time_ns;
+    }
+    for (hd_id node = tree->nodes->len - 1; node > 0; node--)
+        totals[g_array_index(tree->nodes, hd_page_node, node).parent] += totals[node];
+    GArray *order = g_array_new(FALSE, FALSE, sizeof(hd_id));
+    for (hd_id node = 0; node < tree->nodes->len; node++)
+        g_array_append_val(order, node);
+    g_array_sort_with_data(order, heaviest_first, totals);
+    return order;
 }
 
 /* The name, its module, and a short name if that differs. */

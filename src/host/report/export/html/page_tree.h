@@ -28,5 +28,10 @@ static inline hd_id hd_page_spot_of_path(const hd_page_tree *tree, hd_id path)
     return tree->spot_of[tree->full->node_of_path[path]];
 }
 
+/* All nodes, as hd_id, by their cost to some of the ranks: the costliest first, and each after its
+ * parent. */
+GArray *hd_page_tree_order(const hd_page_tree *tree, const hd_report *report,
+                           const hd_costs *sampled, const hd_costs *exact);
+
 /* Sets "nodes" and "functions". */
 void hd_page_tree_add_json(const hd_page_tree *tree, hd_page_source *source, json_t *data);

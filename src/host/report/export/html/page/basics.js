@@ -30,12 +30,12 @@ function headingRow(...titles) {
   return html("tr", {}, titles.map(title => html("th", {class: title[0] === " " ? "number" : null}, title)));
 }
 
-const count = value => value.toLocaleString("en");
-const threeDigits = value => value >= 999.5 ? count(Math.round(value)) : value.toPrecision(3);
+const count = new Intl.NumberFormat("en").format;
+const threeDigits = value => value >= 999.5 ? count(Math.round(value)) : value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
 
 function seconds(value) {
   if (value === 0) return "0 s";
-  if (value < 999.5e-6) return `${threeDigits(value * 1e6)} µs`;
+  if (value < 999.5e-6) return `${threeDigits(value * 1e6)} us`;
   if (value < 999.5e-3) return `${threeDigits(value * 1e3)} ms`;
   return value < 36000 ? `${threeDigits(value)} s` : `${threeDigits(value / 3600)} h`;
 }

@@ -120,6 +120,6 @@ function findMarked(leadingLine) {
   const call = choice.call?.total ? choice.call : null;
   marked.line = choice.line ?? (choice.call || choice.metric !== DEFAULTS.metric ? null : leadingLine);
   const onLine = marked.line && !call ? sitesOn(marked.line) : [];
-  marked.call = call ?? (marked.line ? most(onLine, site => site.total)?.call ?? root : hottestCall());
+  marked.call = call ?? most(onLine, site => site.total)?.call ?? (choice.line ? root : hottestCall());
   marked.calls = new Set([marked.call, ...onLine.map(site => site.call)]);
 }

@@ -90,7 +90,7 @@ function drawFlame() {
   if (!current) return;
   current.tabIndex = 0;
   if (focused) current.focus();
-  reveal(current);
+  return current;
 }
 
 function moveInFlame(next) {

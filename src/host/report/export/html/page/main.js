@@ -1,6 +1,7 @@
 // The controls, and the first drawing.
 
 function drawPictures() {
+  paintings.clear();
   drawTracks();
   drawRows();
   drawMatrix();
@@ -41,9 +42,11 @@ function redraw(changed) {
   findMarked(lineOf(leadingFinding?.where));
   drawControls();
   drawTimeMarks();
-  drawFlame();
-  drawTree();
-  drawSource();
+  // Each returns its current element. Scrolling to them last spares the browser two layouts.
+  const keepsFlame = !any("metric", "group", "period", "search", "zoom", "call", "line");
+  for (const current of [keepsFlame ? null : drawFlame(), drawTree(), drawSource()]) {
+    if (current) reveal(current);
+  }
 }
 
 /** Goes through the matches from the costliest down. */

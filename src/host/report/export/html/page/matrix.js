@@ -47,17 +47,21 @@ function buildMatrix() {
                         html("div"), html("div", {}, html("div", {class: "ramp"}), axis("", "0 B", bytes(mostBytes))));
 }
 
-function drawMatrix() {
-  if (!matrix) return;
-  const pen = byId("matrix").querySelector("canvas").getContext("2d"), cell = pen.canvas.width / matrixSize;
-  pen.clearRect(0, 0, pen.canvas.width, pen.canvas.height);
+function paintMatrix(pen) {
+  const cell = pen.canvas.width / matrixSize;
   pen.fillStyle = colourOf("accent");
   matrix.bytes.forEach((row, from) => row.forEach((value, to) => {
     // Any message at all stays visible.
-    pen.globalAlpha = matrix.messages[from][to] ? Math.max(0.12, value / mostBytes) : 0;
-    pen.fillRect(to * cell, from * cell, cell, cell);
+    pen.globalAlpha = Math.max(0.12, value / mostBytes);
+    if (matrix.messages[from][to]) pen.fillRect(to * cell, from * cell, cell, cell);
   }));
-  Object.assign(pen, {globalAlpha: 1, strokeStyle: colourOf("ink"), lineWidth: 2});
+}
+
+function drawMatrix() {
+  if (!matrix) return;
+  const pen = byId("matrix").querySelector("canvas").getContext("2d"), cell = pen.canvas.width / matrixSize;
+  showPainting(pen.canvas, "matrix", paintMatrix);
+  Object.assign(pen, {strokeStyle: colourOf("ink"), lineWidth: 2});
   const chosen = matrix.ranks.findIndex((_, row) => groupOfSender(row) === choice.group);
   if (chosen >= 0) pen.strokeRect(0, chosen * cell, pen.canvas.width, cell);
   if (matrixCursor) pen.strokeRect(matrixCursor[1] * cell, matrixCursor[0] * cell, cell, cell);

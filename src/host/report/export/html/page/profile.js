@@ -86,7 +86,7 @@ function sumProfile() {
       node.states?.forEach((value, state) => node.parent.states[state] += value);
     }
   }
-  for (const call of calls) call.children.sort((a, b) => b.total - a.total);
+  for (const call of calls) call.children.sort((a, b) => b.total - a.total || a.spot - b.spot);
 }
 
 const costTitle = () => choice.metric.unit === "seconds" ? " time" : ` ${choice.metric.unit}`;
@@ -95,7 +95,7 @@ const costOf = amount => choice.metric.unit === "seconds" ? seconds(amount) : {b
 const shareOf = amount => percent(amount * (1 + 1e-12), root.total);
 const most = (list, valueOf) => list.reduce((best, item) => valueOf(item) > valueOf(best) ? item : best, list[0]);
 const hottestSite = call => most(call.sites, site => site.total);
-const lineKey = site => `${site.file?.path}:${site.line}`;
+const lineKey = site => site.key ??= `${site.file?.path}:${site.line}`;
 const isMatch = fn => choice.search.trim() !== "" && fn !== root.fn && fn.name.toLowerCase().includes(choice.search.trim().toLowerCase());
 const sitesOn = ({file, line}) => sites.filter(site => site.file === file && site.line === line && site.total);
 

@@ -1,6 +1,6 @@
 // The source file of the chosen line or call, with the cost of each line over all call paths.
 
-const MOST_SOURCE_ROWS = 400;
+const MOST_SOURCE_ROWS = 120;
 
 let sourceLines = [], shownLine = null;
 
@@ -72,7 +72,7 @@ function drawSource() {
   table.replaceChildren(headingRow(costTitle(), " total", " self", " line", ""), ...sourceRows(shownLine));
   const current = table.querySelector('[aria-selected="true"]');
   if (focused) current.focus({preventScroll: true});
-  reveal(current);
+  return current;
 }
 
 function stepInSource(step) {

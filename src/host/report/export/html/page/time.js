@@ -9,7 +9,7 @@ const MOST_ROW_LABELS = 16;
 const LEAST_DRAG = 4;
 
 const runSeconds = timeline.to_seconds - timeline.from_seconds;
-const rowHeight = Math.max(4, Math.min(24, Math.floor(256 / timeline.rows.length)));
+const rowHeight = Math.max(4, Math.min(32, Math.floor(256 / timeline.rows.length)));
 const timelineColumns = timeline.resident_bytes.length;
 const peakResident = Math.max(...timeline.resident_bytes);
 const sliceEdge = slice => Math.min(slice * slicing.seconds / runSeconds, 1);
@@ -45,16 +45,23 @@ function clearedPen(canvas) {
   return pen;
 }
 
+/** Pictures of many cells, by name. Each is painted once for a colour scheme. */
+const paintings = new Map();
+
+function showPainting(canvas, name, paint) {
+  if (!paintings.has(name)) {
+    paintings.set(name, html("canvas", {width: canvas.width, height: canvas.height || 1}));
+    paint(paintings.get(name).getContext("2d"));
+  }
+  clearedPen(canvas).drawImage(paintings.get(name), 0, 0);
+}
+
 /** Stacked bars, from `bottom` up. Bar i lies between edge(i) and edge(i + 1), and `heights` has a list for each. */
 function drawBars(pen, heights, colours, edge, bottom) {
-  heights.forEach((parts, i) => {
-    const left = Math.round(edge(i) * pen.canvas.width), width = Math.round(edge(i + 1) * pen.canvas.width) - left;
-    let top = bottom;
-    parts.forEach((height, part) => {
-      if (!height) return;
-      pen.fillStyle = colours[part];
-      pen.fillRect(left, top -= height, width, height);
-    });
+  const tops = heights.map(() => bottom), width = pen.canvas.width, leftOf = i => Math.round(edge(i) * width);
+  colours.forEach((colour, part) => {
+    pen.fillStyle = colour;
+    heights.forEach((parts, i) => parts[part] && pen.fillRect(leftOf(i), tops[i] -= parts[part], leftOf(i + 1) - leftOf(i), parts[part]));
   });
 }
 
@@ -81,14 +88,18 @@ function partsOfRow(row) {
       shares.map((list, i) => [timeline.functions[i] ? cut(timeline.functions[i].function, 40) : "others", list]);
 }
 
-function drawRows() {
-  const pen = clearedPen(lanes.rows), barHeight = rowHeight - (rowHeight > 8 ? 2 : 0);
+function paintRows(pen) {
+  const barHeight = rowHeight - (rowHeight > 8 ? 2 : 0);
   const colours = choice.rows === "state" ? stateColours() : [...timeline.functions, null].map((_, i) => colourOf(functionColour(i)));
   timeline.rows.forEach((_, row) => {
     const parts = partsOfRow(row);
     const heights = Array.from({length: timelineColumns}, (_, column) => parts.map(([, shares]) => barHeight * shares[column] / 100));
     drawBars(pen, heights, colours, column => column / timelineColumns, row * rowHeight + barHeight);
   });
+}
+
+function drawRows() {
+  showPainting(lanes.rows, choice.rows, paintRows);
   byId("by-function").setAttribute("aria-pressed", choice.rows === "function");
   byId("by-state").setAttribute("aria-pressed", choice.rows === "state");
   byId("function-legend").hidden = choice.rows === "state";

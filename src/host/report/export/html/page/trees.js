@@ -1,6 +1,6 @@
 // The top-down and bottom-up trees. A branch stands for a call, or for the callers of some cost.
 
-const MOST_TREE_ROWS = 120;
+const MOST_TREE_ROWS = 80;
 const DEEPEST_INDENT = 9;
 
 const tree = {tops: [], rows: [], current: null};
@@ -28,7 +28,7 @@ function groupParts(parts, keyOf) {
 function upBranches(parts, parent) {
   const charged = parts.filter(([site, cost]) => site.call !== root && cost);
   return groupParts(charged, site => site.call.fn).map(group => {
-    const [site] = most(most(groupParts(group, lineKey), sumOfParts), ([, cost]) => cost);
+    const [site] = group.length === 1 ? group[0] : most(most(groupParts(group, lineKey), sumOfParts), ([, cost]) => cost);
     return {call: site.call, site, parent, total: sumOfParts(group),
             leaf: group.every(([{call}]) => call.parent === root),
             grow: branch => upBranches(group.map(([{caller}, cost]) => [caller, cost]), branch)};
@@ -51,7 +51,7 @@ function plantTree() {
   tree.tops = isBottomUp() ? functionBranches() : downBranch(root).grow(null);
 }
 
-/** Unfolds the tree down to the call, as far as it has any cost. */
+/** Unfolds the tree down to the call's callees, as far as it has any cost. */
 function unfoldTo(target) {
   if (isBottomUp()) {
     const top = tree.tops.find(branch => branch.call.fn === target.fn);
@@ -64,8 +64,8 @@ function unfoldTo(target) {
   for (const call of path.reverse()) {
     const next = (found ? branchesBelow(found) : tree.tops).find(branch => branch.call === call);
     if (!next) break;
-    if (found) found.open = true;
     found = next;
+    found.open = !found.leaf;
   }
   return found;
 }
@@ -127,7 +127,7 @@ function drawTree() {
   if (!current) return;
   current.tabIndex = 0;
   if (focused) current.focus({preventScroll: true});
-  reveal(current);
+  return current;
 }
 
 const currentBranch = () => tree.current ?? tree.rows[0];

@@ -42,7 +42,10 @@ function tableOf({columns, rows, rows_left_out: rest}, headingOf = column => htm
               leftOut(rest, "rows"));
 }
 
-const blockOf = block => block.rows ? tableOf(block) : html("p", {class: block.style ?? null}, block.text.trim());
+/** The text puts commands in backquotes. */
+const proseOf = text => text.split(/`([^` ][^`]*)`(?=$|[ .,;:)])/).map((part, i) => i % 2 ? html("code", {}, part) : part);
+
+const blockOf = block => block.rows ? tableOf(block) : html("p", {class: block.style ?? null}, proseOf(block.text.trim()));
 
 /** The blocks of `owner[key]`, from `first` on. */
 function transcript(owner, key, first = 0) {
