@@ -1,5 +1,6 @@
 #include "host/report/diff/diff.h"
 
+#include "host/report/findings.h"
 #include "host/report/text/names.h"
 
 #include <math.h>
@@ -242,7 +243,7 @@ char *hd_finding_change_words(const hd_finding_change *change)
 {
     const char *message = change->finding->message;
     g_autofree char *headline = g_strndup(message, strcspn(message, "\n"));
-    const hd_named_frame *frame = hd_finding_place(change->finding);
+    const hd_named_frame *frame = hd_most_telling_frame(change->finding->stack);
     if (!frame || !frame->function || strstr(headline, frame->function))
         return g_steal_pointer(&headline);
     g_autofree char *name = hd_bare_name(frame->function, NAME_COLUMNS);

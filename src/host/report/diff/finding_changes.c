@@ -1,23 +1,14 @@
 #include "host/report/diff/finding_changes.h"
 
-#include "core/base/classifier.h"
 #include "host/advice/advice.h"
 #include "host/checks/checks.h"
+#include "host/report/findings.h"
 
 #define FRAME(stack, index) (&g_array_index(stack, hd_named_frame, index))
 
-const hd_named_frame *hd_finding_place(const hd_finding *finding)
-{
-    for (guint i = 0; i < finding->stack->len; i++) {
-        if (hd_is_users_file(FRAME(finding->stack, i)->file))
-            return FRAME(finding->stack, i);
-    }
-    return finding->stack->len ? FRAME(finding->stack, 0) : NULL;
-}
-
 static const char *function_of(const hd_finding *finding)
 {
-    const hd_named_frame *place = hd_finding_place(finding);
+    const hd_named_frame *place = hd_most_telling_frame(finding->stack);
     return place ? place->function : NULL;
 }
 

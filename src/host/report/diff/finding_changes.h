@@ -21,6 +21,3 @@ typedef struct {
 
 /* hd_finding_change, in the order of their kinds. NULL on failure. */
 GArray *hd_finding_changes(const hd_report *old, const hd_report *new, GError **error);
-
-/* The innermost frame of the user's, or else the innermost; NULL without a stack. */
-const hd_named_frame *hd_finding_place(const hd_finding *finding);

@@ -147,9 +147,5 @@ void hd_write_diff_page(const hd_diff *diff, FILE *stream)
         findings_json(diff, MIN(findings, MOST_ROWS)), "sizes", sizes_json(diff), "left_out",
         "calls", (int)calls_left_out, "changes", (int)(changes - MIN(changes, MOST_ROWS)),
         "findings", (int)(findings - MIN(findings, MOST_ROWS)));
-    /* The scripts that all pages share read the metric there. */
-    json_object_set_new(
-        data, "report",
-        json_pack("{s{so}}", "filter", "metric", hd_json_text(diff->new->metric->name)));
     hd_write_page((hd_page_parts){body, style, script}, data, stream);
 }
