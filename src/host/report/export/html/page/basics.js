@@ -30,18 +30,18 @@ function headingRow(...titles) {
   return html("tr", {}, titles.map(title => html("th", {class: title[0] === " " ? "number" : null}, title)));
 }
 
-const count = value => value.toLocaleString("en");
-const threeDigits = value => value >= 999.5 ? count(Math.round(value)) : value.toPrecision(3);
+const count = new Intl.NumberFormat("en").format;
+const threeDigits = value => value >= 999.5 ? count(Math.round(value)) : value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
 
 function seconds(value) {
   if (value === 0) return "0 s";
-  if (value < 999.5e-6) return `${threeDigits(value * 1e6)} µs`;
+  if (value < 999.5e-6) return `${threeDigits(value * 1e6)} us`;
   if (value < 999.5e-3) return `${threeDigits(value * 1e3)} ms`;
   return value < 36000 ? `${threeDigits(value)} s` : `${threeDigits(value / 3600)} h`;
 }
 
 function bytes(value) {
-  const power = value < 1000 ? 0 : Math.floor(Math.log10(value) / 3);
+  const power = value < 1000 ? 0 : Math.floor(Math.log10(value / 0.9995) / 3);
   return power ? `${threeDigits(value / 1000 ** power)} ${"kMGTPE"[power - 1]}B` : `${value} B`;
 }
 
@@ -75,13 +75,4 @@ function onKeys(actions) {
     event.preventDefault();
     actions[event.key]();
   };
-}
-
-/** What the reader has chosen. All views draw from it, which links them. */
-const choice = {metric: report.filter.metric, band: -1, search: "", call: null, zoom: null, site: null};
-const views = [];
-
-function choose(changes) {
-  Object.assign(choice, changes);
-  for (const view of views) view(changes);
 }
