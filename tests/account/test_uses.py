@@ -75,10 +75,12 @@ def test_kernel_time_is_a_metric_like_any_other():
     run(0.01, "sleep", output="old.heddle")
     time = account()
     paths = folded("job.heddle", "--metric", "kernel")
-    assert sum(paths.values()) == approx(time["kernel"], abs=0.001) and time["kernel"] > 0.02
+    in_kernel = sum(paths.values())
+    # The account gives all of the program's last write to I/O, the kernel's part too.
+    assert 0.02 < time["kernel"] and -0.001 < in_kernel - time["kernel"] < time["io"] + 0.001
     for view in ["summary", "tree", "callers", "flat", "lines", "ranks", "timeline", "idle"]:
         assert heddle("report", "job.heddle", "--metric", "kernel", "--view", view).stdout
-    assert report("job.heddle", "--metric", "kernel", "--ranks", "0")["total_seconds"] == approx(time["kernel"], abs=0.001)
+    assert report("job.heddle", "--metric", "kernel", "--ranks", "0")["total_seconds"] == approx(in_kernel, abs=0.001)
     for format in ["pprof", "firefox", "html"]:
         heddle("export", "job.heddle", "--metric", "kernel", "--format", format, "-o", format)
     changes = json.loads(heddle("diff", "old.heddle", "job.heddle", "--metric", "kernel", "--json").stdout)["changes"]
