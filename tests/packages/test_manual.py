@@ -1,4 +1,4 @@
-"""The man pages and completions, through the real man, bash and zsh."""
+"""The manual against the real program; the man pages and completions, through the real man, bash and zsh."""
 
 import os
 import pty
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import BUILD, execute, heddle, need
+from support.harness import BUILD, ROOT, build, execute, heddle, need
 
 SHARE = BUILD / "share"
 BASH = f". {SHARE}/bash-completion/completions/heddle"
@@ -47,6 +47,24 @@ def test_pages_hold_every_command_and_option():
         assert " ".join(heddle(command, "--help").stdout.split("Example:")[1].split()) in shown
     assert re.search(r"input.dat\n +srun ", man("heddle-run"))
     assert re.search(r"--hang-after TIME\s+when the job.*\(HEDDLE_HANG_AFTER\)", man("heddle-run"))
+
+
+def test_the_manual_names_every_command_option_view_and_metric():
+    text = " ".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
+    assert [command for command in commands() if f"heddle {command}" not in text] == []
+    words = set(re.findall(r"[\w-]+", text))
+    assert {option for command in commands() for option in options(command)} - words == set()
+    reference = " ".join(page.read_text() for page in (ROOT / "docs" / "reference").glob("*.md"))
+    quoted = set(re.findall(r"`(?:--view |--metric )?([\w-]+)`", reference))
+    for listing in ("host/report/views.txt", "core/metrics/metrics.txt"):
+        names = re.findall(r"^\w+", (ROOT / "src" / listing).read_text(), re.MULTILINE)
+        assert names and {name.replace("_", "-") for name in names} - quoted == set()
+
+
+@pytest.mark.parametrize("flags", [(), ("-DCURED",)], ids=["flawed", "cured"])
+def test_the_example_in_the_readme_works(flags):
+    program = build("../examples/pi/pi.c", "-fopenmp", *flags)
+    assert execute(program, env={"OMP_NUM_THREADS": "1"}).stdout == "pi is about 3.14\n"
 
 
 def completed(shell, lines):
