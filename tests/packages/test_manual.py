@@ -61,6 +61,12 @@ def test_the_manual_names_every_command_option_view_and_metric():
         assert names and {name.replace("_", "-") for name in names} - quoted == set()
 
 
+def test_help_names_every_view():
+    views = re.findall(r"^\w+", (ROOT / "src/host/report/views.txt").read_text(), re.MULTILINE)
+    listed = re.search(r"--view NAME +summary.*?--json", heddle("report", "--help").stdout, re.DOTALL)[0]
+    assert views and set(views) <= set(re.findall(r"\w+", listed))
+
+
 @pytest.mark.parametrize("flags", [(), ("-DCURED",)], ids=["flawed", "cured"])
 def test_the_example_in_the_readme_works(flags):
     program = build("../examples/pi/pi.c", "-fopenmp", *flags)

@@ -91,9 +91,8 @@ static int run_report(const hd_arguments *arguments)
 
 static const hd_command_option options[] = {
     {"view", 0, "NAME",
-     "summary (default), tree, callers, flat, lines, mpi, idle, steps, ranks, timeline, matrix, "
-     "findings, "
-     "suppressions or log"},
+     "summary (default), tree, callers, flat, lines, loops, counters, mpi, idle, io, memory, "
+     "placement, steps, ranks, timeline, matrix, findings, suppressions or log"},
     {"json", 0, NULL, "print JSON, with the view's data under a key of its own"},
     {"interactive", 'i', NULL, "fold, unfold and search the tree"},
     HD_FILTER_OPTIONS,
