@@ -18,7 +18,7 @@ define run_suites
 	$(CTEST) $(1) --tests-regex '_timed$$' --repeat until-pass:$(TIMED_TRIES)
 endef
 
-.PHONY: all demo test test-heavy test-all bench package clean
+.PHONY: all demo test test-heavy test-all bench package deb tarball clean
 MAKEFLAGS += --no-print-directory
 
 all:
@@ -44,9 +44,18 @@ bench:
 	$(call build,build demo test heavy bench)
 	@for name in $(BENCH); do PYTHONPATH=bench python3 -B bench/$$name/run.py $(BUILD) || exit; done
 
+# The tarball needs neither Debian nor root, so a host that cannot make the .deb still gets it.
 package:
+	@if command -v dpkg-query >/dev/null && tools/install_packages.sh build package; \
+	then $(MAKE) deb; else echo "No .deb is made."; fi
+	@$(MAKE) tarball
+
+deb:
 	$(call build,build package)
 	cd $(BUILD) && cpack
+
+tarball:
+	JOBS=$(JOBS) packaging/tarball/make.sh $(BUILD) $(OPTIONS)
 
 clean:
 	rm -rf $(BUILD)

@@ -12,23 +12,28 @@ else()
   install(DIRECTORY ${share}/man ${share}/bash-completion ${share}/zsh DESTINATION share)
 endif()
 
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/heddle)
+# The manual's folder has the shape of the source tree, so its links and the tutorial's commands hold.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples DESTINATION share/doc/heddle
+  USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE PATTERN where EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/bench/README.md DESTINATION share/doc/heddle/bench OPTIONAL)
+file(CREATE_LINK ../../../../include/heddle ${CMAKE_CURRENT_BINARY_DIR}/heddle SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/heddle DESTINATION share/doc/heddle/include)
+
 configure_file(modulefile.in modulefile @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/modulefile
   DESTINATION share/modulefiles/heddle RENAME ${PROJECT_VERSION})
 
-set(CPACK_GENERATOR TGZ)
-find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
-if(DPKG_SHLIBDEPS AND NOT CMAKE_CROSSCOMPILING)
-  list(APPEND CPACK_GENERATOR DEB)
-  heddle_note(cpack on "A tarball and a .deb")
-else()
-  heddle_note(cpack on "A tarball; a .deb needs dpkg-shlibdeps (dpkg-dev) and a native build")
+set(HEDDLE_TARBALL_NAME heddle-${PROJECT_VERSION}-${HEDDLE_SYSTEM}-${HEDDLE_PROCESSOR} CACHE INTERNAL "")
+option(HEDDLE_BUNDLE "Search for libraries where tarball/pack.py puts them" OFF)
+if(HEDDLE_BUNDLE)
+  include(tarball/bundle.cmake)
 endif()
+
+# cpack makes the .deb.
+set(CPACK_GENERATOR DEB)
 set(CPACK_SOURCE_GENERATOR "")
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
-set(CPACK_PACKAGE_FILE_NAME heddle-${PROJECT_VERSION}-${HEDDLE_SYSTEM}-${HEDDLE_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "the heddle authors" CACHE STRING "The maintainer that the .deb names")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "tells why a parallel program is slow, stuck or dead")
 set(CPACK_PACKAGE_DESCRIPTION
@@ -44,5 +49,5 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 # These two are started or loaded only on demand, so no library of the package names them.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS gdb)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS libdebuginfod1)
-set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_SOURCE_DIR}/for_generator.cmake)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/debian_layout.cmake)
 include(CPack)

@@ -57,8 +57,6 @@ def made(tmp_path_factory):
     execute("cpack", "-B", packed, cwd=BUILD, timeout=300)
     deb, = (shutil.copy(path, top) for path in packed.glob("heddle_*.deb"))
     execute("dpkg-deb", "--extract", deb, top / "root")
-    (top / "unpacked").mkdir()
-    execute("tar", "-xf", *packed.glob("heddle-*.tar.gz"), "--strip-components=1", "-C", top / "unpacked")
 
     make(source, partial, "-DHEDDLE_TESTS=OFF", "-DHEDDLE_FORTRAN=OFF", "-DHEDDLE_MPI_IO=OFF", target="heddle_preload")
     shutil.copytree(top / "installed", top / "reduced", symlinks=True)
@@ -94,7 +92,7 @@ def test_builds_write_nothing_into_the_source(made):
     assert made.source_is_untouched
 
 
-@pytest.mark.parametrize("prefix", ["installed", "root/usr", "unpacked"])
+@pytest.mark.parametrize("prefix", ["installed", "root/usr"])
 def test_each_installation_profiles_an_mpi_job(made, prefix):
     assert sends(profile(made.top / prefix, *job())) == 200
 
@@ -124,7 +122,7 @@ def test_no_binary_looks_for_libraries_in_the_build(made):
 def test_an_adapter_is_added_to_an_installation(made):
     folder = build("packages/programs/disguise.c", "-shared", "-fPIC", name="libdisguise.so").parent
     flags = [f"-L{folder}", f"-Wl,-rpath,{folder}", "-Wl,--no-as-needed", "-ldisguise"]
-    prefix = made.top / "unpacked"
+    prefix = made.top / "installed"
     assert profile(prefix, *job(*flags))["mpi"] is None
     without_trees(prefix / "bin" / "heddle", "adapt", "mpicc.mpich", *flags)
     assert sends(profile(prefix, *job(*flags))) == 200
@@ -132,7 +130,7 @@ def test_an_adapter_is_added_to_an_installation(made):
 
 @pytest.mark.parametrize("way", ["pkg-config", "find_package"])
 def test_another_project_finds_the_library(made, way):
-    prefix = made.top / "unpacked"
+    prefix = made.top / "installed"
     shutil.copytree(ROOT / "examples" / "backtrace", "project")
     if way == "pkg-config":
         without_trees("make", "-C", "project", env={"PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig")})
@@ -147,7 +145,7 @@ def test_another_project_finds_the_library(made, way):
 
 
 def test_the_module_file(made):
-    prefix = made.top / "unpacked"
+    prefix = made.top / "installed"
     Path("modules").mkdir()
     Path("modules/linked").symlink_to(*(prefix / "share" / "modulefiles" / "heddle").iterdir())
     for folder, name in (prefix / "share" / "modulefiles", "heddle"), (Path.cwd() / "modules", "linked"):

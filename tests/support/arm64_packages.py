@@ -8,11 +8,15 @@ from support.conda import CACHE
 from support.harness import execute, locked, need
 
 
-def sources_of(release, state):
-    """apt's settings for another release of Debian, on the machine's own mirror."""
+def debian_mirror():
     mirror = execute("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI) $(RELEASE)").stdout
     [address, *_] = [line.split()[0] for line in mirror.splitlines() if line.split()[0].endswith("/debian/")]
-    (state / "sources.list").write_text(f"deb {address} {release} main\n")
+    return address
+
+
+def sources_of(release, state):
+    """apt's settings for another release of Debian, on the machine's own mirror."""
+    (state / "sources.list").write_text(f"deb {debian_mirror()} {release} main\n")
     return {"Dir::Etc::SourceList": state / "sources.list", "Dir::Etc::SourceParts": "-"}
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from spack.package import *
 
-AGENTS = ("gomp", "ompt", "tbb", "cilk", "pthread")
+AGENTS = ("gomp", "ompt", "tbb", "cilk", "openblas", "pthread")
 
 
 class Heddle(CMakePackage):
@@ -40,14 +40,16 @@ class Heddle(CMakePackage):
     depends_on("libdeflate")
     depends_on("libedit")
     depends_on("ncurses")
-    depends_on("protobuf-c")
+    depends_on("xz")  # libdw.pc requires liblzma.pc
+    depends_on("protobuf-c", type=("build", "link"))  # its compiler runs when CMake does
+    depends_on("protobuf", type="build")
     depends_on("sqlite@3.33:")
     depends_on("zlib-api")
     depends_on("zstd")
     depends_on("pmix@4:", when="+pmix")
     depends_on("capstone@5", when="+loops target=aarch64:")
     depends_on("libpfm4", when="+pfm")
-    depends_on("cuda", when="+cuda")
+    depends_on("cuda@12.4:", when="+cuda")
 
     def cmake_args(self):
         switches = ["mpi", "fortran", "mpi_io", "pmix", "loops", "pfm", "cuda", "heap", "mutex",
@@ -55,6 +57,7 @@ class Heddle(CMakePackage):
         return [
             self.define("HEDDLE_TESTS", False),
             self.define("HEDDLE_CCACHE", False),
+            self.define("HEDDLE_FIT", False),
             *(self.define(f"HEDDLE_{name.upper()}", self.spec.satisfies(f"+{name}"))
               for name in switches),
         ]

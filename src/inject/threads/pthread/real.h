@@ -18,6 +18,14 @@ int mtx_unlock(pthread_mutex_t *lock);
 int cnd_wait(pthread_cond_t *condition, pthread_mutex_t *lock);
 int cnd_timedwait(pthread_cond_t *condition, pthread_mutex_t *lock, const struct timespec *until);
 
+/* glibc declares these only from 2.30 or 2.31 on, but the process may have a later one. */
+int pthread_clockjoin_np(pthread_t, void **, clockid_t, const struct timespec *);
+int pthread_cond_clockwait(pthread_cond_t *, pthread_mutex_t *, clockid_t, const struct timespec *);
+int pthread_mutex_clocklock(pthread_mutex_t *, clockid_t, const struct timespec *);
+int pthread_rwlock_clockrdlock(pthread_rwlock_t *, clockid_t, const struct timespec *);
+int pthread_rwlock_clockwrlock(pthread_rwlock_t *, clockid_t, const struct timespec *);
+int sem_clockwait(sem_t *, clockid_t, const struct timespec *);
+
 #define HD_PTHREAD_FUNCTIONS(X)   \
     X(cnd_timedwait)              \
     X(cnd_wait)                   \

@@ -1,8 +1,9 @@
 heddle_require(PROTOBUF_C libprotobuf-c libprotobuf-c-dev)
 heddle_require(ZLIB zlib zlib1g-dev)
-find_program(PROTOC_C protoc-c)
+# Newer releases of protobuf-c have only a plug-in for protoc.
+find_program(PROTOC_C NAMES protoc-c protoc NAMES_PER_DIR)
 if(NOT PROTOC_C)
-  message(FATAL_ERROR "heddle needs protoc-c. On Debian, install protobuf-c-compiler.")
+  heddle_missing("protobuf-c's compiler" protobuf-c-compiler)
 endif()
 
 # Generated now and not at build time, so that a linter finds the header.
