@@ -23,6 +23,8 @@ install_toolchain() {
     rm -rf "$toolchain" "$old_libc" "$work/portable"
     create "$toolchain" --file "$work/wanted.txt"
     create "$old_libc" "sysroot_$platform=2.17"
+    # All that this file adds to gcc's own is a search path to the toolchain in everything linked.
+    rm "$toolchain/lib/gcc/$triplet"/*/specs
     cp "$work/wanted.txt" "$toolchain/installed.txt"
 }
 

@@ -14,7 +14,7 @@ from glibc import output
 PREFACE = """\
 heddle carries these libraries in lib/heddle/bundled. Each folder here holds a package's licences.
 They are shared libraries, and you may replace any with a build of your own. They are as their packages
-have them, but for paths of the machine that built this archive. The folder of a conda-forge package
+have them, but for the folders that they search for files. The folder of a conda-forge package
 under the LGPL also has its recipe, with the address of the source and all patches. If you pass this
 archive on, those licences ask you to offer that source too.
 

@@ -40,6 +40,8 @@ def without_paths(library: bytes, toolchain: Path) -> bytes:
             sys.exit(f"A library has no room for the path {new!r}. Build in a folder with a shorter name.")
         return new.ljust(len(text[0]), b"\0")
 
+    # Its ncurses looks for xterm in the folder 78, but Linux systems have it in the folder x.
+    library = library.replace(b"%s/./%02x/%s\0", b"%s/././%c/%s\0")
     return re.sub(re.escape(prefix) + rb"[^\0]*\0+", replace, library)
 
 

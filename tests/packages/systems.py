@@ -55,7 +55,9 @@ def check_endings(run, launcher, home=Path()):
 
     summary, report = record("crash", status=None)
     assert report["exit"] != 0
-    assert re.search(rf"Crash of rank 1: .*null pointer.*\n +rank 1 .* endings.c:{line_of(ENDINGS, 'crash')}\n", summary)
+    line = line_of(ENDINGS, "crash")
+    assert re.search(rf"Crash of rank 1: .*null pointer.*\n +rank 1 .* endings.c:{line}\n", summary), summary
 
     summary, report = record("deadlock", "--hang-after 3s", status=124)
-    assert re.search(rf"Deadlock on MPI_COMM_WORLD.*\n.*MPI_Recv.* endings.c:{line_of(ENDINGS, 'deadlock')}\n", summary)
+    assert "Deadlock on MPI_COMM_WORLD: ranks 0-1 wait for each other's messages." in summary, summary
+    assert len(re.findall(rf"rank [01] +MPI_Recv.* endings.c:{line_of(ENDINGS, 'deadlock')}\n", summary)) == 2, summary

@@ -21,7 +21,7 @@ class Heddle(CMakePackage):
     variant("fortran", default=True, when="+mpi", description="MPI's Fortran entry points")
     variant("mpi_io", default=True, when="+mpi", description="MPI's file functions")
     variant("pmix", default=False, description="Find Open MPI 5's ranks on other hosts")
-    variant("loops", default=False, description="Decode hot loops; x86-64 needs the system's Zydis 4")
+    variant("loops", default=True, description="Decode hot loops")
     variant("pfm", default=True, description="The processors' own names of counters")
     variant("cuda", default=False, description="The CUDA agent")
     variant("heap", default=True, description="The checks mem and meminit")
@@ -40,13 +40,13 @@ class Heddle(CMakePackage):
     depends_on("libdeflate")
     depends_on("libedit")
     depends_on("ncurses")
-    depends_on("xz")  # libdw.pc requires liblzma.pc
     depends_on("protobuf-c", type=("build", "link"))  # its compiler runs when CMake does
     depends_on("protobuf", type="build")
     depends_on("sqlite@3.33:")
     depends_on("zlib-api")
     depends_on("zstd")
     depends_on("pmix@4:", when="+pmix")
+    depends_on("zydis@4", when="+loops target=x86_64:")
     depends_on("capstone@5", when="+loops target=aarch64:")
     depends_on("libpfm4", when="+pfm")
     depends_on("cuda@12.4:", when="+cuda")
