@@ -23,8 +23,9 @@ install_toolchain() {
     rm -rf "$toolchain" "$old_libc" "$work/portable"
     create "$toolchain" --file "$work/wanted.txt"
     create "$old_libc" "sysroot_$platform=2.17"
-    # All that this file adds to gcc's own is a search path to the toolchain in everything linked.
+    # These would make all that is linked search the toolchain's folder, on any host.
     rm "$toolchain/lib/gcc/$triplet"/*/specs
+    sed -i 's/-Wl,-rpath,[^ ]*//g' "$toolchain"/lib/pkgconfig/*.pc
     cp "$work/wanted.txt" "$toolchain/installed.txt"
 }
 
@@ -58,7 +59,7 @@ if command -v micromamba >/dev/null; then
     borrow libpfm.so perfmon
     set -- -DCMAKE_C_COMPILER="$triplet-gcc" -DCMAKE_PREFIX_PATH="$toolchain" \
         -DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF -DHEDDLE_DEMANGLER=-l:libstdc++.a \
-        -DHEDDLE_INSIDE_SYSROOT="$old_libc/$triplet/sysroot" "$@"
+        -DCMAKE_BUILD_RPATH="$toolchain/lib" -DHEDDLE_INSIDE_SYSROOT="$old_libc/$triplet/sysroot" "$@"
 else
     "$here/../../tools/install_packages.sh" build
     tree=$work/native

@@ -21,7 +21,7 @@ class Heddle(CMakePackage):
     variant("fortran", default=True, when="+mpi", description="MPI's Fortran entry points")
     variant("mpi_io", default=True, when="+mpi", description="MPI's file functions")
     variant("pmix", default=False, description="Find Open MPI 5's ranks on other hosts")
-    variant("loops", default=True, description="Decode hot loops")
+    variant("loops", default=False, description="Decode hot loops")
     variant("pfm", default=True, description="The processors' own names of counters")
     variant("cuda", default=False, description="The CUDA agent")
     variant("heap", default=True, description="The checks mem and meminit")
