@@ -12,7 +12,7 @@ else()
   install(DIRECTORY ${share}/man ${share}/bash-completion ${share}/zsh DESTINATION share)
 endif()
 
-# The manual's folder has the shape of the source tree, so its links and the tutorial's commands hold.
+# The manual's folder has the shape of the source tree, so that its links hold.
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples DESTINATION share/doc/heddle
   USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE PATTERN where EXCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/bench/README.md DESTINATION share/doc/heddle/bench OPTIONAL)

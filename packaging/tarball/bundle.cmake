@@ -20,8 +20,10 @@ endif()
 
 # What runs inside other programs may meet an older glibc than the host's, as in a container.
 set(HEDDLE_INSIDE_SYSROOT "" CACHE PATH "An older system root for the libraries that run inside programs")
-foreach(target heddle_core heddle_preload heddle_heap heddle_hold heddle_cuda libheddle
-               mpi_tool_watch mpi_tool_tree_bcast)
+get_directory_property(inside DIRECTORY ${PROJECT_SOURCE_DIR}/src/inject BUILDSYSTEM_TARGETS)
+# That one is a program of the build, linked with the CUDA runtime.
+list(REMOVE_ITEM inside heddle_cuda_errors)
+foreach(target ${inside} heddle_core libheddle mpi_tool_watch mpi_tool_tree_bcast)
   if(HEDDLE_INSIDE_SYSROOT AND TARGET ${target})
     target_compile_options(${target} PRIVATE --sysroot=${HEDDLE_INSIDE_SYSROOT})
     target_link_options(${target} PRIVATE --sysroot=${HEDDLE_INSIDE_SYSROOT})

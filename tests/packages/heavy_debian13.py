@@ -27,8 +27,8 @@ def test_a_profile_a_crash_and_a_deadlock(user):
 
 
 def test_the_tutorials_program_builds_from_the_installation(user):
-    summary = user.run("top=$HOME/.local/share/doc/heddle; export CPATH=$top/include;"
-                       "sed 's/STEPS = 2500/STEPS = 25/' $top/examples/heat/heat.c > heat.c;"
+    summary = user.run("export CPATH=$HOME/.local/include;"
+                       "sed 's/STEPS = 2500/STEPS = 25/' .local/share/doc/heddle/examples/heat/heat.c > heat.c;"
                        f"mpicc -O2 -g heat.c -o heat -lm; heddle run {OPEN_MPI_RUN} ./heat", timeout=200)
     assert "mean temperature after 25 steps" in summary.stdout and re.search("2 ranks, .*exit 0", summary.stderr)
 

@@ -10,14 +10,13 @@ import pytest
 
 from packages.systems import ENDINGS, OPEN_MPI_RUN, check_endings, debian_11, debian_13
 from packages.test_links import anchors, links
-from platforms.other_builds import needed_by
+from platforms.other_builds import needed_by, preloaded_libraries
 from stacks.jobs import HANG, HANG_OF_4, finish, job, settled
 from support.conda_mpi import OPEN_MPI_5
 from support.harness import BUILD, ROOT, TESTS, execute, need
 
 TOOLCHAIN = BUILD / "tarball" / "conda-forge"
 PARTS_OF_LIBC = re.compile(r"(lib(c|m|dl|pthread|rt|util)|ld-linux.*)\.so\.\d")
-INSIDE = ["libheddle.so.0", *(f"heddle/libheddle-{name}.so" for name in ("preload", "heap", "hold"))]
 
 
 @pytest.fixture(scope="module")
@@ -95,8 +94,8 @@ def test_it_needs_only_an_old_glibc(top):
 
 
 def test_what_runs_inside_programs_needs_glibc_2_17_alone(top):
-    optional = [*top.glob("lib/heddle/libheddle-cuda.so"), *top.glob("lib/heddle/tools/*")]
-    for library in [*(top / "lib" / name for name in INSIDE), *optional]:
+    inside = {*preloaded_libraries(top), *top.glob("lib/heddle/tools/*"), top / "lib/libheddle.so"}
+    for library in inside - {top / "lib/heddle/libheddle-lines.so"}:
         assert glibc_of(library) <= 17, library
         assert all(PARTS_OF_LIBC.match(name) for name in needed_by(library) - {"libheddle-preload.so"}), library
 
