@@ -56,6 +56,8 @@ UNIT_TEST(modules_are_classified)
         {"libucp.so.0", HD_CLASS_MPI_SUPPORT},
         {"libuct_ib.so.0", HD_CLASS_MPI_SUPPORT},
         {"libpmix.so.2", HD_CLASS_MPI_SUPPORT},
+        {"librxm-fi.so", HD_CLASS_MPI_SUPPORT},
+        {"libverbs-1.12-fi.so", HD_CLASS_MPI_SUPPORT},
         {"libpsm2.so.2", HD_CLASS_MPI_SUPPORT},
         {"/env/site-packages/mpi4py/MPI.cpython-311-x86_64-linux-gnu.so", HD_CLASS_MPI4PY},
         {"libgomp-a34b3233.so.1", HD_CLASS_THREADING},

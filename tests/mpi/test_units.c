@@ -63,20 +63,70 @@ static void *only_version_text(const char *name, G_GNUC_UNUSED void *context)
 UNIT_TEST(the_version_text_gives_name_and_numbers)
 {
     version_text = "MPICH Version:\t4.3.10rc1\nMPICH Release date: 2025";
-    heddle_mpi_identity mpi = hd_mpi_identify(only_version_text, NULL);
+    heddle_mpi_identity mpi = hd_mpi_identify(only_version_text, NULL, "libmpi.so");
     assert_int_equal(mpi.abi, HEDDLE_MPI_ABI_MPICH);
     assert_string_equal(mpi.name, "MPICH");
     assert_memory_equal(mpi.version, ((int[]){4, 3, 10}), sizeof mpi.version);
 
     /* Without Open MPI's objects, its name alone is no ABI. */
     version_text = "Open MPI v9.0";
-    assert_int_equal(hd_mpi_identify(only_version_text, NULL).abi, HEDDLE_MPI_ABI_UNKNOWN);
+    assert_int_equal(hd_mpi_identify(only_version_text, NULL, "libmpi.so").abi,
+                     HEDDLE_MPI_ABI_UNKNOWN);
+}
+
+static heddle_mpi_identity identity_of(const char *text)
+{
+    version_text = text;
+    return hd_mpi_identify(only_version_text, NULL, "/opt/lib/libmpi.so.12");
+}
+
+UNIT_TEST(relatives_of_mpich_have_their_own_names_and_numbers)
+{
+    static const struct {
+        const char *text, *name;
+        int version[3];
+    } cases[] = {
+        {"Intel(R) MPI Library 2021.17 for Linux* OS\n", "Intel MPI", {2021, 17}},
+        {"MVAPICH Version:        4.1\nMVAPICH ABI: 0:0:0", "MVAPICH", {4, 1}},
+        {"MVAPICH2 Version      :\t2.3.7\n", "MVAPICH2", {2, 3, 7}},
+        {"MPI VERSION    : CRAY MPICH version 8.1.29.4 (ANL base 3.4a2)\n",
+         "Cray MPICH",
+         {8, 1, 29}},
+        {"=== ParaStation MPI 5.10.0-1 ===\nMPICH Version: 4.1.1", "ParaStation MPI", {5, 10}}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        heddle_mpi_identity mpi = identity_of(cases[i].text);
+        assert_int_equal(mpi.abi, HEDDLE_MPI_ABI_MPICH);
+        assert_string_equal(mpi.name, cases[i].name);
+        assert_memory_equal(mpi.version, cases[i].version, sizeof mpi.version);
+    }
+}
+
+UNIT_TEST(a_relative_is_not_held_to_the_versions_of_mpich)
+{
+    heddle_mpi_identity intel = identity_of("Intel(R) MPI Library 2021.17 for Linux* OS"),
+                        mpich = identity_of("MPICH Version: 5.0.1");
+    assert_int_equal(hd_mpi_serves("mpich >=5", &intel), HD_MPI_SERVES_NOT);
+    assert_int_equal(hd_mpi_serves("mpich >=5", &mpich), HD_MPI_SERVES_NAMED);
+    assert_int_equal(hd_mpi_serves("mpich , openmpi", &intel), HD_MPI_SERVES_NAMED);
+    assert_int_equal(hd_mpi_serves("intel >=2021.10", &intel), HD_MPI_SERVES_NAMED);
+    assert_int_equal(hd_mpi_serves("intel <2021, mvapich", &intel), HD_MPI_SERVES_NOT);
+    assert_int_equal(hd_mpi_serves("intel", &mpich), HD_MPI_SERVES_NOT);
+}
+
+UNIT_TEST(a_draft_of_the_standard_abi_is_not_taken_for_that_of_mpich)
+{
+    version_text = "MPICH Version:\t4.3.2\n";
+    assert_int_equal(hd_mpi_identify(only_version_text, NULL, "/opt/lib/libmpi_abi.so.0").abi,
+                     HEDDLE_MPI_ABI_UNKNOWN);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bound_compares_as_many_numbers_as_it_gives),
+        cmocka_unit_test(relatives_of_mpich_have_their_own_names_and_numbers),
+        cmocka_unit_test(a_relative_is_not_held_to_the_versions_of_mpich),
+        cmocka_unit_test(a_draft_of_the_standard_abi_is_not_taken_for_that_of_mpich),
         cmocka_unit_test(malformed_ranges_are_told_even_after_a_match),
         cmocka_unit_test(a_plan_is_read_tool_by_tool),
         cmocka_unit_test(the_version_text_gives_name_and_numbers),

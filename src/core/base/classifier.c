@@ -87,7 +87,8 @@ static hd_code_class class_of_library(const char *name)
                 return libraries[i].code_class;
         }
     }
-    return 0;
+    /* libfabric loads each of its providers from a file such as librxm-fi.so. */
+    return contains(name, "-fi.so") ? HD_CLASS_MPI_SUPPORT : 0;
 }
 
 static bool is_python(const char *name)

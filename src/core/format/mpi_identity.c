@@ -1,10 +1,26 @@
 #include "core/format/mpi_identity.h"
 
 #include "core/base/attributes.h"
+#include "core/base/string_builder.h"
 
 #include <string.h>
 
 #define VERSION_DIGITS_MAX 6
+
+/* MPICH's relatives keep its ABI, but have version numbers of their own. */
+typedef struct {
+    const char *mark; /* comes before the number in the version text */
+    const char *name;
+    const char *word; /* in a tool's `serves` */
+} relative;
+
+static const relative relatives[] = {
+    {"Intel(R) MPI", "Intel MPI", "intel"},
+    {"MVAPICH2", "MVAPICH2", "mvapich"},
+    {"MVAPICH", "MVAPICH", "mvapich"},
+    {"CRAY MPICH", "Cray MPICH", "cray"},
+    {"ParaStation MPI", "ParaStation MPI", "parastation"},
+};
 
 static bool is_digit(char c)
 {
@@ -60,11 +76,21 @@ static void read_version_text(const char *text, heddle_mpi_identity *mpi)
     memcpy(mpi->name, text, HD_MIN(length, sizeof mpi->name - 1));
 }
 
-/* MPICH's relatives keep its ABI, and are told by their version texts. */
-static bool has_mpich_abi(const char *text)
+/* False if the text is not that of a relative. */
+static bool read_relatives_text(const char *text, heddle_mpi_identity *mpi)
 {
-    return skip_word(&text, "MPICH") || skip_word(&text, "MVAPICH") ||
-           skip_word(&text, "Intel(R) MPI") || strstr(text, "CRAY MPICH");
+    for (size_t i = 0; i < HD_COUNT(relatives); i++) {
+        const char *number = strstr(text, relatives[i].mark);
+        if (!number)
+            continue;
+        number += strlen(relatives[i].mark);
+        while (*number && *number != '\n' && !is_digit(*number))
+            number++;
+        read_version(&number, mpi->version);
+        hd_format_into(mpi->name, sizeof mpi->name, "%s", relatives[i].name);
+        return true;
+    }
+    return false;
 }
 
 void hd_mpi_version_text(hd_mpi_symbol_lookup *lookup, void *context,
@@ -78,7 +104,7 @@ void hd_mpi_version_text(hd_mpi_symbol_lookup *lookup, void *context,
         get_text(text, &length);
 }
 
-heddle_mpi_identity hd_mpi_identify(hd_mpi_symbol_lookup *lookup, void *context)
+heddle_mpi_identity hd_mpi_identify(hd_mpi_symbol_lookup *lookup, void *context, const char *path)
 {
     typedef int abi_query(int *, int *);
     abi_query *get_abi = (abi_query *)(uintptr_t)lookup("PMPI_Abi_get_version", context);
@@ -90,12 +116,16 @@ heddle_mpi_identity hd_mpi_identify(hd_mpi_symbol_lookup *lookup, void *context)
         get_abi(&major, &minor);
 
     heddle_mpi_identity mpi = {.abi = HEDDLE_MPI_ABI_UNKNOWN};
-    read_version_text(text, &mpi);
+    bool is_relative = read_relatives_text(text, &mpi);
+    if (!is_relative)
+        read_version_text(text, &mpi);
+    /* MPICH 4.2 and 4.3 have a draft of the standard ABI there, with MPICH's usual version text. */
+    bool is_draft = hd_starts_with(hd_file_name(path), "libmpi_abi");
     if (lookup("ompi_mpi_comm_world", context) && major < 1)
         mpi.abi = HEDDLE_MPI_ABI_OPEN_MPI;
     else if (major == 1)
         mpi.abi = HEDDLE_MPI_ABI_STANDARD;
-    else if (major < 1 && has_mpich_abi(text))
+    else if (major < 1 && !is_draft && (is_relative || mpi.implementation == HEDDLE_MPI_MPICH))
         mpi.abi = HEDDLE_MPI_ABI_MPICH;
     return mpi;
 }
@@ -121,6 +151,30 @@ static bool read_bound(const char **text, const int version[3], bool *holds)
     return parts && (below || above || equal);
 }
 
+/* Reads the word that starts an alternative. False if it is none of those that `serves` may have.
+ */
+static bool read_family(const char **text, const heddle_mpi_identity *mpi, bool *holds)
+{
+    const relative *own = NULL;
+    for (size_t i = 0; mpi->abi == HEDDLE_MPI_ABI_MPICH && i < HD_COUNT(relatives); i++)
+        own = strcmp(mpi->name, relatives[i].name) == 0 ? &relatives[i] : own;
+    for (size_t i = 0; i < HD_COUNT(relatives); i++) {
+        if (skip_word(text, relatives[i].word)) {
+            *holds = own && strcmp(own->word, relatives[i].word) == 0;
+            return true;
+        }
+    }
+    for (heddle_mpi_abi abi = 0; abi < HEDDLE_MPI_ABI_UNKNOWN; abi++) {
+        if (skip_word(text, hd_mpi_abi_name(abi))) {
+            skip_spaces(text);
+            /* A bound on MPICH's version says nothing of a relative. */
+            *holds = abi == mpi->abi && (!own || !**text || **text == ',');
+            return true;
+        }
+    }
+    return false;
+}
+
 hd_mpi_fit hd_mpi_serves(const char *serves, const heddle_mpi_identity *mpi)
 {
     skip_spaces(&serves);
@@ -129,11 +183,9 @@ hd_mpi_fit hd_mpi_serves(const char *serves, const heddle_mpi_identity *mpi)
     hd_mpi_fit fit = HD_MPI_SERVES_NOT;
     do {
         skip_spaces(&serves);
-        heddle_mpi_abi abi = 0;
-        while (!skip_word(&serves, hd_mpi_abi_name(abi)))
-            if (++abi == HEDDLE_MPI_ABI_UNKNOWN)
-                return HD_MPI_SERVES_MALFORMED;
-        bool holds = abi == mpi->abi;
+        bool holds;
+        if (!read_family(&serves, mpi, &holds))
+            return HD_MPI_SERVES_MALFORMED;
         for (skip_spaces(&serves); *serves && *serves != ','; skip_spaces(&serves))
             if (!read_bound(&serves, mpi->version, &holds))
                 return HD_MPI_SERVES_MALFORMED;

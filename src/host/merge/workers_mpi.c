@@ -1,6 +1,6 @@
 #include "host/merge/workers_mpi.h"
 
-#include "core/format/mpi_identity.h"
+#include "core/format/mpi_loaded.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -81,7 +81,7 @@ static void *find_symbol(const char *name, void *library)
 
 static bool find_constants(mpi_workers *mpi, void *library)
 {
-    switch (hd_mpi_identify(find_symbol, library).abi) {
+    switch (hd_mpi_identify_loaded(find_symbol, library).abi) {
     case HEDDLE_MPI_ABI_MPICH:
         *mpi = (mpi_workers){.world = 0x44000000, .byte = 0x4c00010d, .funneled = 1};
         return true;

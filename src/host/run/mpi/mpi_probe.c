@@ -30,7 +30,7 @@ static void examine(void *data)
     if (!self->is_mpi)
         return;
     self->found.is_itself = strcmp(holder.dli_fname, self->path) == 0;
-    self->found.identity = hd_mpi_identify(find_symbol, library);
+    self->found.identity = hd_mpi_identify(find_symbol, library, holder.dli_fname);
     self->found.has_version = hd_site_adapter_name(find_symbol, library, self->found.site_adapter);
 }
 

@@ -90,7 +90,8 @@ static char *declared_serves(Elf *elf, const GElf_Sym *symbol, GError **error)
                 declaration.interface, HEDDLE_MPI_INTERFACE);
     else if (hd_mpi_serves(serves, &(heddle_mpi_identity){0}) == HD_MPI_SERVES_MALFORMED)
         hd_fail(error,
-                "its range '%s' is malformed.\nWrite mpich, openmpi or standard, then any bounds, "
+                "its range '%s' is malformed.\nWrite mpich, openmpi or standard, or else intel, "
+                "mvapich, cray or parastation, then any bounds, "
                 "as in 'openmpi >=4.1 <5, mpich'.",
                 serves);
     else

@@ -1,7 +1,7 @@
 #include "inject/mpi/entry/adapter.h"
 
 #include "core/base/string_builder.h"
-#include "core/format/mpi_identity.h"
+#include "core/format/mpi_loaded.h"
 #include "core/unwind/modules.h"
 #include "inject/interpose/linux/definitions.h"
 #include "inject/mpi/entry/constants.h"
@@ -60,7 +60,7 @@ static bool adapt_to_site(void *scope)
 
 bool hd_mpi_adapt(void *scope)
 {
-    hd_mpi.identity = hd_mpi_identify(hd_definition_in, scope);
+    hd_mpi.identity = hd_mpi_identify_loaded(hd_definition_in, scope);
     heddle_mpi_abi abi = hd_mpi.identity.abi;
     if (abi != HEDDLE_MPI_ABI_UNKNOWN) {
         hd_mpi.handle_size = layouts[abi].handle_size;
