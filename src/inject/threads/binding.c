@@ -25,31 +25,49 @@ void *hd_library_symbol(const char *path, const char *name)
     return address;
 }
 
-static hd_listed_library copy_needed_by(const hd_runtime *runtime, hd_listed_library module)
+static hd_listed_library copy_needed_by(const char *name, hd_listed_library module)
 {
     bool is_heddle = hd_address_range_holds(module.image.extent, (uintptr_t)hd_bind, 1);
-    void *address = is_heddle ? NULL : hd_library_symbol(module.path, runtime->names[0]);
+    void *address = is_heddle ? NULL : hd_library_symbol(module.path, name);
     return hd_loader_library_holding((uintptr_t)address);
 }
 
 /* A global copy comes first, unless the caller was bound to its own before that was loaded. */
-static hd_listed_library choose_copy(const hd_runtime *runtime, hd_listed_library caller)
+static hd_listed_library choose_copy(const char *name, hd_listed_library caller)
 {
-    hd_listed_library global =
-        hd_loader_library_holding((uintptr_t)dlsym(RTLD_NEXT, runtime->names[0]));
-    hd_listed_library own = copy_needed_by(runtime, caller);
+    hd_listed_library global = hd_loader_library_holding((uintptr_t)dlsym(RTLD_NEXT, name));
+    hd_listed_library own = copy_needed_by(name, caller);
     if (own.index >= 0 && (global.index < 0 || global.index > HD_MAX(own.index, caller.index)))
         return own;
     return global;
 }
 
-static hd_listed_library any_copy(const hd_runtime *runtime)
+static hd_listed_library any_copy(const char *name)
 {
     hd_listed_library module, copy = {.index = -1};
     for (int index = 1; copy.index < 0 && (module = hd_loader_find(index, NULL, NULL)).index >= 0;
          index++)
-        copy = copy_needed_by(runtime, module);
+        copy = copy_needed_by(name, module);
     return copy;
+}
+
+/* A library may define only some of the names, as one of stubs for OpenMP's locks does. */
+static hd_listed_library find_copy(const hd_runtime *runtime, hd_listed_library caller)
+{
+    hd_listed_library copy = {.index = -1};
+    for (size_t i = 0; copy.index < 0 && runtime->names[i]; i++)
+        copy = choose_copy(runtime->names[i], caller);
+    for (size_t i = 0; copy.index < 0 && runtime->names[i]; i++)
+        copy = any_copy(runtime->names[i]);
+    return copy;
+}
+
+/* Such a library also hides the functions of a whole copy that is loaded after it. */
+static bool hides_copy(const hd_runtime *runtime, void *function, hd_listed_library copy)
+{
+    hd_listed_library holder = hd_loader_library_holding((uintptr_t)function);
+    return holder.index > 0 && holder.index < copy.index &&
+           copy_needed_by(runtime->names[0], holder).index != holder.index;
 }
 
 static bool has_one_copy(const hd_runtime *runtime)
@@ -78,9 +96,10 @@ static void fill(hd_binding *binding, const hd_runtime *runtime, hd_listed_libra
     if (!library)
         give_up(runtime);
     for (size_t i = 0; runtime->names[i]; i++) {
-        void *address = dlsym(library, runtime->names[i]);
-        binding->functions[i] =
-            (hd_any_function)(uintptr_t)(address ? address : dlsym(RTLD_NEXT, runtime->names[i]));
+        void *own = dlsym(library, runtime->names[i]),
+             *global = dlsym(RTLD_NEXT, runtime->names[i]);
+        bool takes_global = !own || (global && global != own && hides_copy(runtime, global, copy));
+        binding->functions[i] = (hd_any_function)(uintptr_t)(takes_global ? global : own);
     }
     binding->is_followed = runtime->can_follow(hd_file_name(copy.path), library);
     if (runtime->calls_itself)
@@ -112,8 +131,7 @@ HD_NOINLINE static const hd_binding *add_binding(hd_runtime *runtime, uintptr_t 
     if (enclosing && has_one_copy(runtime)) {
         *binding = *enclosing;
     } else {
-        hd_listed_library copy = choose_copy(runtime, caller);
-        fill(binding, runtime, copy.index >= 0 ? copy : any_copy(runtime));
+        fill(binding, runtime, find_copy(runtime, caller));
     }
     binding->start = caller.index >= 0 ? caller.image.extent.start : address;
     binding->end = caller.index >= 0 ? caller.image.extent.end : address + 1;

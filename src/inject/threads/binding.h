@@ -20,7 +20,7 @@ typedef struct hd_binding {
 } hd_binding;
 
 typedef struct {
-    const char *const *names; /* of the wrapped functions; every copy has the first. Then NULL */
+    const char *const *names; /* of the wrapped functions; a whole copy has the first. Then NULL */
     const char *const *stems; /* of the libraries that may define them. Then NULL */
     bool (*can_follow)(const char *file_name, void *library);
     bool calls_itself; /* so it cannot go before its caller does, and need not be kept open */

@@ -20,9 +20,11 @@
 #define SYMBOL_enqueue_in R1 "7enqueue" TASK CONTEXT "PNS2_15task_arena_baseE"
 #define SYMBOL_execute_and_wait R1 "16execute_and_wait" TASK CONTEXT "RNS2_12wait_contextES6_"
 #define SYMBOL_wait_for R1 "4waitERNS0_2d112wait_contextE" CONTEXT
+#define SYMBOL_current_task R1 "16current_task_ptrEv"
 
 #define FUNCTIONS(X) \
-    X(spawn) X(spawn_to) X(submit) X(enqueue) X(enqueue_in) X(execute_and_wait) X(wait_for)
+    X(spawn)         \
+    X(spawn_to) X(submit) X(enqueue) X(enqueue_in) X(execute_and_wait) X(wait_for) X(current_task)
 
 enum {
 #define ID(name) ID_##name,
@@ -128,6 +130,14 @@ WRAPPER(wait_for, void *awaited, void *context)
     begin_wait(&mark, tbb);
     REAL(wait_for)(awaited, context);
     hd_scope_leave(&mark);
+}
+
+/* Since oneTBB 2022.3, inline code casts this task to a class of its own. */
+HD_EXPORT hd_tbb_task *hd_tbb_current_task(void) __asm__(SYMBOL_current_task);
+hd_tbb_task *hd_tbb_current_task(void)
+{
+    const hd_binding *tbb = BIND_CALLER;
+    return hd_tbb_real_task(REAL(current_task)());
 }
 
 static bool module_loaded(const heddle_module *module)

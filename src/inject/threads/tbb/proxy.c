@@ -102,3 +102,8 @@ hd_tbb_task *hd_tbb_proxy(hd_tbb_task *task, const void *context)
     *own = (proxy){{.methods = &proxy_methods}, task, task->methods, context, origin};
     return &own->base;
 }
+
+hd_tbb_task *hd_tbb_real_task(hd_tbb_task *task)
+{
+    return task && task->methods == &proxy_methods ? ((proxy *)task)->real : task;
+}
