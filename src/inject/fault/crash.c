@@ -32,6 +32,11 @@ typedef struct {
 
 static hd_crash_settings settings;
 static _Thread_local fault offered; /* to the program's handler */
+/* A request to end, while the program's handler has it. */
+static _Thread_local struct {
+    int signal;
+    hd_registers registers;
+} handled_end;
 static _Atomic int dying_thread;
 static _Atomic bool released;
 static uint64_t kill_due_ns, heard_token;
@@ -96,6 +101,12 @@ static bool is_inside_handler(const hd_registers *registers)
 {
     uintptr_t pc = hd_registers_pc(&offered.registers);
     return offered.crash.kind && stack_passes(registers, (hd_address_range){pc, pc + 1});
+}
+
+static bool is_handling_end(const hd_registers *registers)
+{
+    uintptr_t pc = hd_registers_pc(&handled_end.registers);
+    return handled_end.signal && stack_passes(registers, (hd_address_range){pc, pc + 1});
 }
 
 static void add_reasons(hd_crash *crash)
@@ -203,37 +214,70 @@ static void record(const fault *found, bool is_final)
     hd_os_unhush(mask);
 }
 
-/* `heddle debug` knows a held thread by the start of this name (HD_FREEZING_FUNCTIONS). */
-static void hd_crash_before_death(int signal, const siginfo_t *info, const void *context)
+static void record_end(int signal, const hd_registers *registers)
 {
-    if (!hd_process_owns_segment())
-        return;
-    fault found = describe(info, context);
-    if (hd_signal_is_fault(signal)) {
-        record(is_inside_handler(&found.registers) ? &offered : &found, true);
-        return;
-    }
-    released = true;
-    if (!become_dying_thread())
-        return;
     if (!is_in_aftermath() && !kill_due_ns)
-        hd_snapshot_take(&found.registers);
+        hd_snapshot_take(registers);
     /* Said early, since the launcher may kill it while it waits. */
     hd_process_header()->ending = HD_ENDING_SIGNAL;
     hd_process_header()->ending_signal = hd_signal_recorded(signal);
     call_others();
 }
 
+/* The runtime of Intel Fortran answers SIGTERM with exit, and PETSc with MPI_Abort. The signal has
+ * then ended the rank, which has not crashed. */
+static void record_handled_end(void)
+{
+    uint64_t mask = hd_os_hush();
+    released = true;
+    if (become_dying_thread()) {
+        if (!hd_checkpointer_is_ending())
+            record_end(handled_end.signal, &handled_end.registers);
+        hd_checkpointer_end(HD_ENDING_SIGNAL, handled_end.signal);
+        dying_thread = 0;
+    }
+    hd_os_unhush(mask);
+}
+
+/* `heddle debug` knows a held thread by the start of this name (HD_FREEZING_FUNCTIONS). */
+static void hd_crash_before_death(int signal, const siginfo_t *info, const void *context)
+{
+    if (!hd_process_owns_segment())
+        return;
+    fault found = describe(info, context);
+    if (!hd_signal_is_fault(signal)) {
+        released = true;
+        if (become_dying_thread())
+            record_end(signal, &found.registers);
+    } else if (is_inside_handler(&found.registers)) {
+        record(&offered, true);
+    } else if (signal == SIGABRT && is_handling_end(&found.registers)) {
+        record_handled_end();
+    } else {
+        record(&found, true);
+    }
+}
+
 static void before_handler(const siginfo_t *info, const void *context)
 {
+    if (!hd_signal_is_fault(info->si_signo)) {
+        handled_end.signal = info->si_signo;
+        hd_registers_from_context(&handled_end.registers, context);
+        return;
+    }
     fault found = describe(info, context);
-    /* A handler that calls abort is reporting the fault before. */
-    if (info->si_signo != SIGABRT || !is_inside_handler(&found.registers))
+    /* A handler that calls abort is reporting the signal before. */
+    if (info->si_signo != SIGABRT ||
+        !(is_inside_handler(&found.registers) || is_handling_end(&found.registers)))
         offered = found;
 }
 
 static void after_handler(const siginfo_t *info, const void *context, bool still_handled)
 {
+    if (!hd_signal_is_fault(info->si_signo)) {
+        handled_end.signal = 0;
+        return;
+    }
     hd_registers registers;
     hd_registers_from_context(&registers, context);
     /* abort goes on to kill the process through calls that no wrapper sees. */
@@ -254,6 +298,8 @@ static void record_call(hd_crash crash)
     hd_registers_here(&found.registers);
     if (is_inside_handler(&found.registers))
         record(&offered, false);
+    else if (crash.kind && is_handling_end(&found.registers))
+        record_handled_end();
     else if (crash.kind)
         record(&found, false);
 }

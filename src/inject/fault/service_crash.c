@@ -4,6 +4,7 @@
 #include "inject/fault/snapshot.h"
 #include "inject/interpose/signals.h"
 #include "inject/interpose/startup.h"
+#include "inject/runtime/process.h"
 #include "inject/runtime/service.h"
 
 #include <stdlib.h>
@@ -23,6 +24,11 @@ static void claim_signals(void)
                                  SIGUSR1, SIGUSR2, SIGPIPE, SIGALRM};
     for (size_t i = 0; i < HD_COUNT(enders); i++)
         hd_signal_claim(enders[i], HD_CLAIM_DEFAULT, NULL);
+    /* A rank's handler of these two may leave without MPI_Finalize, which is no crash. */
+    if (hd_process_header()->rank != HD_NO_RANK) {
+        hd_signal_claim(SIGTERM, HD_CLAIM_FAULT, NULL);
+        hd_signal_claim(SIGINT, HD_CLAIM_FAULT, NULL);
+    }
 }
 
 static void look_up(void)

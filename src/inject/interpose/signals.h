@@ -32,8 +32,8 @@ void hd_signals_give_back(void);
 
 /* Is told what claimed signals do to the program. Set it before any claim of the kind FAULT. */
 typedef struct {
-    /* Around the program's handler of a fault, which may cure the fault, end the process, or raise
-     * the signal anew. */
+    /* Around the program's handler of such a signal, which may cure the fault, end the process, or
+     * raise the signal anew. */
     void (*before_handler)(const siginfo_t *info, const void *context);
     void (*after_handler)(const siginfo_t *info, const void *context, bool still_handled);
     /* The signal is about to kill the process. */
