@@ -112,15 +112,19 @@ static void start_ranks(hd_session *session, const GPtrArray *gdbs)
     for (guint i = 0; i < gdbs->len; i++) {
         hd_gdb *gdb = HD_GDB_AT(gdbs, i);
         g_string_truncate(gdb->answer, 0);
+        /* The machine interface has --qualified only from gdb 11 on. */
         if (gdb->failed)
-            hd_gdb_request(gdb, "-break-insert -t --qualified --function main");
+            hd_gdb_command(gdb, "with breakpoint pending off -- tbreak -qualified main");
     }
     hd_session_await(session, gdbs);
     /* Without a main, as in a stripped program, the rank would run away. */
     g_autoptr(GPtrArray) ready = g_ptr_array_new();
     for (guint i = 0; i < gdbs->len; i++) {
-        if (!HD_GDB_AT(gdbs, i)->failed)
-            g_ptr_array_add(ready, HD_GDB_AT(gdbs, i));
+        hd_gdb *gdb = HD_GDB_AT(gdbs, i);
+        if (gdb->failed)
+            continue;
+        g_string_truncate(gdb->answer, 0);
+        g_ptr_array_add(ready, gdb);
     }
     hd_run_command(session, ready, "continue", HD_MOTION_FREE);
 }
