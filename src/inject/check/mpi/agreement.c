@@ -75,11 +75,20 @@ static bool all_have_marks(int ranks)
     }
 }
 
+/* NFS remembers for a while that a name was absent, but asks again when its folder is opened. */
+static void refresh_votes(void)
+{
+    int folder = hd_file_open(path_of(""), HD_FILE_READ);
+    if (folder >= 0)
+        hd_file_close(folder);
+}
+
 static entry_kind await_entry(const char *name, uint64_t patience_ns)
 {
     for (uint64_t start = hd_os_now_ns();; pause_after(hd_os_now_ns() - start)) {
         bool last = hd_os_now_ns() - start > patience_ns;
         char text[2];
+        refresh_votes();
         int result = hd_file_read_text(path_of(name), text, sizeof text);
         entry_kind kind = result >= 0 ? ENTRY_FILE : result == -EISDIR ? ENTRY_FOLDER : ENTRY_NONE;
         if (kind != ENTRY_NONE || last)
