@@ -1,6 +1,7 @@
 /* Makes a launcher carry heddle to other hosts where it would not: Open MPI's, and a srun that is
  * told to export little. This runs in the launcher as it loads, so it also works where a script
  * starts the launcher. */
+#include "core/base/attributes.h"
 #include "core/base/string_builder.h"
 #include "core/format/launch_note.h"
 #include "core/format/options.h"
@@ -9,7 +10,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,103 +17,86 @@
 #include <unistd.h>
 
 #define PREFIX "HEDDLE_"
-#define USER_LIST "mca_base_env_list"
+
+static bool is_open_mpi_4; /* the launcher of version 3 or 4 */
 
 /* Is this entry of the environment one that heddle sets? */
 static bool is_ours(const char *entry)
 {
-    return hd_starts_with(entry, PREFIX) || hd_starts_with(entry, "ASAN_OPTIONS=") ||
-           hd_starts_with(entry, "CUDA_INJECTION64_PATH=") ||
-           hd_starts_with(entry, "NVTX_INJECTION64_PATH=") ||
-           (getenv(PREFIX "CUDA_SYNC") && hd_starts_with(entry, "CUDA_LAUNCH_BLOCKING="));
-}
-
-/* `list` and the names to carry, joined by `separator`. The launcher keeps the memory. */
-static char *with_our_names(const char *list, char separator)
-{
-    char *text = NULL;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream)
-        return NULL;
-    if (list && *list)
-        fprintf(stream, "%s%c", list, separator);
-    fputs("LD_PRELOAD", stream);
     /* A library whose path has a space is preloaded by its name alone. */
     const char *preload = getenv("LD_PRELOAD");
-    bool needs_search_path = preload && *preload != '/';
-    for (char **entry = environ; *entry; entry++)
-        if (is_ours(*entry) || (needs_search_path && hd_starts_with(*entry, "LD_LIBRARY_PATH=")))
-            fprintf(stream, "%c%.*s", separator, (int)strcspn(*entry, "="), *entry);
-    fclose(stream);
-    return text;
+    return hd_starts_with(entry, PREFIX) || hd_starts_with(entry, "LD_PRELOAD=") ||
+           hd_starts_with(entry, "ASAN_OPTIONS=") ||
+           hd_starts_with(entry, "CUDA_INJECTION64_PATH=") ||
+           hd_starts_with(entry, "NVTX_INJECTION64_PATH=") ||
+           (getenv(PREFIX "CUDA_SYNC") && hd_starts_with(entry, "CUDA_LAUNCH_BLOCKING=")) ||
+           (preload && *preload != '/' && hd_starts_with(entry, "LD_LIBRARY_PATH="));
 }
 
-static void extend(const char *variable, const char *otherwise, char separator)
+/* Adds the names to carry to a variable that lists names. */
+static void extend(const char *variable, const char *otherwise)
 {
     const char *old = getenv(variable);
-    if (old && strstr(old, HD_VARIABLE_RUN_ID))
+    char *list = NULL;
+    size_t size;
+    FILE *stream = old && strstr(old, HD_VARIABLE_RUN_ID) ? NULL : open_memstream(&list, &size);
+    if (!stream)
         return;
-    char *list = with_our_names(old ? old : otherwise, separator);
-    if (list)
-        setenv(variable, list, 1);
+    fputs(old ? old : otherwise, stream);
+    for (char **entry = environ; *entry; entry++) {
+        if (is_ours(*entry))
+            fprintf(stream, "%s%.*s", ftell(stream) ? "," : "", (int)strcspn(*entry, "="), *entry);
+    }
+    fclose(stream);
+    setenv(variable, list, 1);
     free(list);
 }
 
-static bool file_lists_variables(const char *folder, const char *name)
+/* Open MPI frees the list and its entries. A variable that the user has listed keeps its value. */
+static void add_entry(char ***list, const char *entry)
 {
-    char path[PATH_MAX + 64], line[256];
-    snprintf(path, sizeof path, "%s/%s", folder ? folder : "", name);
-    FILE *file = fopen(path, "re");
-    bool found = false;
-    while (file && !found && fgets(line, sizeof line, file)) {
-        const char *start = line + strspn(line, " \t");
-        found = !strncmp(start, USER_LIST, strlen(USER_LIST)) || !strncmp(start, "-x", 2);
+    size_t count = 0;
+    for (; *list && (*list)[count]; count++) {
+        if (strncmp((*list)[count], entry, strcspn(entry, "=") + 1) == 0)
+            return;
     }
-    if (file)
-        fclose(file);
-    return found;
+    char **longer = realloc(*list, (count + 2) * sizeof *longer);
+    if (!longer)
+        return;
+    longer[count] = strdup(entry);
+    longer[count + 1] = NULL;
+    *list = longer;
 }
 
-/* Our list would then clash with the user's, which ends the job, or hide it. */
-static bool files_may_list_variables(char **words)
+static void add_entries(char ***list)
 {
-    for (char **word = words; *word; word++) {
-        const char *option = *word + strspn(*word, "-");
-        if (option != *word && (!strcmp(option, "tune") || !strcmp(option, "am")))
-            return true;
+    for (char **entry = environ; *entry; entry++) {
+        if (is_ours(*entry))
+            add_entry(list, *entry);
     }
-    char program[PATH_MAX],
-        *slash = realpath("/proc/self/exe", program) ? strrchr(program, '/') : NULL;
-    if (slash)
-        *slash = '\0';
-    return getenv("OMPI_MCA_mca_base_envar_file_prefix") ||
-           getenv("OMPI_MCA_mca_base_param_files") ||
-           file_lists_variables(getenv("HOME"), ".openmpi/mca-params.conf") ||
-           file_lists_variables("/etc/openmpi", "openmpi-mca-params.conf") ||
-           (slash && file_lists_variables(program, "../etc/openmpi-mca-params.conf"));
 }
 
-/* Open MPI 4 refuses -x beside mca_base_env_list, but not beside the list that it fills from files
- * of parameters. So the user's own list is extended if there is one, and else that one is set. */
-static void carry_with_open_mpi_4(char **words)
+/* Open MPI 3 and 4 get the variables to export from these two functions, wherever the user has set
+ * them: the first gives mca_base_env_list, and the second the -x lines of parameter files. A job
+ * that has both is refused, so heddle's variables join the one that is in use. */
+HD_EXPORT int mca_base_var_process_env_list(char *names, char ***list);
+int mca_base_var_process_env_list(char *names, char ***list)
 {
-    const char *delimiter = getenv("OMPI_MCA_" USER_LIST "_delimiter");
-    char separator = delimiter && *delimiter ? *delimiter : ';', **own_list = NULL;
-    for (char **word = words; word[0] && word[1]; word++) {
-        if (!strcmp(*word, USER_LIST))
-            own_list = word + 1;
-        else if (!strcmp(*word, USER_LIST "_delimiter"))
-            separator = *word[1];
-    }
-    if (own_list) {
-        char *list = with_our_names(*own_list, separator);
-        *own_list = list ? list : *own_list;
-    } else if (getenv("OMPI_MCA_" USER_LIST)) {
-        extend("OMPI_MCA_" USER_LIST, NULL, separator);
-    } else if (!files_may_list_variables(words)) {
-        extend("OMPI_MCA_" USER_LIST "_internal", NULL, ';');
-    }
+    void *real = hd_definition_for(__func__, (uintptr_t)__builtin_return_address(0), NULL);
+    int result = ((int (*)(char *, char ***))(uintptr_t)real)(names, list);
+    if (result == 0 && is_open_mpi_4)
+        add_entries(list);
+    return result;
+}
+
+HD_EXPORT int mca_base_var_process_env_list_from_file(char ***list);
+int mca_base_var_process_env_list_from_file(char ***list)
+{
+    void *real = hd_definition_for(__func__, (uintptr_t)__builtin_return_address(0), NULL);
+    int result = ((int (*)(char ***))(uintptr_t)real)(list);
+    if (result == 0 && is_open_mpi_4 && !getenv("OMPI_MCA_mca_base_env_list"))
+        add_entries(list);
+    return result;
 }
 
 /* `sbatch --export=NONE` leaves that in a variable. A list of names exports what NONE does, and
@@ -125,7 +108,7 @@ static void carry_with_srun(const char *variable)
         return;
     if (strcasecmp(old, "NONE") == 0 || strcasecmp(old, "NIL") == 0)
         setenv(variable, HD_VARIABLE_LAUNCH, 1);
-    extend(variable, NULL, ',');
+    extend(variable, "");
 }
 
 /* glibc gives constructors the arguments of main. */
@@ -135,9 +118,9 @@ __attribute__((constructor)) static void carry_to_other_hosts(int count, char **
         return;
     int saved_errno = errno;
     if (hd_definition_in("orte_submit_init", RTLD_DEFAULT))
-        carry_with_open_mpi_4(words);
+        is_open_mpi_4 = true;
     else if (hd_definition_in("prte_init", RTLD_DEFAULT))
-        extend("PMIX_MCA_pmdl_ompi_include_envars", "OMPI_*,OPAL_*", ',');
+        extend("PMIX_MCA_pmdl_ompi_include_envars", "OMPI_*,OPAL_*");
     else if (strcmp(hd_file_name(*words), "srun") == 0)
         carry_with_srun(getenv("SRUN_EXPORT_ENV") ? "SRUN_EXPORT_ENV" : "SLURM_EXPORT_ENV");
     errno = saved_errno;
