@@ -13,8 +13,8 @@ ROOT = Path(__file__).resolve().parents[1]
 SHARED = ["heddle", "core/base", "core/os", "core/memory", "core/format", "core/metrics", "core/job", "core/unwind",
           "core/python", "core/tally"]
 INJECT = ["inject/runtime", "inject/interpose", "inject/sample", "inject/fault", "inject/python",
-          "inject/annotations", "inject/io", "inject/hold", "inject/threads", "inject/cuda", "inject/mpi",
-          "inject/mpi/entry", "inject/mpi/state", "inject/mpi/tools", "inject/check"]
+          "inject/annotations", "inject/io", "inject/hold", "inject/starter", "inject/threads", "inject/cuda",
+          "inject/mpi", "inject/mpi/entry", "inject/mpi/state", "inject/mpi/tools", "inject/check"]
 HOST = ["host/util", "host/model", "host/symbols", "host/store", "host/query",
         "host/segment", "host/merge",
         "host/attach/read", "host/attach/remote", "host/attach/find", "host/attach/sample", "host/attach",

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -63,9 +64,16 @@ def test_a_helper_that_cannot_read_fails_the_merge(how, first_failure):
     assert rows_of(recording) == expected
 
 
+def keep_without_copies():
+    """The job's copy of the program would make up for the failure."""
+    keep_unmerged(build(ENDS), "exits", 0)
+    [copies] = Path("kept").glob("*.parts/*/modules")
+    shutil.rmtree(copies)
+
+
 @pytest.mark.parametrize("victim", ["program", "source"])
 def test_one_failed_open_costs_no_names_or_lines(victim):
-    keep_unmerged(build(ENDS), "exits", 0)
+    keep_without_copies()
     failing = traced("-P", build(ENDS) if victim == "program" else TESTS / ENDS, "-e", "trace=openat", "-e", "inject=openat:error=EIO:when=1")
     execute(*failing, HEDDLE, "merge", fresh_copy(), env=NO_LEAK_CHECK)
     assert "INJECTED" in Path("trace").read_text() and seconds_under(folded(MERGED), "before_the_end") > 0.12
@@ -74,11 +82,22 @@ def test_one_failed_open_costs_no_names_or_lines(victim):
 
 @pytest.mark.parametrize("victim", ["program", "source"])
 def test_a_lasting_failure_to_open_keeps_the_checkpoints_for_another_try(victim):
-    keep_unmerged(build(ENDS), "exits", 0)
+    keep_without_copies()
     failing = traced("-P", build(ENDS) if victim == "program" else TESTS / ENDS, "-e", "trace=openat", "-e", "inject=openat:error=EIO")
     assert "folder is kept" in execute(*failing, HEDDLE, "report", fresh_copy(), "--json", env=NO_LEAK_CHECK).stdout
     heddle("merge", MERGED)
     assert "work(0.15);" in heddle("report", MERGED, "--view", "lines").stdout and os.listdir("copy") == ["job.heddle"]
+
+
+def test_a_lasting_failure_to_open_the_copy_of_a_program_keeps_it_for_another_try():
+    keep_unmerged(shutil.copy(build(ENDS), Path.cwd()), "exits", 0)
+    os.remove("ends")
+    recording = fresh_copy()
+    failing = traced(*(word for path in Path("copy").glob("*.parts/*/modules/*") for word in ("-P", path.resolve())),
+                     "-e", "trace=openat", "-e", "inject=openat:error=EIO")
+    assert "folder is kept" in execute(*failing, HEDDLE, "report", recording, "--json", env=NO_LEAK_CHECK).stdout
+    heddle("merge", MERGED)
+    assert seconds_under(folded(MERGED), "before_the_end") > 0 and os.listdir("copy") == ["job.heddle"]
 
 
 def test_the_recording_is_on_the_disk_before_the_checkpoints_go():

@@ -57,5 +57,6 @@ typedef enum {
 const char *hd_option_variable(hd_option_id id);
 
 /* Set by `heddle run` for the processes of its job. */
-#define HD_VARIABLE_RUN_ID "HEDDLE_RUN_ID" /* in hexadecimal */
-#define HD_VARIABLE_PARTS "HEDDLE_PARTS"   /* the folder for checkpoints */
+#define HD_VARIABLE_RUN_ID "HEDDLE_RUN_ID"   /* in hexadecimal */
+#define HD_VARIABLE_PROGRAM "HEDDLE_PROGRAM" /* the real path of the one that the command names */
+#define HD_VARIABLE_PARTS "HEDDLE_PARTS"     /* the folder for checkpoints */

@@ -108,6 +108,9 @@ static bool read_placement(const launcher *known, hd_variable_lookup *lookup, vo
         if (value)
             found.world = hd_hash_bytes(found.world, value, strlen(value));
     }
+    const char *job = lookup(HD_VARIABLE_JOB, context);
+    if (job && !found.world)
+        found.world = hd_hash_bytes(0, job, strlen(job));
     int32_t spawned = 0;
     read_count(lookup("PMI_SPAWNED", context), &spawned);
     found.spawned = spawned || lookup("OMPI_PARENT_PORT", context);
@@ -117,11 +120,8 @@ static bool read_placement(const launcher *known, hd_variable_lookup *lookup, vo
 
 bool hd_placement_find(hd_variable_lookup *lookup, void *context, hd_placement *placement)
 {
-    launcher described = {HD_LAUNCHER_DESCRIBED,
-                          lookup(HD_VARIABLE_RANK_VARIABLE, context),
-                          NULL,
-                          NULL,
-                          {HD_VARIABLE_JOB}};
+    launcher described = {
+        HD_LAUNCHER_DESCRIBED, lookup(HD_VARIABLE_RANK_VARIABLE, context), NULL, NULL, {NULL}};
     bool is_found = read_placement(&described, lookup, context, placement);
     for (size_t i = 0; !is_found && i < HD_COUNT(launchers); i++)
         is_found = read_placement(&launchers[i], lookup, context, placement);
@@ -177,11 +177,16 @@ bool hd_python_runs_launcher(const char *program, const char *command_file)
     return is_among(hd_file_name(word), names, HD_COUNT(names), '\0');
 }
 
+bool hd_program_runs_containers(const char *program)
+{
+    return strcmp(program, "apptainer") == 0 || strcmp(program, "singularity") == 0;
+}
+
 bool hd_program_is_shell(const char *program)
 {
     static const char *const names[] = {
         "sh",     "bash",    "dash",    "zsh",     "ksh",     "csh",     "tcsh",       "fish",
         "ssh",    "rsh",     "env",     "time",    "timeout", "nice",    "nohup",      "setsid",
         "stdbuf", "taskset", "numactl", "unshare", "setpriv", "setarch", "hwloc-bind", "heddle"};
-    return is_among(program, names, HD_COUNT(names), '\0');
+    return is_among(program, names, HD_COUNT(names), '\0') || hd_program_runs_containers(program);
 }

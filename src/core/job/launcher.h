@@ -47,6 +47,8 @@ bool hd_program_is_daemon(const char *program);
 /* torchrun is a script, so only the arguments tell. `command_file` is a process's cmdline. */
 bool hd_python_runs_launcher(const char *program, const char *command_file);
 
+bool hd_program_runs_containers(const char *program);
+
 /* Shells, and commands such as env and timeout that only run another. */
 bool hd_program_is_shell(const char *program);
 

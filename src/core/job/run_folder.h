@@ -17,6 +17,13 @@
 #define HD_FOLDER_KILLS "kills"
 /* When a launcher last began to end its ranks. */
 #define HD_FILE_STRUCK HD_FOLDER_KILLS "/@struck"
+/* An int32_t: the number of ranks, as MPI gives it, where the launcher does not. */
+#define HD_FILE_SIZE "size"
+/* "modules/<build id>" is a copy of a binary that the merge may not find at its path. */
+#define HD_FOLDER_MODULES "modules"
+/* An int32_t, the least minor version of glibc 2: a container is about to start. */
+#define HD_FILE_CONTAINER "container"
+#define HD_MARK_ENTERED "entered" /* heddle has been preloaded inside a container */
 /* In "mpi-check-<world>", each rank that has the check mpi leaves a file named by its number. */
 #define HD_PREFIX_VOTES "mpi-check-"
 #define HD_FILE_DECISION "decision" /* among the votes: a folder for yes, and a file for no */

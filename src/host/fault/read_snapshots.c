@@ -276,6 +276,7 @@ GPtrArray *hd_process_snapshots_gather(const char *folder, uint64_t run_id, hd_l
 {
     g_autoptr(hd_checkpoint_index) checkpoints = hd_checkpoint_index_gather(folder, run_id);
     g_autoptr(hd_symbols) symbols = hd_symbols_new();
+    hd_symbols_use_copies(symbols, folder);
     g_autoptr(hd_naming) naming = hd_naming_new(job, symbols);
     GPtrArray *snapshots = hd_process_snapshots_new();
     bool has_ranks = false;

@@ -9,9 +9,11 @@
 hd_gaps hd_gaps_start(const hd_checkpoint_index *checkpoints, uint64_t collapse_epoch_ns,
                       hd_coverage *coverage)
 {
-    return (hd_gaps){checkpoints,       coverage,          collapse_epoch_ns,
-                     hd_rank_set_new(), hd_rank_set_new(), hd_rank_set_new(),
-                     hd_rank_set_new(), g_ptr_array_new(), g_ptr_array_new()};
+    return (hd_gaps){checkpoints,       coverage,
+                     collapse_epoch_ns, hd_rank_set_new(),
+                     hd_rank_set_new(), hd_rank_set_new(),
+                     hd_rank_set_new(), g_ptr_array_new(),
+                     g_ptr_array_new(), NULL};
 }
 
 /* One more than can be named is kept, to show that there are others. */
@@ -54,7 +56,10 @@ void hd_gaps_add(hd_gaps *gaps, const hd_process *process, const hd_index_entry 
     hd_rank_set_add(gaps->present, process->rank);
     gaps->coverage->processes += source != NULL;
     gaps->coverage->alive_ns += source ? source->alive_ns : 0;
-    if (entry->is_living && entry->ending == HD_ENDING_UNSEEN)
+    bool lives = entry->is_living && entry->ending == HD_ENDING_UNSEEN;
+    if (lives && !gaps->first_living)
+        gaps->first_living = entry;
+    if (lives)
         hd_rank_set_add(gaps->living, process->rank);
     else if (!source || source->alive_ns < entry->alive_ns)
         add_loss(gaps, gaps->damaged, process);
@@ -96,22 +101,36 @@ static bool hints_at_unknown_launcher(const hd_gaps *gaps, const hd_job *job)
            !hd_placement_find(hd_own_variable, NULL, &own);
 }
 
+/* MVAPICH's launcher, for one, may return from a failed job while a rank still spins. */
+static void notice_living(const hd_gaps *gaps, hd_job *job)
+{
+    const hd_index_entry *first = gaps->first_living;
+    g_autofree char *text = g_strdup_printf(
+        "a process was still running when the command ended, and the rest of its time is missing.\n"
+        "If %s (%s, on %s) was left behind, end it with `kill %d`. If it was meant to run on, have "
+        "the "
+        "command wait for it.",
+        hd_rank_set_size(gaps->living) > 1 ? "the first" : "it", first->program, first->host,
+        first->pid);
+    notice_ranks(job, gaps->living, text);
+}
+
 static void notice_losses(const hd_gaps *gaps, hd_job *job, const hd_rank_set *absent)
 {
     uint32_t unreadable_files = gaps->checkpoints->unreadable;
+    bool is_unknown = hints_at_unknown_launcher(gaps, job);
+    gaps->coverage->is_stray = is_unknown && !hd_rank_set_contains(gaps->present, 0);
     notice_ranks(
         job, absent,
-        hints_at_unknown_launcher(gaps, job)
+        is_unknown
             ? "no data is here, as heddle does not know the launcher, and each rank has made a "
               "recording of its own.\nSet " HD_VARIABLE_RANK_VARIABLE
               " to the name of its variable for the rank, " HD_VARIABLE_RANKS
               " to their number, and " HD_VARIABLE_JOB " to the job's id."
             : "no data was found. heddle did not reach it, or it was killed early on another "
               "host.\nEvery host must see heddle's library and the recording's folder.");
-    notice_ranks(
-        job, gaps->living,
-        "a process was still running when the command ended, and the rest of its time is missing.\n"
-        "Have the command wait for its background jobs.");
+    if (gaps->first_living)
+        notice_living(gaps, job);
     notice_ranks(job, gaps->stale,
                  "the time after the last checkpoint is missing, since the process wrote no final "
                  "one and its live data was out of reach.\nA shorter --checkpoint loses less.");

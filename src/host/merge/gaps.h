@@ -12,6 +12,7 @@ typedef struct {
     uint32_t processes, unnamed_modules;
     bool lacks_data;  /* that was measured */
     bool awaits_more; /* a later merge may do better, so the checkpoints are worth keeping */
+    bool is_stray;    /* a rank other than 0, left on its own by a launcher that is not known */
 } hd_coverage;
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     hd_rank_set *present, *stale, *damaged, *living;
     GPtrArray *outsiders;       /* program names */
     GPtrArray *hosts_with_more; /* their live segments may hold what is missing */
+    const hd_index_entry *first_living;
 } hd_gaps;
 
 /* A process that saved its data after `collapse_epoch_ns`, when a crash or a verdict had ended the

@@ -220,6 +220,7 @@ bool hd_merge_write(const hd_run *run, const char *folder, const hd_checkpoint_i
         return fail_to_read(failure, error);
 
     g_autoptr(hd_symbols) symbols = hd_symbols_new();
+    hd_symbols_use_copies(symbols, folder);
     g_autoptr(hd_naming) naming = hd_naming_new(job, symbols);
     hd_merge merge = {
         run, folder, job, naming, .writer = writer, .step = 1, .state = checkpoints->state};

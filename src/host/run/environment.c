@@ -17,10 +17,12 @@ bool hd_preload_check(const char *name, GError **error)
 {
     g_autofree char *library = hd_own_library(name);
     if (access(library, R_OK) != 0)
-        return hd_fail(error,
-                       "cannot read heddle's library %s: %s.\n"
-                       "Keep the installed bin and lib folders side by side.",
-                       library, g_strerror(errno));
+        return hd_fail(
+            error,
+            "cannot read heddle's library %s: %s.\n"
+            "Keep the installed bin and lib folders side by side. If the launcher copies "
+            "its program to other hosts, put `heddle run` in front of the launcher.",
+            library, g_strerror(errno));
     return !strpbrk(library, ":;") ||
            hd_fail(error,
                    "the loader cannot preload %s, since it splits paths at ':' and ';'.\n"

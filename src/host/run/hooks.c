@@ -16,6 +16,7 @@ void hd_launch_clear(hd_launch *launch)
     g_strfreev(launch->command);
     g_strfreev(launch->environment);
     hd_run_clear(&launch->run);
+    g_free(launch->site_stem);
     g_free(launch->output);
     g_free(launch->folder);
 }

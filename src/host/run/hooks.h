@@ -14,7 +14,8 @@ typedef struct {
     char **environment;             /* the job's; see environment.h */
     bool is_rank;                   /* a launcher started this heddle, as one of several */
     uint64_t job_id;                /* equal in all ranks of one launch */
-    hd_placement placement;         /* only if it is a rank */
+    char *site_stem; /* of the recording's path, for a job that only the site wants recorded */
+    hd_placement placement; /* only if it is a rank */
 
     /* Set from `prepare` on. */
     hd_run run;

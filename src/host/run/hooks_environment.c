@@ -2,9 +2,11 @@
 #include "core/format/launch_note.h"
 #include "host/run/environment.h"
 #include "host/run/hooks.h"
+#include "host/run/program.h"
 #include "host/util/installation.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool check(G_GNUC_UNUSED hd_launch *launch, GError **error)
@@ -22,6 +24,9 @@ static bool prepare(hd_launch *launch, GError **error)
     g_autofree char *id = g_strdup_printf("%" PRIx64, launch->run.id);
     hd_environment_set(environment, HD_VARIABLE_RUN_ID, id);
     hd_environment_set(environment, HD_VARIABLE_PARTS, launch->folder);
+    g_autofree char *found = g_find_program_in_path(hd_program_guess(launch->command));
+    g_autofree char *program = found ? realpath(found, NULL) : NULL;
+    hd_environment_set(environment, HD_VARIABLE_PROGRAM, program);
     /* A launch around this heddle is no step of the job inside it. */
     hd_environment_set(environment, HD_VARIABLE_LAUNCH, NULL);
     g_autofree char *world = g_strdup_printf("%" PRIx64, launch->placement.world);

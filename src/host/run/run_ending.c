@@ -1,6 +1,7 @@
 #include "host/run/run_ending.h"
 
 #include "core/format/checks.h"
+#include "core/job/snapshot_request.h"
 #include "host/merge/folder.h"
 #include "host/report/summary.h"
 #include "host/run/finish/finish_recording.h"
@@ -8,6 +9,8 @@
 #include "host/run/program.h"
 #include "host/run/run_output.h"
 #include "host/run/system.h"
+#include "host/util/installation.h"
+#include "host/util/values.h"
 
 #include <unistd.h>
 
@@ -23,6 +26,23 @@ static char *explain_empty_job(const hd_launch *launch)
         "no program was measured: only launchers and shells ran, or it was out of heddle's reach.\n"
         "A program must be linked dynamically, keep %s, and see the recording's folder.",
         hd_system.preload_variable);
+}
+
+/* NULL unless containers were started, and heddle got into none. */
+static char *explain_closed_container(const hd_launch *launch)
+{
+    int32_t least_glibc;
+    if (!hd_note_read(launch->folder, HD_FILE_CONTAINER, &least_glibc, sizeof least_glibc) ||
+        hd_folder_has_mark(launch->folder, HD_MARK_ENTERED))
+        return NULL;
+    g_autofree char *libraries = hd_own_library("."), *recording = hd_recording_of(launch->folder);
+    g_autofree char *beside = g_path_get_dirname(recording);
+    g_autofree char *binds = g_strjoin(",", libraries, beside, NULL);
+    g_autofree char *words = hd_shell_words((char *[]){binds, NULL});
+    return g_strdup_printf("nothing in the container was measured.\nGive it `--bind %s`, and no "
+                           "--cleanenv. Its program "
+                           "must be linked dynamically with glibc 2.%d or later; musl will not do.",
+                           words, least_glibc);
 }
 
 /* Returns whether that has changed the status. */
@@ -66,11 +86,24 @@ static hd_recording *merge(const hd_launch *launch, const char *known_gaps, hd_c
     /* The mark lets any host finish the recording, so all data must be in the folder by then. */
     if (!checkpoints->has_unsaved)
         hd_folder_mark(launch->folder, HD_MARK_OVER);
-    g_autofree char *notice =
-        checkpoints->entries->len == 0 ? explain_empty_job(launch) : g_strdup(known_gaps);
+    if (checkpoints->entries->len == 0 && launch->site_stem) {
+        hd_output_abandon(launch);
+        return NULL;
+    }
+    g_autofree char *notice = explain_closed_container(launch);
+    if (!notice)
+        notice = checkpoints->entries->len == 0 ? explain_empty_job(launch) : g_strdup(known_gaps);
     return hd_finish_recording(launch->output, run, checkpoints, notice, coverage, error)
                ? hd_recording_open(launch->output, error)
                : hd_open_snapshot(launch->output, run, checkpoints, notice, coverage, NULL);
+}
+
+static void show(const hd_launch *launch, hd_recording *recording, GError **error)
+{
+    if (!launch->options[HD_OPTION_QUIET])
+        hd_print_summary(recording, stderr, *error ? NULL : error);
+    for (guint i = 0; launch->options[HD_OPTION_QUIET] && i < recording->job->notices->len; i++)
+        hd_say("%s", (char *)g_ptr_array_index(recording->job->notices, i));
 }
 
 static void merge_and_show(hd_launch *launch, const char *known_gaps, GError **error)
@@ -83,12 +116,12 @@ static void merge_and_show(hd_launch *launch, const char *known_gaps, GError **e
         fail_for_unread_checks(launch, error);
         return;
     }
-    if (hd_findings_count_of_checks(recording->job->findings))
+    bool has_faults = hd_findings_count_of_checks(recording->job->findings);
+    if (has_faults)
         fail_for_checks(launch);
-    if (!launch->options[HD_OPTION_QUIET])
-        hd_print_summary(recording, stderr, *error ? NULL : error);
-    for (guint i = 0; launch->options[HD_OPTION_QUIET] && i < recording->job->notices->len; i++)
-        hd_say("%s", (char *)g_ptr_array_index(recording->job->notices, i));
+    /* Rank 0 says what to set, and the others speak only of their own failure. */
+    if (!coverage.is_stray || has_faults || launch->status != 0)
+        show(launch, recording, error);
     if (coverage.lacks_data)
         fail_for_unread_checks(launch, error);
 }
@@ -112,8 +145,10 @@ static bool another_will_merge(const hd_launch *launch, GError **error)
     return hd_fail(
         error,
         "this is rank 0 of %d, but the last rank has not joined %s, so it is not merged.\n"
-        "Give every rank the same -o. `heddle report %s` shows what there is.",
-        placement->ranks, launch->output, launch->output);
+        "Give every rank the same -o%s. `heddle report %s` shows what there is.",
+        placement->ranks, launch->output,
+        placement->world ? "" : ", and set " HD_VARIABLE_JOB " to any text that names the launch",
+        launch->output);
 }
 
 static bool is_last_rank(const hd_launch *launch, GError **error)

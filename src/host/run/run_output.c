@@ -140,11 +140,12 @@ bool hd_output_claim(hd_launch *launch, GError **error)
 {
     if (launch->options[HD_OPTION_OUTPUT])
         return claim_chosen(launch, launch->options[HD_OPTION_OUTPUT], error);
-    const char *program = hd_file_name(hd_program_guess(launch->run.command));
+    const char *stem =
+        launch->site_stem ? launch->site_stem : hd_file_name(hd_program_guess(launch->run.command));
     claim_result result = TAKEN;
     for (unsigned number = 1; result == TAKEN; number++) {
-        g_autofree char *path = number == 1 ? g_strdup_printf("%s.heddle", program)
-                                            : g_strdup_printf("%s-%u.heddle", program, number);
+        g_autofree char *path = number == 1 ? g_strdup_printf("%s.heddle", stem)
+                                            : g_strdup_printf("%s-%u.heddle", stem, number);
         result = claim(launch, path, false, error);
     }
     return result == CLAIMED;

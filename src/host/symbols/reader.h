@@ -11,6 +11,7 @@ typedef struct {
     const char *build_id; /* in hexadecimal; "" if it is not known */
     GStringChunk *texts;  /* for this file alone */
     hd_debuginfod *servers;
+    const char *copy; /* where the job may have left one, or NULL */
 } hd_file_request;
 
 /* The start of each reader's own record. */

@@ -1,5 +1,6 @@
 #include "host/symbols/symbols.h"
 
+#include "core/job/run_folder.h"
 #include "host/symbols/build_id.h"
 #include "host/symbols/macho/macho_reader.h"
 #include "host/symbols/relative_source.h"
@@ -12,6 +13,7 @@ struct hd_symbols {
     GHashTable *files; /* by build id and path */
     hd_debuginfod *servers;
     unsigned problems;
+    char *copies;
 };
 
 static void free_file(void *data)
@@ -34,7 +36,7 @@ hd_symbols *hd_symbols_new(void)
         return symbols;
     symbols = g_new(hd_symbols, 1);
     *symbols = (hd_symbols){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file),
-                            hd_debuginfod_new(), 0};
+                            hd_debuginfod_new(), 0, NULL};
     return symbols;
 }
 
@@ -44,7 +46,14 @@ void hd_symbols_free(hd_symbols *symbols)
         return;
     g_hash_table_unref(symbols->files);
     hd_debuginfod_free(symbols->servers);
+    g_free(symbols->copies);
     g_free(symbols);
+}
+
+void hd_symbols_use_copies(hd_symbols *symbols, const char *run_folder)
+{
+    g_free(symbols->copies);
+    symbols->copies = g_build_filename(run_folder, HD_FOLDER_MODULES, NULL);
 }
 
 static gboolean met_passing_failure(G_GNUC_UNUSED void *key, void *file, G_GNUC_UNUSED void *data)
@@ -66,8 +75,10 @@ hd_symbol_file *hd_symbols_file_at(hd_symbols *symbols, const char *path, const 
     if (file)
         return file;
 
-    hd_file_request request = {path, readable_path, id, g_string_chunk_new(1 << 12),
-                               symbols->servers};
+    g_autofree char *copy =
+        symbols->copies && *id ? g_build_filename(symbols->copies, id, NULL) : NULL;
+    hd_file_request request = {
+        path, readable_path, id, g_string_chunk_new(1 << 12), symbols->servers, copy};
     file = hd_macho_file_open(&request);
     if (!file)
         file = hd_system_file_open(&request);

@@ -12,6 +12,9 @@ hd_symbols *hd_symbols_new(void);
 void hd_symbols_free(hd_symbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hd_symbols, hd_symbols_free)
 
+/* A file that is gone or has changed is then read from the copy that the job left, if any. */
+void hd_symbols_use_copies(hd_symbols *symbols, const char *run_folder);
+
 /* Reads a file's tables now, for the next hd_symbols that is made. Only while no other thread makes
  * one. */
 void hd_symbols_read_ahead(const char *path, const uint8_t *build_id, size_t build_id_size);

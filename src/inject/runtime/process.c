@@ -108,6 +108,12 @@ void hd_process_describe_module(hd_frame frame)
     record->path = hd_process_text(module->path);
 }
 
+bool hd_process_has_described(uint32_t module)
+{
+    const hd_module_record *record = hd_table_reach(&process->modules, module);
+    return record && record->path;
+}
+
 hd_frame hd_process_frame_at(uintptr_t address)
 {
     const hd_module *module = hd_module_find(address);

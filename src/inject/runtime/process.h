@@ -41,6 +41,7 @@ hd_frame hd_process_frame_at(uintptr_t address);
 
 /* Does the same for a frame that the walker made. */
 void hd_process_describe_module(hd_frame frame);
+bool hd_process_has_described(uint32_t module);
 
 /* Tells the user, once for the whole job, what heddle could not do and how to cure it. It appears
  * in the summary, never on the program's own streams. The text is the parts, joined. */

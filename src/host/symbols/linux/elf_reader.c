@@ -217,10 +217,12 @@ hd_symbol_file *hd_system_file_open(const hd_file_request *request)
                          .build_id = g_strdup(request->build_id),
                          .spellings = g_hash_table_new(NULL, NULL),
                          .first_copies = g_hash_table_new(g_str_hash, g_str_equal)};
-    g_autoptr(GError) error = NULL;
-    if (open_module(file, request->readable_path, &error))
+    g_autoptr(GError) error = NULL, copy_error = NULL;
+    if (open_module(file, request->readable_path, &error) ||
+        (request->copy && open_module(file, request->copy, &copy_error)))
         return &file->common;
-    file->common.met_passing_failure = hd_failure_may_pass(error);
+    file->common.met_passing_failure =
+        hd_failure_may_pass(error) || hd_failure_may_pass(copy_error);
     seek_debug_file(file);
     if (!file->debug)
         hd_symbol_file_give_up(&file->common, error->message);

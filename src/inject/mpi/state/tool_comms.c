@@ -2,8 +2,10 @@
 #include "inject/mpi/state/comms.h"
 
 #include "core/base/hash.h"
+#include "core/job/run_folder.h"
 #include "core/memory/arena.h"
 #include "core/memory/map.h"
+#include "core/os/file.h"
 #include "inject/mpi/entry/arguments.h"
 #include "inject/runtime/process.h"
 
@@ -168,13 +170,30 @@ bool hd_mpi_is_collective(heddle_mpi_function function)
     }
 }
 
+/* The heddle of each rank needs the number, to know which of them ends last. */
+static void tell_size(int32_t size)
+{
+    int folder = hd_folder_open_own(hd_process_header()->parts);
+    if (folder < 0)
+        return;
+    int file = hd_file_open_in(folder, HD_FILE_SIZE, HD_FILE_NEW);
+    hd_file_close(folder);
+    if (file < 0)
+        return;
+    hd_file_write_at(file, &size, sizeof size, 0);
+    hd_file_close(file);
+}
+
 /* MPI knows better than a launcher's variables, which may be missing or inherited. */
 static void set_rank(int rank, int size)
 {
-    if (hd_process_is_measured()) {
-        hd_process_header()->rank = rank;
-        hd_process_header()->ranks = size;
-    }
+    if (!hd_process_is_measured())
+        return;
+    hd_segment_header *header = hd_process_header();
+    if (header->rank == rank && header->ranks == 0 && size > 1)
+        tell_size(size);
+    header->rank = rank;
+    header->ranks = size;
 }
 
 static hd_mpi_comm describe(heddle_mpi_handle handle, uintptr_t site)
