@@ -37,8 +37,7 @@ def check_fortran(mpi, binding):
         ("MPI_Comm_get_attr", 2, 0)]
 
 
-@each_abi
-def test_bytes_and_peers_of_every_kind_of_call(mpi):
+def check_bytes_and_peers(mpi):
     recording = record(*mpi.launcher(3), mpi.build("mpi/programs/traffic.c"))
     data = report(recording, "--view", "mpi")
     has_mpi_4 = "openmpi" not in mpi.name
@@ -56,7 +55,12 @@ def test_bytes_and_peers_of_every_kind_of_call(mpi):
                         (0, 2): 100 + 11, (2, 1): 16, (1, 0): 24, (0, 0): 64 * has_mpi_4})
     assert {(pair["source"], pair["dest"]): pair["bytes"]
             for pair in data["mpi"]["matrix"]} == +expected
+    return data
 
+
+@each_abi
+def test_bytes_and_peers_of_every_kind_of_call(mpi):
+    data = check_bytes_and_peers(mpi)
     implementation = "Open MPI" if "openmpi" in mpi.name else "MPICH"
     version = execute(mpi.launcher(1)[0], "--version").stdout
     assert data["mpi"]["implementation"] == implementation and data["mpi"]["version"] in version

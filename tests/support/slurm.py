@@ -74,13 +74,13 @@ def jobs_left():
 
 
 @contextlib.contextmanager
-def cluster(monkeypatch, words_before_daemon):
+def cluster(monkeypatch, words_before_daemon, more_settings=""):
     monkeypatch.setenv("SLURM_CONF", str(Path("slurm.conf").resolve()))
     monkeypatch.setenv("PATH", os.environ["PATH"] + ":/usr/sbin")
     controller, daemon = need("slurmctld", "slurmctld"), need("slurmd", "slurmd")
     with private_network(), munge() as munge_socket:
         Path("slurm.conf").write_text(SETTINGS.format(
-            host=socket.gethostname().split(".")[0], address=ADDRESS, here=Path.cwd(), munge=munge_socket))
+            host=socket.gethostname().split(".")[0], address=ADDRESS, here=Path.cwd(), munge=munge_socket) + more_settings)
         with running(controller, "-D"), contextlib.ExitStack() as daemons:
             for node in ("node1", "node2"):
                 process = daemons.enter_context(running(*words_before_daemon(node), daemon, "-D", "-N", node))
