@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from clusters.images import EXEC, apptainer, image_with, old_compiler  # noqa: F401
+from clusters.jobs import check_named, worker
 from packages.systems import ENDINGS, OPEN_MPI_RUN, check_endings, debian_11, debian_13
 from packages.test_links import anchors, links
 from platforms.other_builds import needed_by, preloaded_libraries
@@ -98,6 +100,22 @@ def test_what_runs_inside_programs_needs_glibc_2_17_alone(top):
     for library in inside - {top / "lib/heddle/libheddle-lines.so"}:
         assert glibc_of(library) <= 17, library
         assert all(PARTS_OF_LIBC.match(name) for name in needed_by(library) - {"libheddle-preload.so"}), library
+
+
+@pytest.mark.usefixtures("apptainer")
+@pytest.mark.parametrize("compiler", [lambda: "gcc", old_compiler], ids=["this glibc", "glibc 2.17"])
+def test_a_program_in_an_image_starts_and_is_measured_once_glibc_is_whole(archive, compiler):
+    top = unpack(archive, Path("heddle"))
+    image = image_with(worker(cc=str(compiler())))
+    command = [top / "bin/heddle", "run", "-q", "--force", "-o", "job.heddle", *EXEC, "--bind", Path.cwd(), image, "/opt/app"]
+    result = execute(*command)
+    assert result.stdout == "done\n" and "ld.so" not in result.stderr and "libdl" in result.stderr
+    for libc in image.rglob("libc.so.6"):
+        for part in "libdl.so.2", "libpthread.so.0":
+            shutil.copy(Path("/", libc.parent.relative_to(image), part), libc.parent)
+    result = execute(*command)
+    assert (result.stdout, result.stderr) == ("done\n", "")
+    check_named("job.heddle")
 
 
 def test_no_carried_library_reaches_the_program(top):

@@ -15,5 +15,8 @@
 #define HD_VARIABLE_LEAST_GLIBC "HEDDLE_LEAST_GLIBC"
 #define HD_VARIABLE_ENTERED "HEDDLE_ENTERED" /* set once they are preloaded there */
 
+/* A library that was built for an earlier one needs libdl and libpthread too. */
+#define HD_FIRST_GLIBC_IN_ONE_PART 34
+
 /* Apptainer sets this too. */
 #define HD_VARIABLE_CONTAINER "SINGULARITY_CONTAINER"

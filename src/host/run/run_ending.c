@@ -1,6 +1,7 @@
 #include "host/run/run_ending.h"
 
 #include "core/format/checks.h"
+#include "core/format/starter.h"
 #include "core/job/snapshot_request.h"
 #include "host/merge/folder.h"
 #include "host/report/summary.h"
@@ -40,9 +41,11 @@ static char *explain_closed_container(const hd_launch *launch)
     g_autofree char *binds = g_strjoin(",", libraries, beside, NULL);
     g_autofree char *words = hd_shell_words((char *[]){binds, NULL});
     return g_strdup_printf("nothing in the container was measured.\nGive it `--bind %s`, and no "
-                           "--cleanenv. Its program "
-                           "must be linked dynamically with glibc 2.%d or later; musl will not do.",
-                           words, least_glibc);
+                           "--cleanenv. Its program must be linked dynamically, and it must have "
+                           "glibc 2.%d or later%s; musl will not do.",
+                           words, least_glibc,
+                           least_glibc < HD_FIRST_GLIBC_IN_ONE_PART ? ", with libdl and libpthread"
+                                                                    : "");
 }
 
 /* Returns whether that has changed the status. */

@@ -92,12 +92,35 @@ static bool leave_mark(void)
     return mark >= 0 && close(mark) == 0;
 }
 
+static int is_whole_libc(struct dl_phdr_info *library, __attribute__((unused)) size_t size,
+                         __attribute__((unused)) void *unused)
+{
+    static const char *const parts[] = {"libdl.so.2", "libpthread.so.0"};
+    const char *name = hd_file_name(library->dlpi_name);
+    int folder_length = (int)(name - library->dlpi_name);
+    bool is_whole = strcmp(name, "libc.so.6") == 0;
+    for (size_t i = 0; is_whole && i < HD_COUNT(parts); i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s%s", folder_length, library->dlpi_name, parts[i]);
+        is_whole = access(path, R_OK) == 0;
+    }
+    return is_whole;
+}
+
+/* An image may have only the parts of glibc that its program needs. */
+static bool libraries_fit(void)
+{
+    const char *minor = strchr(gnu_get_libc_version(), '.');
+    uint64_t least = number_in(getenv(HD_VARIABLE_LEAST_GLIBC));
+    return minor && number_in(minor + 1) >= least &&
+           (least >= HD_FIRST_GLIBC_IN_ONE_PART || dl_iterate_phdr(is_whole_libc, NULL));
+}
+
 static void enter_container(const char *libraries)
 {
-    const char *minor = strchr(gnu_get_libc_version(), '.'), *others = getenv("LD_PRELOAD");
+    const char *others = getenv("LD_PRELOAD");
     char *list;
-    if (!minor || number_in(minor + 1) < number_in(getenv(HD_VARIABLE_LEAST_GLIBC)) ||
-        !leave_mark() ||
+    if (!libraries_fit() || !leave_mark() ||
         asprintf(&list, "%s%s%s", libraries, others ? ":" : "", others ? others : "") < 0)
         return;
     setenv("LD_PRELOAD", list, 1);
