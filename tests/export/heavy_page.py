@@ -168,6 +168,14 @@ def test_a_malformed_address_opens_the_default_view(page):
         assert view_of(page) == default, part
 
 
+@in_chromium_alone
+def test_an_address_may_name_a_call_without_cost(page):
+    page.open(solver())
+    default = view_of(page)
+    page.go("#zoom=1&call=3")
+    assert view_of(page) == default
+
+
 def test_escape_works_from_any_control(page):
     page.open(solver())
     page.visit("#ranks=0&period=1-3&search=smooth")

@@ -5,7 +5,8 @@ const WAITS = ["idle", "blocked"];
 const SMALL_CALLS = {name: "[small calls]", short: "[small calls]", module: ""};
 
 const functions = data.functions.map(([name, module, short = name]) => ({name, short, module}));
-const root = {fn: {name: "all", short: "all", module: ""}, spot: 0, parent: null, children: [], sites: []};
+const root = {fn: {name: "all", short: "all", module: ""}, spot: 0, parent: null, children: [], sites: [],
+              states: data.states.map(() => 0)};
 const calls = [root];
 const sites = [{call: root, children: []}];
 const siteBySpot = new Map([[0, sites[0]]]);
@@ -14,7 +15,7 @@ function callBelow(parent, fn, spot) {
   if (parent.fn === fn) return parent;
   parent.byFunction ??= new Map();
   if (!parent.byFunction.has(fn)) {
-    const call = {fn, spot, parent, children: [], sites: []};
+    const call = {fn, spot, parent, children: [], sites: [], self: 0, total: 0, states: data.states.map(() => 0)};
     parent.byFunction.set(fn, call);
     parent.children.push(call);
     calls.push(call);
@@ -23,7 +24,7 @@ function callBelow(parent, fn, spot) {
 }
 
 function addSite(spot, parent, fn, file, line) {
-  const site = {parent, call: callBelow(parent.call, fn, spot), file, line, children: []};
+  const site = {parent, call: callBelow(parent.call, fn, spot), file, line, children: [], self: 0, total: 0};
   site.caller = site.call === parent.call ? parent.caller : parent;
   parent.children.push(site);
   site.call.sites.push(site);
@@ -67,7 +68,7 @@ function sumProfile() {
   for (const site of sites) site.self = site.total = 0;
   for (const call of calls) {
     call.self = call.total = 0;
-    call.states = (call.states ?? new Array(data.states.length)).fill(0);
+    call.states.fill(0);
   }
   for (let slice = first; slice < end; slice++) {
     eachCost(costs, slice, (spot, state, amount) => {
