@@ -1,6 +1,6 @@
-/* One page that holds all it needs. Users' text reaches it only inside the JSON, and its policy
- * allows nothing to be loaded and no script but its own to run. */
+/* The page of one recording. */
 #include "host/report/export/html/page_data.h"
+#include "host/report/export/page_shell.h"
 
 static const unsigned char body[] = {
 #include "page/body.inc"
@@ -12,45 +12,12 @@ static const unsigned char script[] = {
 #include "page/script.inc"
 };
 
-static char *script_hash(void)
-{
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(checksum, script, -1);
-    guint8 digest[32];
-    gsize size = sizeof digest;
-    g_checksum_get_digest(checksum, digest, &size);
-    return g_base64_encode(digest, size);
-}
-
-/* Without a "<", no text can end the element that holds it. */
-static int write_inside_script(const char *json, size_t size, void *stream)
-{
-    for (const char *at = json; at < json + size; at++) {
-        if (*at == '<')
-            fputs("\\u003c", stream);
-        else
-            fputc(*at, stream);
-    }
-    return 0;
-}
-
 static bool write_html(const hd_report *report, FILE *stream, GError **error)
 {
     g_autoptr(json_t) data = hd_page_data(report, error);
     if (!data)
         return false;
-    g_autofree char *hash = script_hash();
-    fprintf(stream,
-            "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-            "<meta http-equiv=\"Content-Security-Policy\" "
-            "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-%s'\">\n"
-            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-            "<title>heddle</title>\n<style>\n%s</style>\n%s"
-            "<script type=\"application/json\" id=\"data\">",
-            hash, (const char *)style, (const char *)body);
-    json_dump_callback(data, write_inside_script, stream,
-                       JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
-    fprintf(stream, "</script>\n<script>%s</script>\n</html>\n", (const char *)script);
+    hd_write_page((hd_page_parts){body, style, script}, data, stream);
     return true;
 }
 
