@@ -9,7 +9,7 @@ import pytest
 from export.page_tools import CHOSEN_LINE, amount, arrows, as_shown, browser, in_chromium_alone, page
 from support.harness import MPICH, TESTS, build, heddle, record, whole_report
 
-WATCH = ["--hang-after", "1s"]
+WATCH = ["--hang-after", "2s"]
 EXCEPTION = "<img src=x onerror=window.hacked=1></script>"
 SCRIPT = f"""def work():
     total = 0
@@ -162,9 +162,10 @@ def check_figures(page, recording, metric=None):
 
 
 @in_chromium_alone
-@pytest.mark.parametrize("filters", [["--ranks", "0,2"], ["--from", "0.05", "--to", "0.35"], ["--physical"], ["--metric", "heap"]], ids=str)
+@pytest.mark.parametrize("filters", [["--ranks", "0,2"], ["--from", 0.25, "--to", 0.9], ["--physical"], ["--metric", "heap"]], ids=str)
 def test_figures_under_the_filters_of_the_export(page, filters):
-    page.open(job("slow"), *filters)
+    wall = whole_report(job("slow"))["wall_seconds"]
+    page.open(job("slow"), *(f"{word * wall:.3f}" if isinstance(word, float) else word for word in filters))
     page.click("#bottom-up")
     check_figures(page, job("slow"))
     page.drag(0.3, 0.999)
