@@ -112,7 +112,7 @@ def test_export_says_what_it_gives_away():
     def said(recording, name):
         return heddle("export", recording, "--format", name, "-o", "out").stderr
     recording, bare = recorded(), record("./app", options=["--no-source"], output="bare.heddle")
-    assert "source" in said(recording, "html") and "command line" in said(recording, "html")
+    assert "source, the names of hosts and files, and the job's command line" in said(recording, "html")
     for words in said(recording, "pprof"), said(recording, "firefox"), said(bare, "html"):
         assert "command line" in words and "source" not in words
     assert said(recording, "folded") == ""

@@ -34,8 +34,9 @@ static void say_what_it_holds(hd_recording *recording, const hd_format *format, 
 {
     bool has_source = format->holds_source && hd_recording_has_source(recording);
     if (format->holds_command)
-        hd_say("%s includes %sthe job's command line.", name,
-               has_source ? "lines of the program's source and " : "");
+        hd_say("%s includes %s%sthe job's command line.", name,
+               has_source ? "lines of the program's source, " : "",
+               format->holds_names ? "the names of hosts and files, and " : "");
 }
 
 static int run_export(const hd_arguments *arguments)

@@ -100,6 +100,7 @@ typedef struct {
     const char *name;
     bool binary; /* not to be written to a terminal */
     bool holds_command, holds_source;
+    bool holds_names; /* of hosts, and of the job's files */
     bool (*write)(const hd_report *report, FILE *stream, GError **error);
 } hd_format;
 

@@ -21,5 +21,8 @@ static bool write_html(const hd_report *report, FILE *stream, GError **error)
     return true;
 }
 
-const hd_format hd_format_html = {
-    .name = "html", .holds_command = true, .holds_source = true, .write = write_html};
+const hd_format hd_format_html = {.name = "html",
+                                  .holds_command = true,
+                                  .holds_source = true,
+                                  .holds_names = true,
+                                  .write = write_html};
