@@ -487,8 +487,6 @@ bool hd_sampled_process_look(hd_sampled_process *self, GPtrArray *to_stop)
     }
     if (is_due)
         compare_with_process(self);
-    if (self->threads->len > 0)
-        header->alive_ns = self->now_ns;
     return self->threads->len > 0;
 }
 
@@ -552,6 +550,10 @@ void hd_sampled_process_finish_look(hd_sampled_process *self)
             note_refusal(self, thread);
         }
     }
+    /* The counts were read after the look began, and the stops have been charged too. */
+    hd_segment_header *header = hd_outside_header(self->segment);
+    if (self->threads->len > 0)
+        header->alive_ns = hd_os_now_ns() - header->start_monotonic_ns;
 }
 
 hd_segment_header *hd_sampled_process_segment(hd_sampled_process *self, bool is_last)
