@@ -81,7 +81,28 @@ def test_filters_apply_to_both():
 
 
 def test_a_failed_run_is_pointed_out():
-    assert "FAILED with status 139" in heddle("diff", solver(), solver(path="new", exit=139)).stdout
+    output = heddle("diff", solver(), solver(path="new", exit=139)).stdout
+    assert output.startswith("The new run FAILED") and "FAILED with status 139" in output
+
+
+def test_a_failed_run_has_no_efficiency():
+    runs = job("old", Spell("main a", 4)), solver((0.25, 0.25), "new", exit=139), "--scaling", "strong"
+    assert diff(*runs)["scaling"]["efficiency"] is None
+    assert "efficient" not in heddle("diff", *runs).stdout
+
+
+def test_waits_do_not_hide_the_change_that_causes_them():
+    def run(path, seconds):
+        waiter = [Spell("main solve", 1), Spell("main MPI_Allreduce", seconds - 0.9, MPI)]
+        return Known().process(0, [Spell("main solve", seconds)]).process(1, waiter, copies=3).write(path)
+    lead = heddle("diff", run("old", 1), run("new", 2)).stdout.splitlines()[1]
+    assert lead.startswith("Outside MPI, the function that changed most is solve: +1.00 s")
+
+
+def test_a_call_that_gained_a_caller_may_leave_a_remnant():
+    old = job("old", Spell("main smooth", 4))
+    new = job("new", Spell("main wrapper smooth", 4), Spell("main smooth", 0.01))
+    assert max(abs(change["change_seconds"]) for change in diff(old, new)["changes"]) < 0.02
 
 
 def test_users_text_stays_text():

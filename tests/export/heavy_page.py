@@ -36,6 +36,17 @@ def test_advice_leads_with_its_cure_and_opens_its_evidence(page):
     assert page.text("#total") == "2.00 s in all" and page.address().startswith("#metric=idle")
 
 
+def test_a_caller_in_the_bottom_up_tree_outlasts_a_reload(page):
+    page.open(solver())
+    page.click("#bottom-up")
+    page.click(page.named("#tree .name", "setup"))
+    ActionChains(page.browser).send_keys(Keys.ARROW_RIGHT, Keys.ARROW_RIGHT).perform()
+    chosen = page.text(CHOSEN_CALL)
+    assert chosen.startswith("2.00 s 25.0%") and "main" in chosen
+    page.browser.refresh()
+    assert page.text(CHOSEN_CALL) == chosen
+
+
 def test_a_click_zooms_and_moves_the_other_views(page):
     page.open(solver())
     page.click(page.box("MPI_Allreduce"))
@@ -349,6 +360,7 @@ def test_a_path_100000_deep(page):
     page.open(Known().process(0, [Spell(["even", "odd"] * 50000, 1)]).write())
     page.click("#bottom-up")
     assert page.text(CHOSEN_CALL).startswith("1.00 s 100% 100% [small calls]")
+    assert page.text("#command-lead").startswith("100% is summed as [small calls]")
 
 
 @in_chromium_alone

@@ -174,7 +174,10 @@ static void place_old_costs(hd_alignment *self, const GArray *before, const GArr
         hd_path path = *hd_paths_path(self->paths, id);
         place[id] = hd_paths_add_path(self->paths, place[path.parent], path.site);
         g_array_set_size(self->costs, self->paths->paths->len);
-        bool is_matched = place[id] < count && MEASURED(after, place[id])->total;
+        /* A remnant, such as one call to warm up, does not keep the rest from having moved. */
+        bool is_matched =
+            place[id] < count && MOST_MOVED_FACTOR * (double)MEASURED(after, place[id])->total >
+                                     self->growth * (double)MEASURED(before, id)->total;
         hd_id moved = !is_matched && may_move(before, id)
                           ? find_move(self, &known, id, place[path.parent])
                           : 0;

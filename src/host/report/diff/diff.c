@@ -68,6 +68,12 @@ double hd_diff_ideal_ns(const hd_diff *diff, const hd_report *run)
            (diff->scaling == HD_SCALING_STRONG ? rank_ratio(diff->old, run) : 1);
 }
 
+bool hd_diff_has_efficiency(const hd_diff *diff, const hd_report *run)
+{
+    return hd_scaling_has_ideal(diff->scaling) && diff->old->job->exit_status <= 0 &&
+           run->job->exit_status <= 0;
+}
+
 guint hd_diff_shown_changes(const hd_diff *diff)
 {
     guint count = 0;
@@ -107,6 +113,11 @@ char *hd_diff_headline(const hd_diff *diff)
         return g_strdup_printf("Two periods, of %s and %s.",
                                hd_nanoseconds(period_ns(diff->old)).text,
                                hd_nanoseconds(period_ns(diff->new)).text);
+    bool old_failed = diff->old->job->exit_status > 0, new_failed = diff->new->job->exit_status > 0;
+    if (old_failed != new_failed || (new_failed && hd_scaling_has_ideal(diff->scaling)))
+        return g_strdup_printf("The %s run FAILED, so the times say little: %s before, %s now.",
+                               new_failed ? "new" : "old", hd_seconds(before / 1e9).text,
+                               hd_seconds(after / 1e9).text);
     if (hd_scaling_has_ideal(diff->scaling)) {
         double ideal = hd_diff_ideal_ns(diff, diff->new);
         return g_strdup_printf("%s scaling is %s efficient: %s, where %s would be perfect.",
@@ -128,48 +139,70 @@ static char *short_name(const hd_diff *diff, hd_id path)
     return hd_bare_name(hd_aligned_name(diff->alignment, path), NAME_COLUMNS);
 }
 
-/* A function that changed under many callers has many rows, so rows are summed by function. A
- * marker such as [idle] is left out, since it only echoes what some function did. */
+typedef struct {
+    hd_cost_pair costs;
+    guint paths;
+    hd_id path; /* one of them */
+} function_sum;
+
+/* A marker such as [idle] is left out, since it only echoes what some function did. */
+static const function_sum *most_changed(const hd_diff *diff, const function_sum *sums,
+                                        bool is_code_wanted)
+{
+    const hd_alignment *alignment = diff->alignment;
+    const function_sum *best = NULL;
+    double most = diff->least;
+    for (const function_sum *own = sums; own < sums + alignment->functions->len; own++) {
+        const hd_aligned_function *function =
+            own->paths ? hd_aligned_function_of(alignment, own->path) : NULL;
+        double size = fabs(hd_excess(alignment, own->costs));
+        if (function && !function->is_marker && (function->is_code || !is_code_wanted) &&
+            size > most && !hd_is_noise(alignment, own->costs)) {
+            best = own;
+            most = size;
+        }
+    }
+    return best;
+}
+
+static char *change_words(const hd_diff *diff, const function_sum *sum)
+{
+    g_autofree char *name = short_name(diff, sum->path);
+    g_autofree char *paths =
+        sum->paths > 1 ? g_strdup_printf(" on %u call paths", sum->paths) : g_strdup("");
+    return g_strdup_printf("%s: %s%s, from %s to %s.", name,
+                           hd_diff_signed(diff, hd_excess(diff->alignment, sum->costs)).text, paths,
+                           hd_report_amount(diff->new, sum->costs.old).text,
+                           hd_report_amount(diff->new, sum->costs.new).text);
+}
+
+/* A function that changed under many callers has many rows, so rows are summed by function. */
 char *hd_diff_lead(const hd_diff *diff)
 {
-    typedef struct {
-        hd_cost_pair costs;
-        guint paths;
-    } sum;
     const hd_alignment *alignment = diff->alignment;
-    g_autofree sum *sums = g_new0(sum, alignment->functions->len);
+    g_autofree function_sum *sums = g_new0(function_sum, alignment->functions->len);
     guint shown = hd_diff_shown_changes(diff);
     for (guint i = 0; i < shown; i++) {
         const hd_change *change = &g_array_index(diff->changes, hd_change, i);
-        sum *own = &sums[hd_paths_path(alignment->paths, change->path)->site];
+        function_sum *own = &sums[hd_paths_path(alignment->paths, change->path)->site];
         hd_cost_pair_add(&own->costs, change->costs);
         own->paths++;
+        own->path = change->path;
     }
-    const sum *best = NULL;
-    hd_id path = 0;
-    double excess = 0;
-    for (guint i = 0; i < shown; i++) {
-        hd_id own_path = g_array_index(diff->changes, hd_change, i).path;
-        const sum *own = &sums[hd_paths_path(alignment->paths, own_path)->site];
-        double own_excess = hd_excess(alignment, own->costs);
-        if (fabs(own_excess) > MAX(fabs(excess), diff->least) &&
-            !hd_is_noise(alignment, own->costs) &&
-            !hd_aligned_function_of(alignment, own_path)->is_marker) {
-            best = own;
-            path = own_path;
-            excess = own_excess;
-        }
-    }
+    const function_sum *best = most_changed(diff, sums, false),
+                       *code = most_changed(diff, sums, true);
     if (!best)
         return NULL;
-    g_autofree char *name = short_name(diff, path);
-    g_autofree char *paths =
-        best->paths > 1 ? g_strdup_printf(" on %u call paths", best->paths) : g_strdup("");
-    return g_strdup_printf(
-        "The function %s is %s: %s%s, from %s to %s.",
-        hd_scaling_has_ideal(diff->scaling) ? "furthest from perfect" : "that changed most", name,
-        hd_diff_signed(diff, excess).text, paths, hd_report_amount(diff->new, best->costs.old).text,
-        hd_report_amount(diff->new, best->costs.new).text);
+    const char *kind =
+        hd_scaling_has_ideal(diff->scaling) ? "furthest from perfect" : "that changed most";
+    g_autofree char *words = change_words(diff, best);
+    /* The waits of many ranks outweigh the change on one rank that causes them. */
+    if (!code || code == best ||
+        hd_excess(alignment, code->costs) * hd_excess(alignment, best->costs) < 0)
+        return g_strdup_printf("The function %s is %s", kind, words);
+    g_autofree char *own_words = change_words(diff, code);
+    return g_strdup_printf("Outside MPI, the function %s is %s In MPI it is %s", kind, own_words,
+                           words);
 }
 
 char *hd_diff_run_words(const hd_report *run)

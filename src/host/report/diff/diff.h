@@ -37,6 +37,9 @@ bool hd_diff_has_sizes(const hd_diff *diff);
 /* The wall-clock time of `run`, had it scaled perfectly from the first. */
 double hd_diff_ideal_ns(const hd_diff *diff, const hd_report *run);
 
+/* A run that failed may have ended early, so its time is no measure. */
+bool hd_diff_has_efficiency(const hd_diff *diff, const hd_report *run);
+
 uint64_t hd_period_end_ns(const hd_report *report);
 
 /* How many of the changes are large enough to show. */

@@ -63,7 +63,7 @@ static json_t *findings_json(const GArray *changes)
 /* NULL without a perfect time to compare with, or for a run of no length. */
 static json_t *efficiency_json(const hd_diff *diff, const hd_report *run)
 {
-    return hd_scaling_has_ideal(diff->scaling)
+    return hd_diff_has_efficiency(diff, run)
                ? json_real(hd_diff_ideal_ns(diff, run) / (double)run->job->wall_ns)
                : NULL;
 }

@@ -23,7 +23,7 @@ static void print_sizes(const hd_diff *diff, const hd_text *text)
         hd_text_table_figure(table, hd_count((uint64_t)run->job->ranks));
         hd_text_table_figure(table, hd_nanoseconds(run->job->wall_ns));
         hd_text_table_figure(
-            table, hd_scaling_has_ideal(diff->scaling)
+            table, hd_diff_has_efficiency(diff, run)
                        ? hd_percent(hd_diff_ideal_ns(diff, run), (double)run->job->wall_ns)
                        : (hd_figure){""});
         hd_text_table_cell(table, "%s", run->recording->path);

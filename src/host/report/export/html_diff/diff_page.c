@@ -124,8 +124,9 @@ static json_t *sizes_json(const hd_diff *diff)
             continue;
         double ideal_ns = hd_diff_ideal_ns(diff, run);
         json_object_set_new(size, "perfect_seconds", json_real(ideal_ns / 1e9));
-        json_object_set_new(size, "efficiency",
-                            json_string(hd_percent(ideal_ns, (double)run->job->wall_ns).text));
+        if (hd_diff_has_efficiency(diff, run))
+            json_object_set_new(size, "efficiency",
+                                json_string(hd_percent(ideal_ns, (double)run->job->wall_ns).text));
     }
     return sizes;
 }

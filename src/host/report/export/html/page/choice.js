@@ -13,6 +13,7 @@ const DEFAULTS = {
   call: null,
   line: null, // a file and a line
   tree: "down",
+  callees: "", // in the bottom-up tree, the spots of the branches that lead to the call
   rows: "function",
   sort: "",
   open: "", // the findings whose stacks show
@@ -47,6 +48,7 @@ const SPELLINGS = new Map([
   ["call", aCall],
   ["line", {write: ({file, line}) => `${data.files.indexOf(file)}:${line}`, read: readLine}],
   ["tree", oneOf("down", "up")],
+  ["callees", textLike(/^\d+(,\d+)*$/)],
   ["rows", oneOf("function", "state")],
   ["sort", textLike(/^-?[a-z]+$/)],
   ["open", textLike(/^\d+(,\d+)*$/)],
@@ -71,7 +73,7 @@ function choiceIn(address) {
 
 /** Only some metrics and ranks have periods. Whichever was chosen last wins. */
 function settled(changes) {
-  const next = {...choice, ...changes};
+  const next = {...choice, ...["call", "line", "tree"].some(key => key in changes) ? {callees: ""} : {}, ...changes};
   if (next.period?.[0] === 0 && next.period[1] === slicing.count) next.period = null;
   if (next.period && !changes.period && !(next.metric.has_periods && next.group.sliced)) next.period = null;
   if (next.period && !next.metric.has_periods) [next.metric] = data.metrics;

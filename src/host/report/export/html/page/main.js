@@ -1,5 +1,7 @@
 // The controls, and the first drawing.
 
+const LEAST_SMALL_SHARE = 0.001;
+
 function drawPictures() {
   paintings.clear();
   drawTracks();
@@ -25,6 +27,9 @@ function drawControls() {
   byId("period").textContent = choice.period ? `${seconds(sliceStart(choice.period[0]))} to ${seconds(sliceEnd(choice.period[1]))} ×` : "";
   byId("total").textContent = `${costOf(root.total)} in all`;
   byId("matches").textContent = !choice.search.trim() ? "" : matched ? `matches: ${costOf(matched)} (${shareOf(matched)})` : "no match";
+  const small = calls.reduce((sum, call) => call.fn === SMALL_CALLS ? sum + call.self : sum, 0);
+  byId("command-lead").textContent = small < LEAST_SMALL_SHARE * root.total || !small ? "The same as text:"
+    : `${shareOf(small)} is summed as [small calls], so a function or line may have more than is shown. The exact figures:`;
   byId("command").textContent = ["heddle report REC --view", isBottomUp() ? "flat" : "tree", ...filterWords()].join(" ");
 }
 

@@ -51,10 +51,27 @@ function plantTree() {
   tree.tops = isBottomUp() ? functionBranches() : downBranch(root).grow(null);
 }
 
+function calleesOf(branch) {
+  const spots = [];
+  for (let above = isBottomUp() && branch?.parent; above; above = above.parent) spots.push(above.call.spot);
+  return spots.reverse().join(",");
+}
+
+/** Unfolds the bottom-up tree along the chosen callees, if they lead to the call. */
+function unfoldCallers(target) {
+  let found = null;
+  for (const fn of [...choice.callees.split(",").map(spot => siteAt(Number(spot))?.call.fn), target.fn]) {
+    if (found) found.open = true;
+    found = (found ? branchesBelow(found) : tree.tops).find(branch => branch.call.fn === fn);
+    if (!found) break;
+  }
+  return found;
+}
+
 /** Unfolds the tree down to the call's callees, as far as it has any cost. */
 function unfoldTo(target) {
   if (isBottomUp()) {
-    const top = tree.tops.find(branch => branch.call.fn === target.fn);
+    const top = choice.callees && unfoldCallers(target) || tree.tops.find(branch => branch.call.fn === target.fn);
     if (top && marked.calls.size > 1) top.open = true;
     return top;
   }
@@ -85,7 +102,7 @@ function pickBranch(branch, open = branch?.open, act = adjust) {
   if (!branch) return;
   branch.open = open && !branch.leaf;
   tree.current = branch;
-  act({call: branch.call, line: branch.site?.file ? {file: branch.site.file, line: branch.site.line} : null});
+  act({call: branch.call, line: branch.site?.file ? {file: branch.site.file, line: branch.site.line} : null, callees: calleesOf(branch)});
 }
 
 /** Deep down, the tree slides left so that the current name stays in sight. */
@@ -118,7 +135,8 @@ function drawTree() {
   const table = byId("tree"), focused = table.contains(document.activeElement);
   byId("top-down").setAttribute("aria-pressed", !isBottomUp());
   byId("bottom-up").setAttribute("aria-pressed", isBottomUp());
-  if (tree.current?.call !== marked.call || marked.calls.size > 1) [tree.current] = [...marked.calls].map(unfoldTo);
+  if (tree.current?.call !== marked.call || marked.calls.size > 1 || calleesOf(tree.current) !== choice.callees)
+    [tree.current] = [...marked.calls].map(unfoldTo);
   tree.rows = visibleBranches();
   const at = Math.max(tree.rows.indexOf(tree.current), 0), start = Math.max(at - MOST_TREE_ROWS / 2, 0), end = start + MOST_TREE_ROWS;
   const rows = tree.rows.slice(start, end).map(treeRow), current = rows[at - start];

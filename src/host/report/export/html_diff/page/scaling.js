@@ -53,7 +53,7 @@ if (data.sizes) {
   byId("diff-sizes").append(
     headingRow(" ranks", " time", ...data.scales ? [" efficiency"] : [], "recording"),
     ...sizes.map(size => html("tr", {}, numberCell(count(size.ranks)), numberCell(size.time),
-                              data.scales ? numberCell(size.efficiency) : null,
+                              data.scales ? numberCell(size.efficiency ?? "") : null,
                               html("td", {}, size.recording + (size.failed ? " (FAILED)" : "")))));
   byId("diff-plot-note").textContent = "Both axes are logarithmic." +
     (data.scales ? "" : " With --scaling strong or weak, the plot also shows perfect scaling.");
