@@ -46,8 +46,8 @@ def make_recording(path: Path, ranks: int) -> None:
                        "threads": [thread(rng)]} for group in range(groups)]}
     subprocess.run([BUILD / "tests" / "make_recording", path], input=json.dumps(content), text=True, check=True)
     with closing(sqlite3.connect(path)) as database, database:
-        database.execute("CREATE TABLE mpi_traffic(source INT, dest INT, messages INT, bytes INT)")
-        database.executemany("INSERT INTO mpi_traffic VALUES(?, ?, 100, 800000)",
+        database.execute("DELETE FROM checksums WHERE name = 'mpi_traffic'")
+        database.executemany("INSERT INTO mpi_traffic VALUES(?, ?, 100, 800000, 1)",
                              ((rank, (rank + step) % ranks) for rank in range(ranks) for step in (-1, 1, ranks // 8)))
 
 
