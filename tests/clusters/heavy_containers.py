@@ -43,6 +43,13 @@ def test_a_program_in_an_image_that_heddle_does_not_fit_still_starts(compiler):
     assert result.stdout == "done\n" and "musl will not do" in notice and "ld.so" not in result.stderr
 
 
+def test_a_musl_program_outside_a_container_is_refused_or_left_alone():
+    program = worker(cc="musl-gcc")
+    assert "uses musl" in heddle("run", program, status=125).stderr
+    result = heddle("site", ".", program)
+    assert (result.stdout, result.stderr, os.listdir()) == ("done\n", "", [])
+
+
 def test_a_sites_heddle_stays_out_of_containers():
     result = heddle("site", ".", *EXEC, image_with(worker()), "/opt/app")
     assert (result.stdout, result.stderr, os.listdir()) == ("done\n", "", ["image"])

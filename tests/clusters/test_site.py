@@ -1,12 +1,13 @@
 """`heddle site`, with this file in Slurm's place. heavy_site.py has a real Slurm."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 from clusters.jobs import check_named, worker
-from support.harness import HEDDLE, execute, heddle
+from support.harness import BUILD, HEDDLE, execute, heddle
 
 
 @pytest.fixture(autouse=True)
@@ -63,6 +64,38 @@ def test_a_script_with_nothing_to_measure_leaves_nothing():
 def test_a_users_own_heddle_still_gets_its_recording():
     assert task(script(f"{HEDDLE} run -q -o own.heddle {worker()}")).stderr == ""
     check_named("own.heddle")
+
+
+def test_only_the_owner_may_read_it_during_the_job_and_after():
+    path = script(f"stat -c %a site/7.heddle; {shutil.which('sleep')} 0.01")
+    assert task(path, umask=0o022).stdout == "600\n"
+    assert Path("site/7.heddle").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_program_that_stays_in_place_is_not_copied():
+    assert task(script(f"{worker()}; find site -name modules")).stdout == "done\n"
+    check_named("site/7.heddle")
+
+
+def test_a_script_may_set_the_options_of_address_sanitizer():
+    program = worker("first_build", "-fsanitize=address")
+    assert task(script(f"ASAN_OPTIONS=detect_leaks=0 {program}")).stdout == "done\n"
+
+
+def test_a_users_own_heddle_is_not_taken_for_the_sites():
+    assert task(script(f"{HEDDLE} run -q -o own.heddle sh -c 'echo \"[$HEDDLE_SITE]\"'")).stdout == "[]\n"
+
+
+@pytest.mark.parametrize("others, line", [("", "unset LD_PRELOAD"), (":libm.so.6", "export LD_PRELOAD=libm.so.6")])
+def test_a_job_that_opts_out_inherits_nothing_from_the_one_that_submitted_it(others, line):
+    env = {"HEDDLE_SITE": "off", "HEDDLE_RUN_ID": "1", "LD_PRELOAD": f"{BUILD}/lib/heddle/libheddle-preload.so{others}"}
+    assert heddle("site", "site", env=env).stdout.splitlines() == ["unset HEDDLE_RUN_ID", line]
+
+
+def test_a_batch_job_is_no_rank_of_the_step_that_submitted_it():
+    path = script(worker()).rename("slurm_script").resolve()
+    result = task(path, env={"SLURM_PROCID": "0", "SLURM_STEP_ID": "3", "SLURM_STEP_NUM_TASKS": "4"})
+    assert (result.stdout, result.stderr, os.listdir("site")) == ("done\n", "", [])
 
 
 def test_bad_input():

@@ -1,5 +1,6 @@
 /* Puts heddle's library and settings into the job's environment. */
 #include "core/format/launch_note.h"
+#include "core/format/starter.h"
 #include "host/run/environment.h"
 #include "host/run/hooks.h"
 #include "host/run/program.h"
@@ -27,6 +28,11 @@ static bool prepare(hd_launch *launch, GError **error)
     g_autofree char *found = g_find_program_in_path(hd_program_guess(launch->command));
     g_autofree char *program = found ? realpath(found, NULL) : NULL;
     hd_environment_set(environment, HD_VARIABLE_PROGRAM, program);
+    /* A user's own run inside a site's job is not the site's. */
+    if (launch->site_stem)
+        hd_environment_set(environment, HD_VARIABLE_SITE, "on");
+    else if (g_strcmp0(g_getenv(HD_VARIABLE_SITE), "on") == 0)
+        hd_environment_set(environment, HD_VARIABLE_SITE, NULL);
     /* A launch around this heddle is no step of the job inside it. */
     hd_environment_set(environment, HD_VARIABLE_LAUNCH, NULL);
     g_autofree char *world = g_strdup_printf("%" PRIx64, launch->placement.world);

@@ -73,6 +73,9 @@ static bool put_unfinished(const hd_launch *launch, bool exists, bool replace, G
         return hd_fail(error, "cannot write the recording %s: %s", launch->output, cause->message);
     g_autofree char *draft = g_build_filename(launch->folder, HD_PREFIX_DRAFT, NULL);
     g_autoptr(hd_writer) writer = hd_writer_new_stub(launch->output, draft);
+    /* A site's folder is open to all, and the job's owner has not chosen to show it to them. */
+    if (launch->site_stem)
+        hd_writer_restrict(writer, (hd_audience){.reach = HD_AUDIENCE_OWNER});
     g_autoptr(hd_job) empty = hd_job_new();
     hd_writer_add_run(writer, &launch->run, empty);
     g_autofree char *replaced = replaced_path(launch);

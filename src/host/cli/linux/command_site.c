@@ -26,6 +26,19 @@ static bool is_unwanted(void)
     return g_strcmp0(g_getenv(HD_VARIABLE_SITE), "off") == 0;
 }
 
+static void leave_submitting_run(void)
+{
+    g_auto(GStrv) entries =
+        g_strsplit_set(g_getenv("LD_PRELOAD") ? g_getenv("LD_PRELOAD") : "", ": ", -1);
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (char **entry = entries; *entry; entry++) {
+        if (**entry && !g_str_has_prefix(hd_file_name(*entry), "libheddle-"))
+            g_string_append_printf(others, "%s%s", others->len ? ":" : "", *entry);
+    }
+    puts("unset " HD_VARIABLE_RUN_ID);
+    printf(others->len ? "export LD_PRELOAD=%s\n" : "unset LD_PRELOAD%s\n", others->str);
+}
+
 /* Slurm applies these lines to the task's environment. */
 static int answer_prolog(const char *folder)
 {
@@ -36,7 +49,7 @@ static int answer_prolog(const char *folder)
     if (is_step && g_getenv(HD_VARIABLE_RUN_ID))
         return HD_STATUS_OK;
     if (g_getenv(HD_VARIABLE_RUN_ID))
-        puts("unset " HD_VARIABLE_RUN_ID);
+        leave_submitting_run();
     if (is_unwanted() || g_getenv("SLURM_PTY_PORT"))
         return HD_STATUS_OK;
     g_autoptr(GError) error = NULL;
@@ -48,6 +61,15 @@ static int answer_prolog(const char *folder)
            folder);
     printf("export LD_AUDIT=%s%s%s\n", starter, others ? ":" : "", others ? others : "");
     return HD_STATUS_OK;
+}
+
+/* sbatch passes on the variables of a step that calls it, and the script would pass for a rank. */
+static bool is_submitted_from_step(char *const *command)
+{
+    while (*command && strcmp(hd_file_name(*command), "slurm_script") != 0)
+        command++;
+    hd_placement placement;
+    return *command && hd_placement_find(hd_own_variable, NULL, &placement);
 }
 
 static char *stem_of(const hd_launch *launch, const char *folder)
@@ -64,7 +86,6 @@ static int record(const char *folder, char **command)
 {
     g_auto(hd_launch) launch = hd_launch_of(command);
     launch.site_stem = stem_of(&launch, folder);
-    hd_environment_set(&launch.environment, HD_VARIABLE_SITE, "on");
     g_autoptr(GError) error = NULL;
     int refusal;
     hd_launch_run(&launch, &refusal, &error);
@@ -87,7 +108,8 @@ static int run_site(const hd_arguments *arguments)
     sigset_t mask;
     sigprocmask(SIG_BLOCK, NULL, &mask);
     /* An MPI's daemon would see only its own host's ranks. */
-    int status = is_unwanted() || hd_program_is_daemon(hd_file_name(*command))
+    int status = is_unwanted() || is_submitted_from_step(command) ||
+                         hd_program_is_daemon(hd_file_name(*command))
                      ? -1
                      : record(folder, command);
     if (status >= 0)

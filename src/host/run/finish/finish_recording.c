@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* A run that was killed has not removed the one that it replaced with --force. The oldest goes
@@ -83,6 +84,9 @@ bool hd_finish_recording(const char *path, const hd_run *run,
     g_autofree char *merged = g_build_filename(folder, name, NULL);
     g_autoptr(GError) cause = NULL;
     hd_writer *writer = hd_writer_new(merged);
+    struct stat stub;
+    if (stat(path, &stub) == 0 && !(stub.st_mode & (S_IRWXG | S_IRWXO)))
+        hd_writer_restrict(writer, (hd_audience){.reach = HD_AUDIENCE_OWNER});
     bool is_written = hd_merge_write(run, folder, checkpoints, notice, writer, coverage, &cause);
     hd_writer_free(writer);
     if (is_written && run->finished && is_worse(folder, coverage)) {

@@ -13,8 +13,16 @@
 typedef enum {
     LINKED_OTHERWISE,
     LINKED_STATICALLY,
-    LINKED_FOR_32_BITS
+    LINKED_FOR_32_BITS,
+    LINKED_WITH_MUSL
 } linkage;
+
+static bool names_musl(Elf *elf, const GElf_Phdr *interpreter)
+{
+    Elf_Data *path = elf_getdata_rawchunk(elf, (int64_t)interpreter->p_offset,
+                                          interpreter->p_filesz, ELF_T_BYTE);
+    return path && path->d_buf && g_strstr_len(path->d_buf, (gssize)path->d_size, "ld-musl");
+}
 
 static linkage linkage_of(Elf *elf)
 {
@@ -25,8 +33,10 @@ static linkage linkage_of(Elf *elf)
         return LINKED_FOR_32_BITS;
     for (size_t i = 0; i < count; i++) {
         GElf_Phdr segment;
-        if (!gelf_getphdr(elf, (int)i, &segment) || segment.p_type == PT_INTERP)
+        if (!gelf_getphdr(elf, (int)i, &segment))
             return LINKED_OTHERWISE;
+        if (segment.p_type == PT_INTERP)
+            return names_musl(elf, &segment) ? LINKED_WITH_MUSL : LINKED_OTHERWISE;
     }
     return LINKED_STATICALLY;
 }
@@ -74,6 +84,11 @@ bool hd_program_check(const char *path, GError **error)
             path);
     case LINKED_FOR_32_BITS:
         return hd_fail(error, "cannot sample %s: it is a 32-bit program.\nBuild it for 64 bits.",
+                       path);
+    case LINKED_WITH_MUSL:
+        return hd_fail(error,
+                       "cannot sample %s: it uses musl, which cannot load heddle's library.\nBuild "
+                       "it with glibc.",
                        path);
     default:
         return true;

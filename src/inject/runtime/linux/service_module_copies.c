@@ -30,7 +30,7 @@
 #define LONGEST_INTERVAL_NS (60 * HD_SECOND)
 
 static uint32_t program_id;
-static bool is_named, is_in_container;
+static bool stays_in_place, is_in_container;
 static heddle_spinlock copying;
 static uint64_t due_ns;
 static uint8_t is_settled[HD_MODULE_LIMIT / 8 + 1]; /* a bit for each module */
@@ -101,7 +101,7 @@ static void consider(const hd_module *module)
         !hd_process_has_described(module->id))
         return;
     if (is_in_container ? module->code_class != HD_CLASS_HEDDLE
-                        : !is_named || is_replaced(module)) {
+                        : !stays_in_place || is_replaced(module)) {
         *byte |= bit;
         copy(module, is_program ? OWN_PROGRAM : module->path);
     }
@@ -143,7 +143,10 @@ static void process_start(bool forked)
         return;
     const char *named = getenv(HD_VARIABLE_PROGRAM);
     program_id = program->id;
-    is_named = named && strcmp(named, program->path) == 0;
+    const char *site = getenv(HD_VARIABLE_SITE);
+    /* A job that only its site wants recorded must not pay for a copy that may never be needed. */
+    stays_in_place =
+        (named && strcmp(named, program->path) == 0) || (site && strcmp(site, "on") == 0);
     is_in_container = getenv(HD_VARIABLE_ENTERED);
 }
 
