@@ -120,7 +120,7 @@ static bool look(const GPtrArray *subjects)
         any_lives |= !one->has_ended;
     }
     hd_capture_by_stopping(to_stop);
-    for (guint i = 0; to_stop->len && i < subjects->len; i++) {
+    for (guint i = 0; i < subjects->len; i++) {
         subject *one = subjects->pdata[i];
         if (one->sampled)
             hd_sampled_process_finish_look(one->sampled);
