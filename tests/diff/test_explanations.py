@@ -133,6 +133,12 @@ def test_a_deep_recursion():
     assert len(heddle("diff", old, new, "--format", "html").stdout) < 200_000
 
 
+@pytest.mark.parametrize("stray", [0.006, 0.03])
+def test_a_stray_callee_does_not_hide_the_caller(stray):
+    old = {"main via_left kernel": 0.3, "main via_right kernel": 0.3 - stray, "main via_right kernel clock": stray}
+    assert list(rows(old, {"main via_left kernel": 0.3, "main via_right kernel": 0.9})) == ["main via_right"]
+
+
 def test_a_real_caller_of_a_shared_kernel():
     program = build("diff/programs/two_callers.c")
     old, new = record(program, 1, output="old"), record(program, 3, output="new")

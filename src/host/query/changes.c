@@ -91,6 +91,15 @@ static bool is_trunk(const judge *self, hd_id id)
            TRUNK_SHARE * (double)hd_call_tree_node(tree, self->of[id].top)->total;
 }
 
+/* Small callees that come and go by chance do not make a call's change any less its own. */
+static bool holds_its_change(const judge *self, hd_id id)
+{
+    const hd_aligned_path *path = hd_aligned_at(self->alignment, id);
+    double whole = hd_excess(self->alignment, path->total);
+    double in_callees = whole - hd_excess(self->alignment, path->own);
+    return self->of[id].leads || fabs(in_callees) < (1 - NEARLY_ALL) * fabs(whole);
+}
+
 /* `parts` is the sum of the best scores of the path's own cost and of its callees. */
 static bool explains(const judge *self, hd_id id, double parts)
 {
@@ -102,8 +111,8 @@ static bool explains(const judge *self, hd_id id, double parts)
         return false;
     if (own->main_callee) {
         const hd_aligned_function *function = hd_aligned_function_of(alignment, own->main_callee);
-        if (callee->others == ELSEWHERE_STEADY && callee->leads && function->is_code &&
-            callee->score >= NEARLY_ALL * parts)
+        if (callee->others == ELSEWHERE_STEADY && holds_its_change(self, own->main_callee) &&
+            function->is_code && callee->score >= NEARLY_ALL * parts)
             return true;
         if (is_trunk(self, id) && (function->is_users || !function->is_code))
             return false;
