@@ -198,11 +198,12 @@ def test_what_was_left_on_another_host_is_added_later(node1):
     assert_has_all_time("job.heddle")
 
 
-@pytest.mark.parametrize("gone", ["journal", "job.heddle.parts/*/@*/*"], ids=["the program", "the checkpoints"])
+@pytest.mark.parametrize("gone", [["journal", "job.heddle.parts/*/modules/*"], ["job.heddle.parts/*/@*/*"]],
+                         ids=["the program and its copy", "the checkpoints"])
 def test_a_second_merge_makes_no_recording_worse(node1, gone):
     kill("journal")
     before = Path("job.heddle").read_bytes()
-    for path in Path().glob(gone):
+    for path in [path for pattern in gone for path in Path().glob(pattern)]:
         path.unlink()
     assert "left as it is" in heddle("merge", "--force", "job.heddle", status=1).stderr
     assert Path("job.heddle").read_bytes() == before
