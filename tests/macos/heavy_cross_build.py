@@ -125,7 +125,7 @@ def test_every_record_has_one_size_on_all_platforms():
         f"long sizes[] = {{{sizes}, offsetof(hd_exit_record, lifeline), sizeof(pthread_mutex_t)}};\n")
     found = {}
     for target in "x86_64-linux-gnu", "aarch64-linux-gnu", "x86_64-macos", "aarch64-macos":
-        execute(zig(), "cc", "-target", target, "-S", "-emit-llvm", "sizes.c", "-o", "sizes.ll",
+        execute(zig(), "cc", "-target", target, "-D_GNU_SOURCE", "-S", "-emit-llvm", "sizes.c", "-o", "sizes.ll",
                 f"-I{ROOT / 'src'}", f"-I{ROOT / 'include'}", f"-I{BUILD / 'generated'}")
         found[target] = re.findall(r"i64 (\d+)", re.search(r"@sizes = .*", Path("sizes.ll").read_text())[0])
     assert len(records) > 10 and len({tuple(own[:-1]) for own in found.values()}) == 1
