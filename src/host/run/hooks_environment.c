@@ -31,7 +31,7 @@ static bool prepare(hd_launch *launch, GError **error)
     /* A user's own run inside a site's job is not the site's. */
     if (launch->site_stem)
         hd_environment_set(environment, HD_VARIABLE_SITE, "on");
-    else if (g_strcmp0(g_getenv(HD_VARIABLE_SITE), "on") == 0)
+    else if (hd_is_in_sites_job())
         hd_environment_set(environment, HD_VARIABLE_SITE, NULL);
     /* A launch around this heddle is no step of the job inside it. */
     hd_environment_set(environment, HD_VARIABLE_LAUNCH, NULL);

@@ -102,15 +102,13 @@ static void call_starter(const char *preloads, const char *folder)
  * so only an exec can change that. */
 __attribute__((constructor(101))) static void prepare_container(int count, char **words)
 {
-    const char *preloads = getenv("LD_PRELOAD"), *folder = getenv(HD_VARIABLE_PARTS),
-               *site = getenv(HD_VARIABLE_SITE);
+    const char *preloads = getenv("LD_PRELOAD"), *folder = getenv(HD_VARIABLE_PARTS);
     if (count < 1 || !hd_program_runs_containers(hd_file_name(*words)) || !folder || !preloads ||
         !strstr(preloads, "libheddle-"))
         return;
     /* The loader complains where the starter is not bound, which a job that never asked for heddle
      * must not see. Inside a container, the starter would undo all this. */
-    if (starts_container(words) && !(site && strcmp(site, "on") == 0) &&
-        !getenv(HD_VARIABLE_CONTAINER))
+    if (starts_container(words) && !hd_is_in_sites_job() && !getenv(HD_VARIABLE_CONTAINER))
         call_starter(preloads, folder);
     set_part("LD_PRELOAD", preloads, false);
     execv((const char *)getauxval(AT_EXECFN), words);

@@ -143,10 +143,8 @@ static void process_start(bool forked)
         return;
     const char *named = getenv(HD_VARIABLE_PROGRAM);
     program_id = program->id;
-    const char *site = getenv(HD_VARIABLE_SITE);
     /* A job that only its site wants recorded must not pay for a copy that may never be needed. */
-    stays_in_place =
-        (named && strcmp(named, program->path) == 0) || (site && strcmp(site, "on") == 0);
+    stays_in_place = (named && strcmp(named, program->path) == 0) || hd_is_in_sites_job();
     is_in_container = getenv(HD_VARIABLE_ENTERED);
 }
 
