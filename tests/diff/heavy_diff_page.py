@@ -6,33 +6,29 @@ import pytest
 from pytest import approx
 
 from diff.runs import job, sizes, two_callers
+from export.page_tools import Page, browser, in_chromium_alone
+from export.page_tools import page as checked_page
 from report.known import Known, finding, hostile
-from support.harness import heddle, need
+from support.harness import heddle
 
-pytest.importorskip("selenium", reason="needs python3-selenium")
-from selenium.webdriver import ActionChains, Keys
+# These follow page_tools, which skips without them.
+from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 from export import browser as chromium
 
+pytestmark = in_chromium_alone
 
-class Page:
-    def __init__(self, browser):
-        self.browser = browser
 
+class DiffPage(Page):
     def open(self, *arguments, scheme="light"):
         heddle("diff", *arguments, "--format", "html", "-o", "page.html")
         self.browser.get("about:blank")
         chromium.visit(self.browser, "page.html", scheme)
 
-    def all(self, selector):
-        return self.browser.find_elements("css selector", selector)
-
-    def one(self, selector):
-        return self.browser.find_element("css selector", selector)
-
     def text(self, selector):
+        """Only what is visible."""
         return " ".join(self.one(selector).text.split())
 
     def box(self, name):
@@ -40,9 +36,6 @@ class Page:
 
     def share(self, name):
         return self.box(name).rect["width"] / self.one("#diff-flame").rect["width"]
-
-    def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
 
     def focused(self):
         return self.browser.switch_to.active_element.get_attribute("title")
@@ -59,18 +52,9 @@ class Page:
             return [...pen.getImageData(0, 0, 1, 1).data].slice(0, 3);""", element, name)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    opened = chromium.start(need("chromium", "chromium"), need("chromedriver", "chromium-driver"))
-    yield opened
-    opened.quit()
-
-
 @pytest.fixture
-def page(browser):
-    """A script error, or anything that the page's policy had to block, fails the test."""
-    yield Page(browser)
-    assert browser.get_log("browser") == []
+def page(checked_page):
+    return DiffPage(checked_page.browser)
 
 
 ALL_BOXES, ZOOMED_BOXES = 9, 5
